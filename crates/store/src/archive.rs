@@ -8,7 +8,7 @@ use baton_bot_core::time::Time;
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWrite, AsyncWriteExt, BufWriter};
 
-use crate::Backend;
+use crate::ManagedStore;
 use crate::head::END_OF_TIME;
 
 const VERSION: u32 = 1;
@@ -82,7 +82,7 @@ pub enum ArchiveError {
 }
 
 /// Returns the number of actors. Each is read at its own instant, so only a stopped bot gives a consistent whole.
-pub async fn export(store: &dyn Backend, output: impl AsyncWrite + Unpin) -> Result<usize, ArchiveError> {
+pub async fn export(store: &dyn ManagedStore, output: impl AsyncWrite + Unpin) -> Result<usize, ArchiveError> {
     let mut output = BufWriter::new(output);
     write(&mut output, Line::BatonExport { version: VERSION }).await?;
     let actors = store.actors("").await?;
@@ -105,7 +105,7 @@ async fn write(output: &mut (impl AsyncWrite + Unpin), line: Line) -> std::io::R
 }
 
 /// Returns the number of actors. After an error the store holds the lines before it.
-pub async fn import(store: &dyn Backend, input: impl AsyncBufRead + Unpin) -> Result<usize, ArchiveError> {
+pub async fn import(store: &dyn ManagedStore, input: impl AsyncBufRead + Unpin) -> Result<usize, ArchiveError> {
     if !store.actors("").await?.is_empty() || !store.bookmarked().await?.is_empty() {
         return Err(ArchiveError::NotEmpty);
     }

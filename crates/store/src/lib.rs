@@ -35,7 +35,7 @@ pub enum Options {
 }
 
 /// Connects, and records the format in a new store. A newer format is refused untouched.
-pub async fn open(options: &Options) -> Result<Arc<dyn Backend>, StoreError> {
+pub async fn open(options: &Options) -> Result<Arc<dyn ManagedStore>, StoreError> {
     Ok(match options {
         Options::Sqlite(file) => Arc::new(sqlite::SqliteStore::open(file.clone()).await?),
         Options::Redis(options) => Arc::new(redis::RedisStore::open(options).await?),
@@ -44,7 +44,7 @@ pub async fn open(options: &Options) -> Result<Arc<dyn Backend>, StoreError> {
 
 /// A [`Store`], with what operators need of it besides.
 #[async_trait]
-pub trait Backend: Store {
+pub trait ManagedStore: Store {
     /// A sentence for each setting under which this store can lose data.
     async fn warnings(&self) -> Result<Vec<String>, StoreError> {
         Ok(Vec::new())

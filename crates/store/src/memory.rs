@@ -14,7 +14,7 @@ use baton_bot_core::time::Time;
 
 use crate::head::{self, Head};
 use crate::stirs::{Stirrer, Stirs};
-use crate::{ActorRecord, Backend};
+use crate::{ActorRecord, ManagedStore};
 
 /// One process's view of the data.
 pub struct MemoryStore {
@@ -244,7 +244,7 @@ impl Store for MemoryStore {
 }
 
 #[async_trait]
-impl Backend for MemoryStore {
+impl ManagedStore for MemoryStore {
     async fn dump(&self, id: &ActorId) -> Result<ActorRecord, StoreError> {
         let data = self.data();
         let Some(actor) = data.actors.get(id) else { return Ok(Head::new(id).record(id)) };

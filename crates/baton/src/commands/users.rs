@@ -12,7 +12,7 @@ use baton_bot_core::ids::{ActorId, UserId};
 use baton_bot_core::ports::store::{Once, Store};
 use baton_bot_core::{record, text};
 use baton_bot_runtime::{Clock, inspect};
-use baton_bot_store::Backend;
+use baton_bot_store::ManagedStore;
 
 use super::agents::all_children;
 use crate::config::Config;
@@ -90,7 +90,7 @@ fn find<'a>(typed: &str, access: &'a Access, config: &Config) -> Result<&'a User
     }
 }
 
-async fn revoke(store: &dyn Backend, user: &UserId) -> Result<()> {
+async fn revoke(store: &dyn ManagedStore, user: &UserId) -> Result<()> {
     tell(store, &Letter::Access(Input::Revoke(user.clone()))).await?;
     let from = takes_effect(store, |access| !access.is_paired(user)).await?;
     // Each would end by itself at its next step, but a long call could keep it from that for minutes.
@@ -110,7 +110,7 @@ async fn tell(store: &dyn Store, letter: &Letter) -> Result<()> {
 }
 
 /// The access list, with those of our letters that no bot has read yet.
-async fn access_to_be(store: &dyn Backend) -> Result<Access> {
+async fn access_to_be(store: &dyn ManagedStore) -> Result<Access> {
     // In this order, a letter that is read meanwhile counts twice, which is harmless, and not never.
     let unread = store.dump(&ActorId::access()).await?.inbox;
     let mut access: Access = inspect::read(store, &ActorId::access()).await?;

@@ -3,7 +3,7 @@
 mod catalog;
 mod help;
 mod parse;
-pub(crate) mod words;
+pub(crate) mod scanner;
 
 use serde::{Deserialize, Serialize};
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use super::words::Words;
+use super::scanner::Scanner;
 use super::{AgentsAction, Applies, COMMANDS, Command, Handoff, help};
 use crate::place::{ScheduleAction, When};
 use crate::settings::Backend;
@@ -31,7 +31,7 @@ pub struct Misread {
 }
 
 pub fn parse(line: &str) -> Result<Command, Misread> {
-    let mut words = Words::new(line);
+    let mut words = Scanner::new(line);
     let name = loop {
         let word = words.next().unwrap_or("help").trim_start_matches(['/', '!']).to_lowercase();
         match word.split('@').next().unwrap_or_default() {
@@ -54,8 +54,8 @@ pub fn parse(line: &str) -> Result<Command, Misread> {
     whole.map_err(|problem| Misread { unknown: false, message: format!("{problem}\n\n{}", help::usage(spec)) })
 }
 
-fn arguments(name: &str, words: &mut Words<'_>) -> Result<Command, String> {
-    let word = |words: &mut Words<'_>| words.next().map(str::to_owned);
+fn arguments(name: &str, words: &mut Scanner<'_>) -> Result<Command, String> {
+    let word = |words: &mut Scanner<'_>| words.next().map(str::to_owned);
     Ok(match name {
         "agents" => Command::Agents(agents(words)?),
         "delegate" => {
@@ -86,12 +86,12 @@ fn needed(text: &str, question: &str) -> Result<String, String> {
     if text.is_empty() { Err(question.into()) } else { Ok(text.into()) }
 }
 
-fn number<T: FromStr>(words: &mut Words<'_>) -> Result<T, String> {
+fn number<T: FromStr>(words: &mut Scanner<'_>) -> Result<T, String> {
     words.take(|word| word.parse().ok()).ok_or_else(|| "That needs a number.".into())
 }
 
-fn agents(words: &mut Words<'_>) -> Result<AgentsAction, String> {
-    let child = |words: &mut Words<'_>| words.next().ok_or("Which child?")?.parse();
+fn agents(words: &mut Scanner<'_>) -> Result<AgentsAction, String> {
+    let child = |words: &mut Scanner<'_>| words.next().ok_or("Which child?")?.parse();
     Ok(if words.keyword("steer") {
         let (early, number, late) = (words.flag("reopen"), child(words)?, words.flag("reopen"));
         AgentsAction::Steer { number, reopen: early || late, text: words.rest().into() }
@@ -109,7 +109,7 @@ fn agents(words: &mut Words<'_>) -> Result<AgentsAction, String> {
     })
 }
 
-fn backend(words: &mut Words<'_>) -> Result<Option<(Backend, Applies)>, String> {
+fn backend(words: &mut Scanner<'_>) -> Result<Option<(Backend, Applies)>, String> {
     let early = words.flag("now");
     let Some(name) = words.next() else { return Ok(None) };
     let found = Backend::ALL.into_iter().find(|backend| backend.name() == name.to_lowercase().replace('-', "_"));
@@ -117,7 +117,7 @@ fn backend(words: &mut Words<'_>) -> Result<Option<(Backend, Applies)>, String> 
     Ok(Some((backend, if words.flag("now") || early { Applies::Now } else { Applies::FromNextSession })))
 }
 
-fn handoff(words: &mut Words<'_>) -> Result<Command, String> {
+fn handoff(words: &mut Scanner<'_>) -> Result<Command, String> {
     if words.keyword("back") {
         return Ok(Command::HandoffBack);
     }
@@ -141,7 +141,7 @@ fn handoff(words: &mut Words<'_>) -> Result<Command, String> {
     }
 }
 
-fn notes(words: &mut Words<'_>) -> Result<NoteAction, String> {
+fn notes(words: &mut Scanner<'_>) -> Result<NoteAction, String> {
     Ok(if words.keyword("card") {
         let (number, state) = (number(words).ok(), words.take(CardState::named));
         NoteAction::Card { number, state, title: words.rest().into() }
@@ -156,7 +156,7 @@ fn notes(words: &mut Words<'_>) -> Result<NoteAction, String> {
     })
 }
 
-fn schedule(words: &mut Words<'_>) -> Result<ScheduleAction, String> {
+fn schedule(words: &mut Scanner<'_>) -> Result<ScheduleAction, String> {
     Ok(if words.is_empty() || words.keyword("list") {
         ScheduleAction::List
     } else if words.keyword("remove") {

@@ -34,7 +34,7 @@ impl Step<'_, Place> {
         let replies_to_us = |said: &Said| said.quote.as_ref().is_some_and(|quote| quote.ours);
         let addressed = match &event.body {
             Body::Message(said) if event.group => {
-                let continues = self.unfinished.as_ref() == Some(who.user()) && self.just_heard();
+                let continues = self.more_expected_from.as_ref() == Some(who.user()) && self.just_heard();
                 said.mentions_us
                     || replies_to_us(said)
                     || continues

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::state::{Event, Place};
 use crate::actor::Step;
-use crate::command::words::Words;
+use crate::command::scanner::Scanner;
 use crate::effect::{Answer, Asker};
 use crate::post::Post;
 use crate::rights::{Requester, Standing};
@@ -52,8 +52,8 @@ pub struct Schedule {
 }
 
 impl When {
-    pub(crate) fn read(words: &mut Words<'_>) -> Result<When, String> {
-        let span = |words: &mut Words<'_>| {
+    pub(crate) fn read(words: &mut Scanner<'_>) -> Result<When, String> {
+        let span = |words: &mut Scanner<'_>| {
             let first = words.next().unwrap_or_default();
             let typed = if first.bytes().all(|byte| byte.is_ascii_digit()) {
                 format!("{first}{}", words.next().unwrap_or_default())

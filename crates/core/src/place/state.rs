@@ -26,7 +26,9 @@ pub struct Place {
     /// The latest session that was sent a brief and has no thread of its own.
     pub(super) guest: Option<SessionId>,
     pub roster: Roster,
+    /// The latest children of this chat's threads, each with its thread.
     pub(super) mirrored: Vec<(PlaceId, Child)>,
+    /// Who wrote our latest messages, so that a reply to one reaches them.
     pub(super) authored: Vec<(MessageId, SessionId)>,
     pub(super) requests: Vec<Request>,
     pub(super) last_request: u32,
@@ -39,7 +41,8 @@ pub struct Place {
     /// How often each person has spoken in the minute of `touched`.
     pub(super) heard: Vec<(UserId, usize)>,
     /// Whose latest message was one of several. The others carry no mention of their own.
-    pub(super) unfinished: Option<UserId>,
+    #[serde(rename = "unfinished")]
+    pub(super) more_expected_from: Option<UserId>,
     pub(super) touched: Option<Time>,
 }
 
@@ -60,6 +63,7 @@ pub enum Event {
         more_follows: bool,
         at: Time,
     },
+    /// It is a thread that we opened.
     Claimed,
     /// The session so far, if any, becomes an earlier one.
     Bound(Option<Binding>),
@@ -89,6 +93,7 @@ pub enum Event {
         group: bool,
         at: Time,
     },
+    /// The chat goes on under this id.
     Succeeded(PlaceId),
     /// Begins a journal that replaces an erased one.
     Kept(Place),
@@ -102,7 +107,7 @@ impl Place {
     pub(super) fn fold(&mut self, event: Event) {
         match event {
             Event::Heard { from, group, more_follows, at } => {
-                self.unfinished = more_follows.then(|| from.clone());
+                self.more_expected_from = more_follows.then(|| from.clone());
                 if self.touched.map(minute) != Some(minute(at)) {
                     self.heard.clear();
                 }

@@ -11,7 +11,7 @@ use super::toolbox::{self, Builtin};
 use super::window;
 use crate::actor::Step;
 use crate::chore::Chore;
-use crate::command::words::Words;
+use crate::command::scanner::Scanner;
 use crate::effect::{Answer, Asker, Effect, Hint};
 use crate::ids::EffectId;
 use crate::place::{Note, ScheduleAction, When};
@@ -143,7 +143,7 @@ impl Step<'_, Session> {
         let action = match arguments(call)? {
             toolbox::ScheduleArguments { remove: Some(number), .. } => ScheduleAction::Remove(number),
             toolbox::ScheduleArguments { when: Some(when), goal: Some(goal), .. } => {
-                ScheduleAction::Add { when: When::read(&mut Words::new(&when))?, goal }
+                ScheduleAction::Add { when: When::read(&mut Scanner::new(&when))?, goal }
             }
             toolbox::ScheduleArguments { when: None, goal: None, .. } => ScheduleAction::List,
             _ => return Err("A schedule needs both `when` and `goal`.".into()),

@@ -2,7 +2,7 @@
 
 use super::events::Event;
 use super::inputs::{Opening, Rehoming, Role};
-use super::state::{Background, Call, CallState, Child, Phase, Session, Side, Trial, Turn, Wakes, Window};
+use super::state::{Background, Call, CallState, ChildRole, Phase, Session, Side, Trial, Turn, Wakes, Window};
 use crate::brief::draft::Draft;
 use crate::delegation::Agent;
 use crate::ids::digest;
@@ -109,7 +109,7 @@ impl Session {
         self.turn.as_mut().map(change);
     }
 
-    fn as_child(&mut self, change: impl FnOnce(&mut Child)) {
+    fn as_child(&mut self, change: impl FnOnce(&mut ChildRole)) {
         self.child.as_mut().map(change);
     }
 
@@ -130,7 +130,7 @@ impl Session {
                     Workspace { space: self.space.clone(), profile: self.agent.profile.clone(), worktree: None };
                 let phase = if assignment.task.after.is_empty() { Phase::Working } else { Phase::Held };
                 let (used, unreported, failed_models, remarks) = Default::default();
-                self.child = Some(Child { assignment, workspace, phase, used, unreported, failed_models, remarks });
+                self.child = Some(ChildRole { assignment, workspace, phase, used, unreported, failed_models, remarks });
             }
         }
     }

@@ -25,10 +25,11 @@ pub struct Session {
     pub space: SpaceId,
     pub agent: Agent,
     pub(super) backend: Backend,
-    pub(super) child: Option<Child>,
+    pub(super) child: Option<ChildRole>,
     pub(super) side: Option<Side>,
     /// The sessions that it was handed from, latest first.
     pub(super) lineage: Vec<SessionId>,
+    /// Its place has gone on to another session, so it starts no turn until it is resumed.
     pub(super) shelved: bool,
 
     pub(super) background: Background,
@@ -53,8 +54,9 @@ pub struct Session {
     pub touched: Time,
 }
 
+/// What only a child has. Its place keeps a [`crate::place::Child`] about it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Child {
+pub(super) struct ChildRole {
     pub assignment: Assignment,
     pub workspace: Workspace,
     pub phase: Phase,
@@ -77,9 +79,11 @@ pub enum Phase {
     Ended,
 }
 
+/// What only a session has that was sent a brief by another.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Side {
     pub sender: SessionId,
+    /// It has no thread of its own, and signs its messages in its sender's place.
     pub guest: bool,
     /// Kept until its model first answers, to be written to a file if it never does.
     pub unanswered: Option<Brief>,

@@ -26,7 +26,7 @@ use baton_bot_core::ports::adapter::SendError;
 use baton_bot_core::ports::store::Store;
 use baton_bot_core::settings::Settings;
 use baton_bot_runtime::Runtime;
-use baton_bot_store::Backend;
+use baton_bot_store::ManagedStore;
 
 use crate::platform::Posted;
 use crate::stage::{Stage, usual_settings};

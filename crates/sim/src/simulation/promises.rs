@@ -10,7 +10,7 @@ use baton_bot_core::ports::adapter::{Body, Incoming, REPEAT_MARK};
 use baton_bot_core::ports::store::Store;
 use baton_bot_core::record;
 use baton_bot_core::session::{Event, Phase, Role};
-use baton_bot_store::Backend;
+use baton_bot_store::ManagedStore;
 
 use super::world::{World, tags};
 use crate::platform::Posted;

@@ -1,10 +1,10 @@
 //! The store for many machines. Each call about an actor is one script, and so one round trip.
 
-mod backend;
 mod dial;
 mod keys;
 mod link;
 mod listen;
+mod managed;
 mod options;
 mod scripts;
 

@@ -18,7 +18,7 @@ use self::tables::{Tables, capped, signed, text, unsigned};
 use self::worker::Worker;
 use crate::head::{self, Head};
 use crate::stirs::Stirs;
-use crate::{ActorRecord, Backend};
+use crate::{ActorRecord, ManagedStore};
 
 const READ: &str = "BEGIN";
 /// Takes the write lock first: a reader that upgrades would fail at once instead of waiting.
@@ -205,7 +205,7 @@ impl Store for SqliteStore {
 }
 
 #[async_trait]
-impl Backend for SqliteStore {
+impl ManagedStore for SqliteStore {
     async fn dump(&self, actor: &ActorId) -> Result<ActorRecord, StoreError> {
         let actor = actor.clone();
         let dump = move |tables: &Tables<'_>| {

@@ -269,7 +269,7 @@ pub async fn only_other_processes_stir(p: &Pair) {
 }
 
 async fn two_processes_lose_no_append(p: &Pair) {
-    let append_all = async |store: &dyn Backend| {
+    let append_all = async |store: &dyn ManagedStore| {
         let mut fresh = 0;
         for number in 0..200 {
             fresh += u32::from(store.append(&actor(1), &key(&number.to_string()), "m").await.unwrap());

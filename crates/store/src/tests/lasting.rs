@@ -10,14 +10,14 @@ const EXPORT: &str = include_str!("../../fixtures/format-1.jsonl");
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures");
 const NEWER: StoreError = StoreError::NewerFormat { found: 2, supported: 1 };
 
-async fn exported(store: &dyn Backend) -> String {
+async fn exported(store: &dyn ManagedStore) -> String {
     let mut output = Vec::new();
     export(store, &mut output).await.unwrap();
     String::from_utf8(output).unwrap()
 }
 
 /// The store holds all of [`EXPORT`], and work goes on from there.
-async fn assert_carries_on(store: &dyn Backend) {
+async fn assert_carries_on(store: &dyn ManagedStore) {
     assert_eq!(exported(store).await, EXPORT);
     let (place, busy) = (ActorId::new("place/chat/7"), &actor("busy"));
     let lanes = &[lane(), Lane::new("moved")];

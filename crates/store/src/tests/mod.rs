@@ -13,15 +13,15 @@ use baton_bot_core::ports::store::{Claim, Claimed, Commit, Due, Held, Hold, Once
 use baton_bot_core::time::Time;
 
 use crate::testing::RedisServer;
-use crate::{Backend, MemoryStore, Options, RedisOptions, open};
+use crate::{ManagedStore, MemoryStore, Options, RedisOptions, open};
 
 /// No test runs long enough for this lease to lapse. One of no length has lapsed at once.
 const LONG: Duration = Duration::from_secs(3600);
 
 /// Two processes on one store.
 struct Pair {
-    store: Arc<dyn Backend>,
-    other: Arc<dyn Backend>,
+    store: Arc<dyn ManagedStore>,
+    other: Arc<dyn ManagedStore>,
     _home: Box<dyn Send + Sync>,
 }
 

@@ -1,10 +1,10 @@
 //! Reads a command's arguments as phones type them: any case, curly quotes, long dashes and stray spaces.
 
-pub(crate) struct Words<'a>(&'a str);
+pub(crate) struct Scanner<'a>(&'a str);
 
-impl<'a> Words<'a> {
+impl<'a> Scanner<'a> {
     pub fn new(line: &'a str) -> Self {
-        Words(line.trim())
+        Scanner(line.trim())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -35,7 +35,7 @@ impl<'a> Words<'a> {
 
     /// Takes the next word if `read` makes something of it, in lower case.
     pub fn take<T>(&mut self, read: impl FnOnce(&str) -> Option<T>) -> Option<T> {
-        let mut ahead = Words(self.0);
+        let mut ahead = Scanner(self.0);
         let value = read(&ahead.next()?.to_lowercase())?;
         *self = ahead;
         Some(value)

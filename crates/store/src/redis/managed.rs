@@ -12,7 +12,7 @@ use super::keys::{PARTITIONS, Partition};
 use super::link::Wait;
 use super::scripts::{self, effect_fields, padded};
 use super::{RedisStore, in_order, millis};
-use crate::{ActorRecord, Backend};
+use crate::{ActorRecord, ManagedStore};
 
 /// Begins the field of an actor's head that holds a sender's last number.
 const SENDER: &str = "from:";
@@ -29,7 +29,7 @@ fn warnings_in(info: &str) -> impl Iterator<Item = String> {
 }
 
 #[async_trait]
-impl Backend for RedisStore {
+impl ManagedStore for RedisStore {
     async fn warnings(&self) -> Result<Vec<String>, StoreError> {
         let mut info = redis::cmd("INFO");
         info.arg("memory").arg("persistence");
