@@ -69,13 +69,19 @@ impl Redactor {
 
 /// Masks anything shaped like a key, token or password. For briefs, which travel further than the chat does.
 pub fn scrub(text: &str) -> String {
+    /// Each one's first group is the part that stays.
     static SHAPES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         [
+            // A private key, whole or cut short.
             r"()-----BEGIN [A-Z ]*PRIVATE KEY-----(?:[^#]*?-----END [A-Z ]*PRIVATE KEY-----|(?:[\s>]*[\w+/=]{16,})*)",
+            // Keys that begin with their issuer's mark.
             r"()\b(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[a-z]-|xapp-|hf_|npm_|AIza)[\w-]{16,}",
             r"()\b(?:AKIA|ASIA)[0-9A-Z]{16}\b",
+            // A Telegram token.
             r"()\b\d{6,12}:[\w-]{30,}",
+            // A JWT or a Discord token.
             r"()\b[\w-]{16,}\.[\w-]{6,}\.[\w-]{20,}",
+            // A password in a URL, or whatever follows a word that announces a secret.
             r"(://[^\s:/@]*:)[^\s@/]+@",
             r"(?i)(\bbearer +)[\w.~+/=-]{12,}",
             r#"(?i)((?:pass(?:word|wd|phrase)|secret|token|api[ _-]?key)["']? *[:=] *["']?)[^\s"']{4,}"#,

@@ -52,8 +52,14 @@ pub fn handoffs(spaces: Vec<Space>) -> Value {
     }
     let mut chains = Vec::from_iter(chains);
     chains.sort_by_key(|(_, links)| Reverse(links.last().map(|brief| brief.at)));
-    let link = |BriefEntry { id, session, purpose, from, to, at, .. }: &BriefEntry| json!({ "id": id, "session": session, "purpose": purpose, "from": from, "to": to, "at": at });
-    let chain = |(place, links): (PlaceId, Vec<_>)| json!({ "place": place.to_string(), "links": Value::from_iter(links.into_iter().map(link)) });
+    let link = |brief: &BriefEntry| {
+        let BriefEntry { id, session, purpose, from, to, at, .. } = brief;
+        json!({ "id": id, "session": session, "purpose": purpose, "from": from, "to": to, "at": at })
+    };
+    let chain = |(place, links): (PlaceId, Vec<_>)| {
+        let links = Value::from_iter(links.into_iter().map(link));
+        json!({ "place": place.to_string(), "links": links })
+    };
     chains.into_iter().map(chain).collect()
 }
 
@@ -63,13 +69,19 @@ pub fn cost(spaces: Vec<Space>) -> Value {
     for entry in spaces.into_iter().flat_map(|space| space.spending) {
         *totals.entry((Reverse(entry.day), entry.route)).or_default() += entry.spent;
     }
-    let row = |((Reverse(day), route), spent): ((Reverse<u64>, RouteName), Spent)| json!({ "day": day, "route": route, "steps": spent.steps, "tokens": spent.usage.total(), "cost": spent.cost() });
+    let row = |((Reverse(day), route), spent): ((Reverse<u64>, RouteName), Spent)| {
+        let (steps, tokens, cost) = (spent.steps, spent.usage.total(), spent.cost());
+        json!({ "day": day, "route": route, "steps": steps, "tokens": tokens, "cost": cost })
+    };
     totals.into_iter().map(row).collect()
 }
 
 /// Latest first.
 pub fn dead_letters(access: &Access, filter: &str) -> Value {
-    let shown = |DeadLetter { place, why, text, at }: &DeadLetter| json!({ "place": place.to_string(), "why": why, "text": text, "at": at });
+    let shown = |letter: &DeadLetter| {
+        let DeadLetter { place, why, text, at } = letter;
+        json!({ "place": place.to_string(), "why": why, "text": text, "at": at })
+    };
     access.dead_letters.iter().rev().filter(|letter| letter.place.to_string().contains(filter)).map(shown).collect()
 }
 

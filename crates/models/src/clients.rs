@@ -6,7 +6,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use async_trait::async_trait;
 use baton_bot_core::ids::ModelName;
 use baton_bot_core::ports::adapter::File;
-use baton_bot_core::ports::models::{Failure, ModelError, Models, Reply, Request, Watcher};
+use baton_bot_core::ports::models::{Failure, ModelError, Models, Reply, Request, Unwatched, Watcher};
 use baton_bot_core::transcript::{Image, Message};
 
 use crate::endpoint::{Endpoint, audio_format};
@@ -89,12 +89,4 @@ fn dictation(model: &ModelName, audio: File) -> Result<Request, ModelError> {
 
 fn refused(cause: String) -> ModelError {
     ModelError { kind: Failure::Refused, cause }
-}
-
-struct Unwatched;
-
-impl Watcher for Unwatched {
-    fn text(&self, _more: &str) {}
-
-    fn restart(&self) {}
 }

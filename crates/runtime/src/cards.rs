@@ -46,16 +46,7 @@ async fn keep_current(shared: &Shared, card: &(PlaceId, MessageId)) -> Option<()
         }
         let post = lock(&shared.cards.0).get_mut(card)?.take()?;
         let (text, buttons) = (adapter.render(&post.text).into_iter().next()?, fitting_buttons(adapter, &post.buttons));
-        let message = Outgoing {
-            place,
-            key: "",
-            in_doubt: false,
-            text: &text,
-            mention: None,
-            buttons,
-            file: None,
-            provisional: true,
-        };
+        let message = Outgoing { buttons, provisional: true, ..Outgoing::new(place, "", &text) };
         match adapter.edit(id, &message).await {
             Ok(()) => continue,
             Err(SendError::RateLimited(wait)) => shared.pacing.block(place, wait),

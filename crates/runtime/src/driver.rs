@@ -27,6 +27,9 @@ use crate::shared::Shared;
 /// How long sends and tools that are under way may take to finish at shutdown.
 pub(crate) const GRACE: Duration = Duration::from_secs(2);
 
+/// A far timer is looked at again this often, as the clock may have been set meanwhile.
+const LONGEST_SLEEP: Duration = Duration::from_secs(3600);
+
 /// Why an actor could not be driven further.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Trouble {
@@ -259,8 +262,7 @@ impl<A: Actor> Driver<'_, A> {
 
     /// Returns false if the lease was lost meanwhile.
     async fn wait_for_work(&mut self) -> bool {
-        let timer =
-            self.wake_at().map(|at| Instant::now() + at.since(self.shared.clock.now()).min(Duration::from_secs(3600)));
+        let timer = self.wake_at().map(|at| Instant::now() + at.since(self.shared.clock.now()).min(LONGEST_SLEEP));
         let deadline = timer.into_iter().chain(self.stop_by).min();
         tokio::select! {
             biased;

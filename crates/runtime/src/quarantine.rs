@@ -24,7 +24,7 @@ fn ledger() -> AdapterId {
 /// A stored note that an actor is about to step. It outlives a step that takes the process down.
 pub(crate) struct Suspicion {
     actor: ActorId,
-    _dock: Option<OwnedMutexGuard<()>>,
+    _turn: Option<OwnedMutexGuard<()>>,
 }
 
 impl Suspicion {
@@ -35,10 +35,10 @@ impl Suspicion {
         if attempts >= GUILTY {
             return Err(Trouble::Crashes);
         }
-        let dock = if attempts >= SUSPECT { Some(shared.dock.clone().lock_owned().await) } else { None };
+        let turn = if attempts >= SUSPECT { Some(shared.suspects_turn.clone().lock_owned().await) } else { None };
         let count = (attempts + 1).to_string();
         shared.persist(|| shared.store.set_bookmark(&ledger, actor.as_str(), Some(&count))).await?;
-        Ok(Suspicion { actor: actor.clone(), _dock: dock })
+        Ok(Suspicion { actor: actor.clone(), _turn: turn })
     }
 
     pub async fn clear(self, shared: &Shared) -> Result<(), Trouble> {
@@ -63,20 +63,7 @@ pub(crate) async fn set_aside(shared: &Arc<Shared>, actor: &ActorId, token: Toke
             .first()
     {
         let key = &digest(actor.as_str())[..24];
-        drop(
-            adapter
-                .send(&Outgoing {
-                    place,
-                    key,
-                    in_doubt: false,
-                    text,
-                    mention: None,
-                    buttons: &[],
-                    file: None,
-                    provisional: false,
-                })
-                .await,
-        );
+        drop(adapter.send(&Outgoing::new(place, key, text)).await);
     }
     let nobodys = Lane::new("aside");
     let commit = Commit::releasing(actor, token, shared.token(), &nobodys);

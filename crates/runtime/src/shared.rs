@@ -46,7 +46,7 @@ pub(crate) struct Shared {
     /// Outside agents that wait for a person's answer.
     pub permits: Mutex<BTreeMap<CallId, oneshot::Sender<bool>>>,
     /// Held while an actor that may be what crashes the process takes its step.
-    pub dock: Arc<tokio::sync::Mutex<()>>,
+    pub suspects_turn: Arc<tokio::sync::Mutex<()>>,
     pub settled: Mutex<Settled>,
     /// Wind down in good order.
     pub stopping: CancellationToken,
@@ -84,7 +84,7 @@ impl Shared {
             logs: LiveLogs::new(parts.data_dir),
             counters: Counters::default(),
             permits: Mutex::default(),
-            dock: Arc::default(),
+            suspects_turn: Arc::default(),
             stopping: CancellationToken::new(),
             ended: CancellationToken::new(),
             services: Mutex::new(Arc::new(services)),

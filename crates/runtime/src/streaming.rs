@@ -119,16 +119,7 @@ impl Stream {
             if let Some(text) =
                 adapter.render(&self.settled()).into_iter().next().filter(|text| shown.as_ref() != Some(text))
             {
-                let message = Outgoing {
-                    place,
-                    key: &key,
-                    in_doubt: false,
-                    text: &text,
-                    mention: None,
-                    buttons: &[],
-                    file: None,
-                    provisional: true,
-                };
+                let message = Outgoing { provisional: true, ..Outgoing::new(place, &key, &text) };
                 let draft = lock(&self.draft).clone();
                 let sent = match &draft {
                     Some(draft) => adapter.edit(&draft.message, &message).await,

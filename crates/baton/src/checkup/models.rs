@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use baton_bot_core::ids::ModelName;
 use baton_bot_core::ports::adapter::{File, Finding};
-use baton_bot_core::ports::models::{Failure, ModelError, Models, Request, Watcher};
+use baton_bot_core::ports::models::{Failure, ModelError, Models, Request, Unwatched};
 use baton_bot_core::ports::tools::ToolSpec;
 use baton_bot_core::transcript::Message;
 use baton_bot_models::{ModelClients, ModelOptions, Provider};
@@ -95,12 +95,4 @@ fn silence() -> File {
         &[128; RATE as usize],
     ];
     File { name: "silence.wav".into(), bytes: parts.concat() }
-}
-
-struct Unwatched;
-
-impl Watcher for Unwatched {
-    fn text(&self, _: &str) {}
-
-    fn restart(&self) {}
 }

@@ -88,41 +88,47 @@ enum DelegationCommand {
 
 impl CommandLine {
     pub async fn run(self) -> Result<ExitCode> {
-        // These must not depend on a good config: shells and editors run them in any folder.
+        // Only for commands that need it: shells and editors run the others in any folder.
+        let load = || -> Result<(Source, Config)> {
+            let source = Source::find(self.config.as_deref(), Environment::of_process())?;
+            let config = Config::read(&source)?;
+            Ok((source, config))
+        };
+        let config = || load().map(|(_, config)| config);
         match self.command.unwrap_or(Command::Chat(chat::Options::default())) {
             Command::Init(options) => init::run(options, self.config.as_deref(), self.yes).await?,
+            Command::Doctor => {
+                let (source, config) = load()?;
+                return doctor::run(&source, config).await;
+            }
+            Command::Run(options) => {
+                let (source, config) = load()?;
+                run::run(options, source, config, self.yes).await?;
+            }
+            Command::Chat(options) => {
+                let (source, config) = load()?;
+                return chat::run(options, &source, config, self.yes).await;
+            }
+            Command::Agents(options) => agents::run(options, &config()?).await?,
+            Command::Logs(options) => logs::run(options, &config()?).await?,
+            Command::Pair { code } => users::pair(&code, &config()?).await?,
+            Command::Users { action } => users::run(action, &config()?).await?,
+            Command::Config(ConfigCommand::Check) => {
+                let (source, config) = load()?;
+                check::run(&source, &config)?;
+            }
+            Command::Config(ConfigCommand::Schema) => std::io::stdout().write_all(schema::json().as_bytes())?,
+            Command::Delegation(DelegationCommand::Config { action }) => {
+                let (source, config) = load()?;
+                routes::run(action, &source, &config)?;
+            }
+            Command::Export => archive::export(&config()?).await?,
+            Command::Import => archive::import(&config()?).await?,
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut CommandLine::command(), "baton", &mut script);
                 std::io::stdout().write_all(&script)?;
             }
-            Command::Config(ConfigCommand::Schema) => std::io::stdout().write_all(schema::json().as_bytes())?,
-            command => {
-                let source = Source::find(self.config.as_deref(), Environment::of_process())?;
-                return command.run(Config::read(&source)?, source, self.yes).await;
-            }
-        }
-        Ok(ExitCode::SUCCESS)
-    }
-}
-
-impl Command {
-    async fn run(self, config: Config, source: Source, may_install: bool) -> Result<ExitCode> {
-        match self {
-            Command::Doctor => return doctor::run(&source, config).await,
-            Command::Run(options) => run::run(options, source, config, may_install).await?,
-            Command::Chat(options) => return chat::run(options, &source, config, may_install).await,
-            Command::Agents(options) => agents::run(options, &config).await?,
-            Command::Logs(options) => logs::run(options, &config).await?,
-            Command::Pair { code } => users::pair(&code, &config).await?,
-            Command::Users { action } => users::run(action, &config).await?,
-            Command::Init(_) | Command::Config(ConfigCommand::Schema) | Command::Completions { .. } => {
-                unreachable!("it needs no config, and has been run")
-            }
-            Command::Config(ConfigCommand::Check) => check::run(&source, &config)?,
-            Command::Delegation(DelegationCommand::Config { action }) => routes::run(action, &source, &config)?,
-            Command::Export => archive::export(&config).await?,
-            Command::Import => archive::import(&config).await?,
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -1,6 +1,7 @@
 //! The gate: is this person let in, is it said to us, and who should hear it?
 
 use super::inputs::{Errand, Input};
+use super::sessions::Lodging;
 use super::state::{Event, Place, minute};
 use crate::access::{self, Code};
 use crate::actor::Step;
@@ -19,6 +20,19 @@ pub(super) struct Enclosed {
     pub attachments: Vec<Attachment>,
 }
 
+/// Where a message is answered.
+#[derive(Clone, Copy, PartialEq)]
+enum Venue {
+    /// In a new thread, if the chat's manners say so.
+    AsConfigured,
+    WhereItWasSaid,
+}
+
+/// Someone else's words run no command.
+fn command_in(said: &Said) -> Option<String> {
+    command::find_in_message(&said.text).filter(|_| !said.forwarded)
+}
+
 impl Step<'_, Place> {
     pub(super) fn take_in(&mut self, event: Incoming) {
         if let Body::Moved(chat) = event.body {
@@ -31,19 +45,21 @@ impl Step<'_, Place> {
         if event.under_ours.is_some() && !self.ours && self.current.is_none() && self.here.thread.is_some() {
             return self.tell_place(&self.here.channel(), Input::Relayed(event));
         }
-        let replies_to_us = |said: &Said| said.quote.as_ref().is_some_and(|quote| quote.ours);
-        let addressed = match &event.body {
-            Body::Message(said) if event.group => {
-                let continues = self.more_expected_from.as_ref() == Some(who.user()) && self.just_heard();
-                said.mentions_us
-                    || replies_to_us(said)
-                    || continues
-                    || self.ours
-                    || !self.cx.manners(&self.here).require_mention
-            }
-            _ => true,
-        };
-        self.dispatch(event, addressed, true);
+        if self.is_for_us(&event) {
+            self.dispatch(event, Venue::AsConfigured);
+        }
+    }
+
+    fn is_for_us(&self, event: &Incoming) -> bool {
+        let Body::Message(said) = &event.body else { return true };
+        let is_known = |line: String| !matches!(command::parse(&line), Err(Misread { unknown: true, .. }));
+        !event.group
+            || self.ours
+            || said.mentions_us
+            || said.quote.as_ref().is_some_and(|quote| quote.ours)
+            || (self.more_expected_from.as_ref() == Some(&event.from.id) && self.just_heard())
+            || !self.cx.manners(&self.here).require_mention
+            || command_in(said).is_some_and(is_known)
     }
 
     fn just_heard(&self) -> bool {
@@ -51,7 +67,7 @@ impl Step<'_, Place> {
     }
 
     pub(super) fn take_relayed(&mut self, event: Incoming) {
-        self.dispatch(event, true, false);
+        self.dispatch(event, Venue::WhereItWasSaid);
     }
 
     fn turn_away(&mut self, who: Requester, event: &Incoming) {
@@ -64,25 +80,21 @@ impl Step<'_, Place> {
         }
     }
 
-    fn dispatch(&mut self, event: Incoming, addressed: bool, may_open_thread: bool) {
+    fn dispatch(&mut self, event: Incoming, venue: Venue) {
         let who = Requester::of(&event);
         let (line, quote, attachments) = match &event.body {
             Body::Command { line, quote, attachments } => (Some(line.clone()), quote, attachments),
-            Body::Message(said) => {
-                (command::find_in_message(&said.text).filter(|_| !said.forwarded), &said.quote, &said.attachments)
-            }
+            Body::Message(said) => (command_in(said), &said.quote, &said.attachments),
             Body::Moved(_) => return,
         };
         let enclosed = Enclosed { quote: quote.clone(), attachments: attachments.clone() };
-        let parsed = line.as_deref().map(command::parse);
-        let for_us = addressed || !matches!(parsed, None | Some(Err(Misread { unknown: true, .. })));
-        if !for_us || !self.admit(&event, line.as_deref()) {
+        if !self.admit(&event, line.as_deref()) {
             return;
         }
-        match parsed {
+        match line.as_deref().map(command::parse) {
             Some(Ok(command)) => self.obey(command, who, enclosed),
             Some(Err(misread)) => self.post(&who.place, Post::failure(misread.message)),
-            None => self.converse(event, may_open_thread),
+            None => self.converse(event, venue),
         }
     }
 
@@ -111,7 +123,7 @@ impl Step<'_, Place> {
         false
     }
 
-    pub(super) fn converse(&mut self, event: Incoming, may_open_thread: bool) {
+    fn converse(&mut self, event: Incoming, venue: Venue) {
         let (from, Body::Message(said)) = (Requester::of(&event), event.body.clone()) else { return };
         if said.text.trim().is_empty()
             && said.attachments.is_empty()
@@ -130,7 +142,11 @@ impl Step<'_, Place> {
                 None => self.tell_session(&author, session::Input::Say { from, said, new_in_thread: false }),
             };
         }
-        if may_open_thread && event.group && self.here.thread.is_none() && self.cx.manners(&self.here).reply_in_thread {
+        if venue == Venue::AsConfigured
+            && event.group
+            && self.here.thread.is_none()
+            && self.cx.manners(&self.here).reply_in_thread
+        {
             let (chat, title) = (self.here.clone(), text::line(&said.text, 80));
             self.effect(Chore::OpenThread { chat, under: Some(said.id), title, errand: Errand::Answer(event) });
             return;
@@ -150,16 +166,18 @@ impl Step<'_, Place> {
     pub(super) fn thread_opened(&mut self, opened: Option<PlaceId>, errand: Errand) {
         match (opened, errand) {
             (Some(thread), errand) => self.tell_place(&thread, Input::Begin(errand)),
-            (None, Errand::Answer(event)) => self.converse(event, false),
-            (None, Errand::Send(sending)) => self.open_side_session(sending, true),
+            (None, Errand::Answer(event)) => self.converse(event, Venue::WhereItWasSaid),
+            (None, Errand::Send(sending)) => self.open_side_session(sending, Lodging::Guest),
         }
     }
 
     pub(super) fn begin_thread(&mut self, errand: Errand) {
         self.emit(Event::Claimed);
         match errand {
-            Errand::Answer(event) => self.dispatch(Incoming { place: self.here.clone(), ..event }, true, false),
-            Errand::Send(sending) => self.open_side_session(sending, false),
+            Errand::Answer(event) => {
+                self.dispatch(Incoming { place: self.here.clone(), ..event }, Venue::WhereItWasSaid)
+            }
+            Errand::Send(sending) => self.open_side_session(sending, Lodging::OwnThread),
         }
     }
 }

@@ -17,6 +17,14 @@ use crate::text;
 
 const LISTED: usize = 8;
 
+/// Where a session lives that was sent a brief.
+#[derive(PartialEq)]
+pub(super) enum Lodging {
+    OwnThread,
+    /// Beside its sender, as no thread could be opened.
+    Guest,
+}
+
 impl Step<'_, Place> {
     /// The current session, opened if there is none. The first topic that it is asked for becomes its title.
     pub(super) fn session_about(&mut self, topic: &str) -> SessionId {
@@ -138,7 +146,8 @@ impl Step<'_, Place> {
         self.effect(Chore::OpenThread { chat: self.here.channel(), under: None, title, errand: Errand::Send(sending) });
     }
 
-    pub(super) fn open_side_session(&mut self, sending: Sending, guest: bool) {
+    pub(super) fn open_side_session(&mut self, sending: Sending, lodging: Lodging) {
+        let guest = lodging == Lodging::Guest;
         let Sending { sender, agent, backend, brief, mut people, asker, receipt, group } = sending;
         let (profile, title) = (text::inline(agent.profile.as_str(), 60), text::line(&brief.purpose, 60));
         if let Some(asker) = asker {

@@ -260,6 +260,13 @@ pub struct Outgoing<'a> {
     pub provisional: bool,
 }
 
+impl<'a> Outgoing<'a> {
+    /// A first attempt at text alone.
+    pub fn new(place: &'a PlaceId, key: &'a str, text: &'a Part) -> Self {
+        Outgoing { place, key, in_doubt: false, text, mention: None, buttons: &[], file: None, provisional: false }
+    }
+}
+
 pub const REPEAT_MARK: &str = "(possible repeat)";
 
 #[derive(Debug, Clone, PartialEq)]

@@ -25,6 +25,14 @@ pub trait Watcher: Send + Sync {
     fn restart(&self);
 }
 
+/// For a reply that nobody follows.
+pub struct Unwatched;
+
+impl Watcher for Unwatched {
+    fn text(&self, _more: &str) {}
+    fn restart(&self) {}
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Request {
     pub model: ModelName,

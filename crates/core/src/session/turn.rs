@@ -24,6 +24,15 @@ const MAX_CALLS: usize = 64;
 /// What a model says when it has nothing to add. Few can be brought to say nothing at all.
 pub(super) const SILENCE: &str = "NO_REPLY";
 
+/// What keeps an answer from being final.
+struct Flaw {
+    why: String,
+    /// What the model is told to do about it.
+    remedy: &'static str,
+    /// The part of the answer that stands.
+    keep: String,
+}
+
 impl Step<'_, Session> {
     pub(super) fn begin_turn(&mut self) {
         let working = self.child.as_ref().map_or(!self.shelved, |child| matches!(child.phase, Phase::Working));
@@ -129,28 +138,30 @@ impl Step<'_, Session> {
         let Some(turn) = &self.turn else { return };
         let answer = format!("{}{text}", turn.partial);
         let flaw = if truncated {
-            Some((
-                "Its answer was cut off by the output limit.".into(),
-                "Go on from exactly where it stops.",
-                answer.clone(),
-            ))
+            let why = "Its answer was cut off by the output limit.".into();
+            Some(Flaw { why, remedy: "Go on from exactly where it stops.", keep: answer.clone() })
         } else if answer.is_empty() && (turn.expects_answer || !turn.owed.is_empty()) {
-            Some(("Its answer was empty.".into(), "Answer now, in plain text.", String::new()))
+            Some(Flaw {
+                why: "Its answer was empty.".into(),
+                remedy: "Answer now, in plain text.",
+                keep: String::new(),
+            })
         } else {
-            let mismatch = self.check_schema(&answer).err();
-            mismatch.map(|why| {
-                (format!("Its answer is invalid: {why}"), "Answer again, with that JSON alone.", String::new())
+            self.check_schema(&answer).err().map(|mismatch| Flaw {
+                why: format!("Its answer is invalid: {mismatch}"),
+                remedy: "Answer again, with that JSON alone.",
+                keep: String::new(),
             })
         };
         match flaw {
-            Some((why, remedy, keep)) if turn.mends < MAX_MENDS => {
+            Some(Flaw { why, remedy, keep }) if turn.mends < MAX_MENDS => {
                 self.emit(Event::Mending { keep });
                 self.emit(Event::Noted(format!("[{} {remedy}]", why.replacen("Its", "Your", 1))));
             }
-            Some((why, ..)) if self.child.is_some() => {
+            Some(Flaw { why, .. }) if self.child.is_some() => {
                 self.end_child(Outcome { text: answer, ..Outcome::new(Ending::Incomplete, why) })
             }
-            Some((why, ..)) => self.fail(Ending::Incomplete, why, None),
+            Some(Flaw { why, .. }) => self.fail(Ending::Incomplete, why, None),
             None if self.trial().is_some() => self.end_trial(),
             // A steer that came during the last step is read before the child ends.
             None if self.child.is_some() && self.waiting.iter().any(|waiting| waiting.wakes == Wakes::Yes) => {}
