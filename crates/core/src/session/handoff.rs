@@ -1,31 +1,22 @@
-//! The forms of handoff: what each asks for, and where its brief goes.
+//! The forms of handoff, and what each asks for. `briefing` writes the brief, and `delivery` takes it from there.
 
 use serde::Deserialize;
 
-use super::Event;
-use super::briefing::{Briefing, Destination, Stage};
+use super::briefing::Destination;
 use super::calls::{Begun, arguments, ended};
-use super::delegate::BRIEF;
-use super::inputs::{Input, Report};
 use super::state::{CallState, Session};
 use super::takeover::{Takeover, takeover_names};
 use crate::actor::Step;
-use crate::brief::Brief;
-use crate::chore::{Chore, STANDING_FILE};
+use crate::chore::STANDING_FILE;
 use crate::command::{self, Handoff};
-use crate::delegation::Agent;
 use crate::effect::{Answer, Asker};
 use crate::ids::ProfileName;
-use crate::place::{Note, Sending};
-use crate::post::{Enclosure, Post};
+use crate::post::Post;
 use crate::rights::Requester;
-use crate::space::{self, Latest};
 use crate::text;
 use crate::transcript::ToolCall;
 
 const MAX_BRIEFINGS: usize = 3;
-/// How much of people's own words the standing file takes.
-const STANDING_ROOM: usize = 4_000;
 
 #[derive(Deserialize)]
 struct Arguments {
@@ -140,140 +131,5 @@ impl Step<'_, Session> {
         self.side.as_ref().ok_or("No brief was sent to this session, so there is nobody to hand back to.")?;
         let asker = Asker::Person(by.place.clone());
         self.brief_for("return what was learned".into(), Destination::Sender, vec![by], &asker)
-    }
-
-    /// What a handoff draws on, in numbers.
-    pub(super) fn drawn_on(&self) -> String {
-        let counts = [
-            (self.orders(&self.cx).len(), "order", "orders"),
-            (self.deeds.changed.len() + self.deeds.read.len(), "file", "files"),
-            (self.deeds.failed.len(), "failure", "failures"),
-            (self.running.len(), "running child", "running children"),
-            (self.cx.space.notebook.open_cards().len(), "open card", "open cards"),
-        ];
-        let others = counts.into_iter().filter(|(number, ..)| *number > 0);
-        let all = [(self.context.len() + self.waiting.len(), "message", "messages")].into_iter().chain(others);
-        all.map(|(number, one, many)| text::count(number, one, many)).collect::<Vec<_>>().join(", ")
-    }
-
-    fn receipt(&self, briefing: &Briefing) -> String {
-        format!(
-            "for “{}”. It draws on {}. Its id is `{}`.",
-            text::inline(&briefing.purpose, 200),
-            self.drawn_on(),
-            briefing.id
-        )
-    }
-
-    pub(super) fn deliver(&mut self, briefing: Briefing, brief: Brief) {
-        let receipt = self.receipt(&briefing);
-        match briefing.destination.clone() {
-            Destination::Window => {
-                let keep = self.tail_length(self.room_now(&self.cx));
-                let note = "[Earlier turns no longer fit your window. This brief stands for them, and `recall` finds any detail.]";
-                self.emit(Event::Shrunk { brief: format!("{note}\n\n{}", brief.text), keep });
-            }
-            Destination::File { path, .. } => self.save_brief(briefing, path, brief.text),
-            Destination::Standing => self.update_standing_file(briefing.asker),
-            Destination::Agent(profile) => {
-                let (agent, backend) = (Agent::of(&profile, self.cx.settings).unwrap_or_default(), self.backend);
-                let (sender, people, asker) = (self.id().clone(), briefing.people, briefing.asker);
-                self.note(Note::Send(Sending {
-                    sender,
-                    agent,
-                    backend,
-                    group: self.group,
-                    brief,
-                    people,
-                    asker,
-                    receipt,
-                }));
-            }
-            Destination::Sender => {
-                let Some(sender) = self.side.as_ref().map(|side| side.sender.clone()) else { return };
-                let headline = format!("what the session of profile {} learned", self.agent.profile);
-                self.tell_session(
-                    &sender,
-                    Input::Report(Report { number: None, headline, text: brief.text.clone(), owed: None }),
-                );
-                self.confirm_with_brief(
-                    &briefing,
-                    Ok(format!("↩️ Handed back to the session that sent this one, {receipt}")),
-                    brief.text,
-                );
-            }
-            Destination::Children(mut commission) => {
-                let context = self.frame("a brief of the session that started you", &brief.text);
-                commission
-                    .tasks
-                    .iter_mut()
-                    .filter(|task| task.context == BRIEF)
-                    .for_each(|task| task.context = context.clone());
-                self.note(Note::Delegate(commission));
-            }
-        }
-    }
-
-    fn save_brief(&mut self, briefing: Briefing, path: String, text: String) {
-        let ours = self.cx.space.briefs.iter().map(|entry| entry.digest.clone()).collect();
-        let effect = self.effect(Chore::WriteBrief { workspace: self.workspace(), path, text: text.clone(), ours });
-        self.emit(Event::Briefing(Briefing { effect, stage: Stage::Saving { text }, ..briefing }));
-    }
-
-    pub(super) fn brief_saved(&mut self, briefing: Briefing, text: String, result: Result<String, String>) {
-        self.emit(Event::BriefingEnded(briefing.id.clone()));
-        let Destination::File { path, warning } = &briefing.destination else { return };
-        let (path, receipt) = (text::inline(path, 200), self.receipt(&briefing));
-        let answer = match result {
-            Ok(_) => Ok(format!("{warning}📄 Wrote {path} in the workspace, {receipt}")),
-            Err(why) => Err(format!(
-                "The brief is attached but was not saved: {}. Name another file with `output=`.",
-                text::inline(&why, 300)
-            )),
-        };
-        self.confirm_with_brief(&briefing, answer, text);
-    }
-
-    fn confirm_with_brief(&mut self, briefing: &Briefing, answer: Answer, text: String) {
-        let path = if let Destination::File { path, .. } = &briefing.destination { path } else { STANDING_FILE };
-        let name = path.rsplit(['/', '\\']).next().filter(|name| !name.is_empty()).unwrap_or(STANDING_FILE).to_owned();
-        let post = Post {
-            file: Some(Enclosure::Text { name, text }),
-            ..answer.clone().map_or_else(Post::failure, Post::notice)
-        };
-        match &briefing.asker {
-            Some(Asker::Person(place)) => self.post(place, post),
-            Some(Asker::Call(_, call)) => {
-                self.say(post);
-                self.answered(*call, answer);
-            }
-            None => self.say(post),
-        }
-    }
-
-    /// People's unsifted words outlive the session only when someone asks for that, so `asker` brings them along.
-    pub(super) fn update_standing_file(&mut self, asker: Option<Asker>) {
-        let mut words = self.intent.unsifted(STANDING_ROOM, str::len);
-        words.retain(|words| words.authority);
-        let (session, agent) = (self.id().clone(), self.agent.describe(self.cx.settings));
-        let latest =
-            Latest { session, agent, goals: self.intent.goals.clone(), words: asker.is_some().then_some(words) };
-        self.tell_space(&self.space.clone(), space::Input::Update { latest, asker });
-    }
-
-    pub(super) fn return_unanswered_brief(&mut self, why: String) {
-        let Some((sender, brief)) = self.side.clone().and_then(|side| Some((side.sender, side.unanswered?))) else {
-            return;
-        };
-        let by = self.people().first().cloned().unwrap_or_default();
-        self.tell_session(&sender, Input::Unanswered { brief, by, why });
-    }
-
-    pub(super) fn send_went_unanswered(&mut self, brief: Brief, by: Requester, why: &str) {
-        let destination = Destination::File { path: STANDING_FILE.into(), warning: format!("⚠️ {why}\n\n") };
-        let (effect, stage, people) = (Default::default(), Stage::Looking, vec![by]);
-        let briefing =
-            Briefing { id: brief.id, purpose: brief.purpose, destination, people, asker: None, effect, stage };
-        self.save_brief(briefing, STANDING_FILE.into(), brief.text);
     }
 }

@@ -7,6 +7,7 @@ mod briefing;
 mod calls;
 mod child;
 mod delegate;
+mod delivery;
 mod directives;
 mod events;
 mod fold;

@@ -1,0 +1,94 @@
+//! Carries out [`Chore`]s.
+
+mod briefs;
+mod erasing;
+mod gathering;
+
+use std::fmt::Display;
+use std::sync::Arc;
+
+use baton_bot_core::chore::{Chore, Done, HOME_FILES, Prepared, STANDING_FILE};
+use baton_bot_core::ids::{EffectId, PlaceId};
+use baton_bot_core::ports::adapter::Adapter;
+use baton_bot_core::ports::workspaces::Workspace;
+
+use self::briefs::{find_brief, recall, write_brief, write_standing};
+use self::erasing::erase;
+use self::gathering::gather;
+use crate::Services;
+use crate::shared::Shared;
+
+const MAX_CONVENTIONS_BYTES: u64 = 200_000;
+
+fn words(error: impl Display) -> String {
+    error.to_string()
+}
+
+pub(crate) async fn run(shared: Arc<Shared>, id: EffectId, chore: Chore) -> Done {
+    let services = shared.services();
+    let disk = &*services.workspaces;
+    match chore {
+        Chore::Prepare { workspace, read_home } => Done::Prepared(prepare(&services, workspace, read_home).await),
+        Chore::Gather { place, workspace, attachments, history_before } => {
+            Done::Gathered(gather(&shared, &place, &workspace, attachments, history_before).await)
+        }
+        Chore::CloseWorktree { session, workspace } => {
+            futures::join!(services.tools.release(&session), services.agents.release(&session));
+            Done::Closed(disk.close_worktree(&workspace).await.map_err(words))
+        }
+        Chore::LookAtGit { workspace } => Done::Git(disk.git_facts(&workspace).await),
+        Chore::Recall { sessions, query, max_bytes } => Done::Text(recall(&shared, &sessions, &query, max_bytes).await),
+        Chore::CheckFile { workspace, path } => {
+            let read = disk.read(&workspace, &path, services.settings.limits.file_bytes).await.map_err(words);
+            Done::Text(read.and_then(|found| found.map(|_| String::new()).ok_or(format!("There is no file {path}."))))
+        }
+        Chore::WriteBrief { workspace, path, text, ours } => {
+            Done::Text(write_brief(&services, &workspace, &path, &text, &ours).await)
+        }
+        Chore::FindBrief { source, errand } => {
+            Done::Brief { found: find_brief(&shared, source, &errand.by.place).await, errand }
+        }
+        Chore::OpenThread { chat, under, title, errand } => {
+            let opened = async { adapter(&shared, &chat).ok()?.open_thread(&chat, under.as_ref(), &title).await.ok() };
+            Done::Thread { opened: opened.await, errand }
+        }
+        Chore::ReadStanding { space } => {
+            let files = disk.read_home(&space, &[STANDING_FILE]).await.map_err(words);
+            Done::Text(files.map(|files| files.into_values().collect()))
+        }
+        Chore::WriteStanding { space, text } => {
+            Done::Text(write_standing(&services, &space, &text).await.map_err(words))
+        }
+        Chore::Erase { reach, confirm_in } => Done::Erased { result: erase(&shared, id, reach).await, confirm_in },
+    }
+}
+
+fn adapter<'a>(shared: &'a Shared, place: &PlaceId) -> Result<&'a dyn Adapter, String> {
+    shared
+        .adapters
+        .get(&place.adapter)
+        .map(|adapter| &**adapter)
+        .ok_or_else(|| format!("{} is not connected here", place.adapter))
+}
+
+async fn prepare(services: &Services, mut workspace: Workspace, read_home: bool) -> Prepared {
+    let (disk, mut prepared) = (&services.workspaces, Prepared::default());
+    if workspace.worktree.is_some() {
+        prepared.no_worktree = match disk.open_worktree(&workspace).await {
+            Ok(true) => None,
+            Ok(false) => Some("the workspace is not a git repository".into()),
+            Err(error) => Some(words(error)),
+        };
+        workspace.worktree.take_if(|_| prepared.no_worktree.is_some());
+    }
+    let home = async {
+        if read_home {
+            disk.read_home(&workspace.space, HOME_FILES).await.unwrap_or_default()
+        } else {
+            Default::default()
+        }
+    };
+    let (home, conventions) = futures::join!(home, disk.read(&workspace, "AGENTS.md", MAX_CONVENTIONS_BYTES));
+    let conventions = conventions.ok().flatten().map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    Prepared { home, conventions, ..prepared }
+}
