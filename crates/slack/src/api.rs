@@ -106,8 +106,10 @@ impl Api {
             let on_slack = url.scheme() == "https" && url.domain().is_some_and(|host| host.ends_with(".slack.com"));
             on_slack || Url::parse(&self.origin).is_ok_and(|ours| ours.origin() == url.origin())
         };
-        let url = Url::parse(url).ok().filter(is_slacks);
-        let url = url.ok_or_else(|| SendError::Refused("the file is kept outside Slack".into()))?;
+        let url = Url::parse(url).map_err(|_| SendError::Refused("Slack did not say where the file is".into()))?;
+        if !is_slacks(&url) {
+            return Err(SendError::Refused("the file is kept outside Slack".into()));
+        }
         http::download(self.plain.get(url).bearer_auth(self.bot_token.expose_secret()), max_bytes).await
     }
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use baton_bot_core::ids::{ChatId, MessageId, PlaceId, ThreadId, UserId};
 use baton_bot_core::ports::adapter::{Attachment, Body, Incoming, Person, Quote, Said, SendError};
+use futures::future::join_all;
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::time::timeout;
@@ -40,6 +41,7 @@ pub struct Message {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct File {
+    id: String,
     name: Option<String>,
     mimetype: Option<String>,
     size: Option<u64>,
@@ -96,13 +98,13 @@ impl Slack {
         let mut said = Said {
             id: MessageId::new(&message.ts),
             mentions_us: [">", "|"].iter().any(|end| message.text.contains(&format!("<@{}{end}", me.user_id))),
-            attachments: message.files.iter().filter_map(attachment).collect(),
+            attachments: self.attachments(&message.files).await,
             more_follows: text.chars().count() >= PROBABLY_CUT,
             text,
             ..Said::default()
         };
         if let Some(shared) = message.attachments.iter().find(|it| it.is_share) {
-            said.attachments.extend(shared.files.iter().filter_map(attachment));
+            said.attachments.extend(self.attachments(&shared.files).await);
             let text = self.as_typed(shared.text.as_deref().unwrap_or_default(), me).await;
             if said.text.is_empty() {
                 (said.text, said.forwarded) = (text, true);
@@ -117,6 +119,22 @@ impl Slack {
         }
         // One mention comes as two events, but they share the message's `ts`.
         Ok(Some(self.incoming(message.ts.clone(), chat, message, user, Body::Message(said)).await))
+    }
+
+    /// In a channel shared with another workspace, an event gives only each file's id.
+    async fn attachments(&self, files: &[File]) -> Vec<Attachment> {
+        #[derive(Deserialize)]
+        struct Info {
+            file: File,
+        }
+        let complete = async |file: &File| {
+            if file.url_private.is_some() {
+                return attachment(file);
+            }
+            let info = timeout(LOOK_UP_WITHIN, self.api.get::<Info>("files.info", &[("file", Some(&file.id))])).await;
+            info.ok().and_then(Result::ok).map_or_else(|| attachment(file), |info| attachment(&info.file))
+        };
+        join_all(files.iter().map(complete)).await
     }
 
     /// An event in the place where `beside` is.
@@ -195,12 +213,13 @@ impl Slack {
     }
 }
 
-fn attachment(file: &File) -> Option<Attachment> {
-    Some(Attachment {
+/// One without an address stays listed, so that its sender hears that it could not be fetched.
+fn attachment(file: &File) -> Attachment {
+    Attachment {
         name: file.name.clone().unwrap_or("file".into()),
         media_type: file.mimetype.clone().unwrap_or("application/octet-stream".into()),
         bytes: file.size,
         voice: file.subtype.as_deref() == Some("slack_audio"),
-        source: file.url_private.clone()?,
-    })
+        source: file.url_private.clone().unwrap_or_default(),
+    }
 }

@@ -67,6 +67,7 @@ impl Slack {
                 self.board.show(Post { id: text(&params["ts"]), ..read(params)? });
                 json!({ "ts": params["ts"] })
             }
+            "files.info" => json!({ "file": self.file_info(&text(&params["file"])).ok_or("file_not_found")? }),
             "files.getUploadURLExternal" => {
                 let id = format!("F{}", self.next_id());
                 self.state().files.insert(id.clone(), (text(&params["filename"]), Vec::new()));

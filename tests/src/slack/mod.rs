@@ -69,7 +69,12 @@ impl Slack {
     pub fn file(&self, name: &str, bytes: &[u8]) -> Value {
         let id = self.next_id();
         self.state().files.insert(id.clone(), (name.into(), bytes.into()));
-        json!({ "name": name, "size": bytes.len(), "url_private": format!("{}/files/{id}", self.url) })
+        self.file_info(&id).unwrap()
+    }
+
+    fn file_info(&self, id: &str) -> Option<Value> {
+        let (name, bytes) = self.state().files.get(id).cloned()?;
+        Some(json!({ "id": id, "name": name, "size": bytes.len(), "url_private": format!("{}/files/{id}", self.url) }))
     }
 
     pub fn event(&self, event: Value) {

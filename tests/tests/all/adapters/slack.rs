@@ -61,6 +61,17 @@ async fn a_shared_message_brings_its_words_and_files() {
 }
 
 #[tokio::test]
+async fn a_file_that_is_only_named_is_looked_up_or_else_refused() {
+    let (mut bench, slack) = started().await;
+    let ids = [slack.file("plan.md", b"the plan")["id"].clone(), json!("deleted")];
+    let files = ids.map(|id| json!({ "id": id, "mode": "file_access", "file_access": "check_file_info" }));
+    slack.write(ANA, json!({ "subtype": "file_share", "files": files }));
+    let [found, lost] = bench.next_said().await.attachments.try_into().unwrap();
+    assert_eq!((&*found.name, bench.adapter.download(&found, 100).await), ("plan.md", Ok(b"the plan".to_vec())));
+    assert!(matches!(bench.adapter.download(&lost, 100).await, Err(SendError::Refused(_))));
+}
+
+#[tokio::test]
 async fn a_thread_under_ours_says_so_but_an_assistants_thread_is_its_own() {
     let (mut bench, slack) = started().await;
     for place in [TEAM, ANA] {
