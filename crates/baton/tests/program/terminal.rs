@@ -39,6 +39,27 @@ fn with_no_config_a_chat_goes_on_across_runs_and_a_one_shot_stands_alone() {
 }
 
 #[test]
+fn init_takes_the_model_on_this_machine_and_doctor_finds_it() {
+    let mut machine = Machine::new();
+    serve_llama_cpp(&mut machine);
+    let init = machine.baton(&["init", "--provider", "local", "--platform", "none"], "");
+    assert!(init.status == Some(0) && init.out.contains("counter answers"), "{init:?}");
+    let doctor = machine.baton(&["doctor"], "");
+    assert!(doctor.status == Some(0) && doctor.out.contains("model local"), "{doctor:?}");
+    assert_eq!(machine.baton(&["chat"], "an apple\n").out, "1 apples\n");
+}
+
+#[test]
+fn the_doctor_lists_the_tools_of_a_real_mcp_server() {
+    let mut machine = Machine::new();
+    serve_llama_cpp(&mut machine);
+    let config = "[mcp.git]\ncommand = 'mcp-server-git'\n[profiles.default]\nmcp = 'git'\n";
+    std::fs::write(machine.home.path().join("baton.toml"), config).unwrap();
+    let doctor = machine.baton(&["doctor"], "");
+    assert!(doctor.status == Some(0) && doctor.out.contains("mcp git\n  ok       It offers 1"), "{doctor:?}");
+}
+
+#[test]
 fn an_export_carries_the_chat_to_another_store() {
     let (mut old, new) = (Machine::new(), Machine::new());
     serve_llama_cpp(&mut old);
