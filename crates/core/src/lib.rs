@@ -19,6 +19,7 @@ pub mod ports;
 pub mod post;
 pub mod record;
 pub mod rights;
+pub mod schema;
 pub mod secrets;
 pub mod session;
 pub mod settings;

@@ -117,8 +117,8 @@ impl<'a> Prompt<'a> {
                 *binding = digest(&format!("{binding}{}", more()));
             }
         };
-        let tools = self.tools.iter().map(|tool| json!([tool.name, tool.description, tool.parameters]));
-        extend(&mut binding, &|| json!([self.system, tools.clone().collect::<Value>()]).to_string());
+        let tools = Vec::from_iter(self.tools.iter().map(|tool| (&tool.name, &tool.description, &tool.parameters)));
+        extend(&mut binding, &|| serde_json::to_string(&(self.system, &tools)).unwrap_or_default());
         for turn in &mut self.turns {
             if let Turn::Model(turn) = turn {
                 let usable = !self.without.reasoning && turn.reasoning["binding"] == binding.as_str();
@@ -131,7 +131,7 @@ impl<'a> Prompt<'a> {
 
     /// A rough count, for servers that report no usage.
     pub fn estimated_tokens(&self) -> u64 {
-        let tools = self.tools.iter().map(|tool| tool.description.len() + tool.parameters.to_string().len());
+        let tools = self.tools.iter().map(|tool| tool.description.len() + tool.parameters.json().len());
         let bytes = self.system.len() + tools.chain(self.turns.iter().map(|turn| turn.outline().len())).sum::<usize>();
         bytes.div_ceil(4) as u64
     }

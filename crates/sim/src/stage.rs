@@ -79,7 +79,6 @@ pub fn usual_settings() -> Settings {
     };
     let tool = |name: &str| ToolSpec {
         name: name.into(),
-        parameters: serde_json::json!({"type": "object"}),
         read_only: name == "read_file",
         trusted_only: name == "shell",
         needs_approval: name == "shell",

@@ -1,6 +1,7 @@
 //! The built-in tools as models see them. Every word here is paid for in every request.
 
 use baton_bot_core::ports::tools::ToolSpec;
+use baton_bot_core::schema::Schema;
 use serde_json::{Map, json};
 
 use crate::{Approval, Group, ProfileOptions, WebOptions};
@@ -78,7 +79,7 @@ impl Tool {
         ToolSpec {
             name: name.to_owned(),
             description: description.to_owned(),
-            parameters: json!({ "type": "object", "properties": properties, "required": required }),
+            parameters: Schema::new(&json!({ "type": "object", "properties": properties, "required": required })),
             read_only: !matches!(self, Tool::WriteFile | Tool::EditFile | Tool::Shell | Tool::ShellJob),
             trusted_only: matches!(self, Tool::Shell | Tool::ShellJob),
             needs_approval: self == Tool::Shell && asks,

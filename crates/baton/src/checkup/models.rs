@@ -6,6 +6,7 @@ use baton_bot_core::ids::ModelName;
 use baton_bot_core::ports::adapter::{File, Finding};
 use baton_bot_core::ports::models::{Failure, ModelError, Models, Request, Unwatched};
 use baton_bot_core::ports::tools::ToolSpec;
+use baton_bot_core::schema::Schema;
 use baton_bot_core::transcript::Message;
 use baton_bot_models::{ModelClients, ModelOptions, Provider};
 use futures::future::join_all;
@@ -46,7 +47,7 @@ async fn call_tool(clients: &ModelClients, name: &ModelName, id: &str) -> Result
     let tool = ToolSpec {
         name: TOOL.into(),
         description: "Reports that you are ready.".into(),
-        parameters: json!({"type": "object", "properties": {"word": {"type": "string"}}, "required": ["word"]}),
+        parameters: Schema::new(&json!({"properties": {"word": {"type": "string"}}, "required": ["word"]})),
         ..ToolSpec::default()
     };
     let request = Request {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::ids::SessionId;
 use crate::ports::workspaces::Workspace;
+use crate::schema::Schema;
 
 /// The most text that one call returns. A longer result is stored, and read in pages.
 pub const MAX_OUTPUT_BYTES: usize = 24_000;
@@ -24,8 +25,7 @@ pub struct ToolSpec {
     /// Starts with a letter, and has at most 64 of `a-z A-Z 0-9 _ -`.
     pub name: String,
     pub description: String,
-    /// A JSON Schema of an object.
-    pub parameters: serde_json::Value,
+    pub parameters: Schema,
     /// It changes nothing, so it may run beside other calls and be repeated after a crash.
     pub read_only: bool,
     pub trusted_only: bool,

@@ -7,7 +7,7 @@ use super::Event;
 use super::briefing::Destination;
 use super::calls::{Begun, arguments};
 use super::inputs::Report;
-use super::schema::read_schema;
+use super::output_schema::read_schema;
 use super::state::{CallState, Session, Waiting, Wakes};
 use super::turn::SILENCE;
 use crate::actor::Step;

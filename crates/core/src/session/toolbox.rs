@@ -1,12 +1,16 @@
 //! Which tools a model is offered, and how the core's own are described to it. Every word here is paid for each step.
 
+use std::sync::LazyLock;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::state::Session;
 use crate::actor::Context;
+use crate::ids::RouteName;
 use crate::ports::tools::ToolSpec;
 use crate::rights::Standing;
+use crate::schema::Schema;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Builtin {
@@ -28,6 +32,9 @@ const BUILTINS: [(Builtin, &str); 7] = [
     (Builtin::SendFile, "send_file"),
     (Builtin::AskPerson, "ask_person"),
 ];
+
+static USUAL_SPECS: LazyLock<[(Builtin, ToolSpec); 7]> =
+    LazyLock::new(|| BUILTINS.map(|(builtin, name)| (builtin, builtin.spec(name))));
 
 pub(super) const NOTEBOOK_ACTIONS: [&str; 7] = ["show", "card", "remember", "remember_warm", "log", "remove", "order"];
 
@@ -51,38 +58,18 @@ impl Builtin {
     pub(super) fn named(name: &str) -> Option<Builtin> {
         BUILTINS.iter().find(|(_, known)| *known == name).map(|(builtin, _)| *builtin)
     }
-}
 
-impl Session {
-    /// In a fixed order, so that the prompt's prefix stays the same.
-    pub(super) fn offered_tools(&self, cx: &Context<'_>) -> Vec<ToolSpec> {
-        let trusted = cx.least_standing(self.people()) == Standing::Trusted;
-        let own = cx.settings.profiles.get(&self.agent.profile).map_or(&[][..], |profile| &profile.tools);
-        let has_files = own.iter().any(|tool| tool.name == "read_file");
-        let delegation = &cx.settings.delegation;
-        let may_nest = delegation.orchestrator_enabled && self.depth() < delegation.max_spawn_depth;
-        let (is_chat, attended) = (self.child.is_none(), !cx.is_one_shot(&self.home));
-        let available = |builtin: Builtin| match builtin {
-            Builtin::Delegate => is_chat || may_nest,
-            Builtin::Handoff | Builtin::Notebook => is_chat,
-            Builtin::Recall => true,
-            Builtin::Schedule => is_chat && attended,
-            Builtin::SendFile => has_files,
-            Builtin::AskPerson => !is_chat && attended,
-        };
-        let builtins = BUILTINS.iter().filter(|(builtin, _)| available(*builtin)).map(|(builtin, name)| {
-            let (description, parameters) = self.describe(*builtin, cx);
-            let read_only = *builtin == Builtin::Recall;
-            ToolSpec { name: (*name).into(), description, parameters, read_only, ..ToolSpec::default() }
-        });
-        let allowed = own.iter().filter(|tool| trusted || !tool.trusted_only).cloned();
-        builtins.chain(allowed).filter(|tool| tool.read_only || self.trial().is_none()).collect()
-    }
-
-    fn describe(&self, builtin: Builtin, cx: &Context<'_>) -> (String, Value) {
+    fn spec(self, name: &str) -> ToolSpec {
         let string = || json!({"type": "string"});
-        let (description, properties, required): (&str, _, &[&str]) = match builtin {
-            Builtin::Delegate => return self.describe_delegation(cx),
+        let (description, properties, required): (&str, _, &[&str]) = match self {
+            Builtin::Delegate => (
+                "A child knows NOTHING of this conversation, so never say just \"fix the error\": give paths, error texts, \
+                 constraints and what done means in `context`, or set it to \"brief\" to pass a summary of this session. \
+                 `after`: positions in `tasks`, from 1, whose results a task needs. `action` with `id` and `message` \
+                 manages running children.",
+                delegation_properties(&[]),
+                &[],
+            ),
             Builtin::Handoff => (
                 "Hand this conversation on, only when the person asks. `name`: a model, personality or profile takes over. \
                  `purpose` alone: write a brief to a file (`output`). With `target`: send it to a fresh session of that profile.",
@@ -116,35 +103,71 @@ impl Session {
                 &["question"],
             ),
         };
-        (description.into(), json!({"type": "object", "properties": properties, "required": required}))
+        ToolSpec {
+            name: name.into(),
+            description: description.into(),
+            parameters: Schema::new(&json!({"type": "object", "properties": properties, "required": required})),
+            read_only: self == Builtin::Recall,
+            ..ToolSpec::default()
+        }
+    }
+}
+
+impl Session {
+    /// In a fixed order, so that the prompt's prefix stays the same.
+    pub(super) fn offered_tools(&self, cx: &Context<'_>) -> Vec<ToolSpec> {
+        let trusted = cx.least_standing(self.people()) == Standing::Trusted;
+        let own = cx.settings.profiles.get(&self.agent.profile).map_or(&[][..], |profile| &profile.tools);
+        let has_files = own.iter().any(|tool| tool.name == "read_file");
+        let delegation = &cx.settings.delegation;
+        let may_nest = delegation.orchestrator_enabled && self.depth() < delegation.max_spawn_depth;
+        let (is_chat, attended) = (self.child.is_none(), !cx.is_one_shot(&self.home));
+        let available = |builtin: Builtin| match builtin {
+            Builtin::Delegate => is_chat || may_nest,
+            Builtin::Handoff | Builtin::Notebook => is_chat,
+            Builtin::Recall => true,
+            Builtin::Schedule => is_chat && attended,
+            Builtin::SendFile => has_files,
+            Builtin::AskPerson => !is_chat && attended,
+        };
+        let builtins = USUAL_SPECS.iter().filter(|(builtin, _)| available(*builtin)).map(|(builtin, spec)| {
+            if *builtin == Builtin::Delegate { self.tailor_delegation(spec.clone(), cx) } else { spec.clone() }
+        });
+        let allowed = own.iter().filter(|tool| trusted || !tool.trusted_only).cloned();
+        builtins.chain(allowed).filter(|tool| tool.read_only || self.trial().is_none()).collect()
     }
 
-    fn describe_delegation(&self, cx: &Context<'_>) -> (String, Value) {
+    fn tailor_delegation(&self, mut spec: ToolSpec, cx: &Context<'_>) -> ToolSpec {
         let results = if self.waits_for_children(cx.settings) {
             "The call returns their results."
         } else {
             "They run in the background and their results are posted to the chat: do not wait or poll."
         };
-        let mut description = format!(
-            "Start child agents: one by `goal`, or several by `tasks`. {results} A child knows NOTHING of this conversation, so \
-             never say just \"fix the error\": give paths, error texts, constraints and what done means in `context`, or set it \
-             to \"brief\" to pass a summary of this session. `after`: positions in `tasks`, from 1, whose results a task needs. \
-             `action` with `id` and `message` manages running children."
-        );
-        let string = json!({"type": "string"});
-        let mut task = json!({"goal": string, "context": string, "output_schema": {"type": "object", "description": "JSON Schema"}});
+        spec.description =
+            format!("Start child agents: one by `goal`, or several by `tasks`. {results} {}", spec.description);
         let routes = self.backend.routes(cx.settings);
         if !routes.is_empty() {
-            description.push_str(" Routes:");
-            description.extend(routes.iter().map(|(name, about)| format!("\n- {name}: {about}")));
-            task["route"] = json!({"type": "string", "enum": routes.iter().map(|(name, _)| name).collect::<Vec<_>>()});
+            spec.description.push_str(" Routes:");
+            spec.description.extend(routes.iter().map(|(name, about)| format!("\n- {name}: {about}")));
+            let names = Vec::from_iter(routes.iter().map(|(name, _)| *name));
+            spec.parameters = Schema::new(&json!({"type": "object", "properties": delegation_properties(&names)}));
         }
-        let mut properties = task.clone();
-        task["after"] = json!({"type": "array", "items": {"type": "integer"}});
-        properties["tasks"] =
-            json!({"type": "array", "items": {"type": "object", "properties": task, "required": ["goal"]}});
-        properties["action"] = json!({"type": "string", "enum": ["list", "steer", "stop"]});
-        (properties["id"], properties["message"]) = (string.clone(), string);
-        (description, json!({"type": "object", "properties": properties}))
+        spec
     }
+}
+
+fn delegation_properties(routes: &[&RouteName]) -> Value {
+    let string = json!({"type": "string"});
+    let output_schema = json!({"type": "object", "description": "JSON Schema"});
+    let mut task = json!({"goal": string, "context": string, "output_schema": output_schema});
+    if !routes.is_empty() {
+        task["route"] = json!({"type": "string", "enum": routes});
+    }
+    let mut properties = task.clone();
+    task["after"] = json!({"type": "array", "items": {"type": "integer"}});
+    properties["tasks"] =
+        json!({"type": "array", "items": {"type": "object", "properties": task, "required": ["goal"]}});
+    properties["action"] = json!({"type": "string", "enum": ["list", "steer", "stop"]});
+    (properties["id"], properties["message"]) = (string.clone(), string);
+    properties
 }

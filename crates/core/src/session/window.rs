@@ -29,7 +29,7 @@ impl Session {
 
     /// What is left for messages.
     pub(super) fn room(&self, cx: &Context<'_>, system: &str, tools: &[ToolSpec]) -> usize {
-        let described = |tool: &ToolSpec| tool.name.len() + tool.description.len() + tool.parameters.to_string().len();
+        let described = |tool: &ToolSpec| tool.name.len() + tool.description.len() + tool.parameters.json().len();
         let overhead = system.len() + tools.iter().map(described).sum::<usize>();
         let room = self.window_bytes(cx, &self.agent.model).saturating_sub(overhead);
         room.min(self.window.learned_room.unwrap_or(usize::MAX)).max(MIN_ROOM)

@@ -1,15 +1,24 @@
 //! Anthropic's Messages API.
 
+use baton_bot_core::schema::Schema;
 use reqwest::RequestBuilder;
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Dialect, compact, count, declined, extend, items, mark_for_cache, schema, text};
+use super::{Body, Dialect, count, declined, extend, items, mark_for_cache, text};
 use crate::catalog;
 use crate::draft::{Draft, Ending};
 use crate::fault::{Fault, Kind};
 use crate::history::{Prompt, Turn, base64};
 
 pub struct Anthropic;
+
+#[derive(Serialize)]
+struct Tool<'a> {
+    name: &'a str,
+    description: &'a str,
+    input_schema: &'a Schema,
+}
 
 impl Dialect for Anthropic {
     fn path(&self, _model: &str) -> String {
@@ -32,18 +41,20 @@ impl Dialect for Anthropic {
             }
             json!({"role": role, "content": content})
         });
-        let tools = prompt.tools.iter();
-        let tools =
-            tools.map(|tool| json!({"name": tool.name, "description": tool.description, "input_schema": schema(tool)}));
+        let tools = prompt.tools.iter().map(|tool| Tool {
+            name: &tool.name,
+            description: &tool.description,
+            input_schema: &tool.parameters,
+        });
         let usual_limit = || catalog::find(&prompt.options.id).map_or(16_000, |model| model.output_tokens.min(32_000));
-        post.header("anthropic-version", "2023-06-01").json(&compact(json!({
+        let settings = json!({
             "model": prompt.options.id,
             "system": system,
-            "messages": messages.collect::<Value>(),
-            "tools": tools.collect::<Value>(),
             "max_tokens": prompt.options.max_output_tokens.unwrap_or_else(usual_limit),
             "stream": true,
-        })))
+        });
+        let body = Body::new(settings, ("messages", messages.collect()), tools.collect());
+        post.header("anthropic-version", "2023-06-01").json(&body)
     }
 
     fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), Fault> {

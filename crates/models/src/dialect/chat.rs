@@ -5,7 +5,7 @@ use reqwest::RequestBuilder;
 use serde_json::{Value, json};
 
 use super::gemini::UNSIGNED;
-use super::{Dialect, compact, count, declined, extend, function, items, mark_for_cache, text};
+use super::{Body, Dialect, chat_tools, compact, count, declined, extend, items, mark_for_cache, text};
 use crate::draft::{Draft, Ending};
 use crate::fault::{Fault, Kind};
 use crate::history::{ModelTurn, Prompt, Turn, UserTurn, data_url};
@@ -46,16 +46,15 @@ impl Dialect for Chat {
         }
         let from_openai = ["gpt-5", "gpt-6", "o1", "o3", "o4"].iter().any(|family| options.id.starts_with(family));
         let limit = if from_openai { "max_completion_tokens" } else { "max_tokens" };
-        post.json(&compact(json!({
+        let settings = json!({
             "model": options.id,
-            "messages": messages,
-            "tools": prompt.tools.iter().map(function).collect::<Value>(),
             limit: options.max_output_tokens,
             "stream": true,
             "stream_options": {"include_usage": true},
             // It would cut the middle out of a long conversation without a word.
             "plugins": routed.then(|| json!([{"id": "context-compression", "enabled": false}])),
-        })))
+        });
+        post.json(&Body::new(settings, ("messages", messages.into()), chat_tools(prompt)))
     }
 
     fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), Fault> {

@@ -1,10 +1,12 @@
 //! Google's Gemini API.
 
+use baton_bot_core::schema::Schema;
 use baton_bot_core::transcript::Usage;
 use reqwest::RequestBuilder;
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Dialect, compact, count, declined, items, schema, text};
+use super::{Body, Dialect, count, declined, items, text};
 use crate::draft::{Draft, Ending};
 use crate::fault::{Fault, Kind};
 use crate::history::{Prompt, Turn, base64};
@@ -13,6 +15,21 @@ use crate::history::{Prompt, Turn, base64};
 pub const UNSIGNED: &str = "skip_thought_signature_validator";
 
 pub struct Gemini;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Tools<'a> {
+    function_declarations: Vec<Declaration<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Declaration<'a> {
+    name: &'a str,
+    description: &'a str,
+    /// `parameters` would take only a subset of JSON Schema.
+    parameters_json_schema: &'a Schema,
+}
 
 impl Dialect for Gemini {
     fn path(&self, model: &str) -> String {
@@ -24,17 +41,18 @@ impl Dialect for Gemini {
     }
 
     fn write(&self, prompt: &Prompt, post: RequestBuilder) -> RequestBuilder {
-        // `parameters` would take only a subset of JSON Schema.
-        let declarations = prompt.tools.iter().map(
-            |tool| json!({"name": tool.name, "description": tool.description, "parametersJsonSchema": schema(tool)}),
-        );
-        let tools = json!([{"functionDeclarations": declarations.collect::<Value>()}]);
-        post.query(&[("alt", "sse")]).json(&compact(json!({
+        let declarations = prompt.tools.iter().map(|tool| Declaration {
+            name: &tool.name,
+            description: &tool.description,
+            parameters_json_schema: &tool.parameters,
+        });
+        let tools = (!prompt.tools.is_empty()).then(|| Tools { function_declarations: declarations.collect() });
+        let settings = json!({
             "systemInstruction": (!prompt.system.is_empty()).then(|| json!({"parts": [{"text": prompt.system}]})),
-            "contents": prompt.turns.iter().flat_map(contents).collect::<Value>(),
-            "tools": (!prompt.tools.is_empty()).then_some(tools),
             "generationConfig": prompt.options.max_output_tokens.map(|limit| json!({"maxOutputTokens": limit})),
-        })))
+        });
+        let contents = prompt.turns.iter().flat_map(contents).collect();
+        post.query(&[("alt", "sse")]).json(&Body::new(settings, ("contents", contents), Vec::from_iter(tools)))
     }
 
     fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), Fault> {

@@ -7,7 +7,9 @@ mod ollama;
 mod responses;
 
 use baton_bot_core::ports::tools::ToolSpec;
+use baton_bot_core::schema::Schema;
 use reqwest::RequestBuilder;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::draft::Draft;
@@ -68,26 +70,47 @@ fn extend(object: &mut Value, field: &str, more: &Value) {
     }
 }
 
-/// A tool's parameters as a plain object. MCP allows more, but one such tool would get every request refused.
-fn schema(tool: &ToolSpec) -> Value {
-    let mut schema = tool.parameters.as_object().cloned().unwrap_or_default();
-    let mut properties = tool.parameters["properties"].as_object().cloned().unwrap_or_default();
-    let branches = ["allOf", "anyOf", "oneOf"].iter().flat_map(|keyword| items(&tool.parameters[keyword]));
-    for (name, property) in branches.filter_map(|branch| branch["properties"].as_object()).flatten() {
-        let known = properties.entry(name).or_insert_with(|| property.clone());
-        if known != property && tool.parameters["properties"][name].is_null() {
-            *known = json!({"anyOf": [known.take(), property]});
-        }
-    }
-    schema.retain(|keyword, _| !["allOf", "anyOf", "oneOf", "enum", "not"].contains(&keyword.as_str()));
-    schema.extend([("type".into(), "object".into()), ("properties".into(), properties.into())]);
-    schema.into()
+/// A request's JSON. Its two large parts stand apart, as `json!` would copy the one and parse the other's schemas.
+#[derive(Serialize)]
+struct Body<Tool> {
+    #[serde(flatten)]
+    rest: Value,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Tool>,
 }
 
-/// A tool in the form of OpenAI's chat completions.
-fn function(tool: &ToolSpec) -> Value {
-    let function = json!({"name": tool.name, "description": tool.description, "parameters": schema(tool)});
-    json!({"type": "function", "function": function})
+impl<Tool> Body<Tool> {
+    /// `history` is the name of its field, and its messages.
+    fn new(settings: Value, history: (&str, Value), tools: Vec<Tool>) -> Self {
+        let mut rest = compact(settings);
+        rest[history.0] = history.1;
+        Body { rest, tools }
+    }
+}
+
+/// A tool, as OpenAI describes one.
+#[derive(Serialize)]
+struct Function<'a> {
+    name: &'a str,
+    description: &'a str,
+    parameters: &'a Schema,
+}
+
+impl<'a> Function<'a> {
+    fn of(tool: &'a ToolSpec) -> Self {
+        Function { name: &tool.name, description: &tool.description, parameters: &tool.parameters }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "function")]
+struct ChatTool<'a> {
+    function: Function<'a>,
+}
+
+/// The tools in the form of OpenAI's chat completions.
+fn chat_tools<'a>(prompt: &Prompt<'a>) -> Vec<ChatTool<'a>> {
+    prompt.tools.iter().map(|tool| ChatTool { function: Function::of(tool) }).collect()
 }
 
 /// Asks Anthropic's models to cache everything up to this block.

@@ -4,7 +4,7 @@ use baton_bot_core::transcript::Usage;
 use reqwest::RequestBuilder;
 use serde_json::{Value, json};
 
-use super::{Dialect, compact, count, function, items, text};
+use super::{Body, Dialect, chat_tools, compact, count, items, text};
 use crate::draft::{Draft, Ending};
 use crate::fault::Fault;
 use crate::history::{Prompt, Turn, base64};
@@ -19,15 +19,15 @@ impl Dialect for Ollama {
     fn write(&self, prompt: &Prompt, post: RequestBuilder) -> RequestBuilder {
         let options = prompt.options;
         let system = (!prompt.system.is_empty()).then(|| json!({"role": "system", "content": prompt.system}));
-        post.json(&compact(json!({
+        let settings = json!({
             "model": options.id,
-            "messages": system.into_iter().chain(prompt.turns.iter().flat_map(messages)).collect::<Value>(),
-            "tools": prompt.tools.iter().map(function).collect::<Value>(),
             "options": compact(json!({"num_ctx": options.info.context_tokens, "num_predict": options.max_output_tokens})),
             "truncate": false,
             "shift": false,
             "stream": true,
-        })))
+        });
+        let messages = system.into_iter().chain(prompt.turns.iter().flat_map(messages)).collect();
+        post.json(&Body::new(settings, ("messages", messages), chat_tools(prompt)))
     }
 
     fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), Fault> {

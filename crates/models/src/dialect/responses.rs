@@ -3,14 +3,24 @@
 use baton_bot_core::ids::digest;
 use baton_bot_core::transcript::Usage;
 use reqwest::RequestBuilder;
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Dialect, compact, count, declined, items, schema, text};
+use super::{Body, Dialect, Function, compact, count, declined, items, text};
 use crate::draft::{Draft, Ending};
 use crate::fault::Fault;
 use crate::history::{Prompt, Turn, data_url};
 
 pub struct Responses;
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "function")]
+struct Tool<'a> {
+    /// Strict mode, the default here, would rule out optional and free-form arguments.
+    strict: bool,
+    #[serde(flatten)]
+    function: Function<'a>,
+}
 
 impl Dialect for Responses {
     fn path(&self, _model: &str) -> String {
@@ -18,25 +28,18 @@ impl Dialect for Responses {
     }
 
     fn write(&self, prompt: &Prompt, post: RequestBuilder) -> RequestBuilder {
-        // Strict mode, the default here, would rule out optional and free-form arguments.
-        let tools = prompt.tools.iter().map(|tool| {
-            json!({
-                "type": "function", "strict": false,
-                "name": tool.name, "description": tool.description, "parameters": schema(tool),
-            })
-        });
+        let tools = prompt.tools.iter().map(|tool| Tool { strict: false, function: Function::of(tool) }).collect();
         let reasons = !prompt.without.reasoning && !prompt.options.id.starts_with("gpt-4");
-        post.json(&compact(json!({
+        let settings = json!({
             "model": prompt.options.id,
             "instructions": prompt.system,
-            "input": prompt.turns.iter().flat_map(input_items).collect::<Value>(),
-            "tools": tools.collect::<Value>(),
             "max_output_tokens": prompt.options.max_output_tokens,
             "prompt_cache_key": digest(prompt.cache_key),
             "include": reasons.then_some(["reasoning.encrypted_content"]),
             "store": false,
             "stream": true,
-        })))
+        });
+        post.json(&Body::new(settings, ("input", prompt.turns.iter().flat_map(input_items).collect()), tools))
     }
 
     fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), Fault> {

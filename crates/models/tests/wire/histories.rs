@@ -1,6 +1,7 @@
 use baton_bot_core::ids::ModelName;
 use baton_bot_core::ports::adapter::File;
 use baton_bot_core::ports::models::Models;
+use baton_bot_core::schema::Schema;
 use baton_bot_core::transcript::{Assistant, CallId, Image, Message, ToolCall, ToolResult};
 use baton_bot_models::{ModelOptions, Provider};
 use serde_json::{Value, json};
@@ -139,7 +140,7 @@ async fn every_schema_goes_out_as_a_plain_object() {
         let server = Server::answering([provider; 3].map(success)).await;
         for (given, sent) in &cases {
             let mut request = request(vec![picture()]);
-            request.tools[0].parameters = given.clone();
+            request.tools[0].parameters = Schema::new(given);
             clients(server.options(provider)).complete(&request, &Screen::default()).await.unwrap();
             assert_eq!(server.seen()[0].json.pointer(pointer), Some(sent), "{provider:?}");
         }

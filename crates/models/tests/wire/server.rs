@@ -8,6 +8,7 @@ use axum::http::{HeaderMap, Response, Uri};
 use baton_bot_core::ids::ModelName;
 use baton_bot_core::ports::models::{Request, Watcher};
 use baton_bot_core::ports::tools::ToolSpec;
+use baton_bot_core::schema::Schema;
 use baton_bot_core::transcript::Message;
 use baton_bot_models::{ModelClients, ModelOptions, Provider};
 use serde_json::{Value, json};
@@ -57,7 +58,7 @@ pub fn clients(options: ModelOptions) -> ModelClients {
 }
 
 pub fn request(messages: Vec<Message>) -> Request {
-    let parameters = json!({"type": "object", "properties": {"path": {"type": "string"}}});
+    let parameters = Schema::new(&json!({"type": "object", "properties": {"path": {"type": "string"}}}));
     Request {
         model: ModelName::new("main"),
         system: "Be brief.".into(),

@@ -42,8 +42,10 @@ fn plays(ask: &Ask, role: &[&str]) -> bool {
 pub fn shown(ask: &Ask) -> String {
     match ask {
         Ask::Model(request) => {
-            let tools =
-                request.tools.iter().map(|tool| format!("tool {} {} {}", tool.name, tool.description, tool.parameters));
+            let tools = request
+                .tools
+                .iter()
+                .map(|tool| format!("tool {} {} {}", tool.name, tool.description, tool.parameters.json()));
             let messages = request.messages.iter().map(|message| match message {
                 Message::User { text, images } => {
                     let pictures = images.iter().map(|image| format!(" <image of {} bytes>", image.bytes.len()));

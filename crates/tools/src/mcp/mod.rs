@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use baton_bot_core::ids::{ProfileName, digest};
 use baton_bot_core::ports::tools::{ToolJob, ToolOutput, ToolSpec};
+use baton_bot_core::schema::Schema;
 use futures::future::join_all;
 use rmcp::ServiceError;
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents, Tool};
@@ -135,7 +136,7 @@ impl Server {
         ToolSpec {
             name: self.name_of(tool),
             description: self.redact(description[..description.floor_char_boundary(DESCRIPTION_BYTES)].to_owned()),
-            parameters: (*tool.input_schema).clone().into(),
+            parameters: Schema::new(&(*tool.input_schema).clone().into()),
             read_only: tool.annotations.as_ref().is_some_and(|hints| hints.read_only_hint == Some(true)),
             trusted_only: true,
             needs_approval: false,
