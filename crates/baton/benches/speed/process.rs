@@ -10,7 +10,7 @@ pub struct Process(Child);
 
 impl Process {
     pub fn start(command: &mut Command) -> Result<Process> {
-        Ok(Process(command.env_clear().env("BATON_LOG", "error").stdin(Stdio::null()).spawn()?))
+        Ok(Process(command.env_clear().env("BATON_LOG", "error").stdin(Stdio::null()).stdout(Stdio::null()).spawn()?))
     }
 
     pub fn resident_bytes(&self) -> Result<f64> {

@@ -1,9 +1,30 @@
 //! The floor: a bare relay that makes the same HTTP calls and stores nothing. It runs as a process of its own.
 
+use std::process::Command;
+use std::time::Duration;
+
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::stand_ins::TOKEN;
+use crate::process::Process;
+use crate::stand_ins::{StandIns, TOKEN};
+
+/// One that is receiving from stand-ins of its own.
+pub struct Relay {
+    pub process: Process,
+    pub stand_ins: StandIns,
+    /// From its start to its first poll.
+    pub took: Duration,
+}
+
+impl Relay {
+    pub async fn start() -> Result<Relay> {
+        let stand_ins = StandIns::start().await?;
+        let mut command = Command::new(std::env::current_exe()?);
+        let (process, took) = stand_ins.time_first_poll(command.args(["relay", &stand_ins.url])).await?;
+        Ok(Relay { process, stand_ins, took })
+    }
+}
 
 pub async fn run(url: &str) -> Result<()> {
     let (client, mut offset) = (reqwest::Client::builder().no_proxy().build()?, 0);

@@ -1,30 +1,35 @@
 //! A config, a store and the stand-ins, on which any number of `baton run` can be started.
 
+use std::net::{TcpListener, TcpStream};
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use baton_bot_store::testing::RedisServer;
 use baton_bot_tests::{Discord, Platform, Slack};
 
+use crate::figures::show;
 use crate::process::Process;
-use crate::stand_ins::{FORUM, StandIns, TOKEN};
+use crate::stand_ins::{FORUM, StandIns, TOKEN, WEBHOOK_SECRET};
 
 /// Direct chats with ids below this are let in.
-pub const PEOPLE: i64 = 1_500;
+const PEOPLE: i64 = 1_500;
 
 pub struct Site {
     pub stand_ins: StandIns,
-    pub redis: Option<RedisServer>,
+    redis: Option<RedisServer>,
+    /// It ends in the table `[telegram]`.
+    config: String,
     home: tempfile::TempDir,
 }
 
 /// Redis's own counters since it started.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Traffic {
-    pub calls: f64,
-    pub bytes: f64,
-    pub processor_seconds: f64,
+    calls: f64,
+    bytes: f64,
+    processor_seconds: f64,
+    pub memory_bytes: f64,
 }
 
 impl Site {
@@ -43,32 +48,57 @@ impl Site {
             [telegram]\ntoken = '{TOKEN}'\napi_url = '{url}'\nsends_per_second = 1000000\nrequire_mention = false
             allow_users = {people:?}\nallow_chats = [{FORUM}]"
         );
-        std::fs::write(home.path().join("baton.toml"), config)?;
-        Ok(Site { stand_ins, redis, home })
+        Ok(Site { stand_ins, redis, config, home })
     }
 
-    pub fn replica(&self) -> Result<Process> {
-        Process::start(Command::new(env!("CARGO_BIN_EXE_baton")).arg("run").current_dir(&self.home))
+    fn baton_run(&self, more_config: &str) -> Result<Command> {
+        std::fs::write(self.home.path().join("baton.toml"), format!("{}\n{more_config}", self.config))?;
+        let binary = std::env::var("BATON_BENCH_BINARY").unwrap_or(env!("CARGO_BIN_EXE_baton").into());
+        let mut command = Command::new(std::fs::canonicalize(binary)?);
+        command.arg("run").current_dir(&self.home);
+        Ok(command)
     }
 
     /// The only replica, with how long it took to begin receiving.
     pub async fn start(&self) -> Result<(Process, Duration)> {
-        self.stand_ins.desk().first_poll = None;
-        let (began, bot) = (Instant::now(), self.replica()?);
-        self.stand_ins.until("the first poll", |desk| desk.first_poll.is_some()).await?;
-        Ok((bot, self.stand_ins.desk().first_poll.context("no poll")? - began))
+        self.stand_ins.time_first_poll(&mut self.baton_run("")?).await
     }
 
-    pub fn traffic(&self) -> Traffic {
-        let info = self.redis.as_ref().map(|redis| redis.ask("INFO all")).unwrap_or_default();
+    /// One more replica, which gets its share of the updates.
+    pub async fn start_with_webhook(&self) -> Result<Process> {
+        let address = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
+        let webhook = format!(
+            "webhook_url = 'https://bench.test/'\nwebhook_listen = '{address}'\nwebhook_secret = '{WEBHOOK_SECRET}'"
+        );
+        let bot = Process::start(&mut self.baton_run(&webhook)?)?;
+        self.stand_ins.until("a webhook", |_| TcpStream::connect(address).is_ok()).await?;
+        self.stand_ins.desk().webhooks.push(format!("http://{address}"));
+        Ok(bot)
+    }
+
+    /// `None` with SQLite.
+    pub fn traffic(&self) -> Option<Traffic> {
+        let info = self.redis.as_ref()?.ask("INFO all");
         let number = |key: &str| {
             let digits = info.split(key).nth(1).and_then(|rest| rest.split([',', '\r']).next());
             digits.and_then(|digits| digits.parse::<f64>().ok()).unwrap_or_default()
         };
-        Traffic {
+        Some(Traffic {
             calls: number("cmdstat_evalsha:calls="),
             bytes: number("total_net_input_bytes:") + number("total_net_output_bytes:"),
             processor_seconds: number("used_cpu_sys:") + number("used_cpu_user:"),
-        }
+            memory_bytes: number("used_memory:"),
+        })
+    }
+
+    pub fn show_traffic_since(&self, before: Option<Traffic>, turns: f64) {
+        let Some((before, now)) = before.zip(self.traffic()) else { return };
+        show("  store calls for each", (now.calls - before.calls) / turns, "");
+        show("  store traffic for each", (now.bytes - before.bytes) / turns / 1e3, "kB");
+        show(
+            "  Redis's processor time for each",
+            (now.processor_seconds - before.processor_seconds) * 1e3 / turns,
+            "ms",
+        );
     }
 }

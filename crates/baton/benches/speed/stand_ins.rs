@@ -1,6 +1,7 @@
 //! A Telegram and a model that answer at once, check nothing, and note when things happen.
 
 use std::collections::{HashMap, VecDeque};
+use std::process::Command;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -12,6 +13,9 @@ use axum::{Json, Router};
 use serde_json::{Value, json};
 use tokio::sync::{Notify, oneshot};
 
+use crate::process::Process;
+
+pub const WEBHOOK_SECRET: &str = "bench-secret";
 pub const TOKEN: &str = "5000001:AAbenchbenchbenchbenchbenchbenchben";
 /// A group whose every topic is a place of its own.
 pub const FORUM: i64 = -1_001_000_000_001;
@@ -28,6 +32,7 @@ pub struct StandIns {
     pub url: String,
     desk: Arc<Mutex<Desk>>,
     news: Arc<Notify>,
+    client: reqwest::Client,
 }
 
 #[derive(Default)]
@@ -35,7 +40,9 @@ pub struct Desk {
     last_id: i64,
     updates: VecDeque<Value>,
     awaited: HashMap<Chat, (&'static str, oneshot::Sender<Instant>)>,
-    pub first_poll: Option<Instant>,
+    first_poll: Option<Instant>,
+    /// While there are any, each update goes to one of them, and none is polled for.
+    pub webhooks: Vec<String>,
     /// Children's requests, by goal. Each is answered when its sender is dropped.
     pub held: HashMap<String, oneshot::Sender<()>>,
     pub last_request: Bytes,
@@ -48,8 +55,9 @@ impl StandIns {
         socket.set_nodelay(true)?;
         socket.bind("127.0.0.1:0".parse()?)?;
         let listener = socket.listen(16_384)?;
-        let stand_ins =
-            StandIns { url: format!("http://{}", listener.local_addr()?), desk: Arc::default(), news: Arc::default() };
+        let (url, client) =
+            (format!("http://{}", listener.local_addr()?), reqwest::Client::builder().no_proxy().build()?);
+        let stand_ins = StandIns { url, desk: Arc::default(), news: Arc::default(), client };
         let routes = Router::new().route("/v1/chat/completions", post(model)).route("/{token}/{method}", any(telegram));
         tokio::spawn(axum::serve(listener, routes.with_state(stand_ins.clone())).into_future());
         Ok(stand_ins)
@@ -76,8 +84,21 @@ impl StandIns {
         };
         message["from"] = json!({"id": user, "is_bot": false, "first_name": "Person"});
         let update = json!({"update_id": desk.last_id, "message": message});
-        desk.updates.push_back(update);
-        self.news.notify_waiters();
+        if let Some(webhook) = fastrand::choice(&desk.webhooks) {
+            let post = self.client.post(webhook).header("x-telegram-bot-api-secret-token", WEBHOOK_SECRET);
+            tokio::spawn(post.json(&update).send());
+        } else {
+            desk.updates.push_back(update);
+            self.news.notify_waiters();
+        }
+    }
+
+    /// Starts a program, and says how long it took to begin receiving.
+    pub async fn time_first_poll(&self, command: &mut Command) -> Result<(Process, Duration)> {
+        self.desk().first_poll = None;
+        let (began, process) = (Instant::now(), Process::start(command)?);
+        self.until("the first poll", |desk| desk.first_poll.is_some()).await?;
+        Ok((process, self.desk().first_poll.context("no poll")? - began))
     }
 
     /// The time from `act` until a message with these words is posted in the chat.
