@@ -16,6 +16,8 @@ const SHORTEST_SECRET: usize = 8;
 #[derive(Default)]
 pub struct Redactor {
     secrets: Vec<String>,
+    /// Each as it stands inside a JSON string.
+    in_json: Vec<String>,
 }
 
 impl Redactor {
@@ -23,7 +25,9 @@ impl Redactor {
         secrets.retain(|secret| secret.len() >= SHORTEST_SECRET);
         // One secret may hold another, as a URL holds its password.
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        Redactor { secrets }
+        let quoted = secrets.iter().map(|secret| Value::from(secret.as_str()).to_string());
+        let in_json = quoted.map(|quoted| quoted[1..quoted.len() - 1].to_owned()).collect();
+        Redactor { secrets, in_json }
     }
 
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
@@ -44,7 +48,9 @@ impl Redactor {
 
     /// Masks every string inside `value`.
     pub fn all<T: Serialize + DeserializeOwned>(&self, value: T) -> T {
-        if self.secrets.is_empty() {
+        // Few values hold one, and text is cheaper to search than a tree is to build.
+        let is_clean = |json: String| !self.in_json.iter().any(|secret| json.contains(secret));
+        if self.secrets.is_empty() || serde_json::to_string(&value).is_ok_and(is_clean) {
             return value;
         }
         let Ok(mut tree) = serde_json::to_value(&value) else { return value };

@@ -13,6 +13,10 @@ const PLACEHOLDERS: [u64; 3] = [777_000, 1_087_968_824, 136_817_688];
 /// Telegram Desktop cuts longer text at the best break in the second half of 4,096 units.
 const PROBABLY_CUT: usize = 2048;
 
+/// The fields for whose sake an update is mended before teloxide reads it.
+const QUOTES_ELSEWHERE: &str = "external_reply";
+const HAS_FILE: &str = "file_id";
+
 pub struct Reader {
     pub adapter: AdapterId,
     pub me: Me,
@@ -24,6 +28,9 @@ enum Slash {
 }
 
 pub fn parse(update: &str) -> serde_json::Result<Update> {
+    if ![QUOTES_ELSEWHERE, HAS_FILE].iter().any(|field| update.contains(field)) {
+        return serde_json::from_str(update);
+    }
     let mut update = serde_json::from_str(update)?;
     make_readable(&mut update);
     // teloxide reads an update only from text.
@@ -33,8 +40,8 @@ pub fn parse(update: &str) -> serde_json::Result<Update> {
 /// teloxide requires some fields that Telegram leaves out, and takes a message that lacks them for an empty one.
 fn make_readable(value: &mut Value) {
     let Value::Object(fields) = value else { return };
-    fields.remove("external_reply");
-    if fields.contains_key("file_id") {
+    fields.remove(QUOTES_ELSEWHERE);
+    if fields.contains_key(HAS_FILE) {
         fields.entry("mime_type").or_insert(Value::Null);
     }
     fields.values_mut().for_each(make_readable);
