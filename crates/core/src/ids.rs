@@ -178,12 +178,14 @@ impl PlaceId {
     }
 
     pub fn space(&self) -> SpaceId {
-        let escape = |c: char| match c {
-            'a'..='z' | 'A'..='Z' | '0'..='9' | '-' => c.to_string(),
-            _ => format!("%{:x};", u32::from(c)),
-        };
-        let chat: String = self.chat.as_str().chars().map(escape).collect();
-        SpaceId(format!("{}_{chat}", self.adapter.realm()))
+        let mut id = self.adapter.realm().0 + "_";
+        for c in self.chat.as_str().chars() {
+            match c {
+                'a'..='z' | 'A'..='Z' | '0'..='9' | '-' => id.push(c),
+                _ => id += &format!("%{:x};", u32::from(c)),
+            }
+        }
+        SpaceId(id)
     }
 }
 

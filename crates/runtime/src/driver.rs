@@ -54,29 +54,40 @@ impl From<LoadError> for Trouble {
     }
 }
 
-pub(crate) fn wake(shared: &Arc<Shared>, id: &ActorId, swept: bool) {
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Cause {
+    Mail,
+    /// The store had it due, so an earlier holder may have died over it.
+    Sweep,
+}
+
+pub(crate) fn wake(shared: &Arc<Shared>, id: &ActorId, cause: Cause) {
     match id.kind() {
-        "place" => start::<Place>(shared, id, swept),
-        "session" => start::<Session>(shared, id, swept),
-        "space" => start::<Space>(shared, id, swept),
-        "access" => start::<Access>(shared, id, swept),
+        "place" => start::<Place>(shared, id, cause),
+        "session" => start::<Session>(shared, id, cause),
+        "space" => start::<Space>(shared, id, cause),
+        "access" => start::<Access>(shared, id, cause),
         _ => {}
     }
 }
 
-fn start<A: Actor>(shared: &Arc<Shared>, id: &ActorId, swept: bool) {
+fn start<A: Actor>(shared: &Arc<Shared>, id: &ActorId, cause: Cause) {
     if let Some(lease) = shared.leases.enter(id) {
         let span = tracing::info_span!(parent: None, "actor", %id);
-        shared.spawn(drive::<A>(shared.clone(), id.clone(), lease, swept).instrument(span));
+        shared.spawn(drive::<A>(shared.clone(), id.clone(), lease, cause).instrument(span));
     }
 }
 
-async fn drive<A: Actor>(shared: Arc<Shared>, id: ActorId, lease: Arc<Lease>, swept: bool) {
+async fn drive<A: Actor>(shared: Arc<Shared>, id: ActorId, lease: Arc<Lease>, cause: Cause) {
     let mut skipped = Vec::new();
     loop {
         let token = shared.token();
-        let outcome = hold::<A>(&shared, &id, &lease, token, swept, &skipped).await;
+        let outcome = hold::<A>(&shared, &id, &lease, token, cause, &skipped).await;
         lease.end();
+        if outcome.is_err() {
+            // What follows can take long, and senders must not wait for it.
+            lease.tray.close();
+        }
         match outcome {
             Ok(()) => {}
             // A whole chat is worth more than one input, whereas a session can be begun again.
@@ -106,20 +117,25 @@ async fn hold<A: Actor>(
     id: &ActorId,
     lease: &Arc<Lease>,
     token: Token,
-    swept: bool,
+    cause: Cause,
     skipped: &[u64],
 ) -> Result<(), Trouble> {
     let cached = shared.idle_actors.take::<A>(id);
-    let known = cached.as_ref().and_then(|cached| cached.stamp);
-    let claim = Claim { actor: id, replica: &shared.replica, token, length: shared.lease, lanes: &shared.lanes, known };
-    let until = Instant::now() + shared.lease;
-    let Claimed::Held(held) = shared.persist(|| shared.store.claim(&claim)).await? else { return Ok(()) };
-    lease.begin(token, until);
-    let mut suspicion = if swept && !held.inbox.is_empty() { Some(Suspicion::raise(shared, id).await?) } else { None };
+    let (known, expected) = match &cached {
+        Some(cached) => (cached.stamp, cached.state.clone()),
+        None => (None, Arc::new(A::new(id))),
+    };
+    // What its first step will see is read in the same round trip.
+    let warm_views = async move { drop(shared.views_for(&*expected).await) };
+    let (claimed, ()) = futures::join!(claim(shared, id, lease, token, known), warm_views);
+    let Claimed::Held(held) = claimed? else { return Ok(()) };
+
+    let is_suspect = cause == Cause::Sweep && !held.inbox.is_empty();
+    let mut suspicion = if is_suspect { Some(Suspicion::raise(shared, id).await?) } else { None };
     let loaded = Loaded::from(&*shared.store, id, held.history, cached).await?;
     let mut effects = Effects::new(shared.clone(), id.clone(), lease.clone());
     for (effect, record) in held.effects {
-        effects.add(effect, record::decode(&record)?, true);
+        effects.inherit(effect, record::decode(&record)?);
     }
     let mut driver =
         Driver { shared, id, lease, token, loaded, effects, last_effect: held.last_effect, skipped, stop_by: None };
@@ -143,6 +159,24 @@ async fn hold<A: Actor>(
     }
     shared.idle_actors.put(id, driver.loaded);
     Ok(())
+}
+
+async fn claim(
+    shared: &Shared,
+    id: &ActorId,
+    lease: &Lease,
+    token: Token,
+    known: Option<Token>,
+) -> Result<Claimed, StoreError> {
+    let (mail, until) = (lease.take_mail(), Instant::now() + shared.lease);
+    let claim =
+        Claim { known, parcels: &mail.parcels, ..Claim::new(id, &shared.replica, token, shared.lease, &shared.lanes) };
+    let claimed = shared.persist(|| shared.store.claim(&claim)).await?;
+    mail.stored();
+    if matches!(claimed, Claimed::Held(_)) {
+        lease.begin(token, until);
+    }
+    Ok(claimed)
 }
 
 struct Driver<'a, A: Actor> {
@@ -173,13 +207,14 @@ impl<A: Actor> Driver<'_, A> {
         let effects: Vec<_> = decided.effects.iter().map(|(id, effect)| (*id, record::encode(effect))).collect();
         let snapshot = self.loaded.append(&events, decided.erase);
         decided.cancelled.iter().for_each(|effect| self.effects.cancel(*effect));
-        decided.effects.into_iter().for_each(|(id, effect)| self.effects.add(id, effect, false));
-        let (lane, stamp) = (self.loaded.state.lane(), self.shared.token());
+        decided.effects.into_iter().for_each(|(id, effect)| self.effects.add(id, effect));
+        let (lane, stamp, mail) = (self.loaded.state.lane(), self.shared.token(), self.lease.take_mail());
         let commit = Commit {
             actor: self.id,
             token: self.token,
             stamp,
             consumed,
+            parcels: &mail.parcels,
             erase: decided.erase,
             events: &events,
             snapshot: snapshot.as_ref(),
@@ -189,13 +224,12 @@ impl<A: Actor> Driver<'_, A> {
             hold: self.next_hold(self.shared.lanes.contains(&lane)),
             lane: &lane,
         };
-        // Mail that is announced from here on may be missing from what the commit returns.
-        self.lease.take_nudge();
         let until = Instant::now() + self.shared.lease;
         let committed = self.shared.persist(|| self.shared.store.commit(&commit)).await?;
         if committed == Committed::Fenced {
             return Ok(committed);
         }
+        mail.stored();
         self.shared.counters.commits.add();
         self.lease.extend(self.token, until);
         self.loaded.stamp = Some(stamp);
@@ -240,21 +274,15 @@ impl<A: Actor> Driver<'_, A> {
         Ok(decided)
     }
 
-    async fn views(&self) -> Result<(Arc<Access>, Arc<Space>), Trouble> {
-        let access = self.shared.access().await?;
-        let space = self.shared.space(self.loaded.state.space(&access).as_ref()).await?;
-        Ok((access, space))
-    }
-
     async fn step(&mut self, decided: &mut Decisions<A>, act: impl FnOnce(&mut Step<'_, A>)) -> Result<(), Trouble> {
-        let ((access, space), services) = (self.views().await?, self.shared.services());
+        let ((access, space), services) = (self.shared.views_for(&*self.loaded.state).await?, self.shared.services());
         let cx = self.shared.context(&services, &access, &space);
         let mut step = Step::new(self.id, Arc::make_mut(&mut self.loaded.state), cx, decided);
         catch_unwind(AssertUnwindSafe(|| act(&mut step))).map_err(|_| Trouble::Panic)
     }
 
     async fn start_effects(&mut self) -> Result<(), Trouble> {
-        let ((access, space), services) = (self.views().await?, self.shared.services());
+        let ((access, space), services) = (self.shared.views_for(&*self.loaded.state).await?, self.shared.services());
         let cx = self.shared.context(&services, &access, &space);
         let session = (&*self.loaded.state as &dyn Any).downcast_ref::<Session>();
         catch_unwind(AssertUnwindSafe(|| self.effects.start(session, &cx))).map_err(|_| Trouble::Panic)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use baton_bot_core::actor::Context;
 use baton_bot_core::effect::{Effect, Hint, Letter, Reply};
 use baton_bot_core::ids::{ActorId, EffectId};
-use baton_bot_core::ports::store::Once;
+use baton_bot_core::ports::store::{Once, Parcel};
 use baton_bot_core::ports::tools::{ToolJob, ToolOutput};
 use baton_bot_core::post::Post;
 use baton_bot_core::session::Session;
@@ -28,11 +28,18 @@ pub(crate) struct Effects {
     actor: ActorId,
     lease: Arc<Lease>,
     letters: Vec<(EffectId, Letter)>,
-    posts: VecDeque<(EffectId, Post, bool)>,
-    others: Vec<(EffectId, Effect, bool)>,
+    posts: VecDeque<Queued<Post>>,
+    others: Vec<Queued<Effect>>,
     running: BTreeMap<EffectId, (Kind, AbortHandle)>,
     tasks: JoinSet<Finished>,
     finished: Vec<Finished>,
+}
+
+struct Queued<T> {
+    id: EffectId,
+    effect: T,
+    /// An earlier holder may have begun it.
+    in_doubt: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,18 +63,27 @@ impl Effects {
         Effects { shared, actor, lease, letters, posts, others, running, tasks, finished }
     }
 
-    /// `inherited`: an earlier holder recorded it, and may have begun it.
-    pub fn add(&mut self, id: EffectId, effect: Effect, inherited: bool) {
+    /// Takes up what an earlier holder recorded.
+    pub fn inherit(&mut self, id: EffectId, effect: Effect) {
+        // A post begins only when the one before it is committed as done, so only the first can be in doubt.
+        let in_doubt = !matches!(effect, Effect::Post(_)) || self.posts.is_empty();
+        self.queue(Queued { id, effect, in_doubt });
+    }
+
+    pub fn add(&mut self, id: EffectId, effect: Effect) {
+        self.queue(Queued { id, effect, in_doubt: false });
+    }
+
+    fn queue(&mut self, Queued { id, effect, in_doubt }: Queued<Effect>) {
         match effect {
             Effect::Letter(letter) => self.letters.push((id, letter)),
-            // A post begins only when the one before it is committed as done, so only the first can be in doubt.
-            Effect::Post(post) => self.posts.push_back((id, post, inherited && self.posts.is_empty())),
-            other => self.others.push((id, other, inherited)),
+            Effect::Post(effect) => self.posts.push_back(Queued { id, effect, in_doubt }),
+            effect => self.others.push(Queued { id, effect, in_doubt }),
         }
     }
 
     pub fn cancel(&mut self, id: EffectId) {
-        self.others.retain(|(queued, ..)| *queued != id);
+        self.others.retain(|queued| queued.id != id);
         if let Some((_, task)) = self.running.remove(&id) {
             task.abort();
         }
@@ -89,7 +105,7 @@ impl Effects {
     /// Call only after the commit that recorded them.
     pub fn start(&mut self, session: Option<&Session>, cx: &Context<'_>) {
         if !self.is_running(Kind::Post)
-            && let Some((id, post, in_doubt)) = self.posts.pop_front()
+            && let Some(Queued { id, effect: post, in_doubt }) = self.posts.pop_front()
         {
             let outbox = Outbox {
                 shared: self.shared.clone(),
@@ -99,12 +115,12 @@ impl Effects {
             self.run(id, Kind::Post, outbox.deliver(id, post, in_doubt));
         }
         self.start_letters();
-        for (id, effect, inherited) in std::mem::take(&mut self.others) {
+        for Queued { id, effect, in_doubt } in std::mem::take(&mut self.others) {
             let shared = self.shared.clone();
             match (effect, session) {
                 (Effect::Think, Some(session)) => self.run(id, Kind::Repeatable, thinking::think(shared, session, cx)),
                 (Effect::Prompt, Some(session)) => {
-                    self.run(id, Kind::Unrepeatable, thinking::prompt(shared, session, cx, inherited))
+                    self.run(id, Kind::Unrepeatable, thinking::prompt(shared, session, cx, in_doubt))
                 }
                 (Effect::Consult { model, system, text }, _) => {
                     self.run(id, Kind::Repeatable, thinking::consult(shared, model, system, text))
@@ -112,7 +128,7 @@ impl Effects {
                 (Effect::Tool { job, repeatable: true }, _) => {
                     self.run(id, Kind::Repeatable, use_tool(shared, job, false))
                 }
-                (Effect::Tool { job, .. }, _) => self.run(id, Kind::Unrepeatable, use_tool(shared, job, inherited)),
+                (Effect::Tool { job, .. }, _) => self.run(id, Kind::Unrepeatable, use_tool(shared, job, in_doubt)),
                 (Effect::Chore(chore), _) => {
                     self.run(id, Kind::Repeatable, chores::run(shared, id, chore).map(Reply::Chore))
                 }
@@ -176,21 +192,19 @@ impl Effects {
 }
 
 async fn deliver(shared: &Arc<Shared>, sender: &ActorId, letters: &[(EffectId, Letter)]) {
-    let mut sealed =
-        letters.iter().map(|(number, letter)| (*number, letter.seal())).collect::<Vec<_>>().into_iter().peekable();
-    while let Some((number, (to, input))) = sealed.next() {
-        let once = Once::Sequence { sender: sender.clone(), number };
-        // The receiver is woken by the last of a run, and so takes them all in one step.
-        let wakes = sealed.peek().is_none_or(|(_, (next, _))| *next != to);
-        let append = || async {
-            if wakes {
-                shared.append(&to, &once, &input).await
-            } else {
-                shared.store.append(&to, &once, &input).await.map(drop)
-            }
-        };
+    let mut runs: Vec<(ActorId, Vec<Parcel>)> = Vec::new();
+    for (number, letter) in letters {
+        let (to, input) = letter.seal();
+        let parcel = Parcel { once: Once::Sequence { sender: sender.clone(), number: *number }, input };
+        // Neighbours with one receiver travel together, so that it takes them in one step.
+        match runs.last_mut().filter(|(receiver, _)| *receiver == to) {
+            Some((_, parcels)) => parcels.push(parcel),
+            None => runs.push((to, vec![parcel])),
+        }
+    }
+    for (to, parcels) in runs {
         tracing::debug!(%to, "letter");
-        while let Err(error) = shared.persist(append).await {
+        while let Err(error) = shared.deliver(&to, &parcels).await {
             tracing::error!(%to, "a letter cannot be stored: {error}");
             tokio::time::sleep(shared.lease).await;
         }

@@ -8,6 +8,7 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use crate::Role;
+use crate::driver::Cause;
 use crate::shared::{Shared, lock};
 
 const SWEEP_LIMIT: usize = 2_000;
@@ -95,14 +96,14 @@ async fn sweep(shared: &Arc<Shared>, reclaim: bool) -> Result<Duration, StoreErr
     let limit = if reclaim { 1_000_000 } else { SWEEP_LIMIT };
     let reclaim = reclaim.then_some((&shared.replica, shared.lease));
     let due = shared.store.due(&Sweep { lanes: &shared.lanes, reclaim, limit }).await?;
-    due.actors.iter().for_each(|actor| shared.wake(actor, true));
+    due.actors.iter().for_each(|actor| shared.wake(actor, Cause::Sweep));
     Ok(if due.actors.len() >= limit { PAUSE } else { due.next.unwrap_or(Duration::MAX) })
 }
 
 async fn listen(shared: &Arc<Shared>) {
     loop {
         match shared.store.stirred().await {
-            Some(actor) => shared.wake(&actor, false),
+            Some(actor) => shared.wake(&actor, Cause::Mail),
             None => shared.alarm.ring_within(PAUSE),
         }
     }

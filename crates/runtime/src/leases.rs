@@ -5,11 +5,12 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use baton_bot_core::ids::ActorId;
-use baton_bot_core::ports::store::Token;
-use tokio::sync::{Notify, watch};
+use baton_bot_core::ports::store::{Parcel, Token};
+use tokio::sync::{Notify, oneshot, watch};
 use tokio::time::Instant;
 
 use crate::shared::lock;
+use crate::tray::{Load, Tray};
 
 #[derive(Default)]
 pub(crate) struct Leases {
@@ -27,6 +28,7 @@ pub(crate) struct Lease {
     new_term: Notify,
     nudged: AtomicBool,
     nudge: Notify,
+    pub tray: Tray,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -63,8 +65,8 @@ impl Leases {
         })
     }
 
-    pub fn has(&self, actor: &ActorId) -> bool {
-        self.held.borrow().contains_key(actor)
+    pub fn get(&self, actor: &ActorId) -> Option<Arc<Lease>> {
+        self.held.borrow().get(actor).cloned()
     }
 
     pub fn leave(&self, actor: &ActorId) {
@@ -72,7 +74,7 @@ impl Leases {
     }
 
     fn remove(&self, held: &mut BTreeMap<ActorId, Arc<Lease>>, actor: &ActorId) -> bool {
-        let removed = held.remove(actor).is_some();
+        let removed = held.remove(actor).inspect(|lease| lease.tray.close()).is_some();
         self.children.fetch_sub(usize::from(removed && is_child(actor)), Ordering::Relaxed);
         removed
     }
@@ -169,7 +171,20 @@ impl Lease {
         self.nudge.notify_one();
     }
 
-    pub fn take_nudge(&self) -> bool {
+    /// The receipt comes once they are stored, or fails if they may not be.
+    pub fn hand(&self, parcels: &[Parcel]) -> oneshot::Receiver<()> {
+        let receipt = self.tray.put(parcels);
+        self.nudge();
+        receipt
+    }
+
+    /// For just before a claim or commit. Mail that is announced later may be missing from what that returns.
+    pub fn take_mail(&self) -> Load {
+        self.take_nudge();
+        self.tray.take()
+    }
+
+    fn take_nudge(&self) -> bool {
         self.nudged.swap(false, Ordering::AcqRel)
     }
 

@@ -23,6 +23,7 @@ mod settled;
 mod shared;
 mod streaming;
 mod thinking;
+mod tray;
 
 use std::path::PathBuf;
 use std::sync::Arc;

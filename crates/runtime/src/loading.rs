@@ -105,21 +105,40 @@ pub(crate) async fn each_page(
 
 impl Shared {
     pub async fn access(&self) -> Result<Arc<Access>, LoadError> {
-        self.view(&ActorId::access(), VIEW_LIFETIME).await
+        self.view(&ActorId::access()).await
     }
 
-    pub async fn space(&self, space: Option<&SpaceId>) -> Result<Arc<Space>, LoadError> {
+    /// The access list as it was last read, however long ago.
+    pub fn last_access(&self) -> Arc<Access> {
+        self.views.get(&ActorId::access()).map(|(loaded, _)| loaded.state).unwrap_or_default()
+    }
+
+    /// What an actor's steps see. The access list seldom changes which space that is, so both are read at once.
+    pub async fn views_for(&self, actor: &impl Actor) -> Result<(Arc<Access>, Arc<Space>), LoadError> {
+        let likely = actor.space(&self.last_access());
+        let (access, space) = futures::try_join!(self.access(), self.space(likely.as_ref()))?;
+        match actor.space(&access) {
+            own if own == likely => Ok((access, space)),
+            own => Ok((access, self.space(own.as_ref()).await?)),
+        }
+    }
+
+    async fn space(&self, space: Option<&SpaceId>) -> Result<Arc<Space>, LoadError> {
         match space {
-            Some(space) => self.view(&space.actor(), VIEW_LIFETIME).await,
+            Some(space) => self.view(&space.actor()).await,
             None => Ok(Arc::default()),
         }
     }
 
-    pub async fn view<A: Actor>(&self, id: &ActorId, lifetime: Duration) -> Result<Arc<A>, LoadError> {
-        let known = match self.views.get::<A>(id) {
-            Some((fresh, at)) if at.elapsed() < lifetime => return Ok(fresh.state),
-            known => known.map(|(loaded, _)| loaded),
-        };
+    async fn view<A: Actor>(&self, id: &ActorId) -> Result<Arc<A>, LoadError> {
+        match self.views.get::<A>(id) {
+            Some((fresh, at)) if at.elapsed() < VIEW_LIFETIME => Ok(fresh.state),
+            // Boxed, or every future that may need a view would be as large as a read.
+            stale => Box::pin(self.read_view(id, stale.map(|(loaded, _)| loaded))).await,
+        }
+    }
+
+    async fn read_view<A: Actor>(&self, id: &ActorId, known: Option<Loaded<A>>) -> Result<Arc<A>, LoadError> {
         let (stamp, asked) = (known.as_ref().and_then(|known| known.stamp), tokio::time::Instant::now());
         let history = self.persist(|| self.store.read(id, stamp)).await?;
         let loaded = match Loaded::from(&*self.store, id, history, known).await {

@@ -6,7 +6,7 @@ use baton_bot_core::effect::Letter;
 use baton_bot_core::ids::{ActorId, AdapterId, Lane, digest};
 use baton_bot_core::place;
 use baton_bot_core::ports::adapter::Outgoing;
-use baton_bot_core::ports::store::{Commit, Once, Token};
+use baton_bot_core::ports::store::{Commit, Once, Parcel, Token};
 use tokio::sync::OwnedMutexGuard;
 
 use crate::driver::Trouble;
@@ -53,7 +53,7 @@ pub(crate) async fn set_aside(shared: &Arc<Shared>, actor: &ActorId, token: Toke
     if let Some(session) = actor.session() {
         let (to, input) = Letter::Place(session.birthplace(), place::Input::SetAside(session)).seal();
         let once = Once::Key(format!("aside {actor}"));
-        drop(shared.persist(|| shared.append(&to, &once, &input)).await);
+        drop(shared.deliver(&to, &[Parcel { once, input }]).await);
     }
     // A place that is set aside has no outbox, so this is said once and not stored.
     if let Some(place) = &actor.place()

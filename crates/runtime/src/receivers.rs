@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use baton_bot_core::access::Access;
 use baton_bot_core::ids::{ActorId, AdapterId, PlaceId, UserId};
 use baton_bot_core::ports::adapter::{Adapter, Incoming, Intake, Person, Rejected};
-use baton_bot_core::ports::store::{Claim, Claimed, Commit, Once, StoreError, Token};
+use baton_bot_core::ports::store::{Claim, Claimed, Commit, Once, Parcel, StoreError, Token};
 use baton_bot_core::rights::{Requester, Standing};
 use baton_bot_core::{command, place, record};
 use tokio::time::Instant;
@@ -61,14 +61,7 @@ async fn receive_under_lease(shared: &Shared, adapter: &dyn Adapter, intake: Arc
 async fn wait_for_lease(shared: &Shared, id: &ActorId, lease: &Lease) -> Token {
     loop {
         let (token, until) = (shared.token(), Instant::now() + shared.lease);
-        let claim = Claim {
-            actor: id,
-            replica: &shared.replica,
-            token,
-            length: shared.lease,
-            lanes: &shared.lanes,
-            known: None,
-        };
+        let claim = Claim::new(id, &shared.replica, token, shared.lease, &shared.lanes);
         if let Ok(Claimed::Held(_)) = shared.store.claim(&claim).await {
             lease.begin(token, until);
             return token;
@@ -86,8 +79,7 @@ struct Door {
 impl Door {
     /// By the access list as we last read it.
     fn knows(&self, who: &Requester) -> bool {
-        let access =
-            self.shared.views.get::<Access>(&ActorId::access()).map(|(loaded, _)| loaded.state).unwrap_or_default();
+        let access = self.shared.last_access();
         let (services, space) = (self.shared.services(), Default::default());
         let cx = self.shared.context(&services, &access, &space);
         cx.standing(who) != Standing::Stranger
@@ -108,7 +100,8 @@ impl Intake for Door {
         shared.counters.events.add();
         let (to, once) = (event.place.actor(), Once::Key(event.key.clone()));
         tracing::debug!(%to, key = event.key, "event");
-        shared.append(&to, &once, &record::encode(&place::Input::Incoming(shared.services().redactor.all(event)))).await
+        let input = record::encode(&place::Input::Incoming(shared.services().redactor.all(event)));
+        shared.deliver(&to, &[Parcel { once, input }]).await
     }
 
     async fn bookmarks(&self) -> Result<BTreeMap<String, String>, StoreError> {

@@ -9,7 +9,7 @@ use baton_bot_core::actor::Context;
 use baton_bot_core::effect::Letter;
 use baton_bot_core::ids::{ActorId, AdapterId, Lane, ReplicaId};
 use baton_bot_core::ports::adapter::Adapter;
-use baton_bot_core::ports::store::{Once, Store, StoreError, Token};
+use baton_bot_core::ports::store::{Once, Parcel, Store, StoreError, Token};
 use baton_bot_core::secrets::Redactor;
 use baton_bot_core::space::Space;
 use baton_bot_core::transcript::CallId;
@@ -18,6 +18,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::cache::Cache;
 use crate::cards::Cards;
+use crate::driver::Cause;
 use crate::health::Counters;
 use crate::keeper::Alarm;
 use crate::leases::Leases;
@@ -136,25 +137,32 @@ impl Shared {
         });
     }
 
-    /// Stores an input, and has it stepped here if this process may.
-    pub async fn append(self: &Arc<Self>, to: &ActorId, once: &Once, input: &str) -> Result<(), StoreError> {
-        // Its claim travels right behind the input, instead of a round trip later.
-        let claim_early = async { (!self.leases.has(to)).then(|| self.wake(to, false)) };
-        futures::join!(self.store.append(to, once, input), claim_early).0?;
-        // A repeat wakes it too: the first attempt may have been stored without our hearing of it.
-        self.wake(to, false);
+    /// Stores inputs, however long the store is away, and has them stepped here if this process may.
+    pub async fn deliver(self: &Arc<Self>, to: &ActorId, parcels: &[Parcel]) -> Result<(), StoreError> {
+        self.wake(to, Cause::Mail);
+        if let Some(receipt) = self.leases.get(to).map(|lease| lease.hand(parcels))
+            && receipt.await.is_ok()
+        {
+            return Ok(());
+        }
+        for Parcel { once, input } in parcels {
+            self.persist(|| self.store.append(to, once, input)).await?;
+        }
+        self.wake(to, Cause::Mail);
         Ok(())
     }
 
+    /// For one input from outside any actor. It fails at once while the store is away.
     pub async fn tell(self: &Arc<Self>, letter: &Letter) -> Result<(), StoreError> {
         let (to, input) = letter.seal();
-        self.append(&to, &Once::Key(format!("{:x}", self.token().0)), &input).await
+        self.store.append(&to, &Once::Key(format!("{:x}", self.token().0)), &input).await?;
+        self.wake(&to, Cause::Mail);
+        Ok(())
     }
 
-    /// `swept`: the store had it due, so an earlier holder may have died over it.
-    pub fn wake(self: &Arc<Self>, actor: &ActorId, swept: bool) {
+    pub fn wake(self: &Arc<Self>, actor: &ActorId, cause: Cause) {
         if self.role != Role::Gateway && !self.stopping.is_cancelled() {
-            driver::wake(self, actor, swept);
+            driver::wake(self, actor, cause);
         }
     }
 

@@ -133,12 +133,14 @@ impl Store for Tap {
         let snapshot = commit.events.first().and_then(|_| as_actor!(kind, state_after(commit.actor, &journal)));
         let mut corpus = lock(self.1);
         snapshot.iter().for_each(|state| corpus.offer(kind, "snapshot", state));
+        commit.parcels.iter().for_each(|parcel| corpus.offer(kind, "input", &parcel.input));
         commit.events.iter().for_each(|event| corpus.offer(kind, "event", event));
         commit.effects.iter().for_each(|(_, effect)| corpus.offer("any", "effect", effect));
         Ok(committed)
     }
 
     async fn claim(&self, claim: &Claim<'_>) -> Result<Claimed, StoreError> {
+        claim.parcels.iter().for_each(|parcel| lock(self.1).offer(claim.actor.kind(), "input", &parcel.input));
         self.0.claim(claim).await
     }
 

@@ -7,8 +7,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use baton_bot_core::ids::{ActorId, AdapterId, EffectId};
 use baton_bot_core::ports::store::{
-    Claim, Claimed, Commit, Committed, Due, Held, History, INBOX_PAGE, KEY_LIFETIME, Mail, Once, Renewed, Snapshot,
-    Store, StoreError, Sweep, Token,
+    Claim, Claimed, Commit, Committed, Due, Held, History, INBOX_PAGE, KEY_LIFETIME, Mail, Once, Parcel, Renewed,
+    Snapshot, Store, StoreError, Sweep, Token,
 };
 use baton_bot_core::time::Time;
 
@@ -105,8 +105,25 @@ impl Actor {
         }
     }
 
+    /// Returns false for a repeat.
+    fn receive(&mut self, once: &Once, input: &str, now: Time) -> bool {
+        let fresh = self.admit(once, now);
+        if fresh {
+            self.head.last_mail += 1;
+            self.inbox.push_back(Mail { number: self.head.last_mail, input: input.to_owned() });
+            self.schedule(now);
+        }
+        fresh
+    }
+
+    /// Returns whether any was new.
+    fn receive_all(&mut self, parcels: &[Parcel], now: Time) -> bool {
+        parcels.iter().filter(|parcel| self.receive(&parcel.once, &parcel.input, now)).count() > 0
+    }
+
     fn apply(&mut self, commit: &Commit<'_>, now: Time) {
         self.inbox.retain(|mail| mail.number > commit.consumed);
+        self.receive_all(commit.parcels, now);
         if commit.erase {
             (self.journal, self.snapshot) = (Vec::new(), None);
         }
@@ -139,21 +156,21 @@ impl Actor {
 impl Store for MemoryStore {
     async fn append(&self, to: &ActorId, once: &Once, input: &str) -> Result<bool, StoreError> {
         let (now, mut data) = ((self.clock)(), self.data());
-        let actor = data.actor(to);
-        if !actor.admit(once, now) {
-            return Ok(false);
+        let fresh = data.actor(to).receive(once, input, now);
+        if fresh {
+            data.stir_all_but(self.process, to);
         }
-        actor.head.last_mail += 1;
-        actor.inbox.push_back(Mail { number: actor.head.last_mail, input: input.to_owned() });
-        actor.schedule(now);
-        data.stir_all_but(self.process, to);
-        Ok(true)
+        Ok(fresh)
     }
 
     async fn claim(&self, claim: &Claim<'_>) -> Result<Claimed, StoreError> {
         let (now, mut data) = ((self.clock)(), self.data());
+        let brought = !claim.parcels.is_empty() && data.actor(claim.actor).receive_all(claim.parcels, now);
         let mut head = data.actors.get(claim.actor).map_or_else(|| Head::new(claim.actor), |actor| actor.head.clone());
         if !head.grant(claim, now) {
+            if brought {
+                data.stir_all_but(self.process, claim.actor);
+            }
             return Ok(Claimed::Refused);
         }
         let actor = data.actor(claim.actor);

@@ -1,7 +1,8 @@
 //! Inboxes, journals, leases and effects. A store knows no feature: every body is opaque text.
 //!
 //! An actor *has work* while its inbox or its effects are not empty, or its `wake_at` has passed. Leases and `wake_at`
-//! are read on the store's clock. Any call may be repeated after [`StoreError::Unavailable`], even if it took effect.
+//! are read on the store's clock, and a lease may last a thirtieth longer than was asked. Any call may be repeated after
+//! [`StoreError::Unavailable`], even if it took effect.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -74,6 +75,13 @@ pub enum Once {
     Sequence { sender: ActorId, number: EffectId },
 }
 
+/// An input that travels with a claim or a commit, which saves it a call of its own.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Parcel {
+    pub once: Once,
+    pub input: String,
+}
+
 /// A random number, only ever compared for equality: a fail-over can rewind a counter.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Token(pub u64);
@@ -88,6 +96,15 @@ pub struct Claim<'a> {
     pub lanes: &'a [Lane],
     /// The stamp of the state that the caller has cached.
     pub known: Option<Token>,
+    /// Appended first, even if the claim is refused. Only then are other processes stirred.
+    pub parcels: &'a [Parcel],
+}
+
+impl<'a> Claim<'a> {
+    /// One that knows nothing and brings nothing.
+    pub fn new(actor: &'a ActorId, replica: &'a ReplicaId, token: Token, length: Duration, lanes: &'a [Lane]) -> Self {
+        Claim { actor, replica, token, length, lanes, known: None, parcels: &[] }
+    }
 }
 
 #[derive(Debug, PartialEq)]
@@ -137,6 +154,8 @@ pub struct Commit<'a> {
     pub stamp: Token,
     /// Removes the inputs up to and including this number; 0 removes none.
     pub consumed: u64,
+    /// Appended after that, without stirring anyone.
+    pub parcels: &'a [Parcel],
     /// Drops the journal and the snapshot before `events` are added. All else stays.
     pub erase: bool,
     pub events: &'a [String],
@@ -152,12 +171,13 @@ pub struct Commit<'a> {
 impl<'a> Commit<'a> {
     /// One that gives up the lease and any timer, and leaves the actor in `lane`.
     pub fn releasing(actor: &'a ActorId, token: Token, stamp: Token, lane: &'a Lane) -> Self {
-        let (consumed, erase, events, snapshot, effects, done, wake_at) = Default::default();
+        let (consumed, parcels, erase, events, snapshot, effects, done, wake_at) = Default::default();
         Commit {
             actor,
             token,
             stamp,
             consumed,
+            parcels,
             erase,
             events,
             snapshot,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use baton_bot_core::chore::Reach;
 use baton_bot_core::effect::Letter;
 use baton_bot_core::ids::{EffectId, PlaceId, SpaceId};
-use baton_bot_core::ports::store::Once;
+use baton_bot_core::ports::store::{Once, Parcel};
 use baton_bot_core::session::{self, Session};
 use baton_bot_core::{place, space};
 
@@ -25,7 +25,7 @@ pub async fn erase(shared: &Arc<Shared>, id: EffectId, reach: Reach) -> Result<(
     let once = Once::Key(format!("erase {}", id.0));
     for letter in letters {
         let (to, input) = letter.seal();
-        shared.persist(|| shared.append(&to, &once, &input)).await.map_err(words)?;
+        shared.deliver(&to, &[Parcel { once: once.clone(), input }]).await.map_err(words)?;
         to.session().into_iter().for_each(|session| shared.logs.erase(session));
     }
     match reach {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use baton_bot_core::ids::{ActorId, AdapterId};
 use baton_bot_core::ports::store::{
-    Claim, Claimed, Commit, Committed, Due, History, Once, Renewed, Store, StoreError, Sweep, Token,
+    Claim, Claimed, Commit, Committed, Due, History, Once, Parcel, Renewed, Store, StoreError, Sweep, Token,
 };
 use tokio::time::Instant;
 
@@ -52,11 +52,32 @@ impl FaultyStore {
         process.call(what, odds, attempt).await
     }
 
+    /// What kind of input it is, and its guard against repeats, which sabotage makes useless.
+    fn inspect(&self, once: &Once, input: &str) -> (&'static str, Once) {
+        let world = &self.process.world;
+        world.require_no_secret(input, "an inbox");
+        let (what, guard) = match once {
+            Once::Key(_) => ("event", Sabotage::EventDeduplication),
+            Once::Sequence { .. } => ("letter", Sabotage::LetterDeduplication),
+        };
+        (what, if world.sabotage == Some(guard) { Once::Key(world.tag("key")) } else { once.clone() })
+    }
+
+    /// The same for parcels, with the kind of the first.
+    fn inspect_all(&self, parcels: &[Parcel]) -> (Option<&'static str>, Vec<Parcel>) {
+        let inspect = |Parcel { once, input }: &Parcel| {
+            let (what, once) = self.inspect(once, input);
+            (what, Parcel { once, input: input.clone() })
+        };
+        let (kinds, parcels): (Vec<_>, Vec<_>) = parcels.iter().map(inspect).unzip();
+        (kinds.first().copied(), parcels)
+    }
+
     async fn commit_and_record(&self, commit: &Commit<'_>) -> Result<Committed, StoreError> {
         let (world, mut committed) = (&self.process.world, self.inner.commit(commit).await?);
         if committed == Committed::Fenced && world.sabotage == Some(Sabotage::Fencing) {
             let (replica, lanes) = (&world.facts().holders[commit.actor].clone(), std::slice::from_ref(commit.lane));
-            let claim = Claim { actor: commit.actor, replica, token: commit.token, length: LEASE, lanes, known: None };
+            let claim = Claim::new(commit.actor, replica, commit.token, LEASE, lanes);
             self.inner.claim(&claim).await?;
             committed = self.inner.commit(commit).await?;
         }
@@ -80,29 +101,28 @@ impl FaultyStore {
 #[async_trait]
 impl Store for FaultyStore {
     async fn append(&self, to: &ActorId, once: &Once, input: &str) -> Result<bool, StoreError> {
-        let world = &self.process.world;
-        world.require_no_secret(input, "an inbox");
-        let (what, guard) = match once {
-            Once::Key(_) => ("event", Sabotage::EventDeduplication),
-            Once::Sequence { .. } => ("letter", Sabotage::LetterDeduplication),
-        };
-        let once = if world.sabotage == Some(guard) { &Once::Key(world.tag("key")) } else { once };
-        self.call(what, ODDS, self.inner.append(to, once, input)).await
+        let (what, once) = self.inspect(once, input);
+        self.call(what, ODDS, self.inner.append(to, &once, input)).await
     }
 
     async fn claim(&self, claim: &Claim<'_>) -> Result<Claimed, StoreError> {
+        let (carried, parcels) = self.inspect_all(claim.parcels);
         let claiming = async {
-            let claimed = self.inner.claim(claim).await?;
+            let claimed = self.inner.claim(&Claim { parcels: &parcels, ..*claim }).await?;
             if claimed != Claimed::Refused {
                 self.process.world.facts().holders.insert(claim.actor.clone(), claim.replica.clone());
             }
             Ok(claimed)
         };
-        self.call("claim", if claim.actor.is_receiver() { IDLE_ODDS } else { ODDS * 3 }, claiming).await
+        match carried {
+            Some(what) => self.call(what, ODDS, claiming).await,
+            None => self.call("claim", if claim.actor.is_receiver() { IDLE_ODDS } else { ODDS * 3 }, claiming).await,
+        }
     }
 
     async fn commit(&self, commit: &Commit<'_>) -> Result<Committed, StoreError> {
-        self.call(&format!("{} commit", commit.actor.kind()), ODDS, self.commit_and_record(commit)).await
+        let commit = Commit { parcels: &self.inspect_all(commit.parcels).1, ..*commit };
+        self.call(&format!("{} commit", commit.actor.kind()), ODDS, self.commit_and_record(&commit)).await
     }
 
     async fn renew(&self, leases: &[(ActorId, Token)], length: Duration) -> Result<Vec<Renewed>, StoreError> {

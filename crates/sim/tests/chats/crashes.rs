@@ -116,8 +116,7 @@ async fn plant(chat: &mut Chat, actor: &ActorId, event: &str) {
     chat.runtime = None;
     tokio::task::yield_now().await;
     let (lane, token, replica) = (Lane::new("gram"), Token(1), ReplicaId::new("only"));
-    let claim =
-        Claim { actor, replica: &replica, token, length: LEASE, lanes: std::slice::from_ref(&lane), known: None };
+    let claim = Claim::new(actor, &replica, token, LEASE, std::slice::from_ref(&lane));
     chat.stage.store.claim(&claim).await.unwrap();
     chat.stage
         .store

@@ -58,7 +58,9 @@ impl Keys {
 
     /// In the order that `actor.lua` names them.
     pub fn of(&self, actor: &ActorId) -> [String; 7] {
-        let (own, shared) = (|name| self.own(actor, name), |name| self.shared(Partition::of(actor), name));
+        let start = self.shared(Partition::of(actor), "");
+        let (own, shared) =
+            (|name| [start.as_str(), name, ":", actor.as_str()].concat(), |name| [start.as_str(), name].concat());
         [own("head"), shared("due"), own("inbox"), own("effects"), own("journal"), shared("actors"), own("once")]
     }
 }

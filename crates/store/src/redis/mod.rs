@@ -15,8 +15,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use baton_bot_core::ids::{ActorId, AdapterId, EffectId, Lane};
 use baton_bot_core::ports::store::{
-    Claim, Claimed, Commit, Committed, Due, Held, History, Hold, INBOX_PAGE, KEY_LIFETIME, Mail, Once, Renewed,
-    Snapshot, Store, StoreError, Sweep, Token,
+    Claim, Claimed, Commit, Committed, Due, Held, History, Hold, INBOX_PAGE, Mail, Once, Parcel, Renewed, Snapshot,
+    Store, StoreError, Sweep, Token,
 };
 use baton_bot_core::time::Time;
 use futures::future::try_join_all;
@@ -119,12 +119,10 @@ fn in_order(effects: BTreeMap<u64, String>) -> Vec<(EffectId, String)> {
 #[async_trait]
 impl Store for RedisStore {
     async fn append(&self, to: &ActorId, once: &Once, input: &str) -> Result<bool, StoreError> {
-        let call = self.call(&scripts::APPEND, to);
-        let call = call.with((to.as_str(), to.first_lane().as_str(), &self.channel, &self.process, input));
-        let call = match once {
-            Once::Key(key) => call.with(("key", key, millis(KEY_LIFETIME))),
-            Once::Sequence { sender, number } => call.with(("sequence", sender.as_str(), padded(*number))),
-        };
+        let call = self
+            .call(&scripts::APPEND, to)
+            .with((to.as_str(), to.first_lane().as_str(), &self.channel, &self.process))
+            .bringing(&[Parcel { once: once.clone(), input: input.to_owned() }]);
         self.link.script(&call, Wait::ForReplicas).await
     }
 
@@ -132,10 +130,11 @@ impl Store for RedisStore {
         type Reply = Option<(HistoryReply, u64, Vec<String>, BTreeMap<u64, String>, u64)>;
         let call = self
             .call(&scripts::CLAIM, claim.actor)
-            .with((claim.actor.as_str(), claim.actor.first_lane().as_str()))
+            .with((claim.actor.as_str(), claim.actor.first_lane().as_str(), &self.channel, &self.process))
             .with((claim.replica.as_str(), claim.token.0, millis(claim.length)))
             .maybe(claim.known.map(|known| known.0))
-            .with((INBOX_PAGE, lane_names(claim.lanes)));
+            .with((INBOX_PAGE, claim.lanes.len(), lane_names(claim.lanes)))
+            .bringing(claim.parcels);
         let reply: Reply = self.link.script(&call, Wait::ForReplicas).await?;
         let Some((past, consumed, inputs, effects, last_effect)) = reply else { return Ok(Claimed::Refused) };
         Ok(Claimed::Held(Held {
@@ -155,7 +154,9 @@ impl Store for RedisStore {
         let call = self
             .call(&scripts::COMMIT, commit.actor)
             .with((commit.actor.as_str(), &self.channel, &self.process, commit.token.0, commit.stamp.0, INBOX_PAGE))
-            .with((commit.consumed, commit.erase))
+            .with(commit.consumed)
+            .bringing(commit.parcels)
+            .with(commit.erase)
             .poured(commit.events)
             .poured(commit.snapshot.map(|snapshot| ("folded", snapshot.events, "snapshot", &snapshot.state)))
             .poured(effect_fields(commit.effects))

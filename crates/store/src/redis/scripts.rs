@@ -3,9 +3,11 @@
 use std::sync::LazyLock;
 
 use baton_bot_core::ids::EffectId;
+use baton_bot_core::ports::store::{KEY_LIFETIME, Once, Parcel};
 use redis::{Arg, Cmd, ToRedisArgs};
 
 use super::keys::Partition;
+use super::millis;
 
 pub struct Script {
     source: &'static str,
@@ -66,6 +68,14 @@ impl Call {
     pub fn poured(self, arguments: impl ToRedisArgs) -> Self {
         let arguments = arguments.to_redis_args();
         arguments.iter().fold(self.with(arguments.len()), Call::with)
+    }
+
+    /// A count and the inputs, as `receive` takes them.
+    pub fn bringing(self, parcels: &[Parcel]) -> Self {
+        parcels.iter().fold(self.with(parcels.len()), |call, Parcel { once, input }| match once {
+            Once::Key(key) => call.with((input, "key", key, millis(KEY_LIFETIME))),
+            Once::Sequence { sender, number } => call.with((input, "sequence", sender.as_str(), padded(*number))),
+        })
     }
 
     pub fn by_source(&self) -> Cmd {

@@ -10,7 +10,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use baton_bot_core::ids::{ActorId, AdapterId, EffectId};
 use baton_bot_core::ports::store::{
-    Claim, Claimed, Commit, Committed, Due, Held, History, INBOX_PAGE, Once, Renewed, Store, StoreError, Sweep, Token,
+    Claim, Claimed, Commit, Committed, Due, Held, History, INBOX_PAGE, Once, Parcel, Renewed, Store, StoreError, Sweep,
+    Token,
 };
 use baton_bot_core::time::Time;
 
@@ -36,13 +37,27 @@ impl SqliteStore {
     }
 }
 
+fn append(tables: &Tables<'_>, to: &ActorId, parcels: &[Parcel]) -> rusqlite::Result<bool> {
+    let (id, mut head) = tables.find(to)?.map_or_else(|| tables.create(to), Ok)?;
+    let fresh = tables.receive(id, &mut head, parcels)?;
+    if fresh {
+        tables.save(id, &head)?;
+        tables.stir(to)?;
+    }
+    Ok(fresh)
+}
+
 fn claim(tables: &Tables<'_>, claim: &Claim<'_>) -> rusqlite::Result<Claimed> {
     let (id, mut head) =
         tables.find(claim.actor)?.map_or((None, Head::new(claim.actor)), |(id, head)| (Some(id), head));
     if !head.grant(claim, tables.now) {
+        if !claim.parcels.is_empty() {
+            append(tables, claim.actor, claim.parcels)?;
+        }
         return Ok(Claimed::Refused);
     }
     let id = id.map_or_else(|| tables.create(claim.actor).map(|(id, _)| id), Ok)?;
+    tables.receive(id, &mut head, claim.parcels)?;
     tables.save(id, &head)?;
     Ok(Claimed::Held(Held {
         history: tables.history(id, &head, claim.known)?,
@@ -59,6 +74,7 @@ fn commit(tables: &Tables<'_>, commit: &Commit<'_>) -> rusqlite::Result<Committe
             return Ok(Committed::Fenced);
         }
         tables.execute("DELETE FROM inbox WHERE actor = ? AND number <= ?", (id, capped(commit.consumed)))?;
+        tables.receive(id, &mut head, commit.parcels)?;
         if commit.erase {
             tables.execute("DELETE FROM journal WHERE actor = ?", [id])?;
             tables.execute("DELETE FROM snapshots WHERE actor = ?", [id])?;
@@ -106,25 +122,19 @@ fn due(tables: &Tables<'_>, sweep: &Sweep<'_>) -> rusqlite::Result<Due> {
 #[async_trait]
 impl Store for SqliteStore {
     async fn append(&self, to: &ActorId, once: &Once, input: &str) -> Result<bool, StoreError> {
-        let (to, once, input) = (to.clone(), once.clone(), input.to_owned());
-        let append = move |tables: &Tables<'_>| {
-            let (id, mut head) = tables.find(&to)?.map_or_else(|| tables.create(&to), Ok)?;
-            if !tables.admit(id, &once)? {
-                return Ok(false);
-            }
-            head.last_mail += 1;
-            tables.add_mail(id, head.last_mail, &input)?;
-            tables.save(id, &head)?;
-            tables.stir(&to).map(|()| true)
-        };
-        self.worker.run(WRITE, append).await
+        let (to, parcel) = (to.clone(), Parcel { once: once.clone(), input: input.to_owned() });
+        self.worker.run(WRITE, move |tables| append(tables, &to, &[parcel])).await
     }
 
     async fn claim(&self, asked: &Claim<'_>) -> Result<Claimed, StoreError> {
         let Claim { token, length, known, .. } = *asked;
         let (actor, replica, lanes) = (asked.actor.clone(), asked.replica.clone(), asked.lanes.to_vec());
+        let parcels = asked.parcels.to_vec();
         let job = move |tables: &Tables<'_>| {
-            claim(tables, &Claim { actor: &actor, replica: &replica, token, length, lanes: &lanes, known })
+            claim(
+                tables,
+                &Claim { actor: &actor, replica: &replica, token, length, lanes: &lanes, known, parcels: &parcels },
+            )
         };
         self.worker.run(WRITE, job).await
     }
@@ -133,11 +143,25 @@ impl Store for SqliteStore {
         let Commit { token, stamp, consumed, erase, wake_at, hold, .. } = *asked;
         let (actor, lane, snapshot) = (asked.actor.clone(), asked.lane.clone(), asked.snapshot.cloned());
         let (events, effects, done) = (asked.events.to_vec(), asked.effects.to_vec(), asked.done.to_vec());
+        let parcels = asked.parcels.to_vec();
         let job = move |tables: &Tables<'_>| {
             let (actor, lane, snapshot) = (&actor, &lane, snapshot.as_ref());
-            let (events, effects, done) = (&events[..], &effects[..], &done[..]);
-            let copy =
-                Commit { actor, token, stamp, consumed, erase, events, snapshot, effects, done, wake_at, lane, hold };
+            let (events, effects, done, parcels) = (&events[..], &effects[..], &done[..], &parcels[..]);
+            let copy = Commit {
+                actor,
+                token,
+                stamp,
+                consumed,
+                parcels,
+                erase,
+                events,
+                snapshot,
+                effects,
+                done,
+                wake_at,
+                lane,
+                hold,
+            };
             commit(tables, &copy)
         };
         self.worker.run(WRITE, job).await

@@ -1,7 +1,7 @@
 //! The statements, as they run inside one transaction.
 
 use baton_bot_core::ids::{ActorId, EffectId, Lane, ReplicaId};
-use baton_bot_core::ports::store::{History, KEY_LIFETIME, Mail, Once, Snapshot, Token};
+use baton_bot_core::ports::store::{History, KEY_LIFETIME, Mail, Once, Parcel, Snapshot, Token};
 use baton_bot_core::time::Time;
 use rusqlite::{Connection, Params, Result, Row, params};
 
@@ -110,8 +110,20 @@ impl<'a> Tables<'a> {
         self.execute(sql, values).map(|_| has_work)
     }
 
+    /// Adds those that are no repeats to the inbox, and says whether there were any. The head is still to be saved.
+    pub fn receive(&self, id: Id, head: &mut Head, parcels: &[Parcel]) -> Result<bool> {
+        let before = head.last_mail;
+        for Parcel { once, input } in parcels {
+            if self.admit(id, once)? {
+                head.last_mail += 1;
+                self.add_mail(id, head.last_mail, input)?;
+            }
+        }
+        Ok(head.last_mail > before)
+    }
+
     /// Remembers `once`, and says whether it is new.
-    pub fn admit(&self, id: Id, once: &Once) -> Result<bool> {
+    fn admit(&self, id: Id, once: &Once) -> Result<bool> {
         match once {
             Once::Key(key) => {
                 self.execute("DELETE FROM keys WHERE expires <= ?", [signed(self.now.0)])?;

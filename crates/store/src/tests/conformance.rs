@@ -1,7 +1,7 @@
 //! The contract of `Store`.
 
 use baton_bot_core::ids::{AdapterId, EffectId};
-use baton_bot_core::ports::store::{Committed, History, INBOX_PAGE, Mail, Renewed, Snapshot};
+use baton_bot_core::ports::store::{Committed, History, INBOX_PAGE, Mail, Parcel, Renewed, Snapshot};
 
 use super::*;
 use crate::ActorRecord;
@@ -30,6 +30,7 @@ macro_rules! suite {
 suite! {
     repeats_are_dropped
     a_key_is_forgotten_in_time
+    parcels_are_stored_once_by_any_claim_and_by_a_commit_that_stands
     the_inbox_is_paged_and_its_numbers_are_never_reused
     a_lease_keeps_others_out_until_it_lapses
     a_repeated_commit_changes_nothing
@@ -76,6 +77,34 @@ async fn a_key_is_forgotten_in_time(p: &Pair) {
     p.store.restore(&ActorRecord { id: actor(1), lane: lane(), keys, ..ActorRecord::default() }).await.unwrap();
     assert!(p.store.append(&actor(1), &key("old"), "").await.unwrap());
     assert!(!p.store.append(&actor(1), &key("new"), "").await.unwrap());
+}
+
+async fn parcels_are_stored_once_by_any_claim_and_by_a_commit_that_stands(p: &Pair) {
+    let (a, elsewhere, lanes) = (&actor(1), &ActorId::new("session/other/1"), &[lane()]);
+    let letter = |number| Parcel {
+        once: Once::Sequence { sender: actor("x"), number: EffectId(number) },
+        input: format!("m{number}"),
+    };
+    let event = Parcel { once: key("k"), input: "event".into() };
+    let claim = async |actor, replica, parcels: &[Parcel]| {
+        let replica = &ReplicaId::new(replica);
+        p.store.claim(&Claim { parcels, ..Claim::new(actor, replica, TOKEN, LONG, lanes) }).await.unwrap()
+    };
+    let Claimed::Held(held) = claim(a, "a", &[letter(1), letter(1), event.clone()]).await else { panic!("refused") };
+    assert_eq!(Committed::Kept { inbox: held.inbox }, kept(&[(1, "m1"), (2, "event")]));
+    assert_eq!(claim(a, "b", &[event, letter(2)]).await, Claimed::Refused);
+
+    let fenced = Commit { token: Token(2), parcels: &[letter(9)], ..blank(a) };
+    assert_eq!(p.store.commit(&fenced).await.unwrap(), Committed::Fenced);
+    let hold = Hold::ReleaseIfNoMail(LONG);
+    let commit = Commit { consumed: u64::MAX, parcels: &[letter(2), letter(3)], hold, ..blank(a) };
+    for _repeated in 0..2 {
+        assert_eq!(p.store.commit(&commit).await.unwrap(), kept(&[(4, "m3")]));
+    }
+
+    assert_eq!(claim(elsewhere, "a", &[letter(1)]).await, Claimed::Refused);
+    let sweep = Sweep { lanes: &[Lane::new("other")], reclaim: None, limit: 9 };
+    assert_eq!(p.other.due(&sweep).await.unwrap().actors, std::slice::from_ref(elsewhere));
 }
 
 async fn the_inbox_is_paged_and_its_numbers_are_never_reused(p: &Pair) {
@@ -136,7 +165,8 @@ pub async fn history_starts_at_the_snapshot(p: &Pair) {
     assert_eq!(p.other.read(a, Some(stamp)).await.unwrap(), History::Unchanged);
     assert_eq!(p.hold(a).await.history, changed);
     let replica = &ReplicaId::new("a");
-    let claim = Claim { actor: a, replica, token: TOKEN, length: LONG, lanes: &[lane()], known: Some(stamp) };
+    let claim =
+        Claim { actor: a, replica, token: TOKEN, length: LONG, lanes: &[lane()], known: Some(stamp), parcels: &[] };
     assert!(matches!(p.store.claim(&claim).await.unwrap(), Claimed::Held(Held { history: History::Unchanged, .. })));
     for (from, limit, events) in [(1, 1, &["1"][..]), (1, 9, &["1", "2"]), (0, 0, &[]), (u64::MAX, 9, &[])] {
         assert_eq!(p.store.journal(a, from, limit).await.unwrap(), events);
@@ -257,15 +287,20 @@ pub async fn only_other_processes_stir(p: &Pair) {
         }
     }
     p.other.append(&actor("own"), &key("k"), "m").await.unwrap();
+    let (replica, parcels) = (&ReplicaId::new("a"), &[Parcel { once: key("k"), input: "m".into() }]);
+    for (name, lane) in [("brought and held", lane()), ("brought and refused", Lane::new("other"))] {
+        let (actor, lanes) = (&actor(name), &[lane]);
+        p.store.claim(&Claim { parcels, ..Claim::new(actor, replica, TOKEN, LONG, lanes) }).await.unwrap();
+    }
     p.hold(&actor("released")).await;
     p.store.commit(&Commit { hold: Hold::Release, ..blank(&actor("released")) }).await.unwrap();
-    loop {
-        let heard = tokio::time::timeout(Duration::from_secs(60), named()).await.unwrap();
-        assert_ne!(heard, actor("own"));
-        if heard == actor("released") {
-            break;
-        }
+    let mut heard = Vec::new();
+    while heard.len() < 2 {
+        let news = tokio::time::timeout(Duration::from_secs(60), named()).await.unwrap();
+        heard.extend(Some(news).filter(|news| *news != actor("first")));
     }
+    heard.sort();
+    assert_eq!(heard, ["brought and refused", "released"].map(actor));
 }
 
 async fn two_processes_lose_no_append(p: &Pair) {

@@ -28,7 +28,7 @@ async fn survive(p: &Pair, disaster: impl Future<Output = ()>) {
         let (replica, lanes) = (&ReplicaId::new("a"), &[lane()]);
         for input in inputs {
             patiently(async || store.append(&actor, &key(input), input).await).await;
-            let claim = Claim { actor: &actor, replica, token: TOKEN, length: LONG, lanes, known: None };
+            let claim = Claim::new(&actor, replica, TOKEN, LONG, lanes);
             let Claimed::Held(held) = patiently(async || store.claim(&claim).await).await else { panic!("refused") };
             let consumed = held.inbox.last().expect("the confirmed input").number;
             let events = &Vec::from_iter(held.inbox.into_iter().map(|mail| mail.input));

@@ -30,7 +30,8 @@ async fn assert_carries_on(store: &dyn ManagedStore) {
     assert!(!store.append(busy, &letter(1_798_201_083_000), "again").await.unwrap());
     assert!(store.append(busy, &letter(1_798_201_083_001), "sixth").await.unwrap());
 
-    let claim = Claim { actor: busy, replica: &ReplicaId::new("a"), token: TOKEN, length: LONG, lanes, known: None };
+    let replica = &ReplicaId::new("a");
+    let claim = Claim::new(busy, replica, TOKEN, LONG, lanes);
     assert!(matches!(store.claim(&claim).await.unwrap(), Claimed::Held(held) if held.effects.len() == 2));
     let committed = store.commit(&Commit { consumed: 5, events: &texts(["four"]), ..blank(busy) }).await.unwrap();
     assert!(matches!(committed, Committed::Kept { inbox } if inbox[0].number == 6 && inbox[0].input == "sixth"));

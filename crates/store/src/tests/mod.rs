@@ -52,7 +52,7 @@ impl Pair {
 
     async fn try_claim(&self, actor: &ActorId, replica: &str, token: Token, length: Duration) -> Claimed {
         let replica = &ReplicaId::new(replica);
-        self.store.claim(&Claim { actor, replica, token, length, lanes: &[lane()], known: None }).await.unwrap()
+        self.store.claim(&Claim::new(actor, replica, token, length, &[lane()])).await.unwrap()
     }
 
     /// Takes the actor as the replica `a`, under [`TOKEN`].
@@ -103,6 +103,7 @@ fn blank(actor: &ActorId) -> Commit<'_> {
         token: TOKEN,
         stamp: Token(fastrand::u64(..)),
         consumed: 0,
+        parcels: &[],
         erase: false,
         events: &[],
         snapshot: None,

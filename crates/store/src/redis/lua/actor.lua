@@ -22,6 +22,7 @@ local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 ---@field consumed integer
 ---@field effect string the highest effect id
 ---@field entry string its member of DUE
+---@field changes (string|integer)[] fields and values that are still to be saved
 
 ---@param key string
 ---@param name string
@@ -34,30 +35,42 @@ local function load(key, name, first_lane)
     key = key, name = name, new = not f[1], lane = f[1] or first_lane,
     token = f[2] or '', replica = f[3] or '', ends = tonumber(f[4] or 0), stamp = f[5] or '', wake = f[6] or '',
     mail = tonumber(f[7] or 0), consumed = tonumber(f[8] or 0), effect = f[9] or '', entry = f[10] or '',
+    changes = f[1] and {} or { 'lane', first_lane },
   }
 end
 
----Moves the actor within DUE, where members sort by lane and then by time.
+---@param head Head
+---@param field string
+---@param value string|integer
+local function set(head, field, value)
+  if head[field] == value then return end
+  local changes = head.changes
+  head[field], changes[#changes + 1], changes[#changes + 2] = value, field, value
+end
+
+---Rounds the lease's end up, so that most commits leave it, and with it DUE, as they are.
+---@param head Head
+---@param length string
+local function extend(head, length)
+  local grain = math.ceil((length + 1) / 32)
+  set(head, 'ends', math.ceil((now + length) / grain) * grain)
+end
+
+---Writes what has changed, and moves the actor within DUE, where members sort by lane and then by time.
 ---@param head Head
 ---@param has_work boolean
-local function schedule(head, has_work)
+local function save(head, has_work)
   local ready, entry = has_work and now or tonumber(head.wake), ''
   if ready then
     entry = head.lane .. '\0' .. string.format('%015d', math.max(ready, head.ends)) .. head.replica .. '\0' .. head.name
   end
   if entry ~= head.entry then
     if head.entry ~= '' then redis.call('ZREM', DUE, head.entry) end
-    if entry ~= '' then redis.call('ZADD', DUE, 0, entry) end
-    head.entry = entry
+    if entry ~= '' then redis.call('ZADD', DUE, '0', entry) end
+    set(head, 'entry', entry)
   end
-end
-
----Writes the lane, the entry in DUE, and these further fields and values.
----@param head Head
----@param ... string|integer
-local function save(head, ...)
-  if head.new then redis.call('ZADD', ACTORS, 0, head.name) end
-  redis.call('HSET', head.key, 'lane', head.lane, 'entry', head.entry, ...)
+  if head.new then redis.call('ZADD', ACTORS, '0', head.name) end
+  if head.changes[1] then redis.call('HSET', head.key, unpack(head.changes)) end
 end
 
 ---@param head Head
@@ -103,5 +116,31 @@ local function pour(command, key)
     redis.call(command, key, unpack(ARGV, first, math.min(first + 999, last)))
   end
   cursor = last
+end
+
+---Takes a count and that many inputs, and adds those that are no repeats to the inbox.
+---@param head Head
+---@return boolean # whether there were any
+local function receive(head)
+  local mail = head.mail
+  for _ = 1, take() do
+    local input, kind, once, bound = take(), take(), take(), take()
+    local fresh
+    if kind == 'key' then
+      redis.call('ZREMRANGEBYSCORE', ONCE, '0', now)
+      fresh = redis.call('ZADD', ONCE, 'NX', now + bound, once) == 1
+      redis.call('PEXPIRE', ONCE, bound)
+    else
+      fresh = bound > (redis.call('HGET', HEAD, 'from:' .. once) or '')
+      if fresh then redis.call('HSET', HEAD, 'from:' .. once, bound) end
+    end
+    if fresh then
+      redis.call('RPUSH', INBOX, input)
+      mail = mail + 1
+    end
+  end
+  local any = mail > head.mail
+  set(head, 'mail', mail)
+  return any
 end
 

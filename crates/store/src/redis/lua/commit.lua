@@ -8,8 +8,9 @@ if head.stamp ~= stamp then
   local consumed = math.min(tonumber(take()), head.mail)
   if consumed > head.consumed then
     redis.call('LTRIM', INBOX, consumed - head.consumed, -1)
-    head.consumed = consumed
+    set(head, 'consumed', consumed)
   end
+  receive(head)
   if take() == '1' then
     redis.call('UNLINK', JOURNAL)
     redis.call('HDEL', HEAD, 'folded', 'snapshot')
@@ -21,16 +22,19 @@ if head.stamp ~= stamp then
 
   local effect, wake, lane, hold, length = take(), take(), take(), take(), take()
   local has_mail = head.mail > head.consumed
-  local has_work = has_mail or redis.call('EXISTS', EFFECTS) == 1
-  head.wake, head.lane = wake, lane
+  local has_work = has_mail or effect ~= '' or redis.call('EXISTS', EFFECTS) == 1
+  set(head, 'stamp', stamp)
+  set(head, 'wake', wake)
+  set(head, 'lane', lane)
+  if effect > head.effect then set(head, 'effect', effect) end
   if hold == 'keep' or (hold == 'mail' and has_mail) then
-    head.ends = now + length
+    extend(head, length)
   else
-    head.token, head.replica, head.ends = '', '', 0
+    set(head, 'token', '')
+    set(head, 'replica', '')
+    set(head, 'ends', 0)
   end
-  schedule(head, has_work)
-  save(head, 'stamp', stamp, 'consumed', head.consumed, 'effect', effect > head.effect and effect or head.effect,
-    'wake', wake, 'token', head.token, 'replica', head.replica, 'ends', head.ends)
+  save(head, has_work)
   if head.token == '' and (has_work or hold == 'release') then stir(channel, process, head) end
 end
 

@@ -1,6 +1,8 @@
 -- Each key is a partition's DUE. Answers the time, the next due time, and each due actor after its time.
 local limit, replica, reach = tonumber(ARGV[1]), ARGV[2], ARGV[3]
 local found, next_due = {}, false
+-- A lease's end is rounded up by less than a thirtieth of its length.
+reach = math.ceil(reach * 31 / 30)
 local after_now, after_reach = string.format('%015d', now + 1), string.format('%015d', now + reach + 1)
 
 ---@param key string

@@ -5,9 +5,8 @@ for i = 3, #KEYS, 2 do
   local head = load(KEYS[i], take(), '')
   local stands, has_mail = head.token == take(), head.mail > head.consumed
   if stands then
-    head.ends = now + length
-    schedule(head, has_mail or redis.call('EXISTS', KEYS[i + 1]) == 1)
-    save(head, 'ends', head.ends)
+    extend(head, length)
+    save(head, has_mail or redis.call('EXISTS', KEYS[i + 1]) == 1)
   end
   answers[#answers + 1] = stands and (has_mail and 1 or 0)
 end

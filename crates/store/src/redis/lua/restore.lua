@@ -11,5 +11,4 @@ redis.call('PEXPIRE', ONCE, key_lifetime)
 
 local head = load(HEAD, name, '')
 head.new = true
-schedule(head, redis.call('EXISTS', INBOX, EFFECTS) > 0)
-save(head)
+save(head, redis.call('EXISTS', INBOX, EFFECTS) > 0)
