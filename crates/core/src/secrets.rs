@@ -48,27 +48,22 @@ impl Redactor {
 
     /// Masks every string inside `value`.
     pub fn all<T: Serialize + DeserializeOwned>(&self, value: T) -> T {
+        let Ok(json) = serde_json::to_string(&value) else { return value };
         // Few values hold one, and text is cheaper to search than a tree is to build.
-        let is_clean = |json: String| !self.in_json.iter().any(|secret| json.contains(secret));
-        if self.secrets.is_empty() || serde_json::to_string(&value).is_ok_and(is_clean) {
+        if !self.in_json.iter().any(|secret| json.contains(secret)) {
             return value;
         }
-        let Ok(mut tree) = serde_json::to_value(&value) else { return value };
-        if self.mask(&mut tree) { serde_json::from_value(tree).unwrap_or(value) } else { value }
+        let Ok(mut tree) = serde_json::from_str(&json) else { return value };
+        self.mask(&mut tree);
+        serde_json::from_str(&tree.to_string()).unwrap_or(value)
     }
 
-    fn mask(&self, tree: &mut Value) -> bool {
+    fn mask(&self, tree: &mut Value) {
         match tree {
-            Value::String(text) => match self.text(text) {
-                Cow::Owned(masked) => {
-                    *text = masked;
-                    true
-                }
-                Cow::Borrowed(_) => false,
-            },
-            Value::Array(items) => items.iter_mut().filter_map(|item| self.mask(item).then_some(())).count() > 0,
-            Value::Object(fields) => fields.values_mut().filter_map(|item| self.mask(item).then_some(())).count() > 0,
-            _ => false,
+            Value::String(text) => *text = self.text(text).into_owned(),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.mask(item)),
+            Value::Object(fields) => fields.values_mut().for_each(|item| self.mask(item)),
+            _ => {}
         }
     }
 }
