@@ -18,6 +18,7 @@ use tracing::Instrument;
 use crate::leases::Lease;
 use crate::outbox::Outbox;
 use crate::shared::{Shared, lock};
+use crate::tray::Handling;
 use crate::{chores, thinking};
 
 const CUT_OFF: &str = "Baton restarted while this call was running, so it was cut off. It may have had all, some or none \
@@ -27,7 +28,7 @@ pub(crate) struct Effects {
     shared: Arc<Shared>,
     actor: ActorId,
     lease: Arc<Lease>,
-    letters: Vec<(EffectId, Letter)>,
+    letters: Vec<Queued<Letter>>,
     posts: VecDeque<Queued<Post>>,
     others: Vec<Queued<Effect>>,
     running: BTreeMap<EffectId, (Kind, AbortHandle)>,
@@ -76,7 +77,7 @@ impl Effects {
 
     fn queue(&mut self, Queued { id, effect, in_doubt }: Queued<Effect>) {
         match effect {
-            Effect::Letter(letter) => self.letters.push((id, letter)),
+            Effect::Letter(effect) => self.letters.push(Queued { id, effect, in_doubt }),
             Effect::Post(effect) => self.posts.push_back(Queued { id, effect, in_doubt }),
             effect => self.others.push(Queued { id, effect, in_doubt }),
         }
@@ -151,13 +152,14 @@ impl Effects {
     }
 
     fn start_letters(&mut self) {
-        let Some(first) = self.letters.first().map(|(id, _)| *id).filter(|_| !self.is_running(Kind::Letters)) else {
+        let Some(first) = self.letters.first().map(|letter| letter.id).filter(|_| !self.is_running(Kind::Letters))
+        else {
             return;
         };
         let (shared, sender, letters) = (self.shared.clone(), self.actor.clone(), std::mem::take(&mut self.letters));
         self.spawn(first, Kind::Letters, async move {
             deliver(&shared, &sender, &letters).await;
-            Finished { effects: letters.into_iter().map(|(id, _)| id).collect(), reply: None }
+            Finished { effects: letters.iter().map(|letter| letter.id).collect(), reply: None }
         });
     }
 
@@ -191,9 +193,11 @@ impl Effects {
     }
 }
 
-async fn deliver(shared: &Arc<Shared>, sender: &ActorId, letters: &[(EffectId, Letter)]) {
+async fn deliver(shared: &Arc<Shared>, sender: &ActorId, letters: &[Queued<Letter>]) {
+    let handling =
+        if letters.iter().any(|letter| letter.in_doubt) { Handling::StoreFirst } else { Handling::StepFirst };
     let mut runs: Vec<(ActorId, Vec<Parcel>)> = Vec::new();
-    for (number, letter) in letters {
+    for Queued { id: number, effect: letter, .. } in letters {
         let (to, input) = letter.seal();
         let parcel = Parcel { once: Once::Sequence { sender: sender.clone(), number: *number }, input };
         // Neighbours with one receiver travel together, so that it takes them in one step.
@@ -204,7 +208,7 @@ async fn deliver(shared: &Arc<Shared>, sender: &ActorId, letters: &[(EffectId, L
     }
     for (to, parcels) in runs {
         tracing::debug!(%to, "letter");
-        while let Err(error) = shared.deliver(&to, &parcels).await {
+        while let Err(error) = shared.deliver(&to, &parcels, handling).await {
             tracing::error!(%to, "a letter cannot be stored: {error}");
             tokio::time::sleep(shared.lease).await;
         }

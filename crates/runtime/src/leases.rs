@@ -10,7 +10,7 @@ use tokio::sync::{Notify, oneshot, watch};
 use tokio::time::Instant;
 
 use crate::shared::lock;
-use crate::tray::{Load, Tray};
+use crate::tray::{Handling, Load, Tray};
 
 #[derive(Default)]
 pub(crate) struct Leases {
@@ -172,8 +172,8 @@ impl Lease {
     }
 
     /// The receipt comes once they are stored, or fails if they may not be.
-    pub fn hand(&self, parcels: &[Parcel]) -> oneshot::Receiver<()> {
-        let receipt = self.tray.put(parcels);
+    pub fn hand(&self, parcels: &[Parcel], handling: Handling) -> oneshot::Receiver<()> {
+        let receipt = self.tray.put(parcels, handling);
         self.nudge();
         receipt
     }

@@ -7,6 +7,7 @@
 mod cache;
 mod cards;
 mod chores;
+mod claiming;
 mod driver;
 mod effects;
 mod health;
@@ -22,6 +23,7 @@ mod receivers;
 mod settled;
 mod shared;
 mod streaming;
+mod tenure;
 mod thinking;
 mod tray;
 
@@ -188,7 +190,7 @@ impl Runtime {
             self.shared.leases.all_released().await;
             self.shared.logs.flushed().await;
         };
-        if tokio::time::timeout(driver::GRACE * 2, released).await.is_err() {
+        if tokio::time::timeout(tenure::GRACE * 2, released).await.is_err() {
             tracing::warn!("some leases could not be released, and will lapse by themselves");
         }
         self.shared.ended.cancel();

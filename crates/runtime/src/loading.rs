@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use baton_bot_core::access::Access;
 use baton_bot_core::actor::Actor;
-use baton_bot_core::ids::{ActorId, SpaceId};
+use baton_bot_core::ids::{ActorId, EffectId, SpaceId};
 use baton_bot_core::ports::store::{History, Snapshot, Store, StoreError, Token};
 use baton_bot_core::record::{self, RecordError};
 use baton_bot_core::space::Space;
@@ -30,6 +30,8 @@ pub enum LoadError {
 pub(crate) struct Loaded<A> {
     pub state: Arc<A>,
     pub stamp: Option<Token>,
+    /// Known only for an actor that was driven here.
+    pub last_effect: EffectId,
     events: u64,
     snapshot_bytes: usize,
     tail_bytes: usize,
@@ -43,7 +45,7 @@ impl<A: Actor> Loaded<A> {
         known: Option<Self>,
     ) -> Result<Self, LoadError> {
         let History::Changed { stamp, snapshot, events } = history else {
-            return Ok(known.unwrap_or_else(|| Loaded::of(A::new(id), None, None, &[])));
+            return Ok(known.unwrap_or_else(|| Loaded::blank(id)));
         };
         match record::fold(id, snapshot.as_ref(), &events) {
             Ok(state) => Ok(Loaded::of(state, stamp, snapshot.as_ref(), &events)),
@@ -57,10 +59,15 @@ impl<A: Actor> Loaded<A> {
         }
     }
 
+    pub fn blank(id: &ActorId) -> Self {
+        Loaded::of(A::new(id), None, None, &[])
+    }
+
     fn of(state: A, stamp: Option<Token>, snapshot: Option<&Snapshot>, tail: &[String]) -> Self {
         Loaded {
             state: Arc::new(state),
             stamp,
+            last_effect: EffectId::default(),
             events: snapshot.map_or(0, |snapshot| snapshot.events) + tail.len() as u64,
             snapshot_bytes: snapshot.map_or(0, |snapshot| snapshot.state.len()),
             tail_bytes: tail.iter().map(String::len).sum(),
@@ -145,7 +152,7 @@ impl Shared {
             // One damaged space must not take all its sessions with it. A damaged access list lets nobody more in.
             Err(LoadError::Record(RecordError::Unreadable(why))) => {
                 tracing::error!(actor = %id, "reading it as empty: {why}");
-                Loaded::of(A::new(id), None, None, &[])
+                Loaded::blank(id)
             }
             loaded => loaded?,
         };

@@ -15,6 +15,7 @@ use tokio::time::Instant;
 
 use crate::leases::Lease;
 use crate::shared::Shared;
+use crate::tray::Handling;
 
 pub(crate) async fn receive(shared: Arc<Shared>, adapter: Arc<dyn Adapter>) -> Option<(AdapterId, Rejected)> {
     let intake = Arc::new(Door { shared: shared.clone(), adapter: adapter.id().clone() });
@@ -101,7 +102,7 @@ impl Intake for Door {
         let (to, once) = (event.place.actor(), Once::Key(event.key.clone()));
         tracing::debug!(%to, key = event.key, "event");
         let input = record::encode(&place::Input::Incoming(shared.services().redactor.all(event)));
-        shared.deliver(&to, &[Parcel { once, input }]).await
+        shared.deliver(&to, &[Parcel { once, input }], Handling::StoreFirst).await
     }
 
     async fn bookmarks(&self) -> Result<BTreeMap<String, String>, StoreError> {

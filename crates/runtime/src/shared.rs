@@ -24,6 +24,7 @@ use crate::keeper::Alarm;
 use crate::leases::Leases;
 use crate::live_logs::LiveLogs;
 use crate::pacing::Pacing;
+use crate::tray::Handling;
 use crate::{Clock, Parts, Role, Services, Settled, driver};
 
 pub(crate) struct Shared {
@@ -138,9 +139,14 @@ impl Shared {
     }
 
     /// Stores inputs, however long the store is away, and has them stepped here if this process may.
-    pub async fn deliver(self: &Arc<Self>, to: &ActorId, parcels: &[Parcel]) -> Result<(), StoreError> {
+    pub async fn deliver(
+        self: &Arc<Self>,
+        to: &ActorId,
+        parcels: &[Parcel],
+        handling: Handling,
+    ) -> Result<(), StoreError> {
         self.wake(to, Cause::Mail);
-        if let Some(receipt) = self.leases.get(to).map(|lease| lease.hand(parcels))
+        if let Some(receipt) = self.leases.get(to).map(|lease| lease.hand(parcels, handling))
             && receipt.await.is_ok()
         {
             return Ok(());

@@ -10,11 +10,20 @@ use crate::shared::lock;
 /// `None` while its driver is not about to call the store. Each sender waits for its receipt, which bounds it.
 pub(crate) struct Tray(Mutex<Option<Load>>);
 
+/// Whether an input may be stepped before it is in its inbox.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Handling {
+    /// A step that brings the process down is counted against its actor only if the input is stored.
+    StoreFirst,
+    /// For a letter's first attempt. Its sender has it stored, and after a crash delivers it the other way.
+    StepFirst,
+}
+
 /// Dropping it tells the senders to store their parcels themselves.
 #[derive(Default)]
 pub(crate) struct Load {
     pub parcels: Vec<Parcel>,
-    receipts: Vec<oneshot::Sender<()>>,
+    receipts: Vec<(oneshot::Sender<()>, Handling)>,
 }
 
 impl Default for Tray {
@@ -24,11 +33,11 @@ impl Default for Tray {
 }
 
 impl Tray {
-    pub fn put(&self, parcels: &[Parcel]) -> oneshot::Receiver<()> {
+    pub fn put(&self, parcels: &[Parcel], handling: Handling) -> oneshot::Receiver<()> {
         let (receipt, awaited) = oneshot::channel();
         if let Some(load) = &mut *lock(&self.0) {
             load.parcels.extend_from_slice(parcels);
-            load.receipts.push(receipt);
+            load.receipts.push((receipt, handling));
         }
         awaited
     }
@@ -44,8 +53,12 @@ impl Tray {
 }
 
 impl Load {
+    pub fn may_be_stepped_first(&self) -> bool {
+        !self.receipts.is_empty() && self.receipts.iter().all(|(_, handling)| *handling == Handling::StepFirst)
+    }
+
     pub fn stored(self) {
-        for receipt in self.receipts {
+        for (receipt, _) in self.receipts {
             // Its sender may have been stopped.
             let _ = receipt.send(());
         }

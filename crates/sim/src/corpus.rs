@@ -119,6 +119,20 @@ fn state_after<A: Actor>(actor: &ActorId, events: &[String]) -> Option<String> {
     fold::<A>(actor, None, events).ok().map(|state| encode(&state))
 }
 
+impl Tap {
+    async fn offer_commit(&self, commit: &Commit<'_>) -> Result<(), StoreError> {
+        // Few journals here grow long enough for a snapshot, so one is made after each change.
+        let (journal, kind) = (self.0.journal(commit.actor, 0, 200).await?, commit.actor.kind());
+        let snapshot = commit.events.first().and_then(|_| as_actor!(kind, state_after(commit.actor, &journal)));
+        let mut corpus = lock(self.1);
+        snapshot.iter().for_each(|state| corpus.offer(kind, "snapshot", state));
+        commit.parcels.iter().for_each(|parcel| corpus.offer(kind, "input", &parcel.input));
+        commit.events.iter().for_each(|event| corpus.offer(kind, "event", event));
+        commit.effects.iter().for_each(|(_, effect)| corpus.offer("any", "effect", effect));
+        Ok(())
+    }
+}
+
 #[async_trait]
 impl Store for Tap {
     async fn append(&self, to: &ActorId, once: &Once, input: &str) -> Result<bool, StoreError> {
@@ -127,21 +141,17 @@ impl Store for Tap {
     }
 
     async fn commit(&self, commit: &Commit<'_>) -> Result<Committed, StoreError> {
-        let (committed, kind) = (self.0.commit(commit).await?, commit.actor.kind());
-        // Few journals here grow long enough for a snapshot, so one is made after each change.
-        let journal = self.0.journal(commit.actor, 0, 200).await?;
-        let snapshot = commit.events.first().and_then(|_| as_actor!(kind, state_after(commit.actor, &journal)));
-        let mut corpus = lock(self.1);
-        snapshot.iter().for_each(|state| corpus.offer(kind, "snapshot", state));
-        commit.parcels.iter().for_each(|parcel| corpus.offer(kind, "input", &parcel.input));
-        commit.events.iter().for_each(|event| corpus.offer(kind, "event", event));
-        commit.effects.iter().for_each(|(_, effect)| corpus.offer("any", "effect", effect));
-        Ok(committed)
+        let committed = self.0.commit(commit).await?;
+        self.offer_commit(commit).await.map(|()| committed)
     }
 
     async fn claim(&self, claim: &Claim<'_>) -> Result<Claimed, StoreError> {
         claim.parcels.iter().for_each(|parcel| lock(self.1).offer(claim.actor.kind(), "input", &parcel.input));
-        self.0.claim(claim).await
+        let claimed = self.0.claim(claim).await?;
+        if let (Claimed::Committed(_), Some(guess)) = (&claimed, claim.guess) {
+            self.offer_commit(guess).await?;
+        }
+        Ok(claimed)
     }
 
     async fn renew(&self, leases: &[(ActorId, Token)], length: Duration) -> Result<Vec<Renewed>, StoreError> {

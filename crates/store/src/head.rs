@@ -64,6 +64,13 @@ impl Head {
         granted
     }
 
+    /// The claim's guess, if it is right about an actor that had no work before `received` of the parcels came.
+    pub fn right_guess<'a>(&self, claim: &Claim<'a>, is_new: bool, received: usize) -> Option<Commit<'a>> {
+        let is_known = self.has_stamp(claim.known) || (is_new && claim.known.is_none());
+        let guess = claim.guess.filter(|_| is_known && received == claim.parcels.len())?;
+        Some(Commit { consumed: self.last_mail, ..*guess })
+    }
+
     pub fn extend(&mut self, ends: Time) {
         if let Some(lease) = &mut self.lease {
             lease.ends = ends;
@@ -93,6 +100,11 @@ impl Head {
         let ready = if has_work { now } else { self.wake_at? };
         Some(self.lease.as_ref().map_or(ready, |lease| ready.max(lease.ends)))
     }
+}
+
+/// The stamp against which a claim's history is told. A wrong guess has spoilt the state that its caller knew.
+pub fn known(claim: &Claim<'_>) -> Option<Token> {
+    claim.known.filter(|_| claim.guess.is_none())
 }
 
 /// Answers a sweep from the actors that it found, oldest first, and how long others have to wait.

@@ -73,6 +73,23 @@ impl Data {
         self.actors.entry(id.clone()).or_insert_with(|| Actor { head: Head::new(id), ..Actor::default() })
     }
 
+    fn commit(&mut self, commit: &Commit<'_>, process: usize, now: Time) -> Committed {
+        let Some(actor) = self.actors.get_mut(commit.actor) else { return Committed::Fenced };
+        if !actor.head.has_stamp(Some(commit.stamp)) {
+            if !actor.head.is_held_by(commit.token) {
+                return Committed::Fenced;
+            }
+            actor.apply(commit, now);
+        }
+        if actor.head.is_held_by(commit.token) {
+            return Committed::Kept { inbox: actor.page() };
+        }
+        if actor.head.is_news(commit, actor.has_work()) {
+            self.stir_all_but(process, commit.actor);
+        }
+        Committed::Released
+    }
+
     fn stir_all_but(&self, process: usize, actor: &ActorId) {
         for (_, other) in self.processes.iter().enumerate().filter(|(number, _)| *number != process) {
             other.stir(Some(actor.clone()));
@@ -116,9 +133,9 @@ impl Actor {
         fresh
     }
 
-    /// Returns whether any was new.
-    fn receive_all(&mut self, parcels: &[Parcel], now: Time) -> bool {
-        parcels.iter().filter(|parcel| self.receive(&parcel.once, &parcel.input, now)).count() > 0
+    /// Returns how many were new.
+    fn receive_all(&mut self, parcels: &[Parcel], now: Time) -> usize {
+        parcels.iter().filter(|parcel| self.receive(&parcel.once, &parcel.input, now)).count()
     }
 
     fn apply(&mut self, commit: &Commit<'_>, now: Time) {
@@ -165,19 +182,26 @@ impl Store for MemoryStore {
 
     async fn claim(&self, claim: &Claim<'_>) -> Result<Claimed, StoreError> {
         let (now, mut data) = ((self.clock)(), self.data());
-        let brought = !claim.parcels.is_empty() && data.actor(claim.actor).receive_all(claim.parcels, now);
-        let mut head = data.actors.get(claim.actor).map_or_else(|| Head::new(claim.actor), |actor| actor.head.clone());
+        let found = data.actors.get(claim.actor).map(|actor| (actor.head.clone(), actor.has_work()));
+        let (is_new, (mut head, had_work)) = (found.is_none(), found.unwrap_or((Head::new(claim.actor), false)));
+        if let Some(repeated) = claim.guess.filter(|guess| head.has_stamp(Some(guess.stamp))) {
+            return Ok(Claimed::Committed(data.commit(repeated, self.process, now)));
+        }
         if !head.grant(claim, now) {
-            if brought {
+            if !claim.parcels.is_empty() && data.actor(claim.actor).receive_all(claim.parcels, now) > 0 {
                 data.stir_all_but(self.process, claim.actor);
             }
             return Ok(Claimed::Refused);
         }
         let actor = data.actor(claim.actor);
         actor.head = head;
+        let received = actor.receive_all(claim.parcels, now);
         actor.schedule(now);
+        if let Some(first) = actor.head.right_guess(claim, is_new, received).filter(|_| !had_work) {
+            return Ok(Claimed::Committed(data.commit(&first, self.process, now)));
+        }
         Ok(Claimed::Held(Held {
-            history: actor.history(claim.known),
+            history: actor.history(head::known(claim)),
             inbox: actor.page(),
             effects: actor.effects.clone().into_iter().collect(),
             last_effect: actor.head.last_effect,
@@ -185,21 +209,7 @@ impl Store for MemoryStore {
     }
 
     async fn commit(&self, commit: &Commit<'_>) -> Result<Committed, StoreError> {
-        let (now, mut data) = ((self.clock)(), self.data());
-        let Some(actor) = data.actors.get_mut(commit.actor) else { return Ok(Committed::Fenced) };
-        if !actor.head.has_stamp(Some(commit.stamp)) {
-            if !actor.head.is_held_by(commit.token) {
-                return Ok(Committed::Fenced);
-            }
-            actor.apply(commit, now);
-        }
-        if actor.head.is_held_by(commit.token) {
-            return Ok(Committed::Kept { inbox: actor.page() });
-        }
-        if actor.head.is_news(commit, actor.has_work()) {
-            data.stir_all_but(self.process, commit.actor);
-        }
-        Ok(Committed::Released)
+        Ok(self.data().commit(commit, self.process, (self.clock)()))
     }
 
     async fn renew(&self, leases: &[(ActorId, Token)], length: Duration) -> Result<Vec<Renewed>, StoreError> {

@@ -98,18 +98,23 @@ pub struct Claim<'a> {
     pub known: Option<Token>,
     /// Appended first, even if the claim is refused. Only then are other processes stirred.
     pub parcels: &'a [Parcel],
+    /// A first commit, made on the guess that the actor has the stamp `known`, or else does not exist, and has no work
+    /// but all of `parcels`. If so, it is applied too, and consumes them. If not, the history is given whole.
+    pub guess: Option<&'a Commit<'a>>,
 }
 
 impl<'a> Claim<'a> {
     /// One that knows nothing and brings nothing.
     pub fn new(actor: &'a ActorId, replica: &'a ReplicaId, token: Token, length: Duration, lanes: &'a [Lane]) -> Self {
-        Claim { actor, replica, token, length, lanes, known: None, parcels: &[] }
+        Claim { actor, replica, token, length, lanes, known: None, parcels: &[], guess: None }
     }
 }
 
 #[derive(Debug, PartialEq)]
 pub enum Claimed {
     Held(Held),
+    /// The guess was right.
+    Committed(Committed),
     /// Another replica has a live lease, or the actor is in another lane.
     Refused,
 }
@@ -186,6 +191,61 @@ impl<'a> Commit<'a> {
             wake_at,
             lane,
             hold: Hold::Release,
+        }
+    }
+}
+
+/// A [`Commit`] that can be kept, or sent to another thread.
+pub struct OwnedCommit {
+    pub actor: ActorId,
+    pub token: Token,
+    pub stamp: Token,
+    pub consumed: u64,
+    pub parcels: Vec<Parcel>,
+    pub erase: bool,
+    pub events: Vec<String>,
+    pub snapshot: Option<Snapshot>,
+    pub effects: Vec<(EffectId, String)>,
+    pub done: Vec<EffectId>,
+    pub wake_at: Option<Time>,
+    pub lane: Lane,
+    pub hold: Hold,
+}
+
+impl OwnedCommit {
+    pub fn of(commit: &Commit<'_>) -> Self {
+        OwnedCommit {
+            actor: commit.actor.clone(),
+            token: commit.token,
+            stamp: commit.stamp,
+            consumed: commit.consumed,
+            parcels: commit.parcels.to_vec(),
+            erase: commit.erase,
+            events: commit.events.to_vec(),
+            snapshot: commit.snapshot.cloned(),
+            effects: commit.effects.to_vec(),
+            done: commit.done.to_vec(),
+            wake_at: commit.wake_at,
+            lane: commit.lane.clone(),
+            hold: commit.hold,
+        }
+    }
+
+    pub fn borrowed(&self) -> Commit<'_> {
+        Commit {
+            actor: &self.actor,
+            token: self.token,
+            stamp: self.stamp,
+            consumed: self.consumed,
+            parcels: &self.parcels,
+            erase: self.erase,
+            events: &self.events,
+            snapshot: self.snapshot.as_ref(),
+            effects: &self.effects,
+            done: &self.done,
+            wake_at: self.wake_at,
+            lane: &self.lane,
+            hold: self.hold,
         }
     }
 }

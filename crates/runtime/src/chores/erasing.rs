@@ -14,6 +14,7 @@ use super::words;
 use crate::inspect;
 use crate::loading::LoadError;
 use crate::shared::Shared;
+use crate::tray::Handling;
 
 pub async fn erase(shared: &Arc<Shared>, id: EffectId, reach: Reach) -> Result<(), String> {
     let letters = loop {
@@ -25,7 +26,7 @@ pub async fn erase(shared: &Arc<Shared>, id: EffectId, reach: Reach) -> Result<(
     let once = Once::Key(format!("erase {}", id.0));
     for letter in letters {
         let (to, input) = letter.seal();
-        shared.deliver(&to, &[Parcel { once: once.clone(), input }]).await.map_err(words)?;
+        shared.deliver(&to, &[Parcel { once: once.clone(), input }], Handling::StoreFirst).await.map_err(words)?;
         to.session().into_iter().for_each(|session| shared.logs.erase(session));
     }
     match reach {

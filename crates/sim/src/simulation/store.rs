@@ -83,7 +83,15 @@ impl FaultyStore {
         }
         if committed == Committed::Fenced {
             world.fault(format_args!("{} over {}", self.process.name, commit.actor), "fenced".into());
-        } else if world.facts().stamps.insert(commit.stamp.0) {
+        } else {
+            self.record(commit);
+        }
+        Ok(committed)
+    }
+
+    fn record(&self, commit: &Commit<'_>) {
+        let world = &self.process.world;
+        if world.facts().stamps.insert(commit.stamp.0) {
             for record in commit.events.iter().chain(commit.effects.iter().map(|(_, effect)| effect)) {
                 world.require_no_secret(record, "the store");
                 world.stir();
@@ -94,7 +102,6 @@ impl FaultyStore {
                 facts.committed_replies.extend(tags("say", event).map(str::to_owned));
             }
         }
-        Ok(committed)
     }
 }
 
@@ -111,6 +118,9 @@ impl Store for FaultyStore {
             let claimed = self.inner.claim(&Claim { parcels: &parcels, ..*claim }).await?;
             if claimed != Claimed::Refused {
                 self.process.world.facts().holders.insert(claim.actor.clone(), claim.replica.clone());
+            }
+            if let (Claimed::Committed(_), Some(guess)) = (&claimed, claim.guess) {
+                self.record(guess);
             }
             Ok(claimed)
         };

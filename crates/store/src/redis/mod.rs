@@ -15,8 +15,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use baton_bot_core::ids::{ActorId, AdapterId, EffectId, Lane};
 use baton_bot_core::ports::store::{
-    Claim, Claimed, Commit, Committed, Due, Held, History, Hold, INBOX_PAGE, Mail, Once, Parcel, Renewed, Snapshot,
-    Store, StoreError, Sweep, Token,
+    Claim, Claimed, Commit, Committed, Due, Held, History, INBOX_PAGE, Mail, Once, Parcel, Renewed, Snapshot, Store,
+    StoreError, Sweep, Token,
 };
 use baton_bot_core::time::Time;
 use futures::future::try_join_all;
@@ -28,7 +28,7 @@ use self::keys::{Keys, PARTITIONS, Partition};
 use self::link::{Link, Wait};
 use self::listen::Listener;
 pub use self::options::{RedisOptions, Tls, Topology};
-use self::scripts::{Call, Script, effect_fields, padded};
+use self::scripts::{Call, Script};
 use crate::head::{self, END_OF_TIME};
 use crate::stirs::Stirs;
 
@@ -47,6 +47,11 @@ pub struct RedisStore {
 
 /// The stamp, the snapshot's count and state, and the events; `None` if unchanged.
 type HistoryReply = Option<(Option<u64>, Option<u64>, Option<String>, Vec<String>)>;
+
+/// Whether the lease stands, the number of the last input consumed, and the inbox.
+type CommittedReply = (bool, u64, Vec<String>);
+/// The history, the number of the last input consumed, the inbox, the effects, and the highest effect id.
+type HeldReply = (HistoryReply, u64, Vec<String>, BTreeMap<u64, String>, u64);
 
 impl RedisStore {
     pub async fn open(options: &RedisOptions) -> Result<Self, StoreError> {
@@ -112,6 +117,19 @@ fn inbox(consumed: u64, inputs: Vec<String>) -> Vec<Mail> {
     (consumed + 1..).zip(inputs).map(|(number, input)| Mail { number, input }).collect()
 }
 
+fn committed((kept, consumed, inputs): CommittedReply) -> Committed {
+    if kept { Committed::Kept { inbox: inbox(consumed, inputs) } } else { Committed::Released }
+}
+
+fn held((past, consumed, inputs, effects, last_effect): HeldReply) -> Held {
+    Held {
+        history: history(past),
+        inbox: inbox(consumed, inputs),
+        effects: in_order(effects),
+        last_effect: EffectId(last_effect),
+    }
+}
+
 fn in_order(effects: BTreeMap<u64, String>) -> Vec<(EffectId, String)> {
     effects.into_iter().map(|(id, body)| (EffectId(id), body)).collect()
 }
@@ -127,48 +145,33 @@ impl Store for RedisStore {
     }
 
     async fn claim(&self, claim: &Claim<'_>) -> Result<Claimed, StoreError> {
-        type Reply = Option<(HistoryReply, u64, Vec<String>, BTreeMap<u64, String>, u64)>;
-        let call = self
+        let mut call = self
             .call(&scripts::CLAIM, claim.actor)
             .with((claim.actor.as_str(), claim.actor.first_lane().as_str(), &self.channel, &self.process))
             .with((claim.replica.as_str(), claim.token.0, millis(claim.length)))
             .maybe(claim.known.map(|known| known.0))
-            .with((INBOX_PAGE, claim.lanes.len(), lane_names(claim.lanes)))
+            .with(INBOX_PAGE)
+            .maybe(claim.guess.map(|guess| guess.stamp.0))
+            .with((claim.lanes.len(), lane_names(claim.lanes)))
             .bringing(claim.parcels);
-        let reply: Reply = self.link.script(&call, Wait::ForReplicas).await?;
-        let Some((past, consumed, inputs, effects, last_effect)) = reply else { return Ok(Claimed::Refused) };
-        Ok(Claimed::Held(Held {
-            history: history(past),
-            inbox: inbox(consumed, inputs),
-            effects: in_order(effects),
-            last_effect: EffectId(last_effect),
-        }))
+        if let Some(guess) = claim.guess {
+            call = call.applying(guess);
+        }
+        Ok(match self.link.script(&call, Wait::ForReplicas).await? {
+            (Some(reply), _) => Claimed::Committed(committed(reply)),
+            (None, Some(reply)) => Claimed::Held(held(reply)),
+            (None, None) => Claimed::Refused,
+        })
     }
 
     async fn commit(&self, commit: &Commit<'_>) -> Result<Committed, StoreError> {
-        let (hold, length) = match commit.hold {
-            Hold::Keep(length) => ("keep", length),
-            Hold::ReleaseIfNoMail(length) => ("mail", length),
-            Hold::Release => ("release", Duration::ZERO),
-        };
         let call = self
             .call(&scripts::COMMIT, commit.actor)
-            .with((commit.actor.as_str(), &self.channel, &self.process, commit.token.0, commit.stamp.0, INBOX_PAGE))
-            .with(commit.consumed)
-            .bringing(commit.parcels)
-            .with(commit.erase)
-            .poured(commit.events)
-            .poured(commit.snapshot.map(|snapshot| ("folded", snapshot.events, "snapshot", &snapshot.state)))
-            .poured(effect_fields(commit.effects))
-            .poured(commit.done.iter().map(|id| id.0).collect::<Vec<_>>())
-            .maybe(commit.effects.iter().map(|(id, _)| *id).max().map(padded))
-            .maybe(commit.wake_at.map(|at| at.min(END_OF_TIME).0))
-            .with((commit.lane.as_str(), hold, millis(length)));
-        Ok(match self.link.script(&call, Wait::ForReplicas).await? {
-            Some((true, consumed, inputs)) => Committed::Kept { inbox: inbox(consumed, inputs) },
-            Some((false, ..)) => Committed::Released,
-            None => Committed::Fenced,
-        })
+            .with((commit.actor.as_str(), &self.channel, &self.process, commit.token.0, INBOX_PAGE))
+            .with((commit.stamp.0, commit.consumed))
+            .applying(commit);
+        let reply: Option<CommittedReply> = self.link.script(&call, Wait::ForReplicas).await?;
+        Ok(reply.map_or(Committed::Fenced, committed))
     }
 
     async fn renew(&self, leases: &[(ActorId, Token)], length: Duration) -> Result<Vec<Renewed>, StoreError> {

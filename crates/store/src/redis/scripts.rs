@@ -1,13 +1,15 @@
 //! The Lua scripts, and how arguments are laid out for them.
 
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use baton_bot_core::ids::EffectId;
-use baton_bot_core::ports::store::{KEY_LIFETIME, Once, Parcel};
+use baton_bot_core::ports::store::{Commit, Hold, KEY_LIFETIME, Once, Parcel};
 use redis::{Arg, Cmd, ToRedisArgs};
 
 use super::keys::Partition;
 use super::millis;
+use crate::head::END_OF_TIME;
 
 pub struct Script {
     source: &'static str,
@@ -16,23 +18,23 @@ pub struct Script {
 
 // With a `#!lua` line, Redis refuses a script up front when it cannot write, rather than halfway.
 macro_rules! scripts {
-    ($($name:ident = $file:literal, $flags:literal;)*) => {$(
+    ($($name:ident = [$($file:literal),*], $flags:literal;)*) => {$(
         pub static $name: Script = Script {
-            source: concat!("#!lua", $flags, "\n", include_str!("lua/actor.lua"), include_str!($file)),
+            source: concat!("#!lua", $flags, "\n", include_str!("lua/actor.lua"), $(include_str!($file)),*),
             hash: LazyLock::new(|| redis::Script::new($name.source).get_hash().to_owned()),
         };
     )*};
 }
 
 scripts! {
-    APPEND = "lua/append.lua", "";
-    CLAIM = "lua/claim.lua", "";
-    COMMIT = "lua/commit.lua", "";
-    RENEW = "lua/renew.lua", "";
-    RESTORE = "lua/restore.lua", "";
-    DUE = "lua/due.lua", " flags=no-writes";
-    READ = "lua/read.lua", " flags=no-writes";
-    DUMP = "lua/dump.lua", " flags=no-writes";
+    APPEND = ["lua/append.lua"], "";
+    CLAIM = ["lua/apply.lua", "lua/claim.lua"], "";
+    COMMIT = ["lua/apply.lua", "lua/commit.lua"], "";
+    RENEW = ["lua/renew.lua"], "";
+    RESTORE = ["lua/restore.lua"], "";
+    DUE = ["lua/due.lua"], " flags=no-writes";
+    READ = ["lua/read.lua"], " flags=no-writes";
+    DUMP = ["lua/dump.lua"], " flags=no-writes";
 }
 
 pub struct Call {
@@ -76,6 +78,24 @@ impl Call {
             Once::Key(key) => call.with((input, "key", key, millis(KEY_LIFETIME))),
             Once::Sequence { sender, number } => call.with((input, "sequence", sender.as_str(), padded(*number))),
         })
+    }
+
+    /// All that `apply` takes.
+    pub fn applying(self, commit: &Commit<'_>) -> Self {
+        let (hold, length) = match commit.hold {
+            Hold::Keep(length) => ("keep", length),
+            Hold::ReleaseIfNoMail(length) => ("mail", length),
+            Hold::Release => ("release", Duration::ZERO),
+        };
+        self.bringing(commit.parcels)
+            .with(commit.erase)
+            .poured(commit.events)
+            .poured(commit.snapshot.map(|snapshot| ("folded", snapshot.events, "snapshot", &snapshot.state)))
+            .poured(effect_fields(commit.effects))
+            .poured(commit.done.iter().map(|id| id.0).collect::<Vec<_>>())
+            .maybe(commit.effects.iter().map(|(id, _)| *id).max().map(padded))
+            .maybe(commit.wake_at.map(|at| at.min(END_OF_TIME).0))
+            .with((commit.lane.as_str(), hold, millis(length)))
     }
 
     pub fn by_source(&self) -> Cmd {

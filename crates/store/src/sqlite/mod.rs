@@ -10,8 +10,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use baton_bot_core::ids::{ActorId, AdapterId, EffectId};
 use baton_bot_core::ports::store::{
-    Claim, Claimed, Commit, Committed, Due, Held, History, INBOX_PAGE, Once, Parcel, Renewed, Store, StoreError, Sweep,
-    Token,
+    Claim, Claimed, Commit, Committed, Due, Held, History, INBOX_PAGE, Once, OwnedCommit, Parcel, Renewed, Store,
+    StoreError, Sweep, Token,
 };
 use baton_bot_core::time::Time;
 
@@ -39,7 +39,7 @@ impl SqliteStore {
 
 fn append(tables: &Tables<'_>, to: &ActorId, parcels: &[Parcel]) -> rusqlite::Result<bool> {
     let (id, mut head) = tables.find(to)?.map_or_else(|| tables.create(to), Ok)?;
-    let fresh = tables.receive(id, &mut head, parcels)?;
+    let fresh = tables.receive(id, &mut head, parcels)? > 0;
     if fresh {
         tables.save(id, &head)?;
         tables.stir(to)?;
@@ -50,17 +50,24 @@ fn append(tables: &Tables<'_>, to: &ActorId, parcels: &[Parcel]) -> rusqlite::Re
 fn claim(tables: &Tables<'_>, claim: &Claim<'_>) -> rusqlite::Result<Claimed> {
     let (id, mut head) =
         tables.find(claim.actor)?.map_or((None, Head::new(claim.actor)), |(id, head)| (Some(id), head));
+    if let Some(repeated) = claim.guess.filter(|guess| head.has_stamp(Some(guess.stamp))) {
+        return commit(tables, repeated).map(Claimed::Committed);
+    }
     if !head.grant(claim, tables.now) {
         if !claim.parcels.is_empty() {
             append(tables, claim.actor, claim.parcels)?;
         }
         return Ok(Claimed::Refused);
     }
-    let id = id.map_or_else(|| tables.create(claim.actor).map(|(id, _)| id), Ok)?;
-    tables.receive(id, &mut head, claim.parcels)?;
+    let (is_new, id) = (id.is_none(), id.map_or_else(|| tables.create(claim.actor).map(|(id, _)| id), Ok)?);
+    let had_work = tables.has_work(id)?;
+    let received = tables.receive(id, &mut head, claim.parcels)?;
     tables.save(id, &head)?;
+    if let Some(first) = head.right_guess(claim, is_new, received).filter(|_| !had_work) {
+        return commit(tables, &first).map(Claimed::Committed);
+    }
     Ok(Claimed::Held(Held {
-        history: tables.history(id, &head, claim.known)?,
+        history: tables.history(id, &head, head::known(claim))?,
         inbox: tables.inbox(id, INBOX_PAGE)?,
         effects: tables.effects(id)?,
         last_effect: head.last_effect,
@@ -129,42 +136,18 @@ impl Store for SqliteStore {
     async fn claim(&self, asked: &Claim<'_>) -> Result<Claimed, StoreError> {
         let Claim { token, length, known, .. } = *asked;
         let (actor, replica, lanes) = (asked.actor.clone(), asked.replica.clone(), asked.lanes.to_vec());
-        let parcels = asked.parcels.to_vec();
+        let (parcels, guess) = (asked.parcels.to_vec(), asked.guess.map(OwnedCommit::of));
         let job = move |tables: &Tables<'_>| {
-            claim(
-                tables,
-                &Claim { actor: &actor, replica: &replica, token, length, lanes: &lanes, known, parcels: &parcels },
-            )
+            let (guess, asked) =
+                (guess.as_ref().map(OwnedCommit::borrowed), Claim::new(&actor, &replica, token, length, &lanes));
+            claim(tables, &Claim { known, parcels: &parcels, guess: guess.as_ref(), ..asked })
         };
         self.worker.run(WRITE, job).await
     }
 
     async fn commit(&self, asked: &Commit<'_>) -> Result<Committed, StoreError> {
-        let Commit { token, stamp, consumed, erase, wake_at, hold, .. } = *asked;
-        let (actor, lane, snapshot) = (asked.actor.clone(), asked.lane.clone(), asked.snapshot.cloned());
-        let (events, effects, done) = (asked.events.to_vec(), asked.effects.to_vec(), asked.done.to_vec());
-        let parcels = asked.parcels.to_vec();
-        let job = move |tables: &Tables<'_>| {
-            let (actor, lane, snapshot) = (&actor, &lane, snapshot.as_ref());
-            let (events, effects, done, parcels) = (&events[..], &effects[..], &done[..], &parcels[..]);
-            let copy = Commit {
-                actor,
-                token,
-                stamp,
-                consumed,
-                parcels,
-                erase,
-                events,
-                snapshot,
-                effects,
-                done,
-                wake_at,
-                lane,
-                hold,
-            };
-            commit(tables, &copy)
-        };
-        self.worker.run(WRITE, job).await
+        let owned = OwnedCommit::of(asked);
+        self.worker.run(WRITE, move |tables| commit(tables, &owned.borrowed())).await
     }
 
     async fn renew(&self, leases: &[(ActorId, Token)], length: Duration) -> Result<Vec<Renewed>, StoreError> {

@@ -90,8 +90,7 @@ impl<'a> Tables<'a> {
 
     /// Stores the head and when the actor is due, so it comes after every other change. Returns whether it has work.
     pub fn save(&self, id: Id, head: &Head) -> Result<bool> {
-        let has_work =
-            self.has_mail(id)? || self.row("SELECT 1 FROM effects WHERE actor = ?", [id], |_| Ok(()))?.is_some();
+        let has_work = self.has_work(id)?;
         let lease = head.lease.as_ref();
         let sql = "UPDATE actors SET lane = ?, token = ?, replica = ?, lease_ends = ?, stamp = ?, wake_at = ?,
                    last_mail = ?, last_effect = ?, due_at = ? WHERE id = ?";
@@ -110,16 +109,16 @@ impl<'a> Tables<'a> {
         self.execute(sql, values).map(|_| has_work)
     }
 
-    /// Adds those that are no repeats to the inbox, and says whether there were any. The head is still to be saved.
-    pub fn receive(&self, id: Id, head: &mut Head, parcels: &[Parcel]) -> Result<bool> {
-        let before = head.last_mail;
+    /// Adds those that are no repeats to the inbox, and says how many. The head is still to be saved.
+    pub fn receive(&self, id: Id, head: &mut Head, parcels: &[Parcel]) -> Result<usize> {
+        let mut received = 0;
         for Parcel { once, input } in parcels {
             if self.admit(id, once)? {
-                head.last_mail += 1;
+                (head.last_mail, received) = (head.last_mail + 1, received + 1);
                 self.add_mail(id, head.last_mail, input)?;
             }
         }
-        Ok(head.last_mail > before)
+        Ok(received)
     }
 
     /// Remembers `once`, and says whether it is new.
@@ -154,6 +153,10 @@ impl<'a> Tables<'a> {
 
     pub fn has_mail(&self, id: Id) -> Result<bool> {
         Ok(self.row("SELECT 1 FROM inbox WHERE actor = ?", [id], |_| Ok(()))?.is_some())
+    }
+
+    pub fn has_work(&self, id: Id) -> Result<bool> {
+        Ok(self.has_mail(id)? || self.row("SELECT 1 FROM effects WHERE actor = ?", [id], |_| Ok(()))?.is_some())
     }
 
     pub fn inbox(&self, id: Id, limit: usize) -> Result<Vec<Mail>> {

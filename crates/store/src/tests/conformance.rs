@@ -31,6 +31,8 @@ suite! {
     repeats_are_dropped
     a_key_is_forgotten_in_time
     parcels_are_stored_once_by_any_claim_and_by_a_commit_that_stands
+    a_right_guess_is_committed_once
+    a_wrong_guess_is_an_ordinary_claim
     the_inbox_is_paged_and_its_numbers_are_never_reused
     a_lease_keeps_others_out_until_it_lapses
     a_repeated_commit_changes_nothing
@@ -107,6 +109,57 @@ async fn parcels_are_stored_once_by_any_claim_and_by_a_commit_that_stands(p: &Pa
     assert_eq!(p.other.due(&sweep).await.unwrap().actors, std::slice::from_ref(elsewhere));
 }
 
+/// Brings one input, with a commit that would note it in the journal.
+async fn guess(p: &Pair, actor: &ActorId, known: Option<Token>, input: &str, commit: Commit<'_>) -> Claimed {
+    let (replica, lanes) = (&ReplicaId::new("a"), &[lane()]);
+    let (parcels, events) = (&[Parcel { once: key(input), input: input.into() }], &texts([input]));
+    let guess = Some(&Commit { events, ..commit });
+    p.store.claim(&Claim { known, parcels, guess, ..Claim::new(actor, replica, TOKEN, LONG, lanes) }).await.unwrap()
+}
+
+async fn a_right_guess_is_committed_once(p: &Pair) {
+    let (a, first, second) = (&actor(1), Token(1), Token(2));
+    for _repeated in 0..2 {
+        let releasing = Commit { stamp: first, hold: Hold::ReleaseIfNoMail(LONG), ..blank(a) };
+        assert_eq!(guess(p, a, None, "m1", releasing).await, Claimed::Committed(Committed::Released));
+    }
+    for _repeated in 0..2 {
+        let keeping = Commit { stamp: second, ..blank(a) };
+        assert_eq!(guess(p, a, Some(first), "m2", keeping).await, Claimed::Committed(kept(&[])));
+    }
+    assert_eq!(p.try_claim(a, "b", Token(2), LONG).await, Claimed::Refused);
+    assert!(!p.store.append(a, &key("m2"), "again").await.unwrap());
+    p.post(a, "m3").await;
+    assert_eq!(p.store.commit(&blank(a)).await.unwrap(), kept(&[(3, "m3")]));
+    assert_eq!(p.store.journal(a, 0, 9).await.unwrap(), ["m1", "m2"]);
+}
+
+async fn a_wrong_guess_is_an_ordinary_claim(p: &Pair) {
+    let (stamp, effect) = (Token(1), [(EffectId(1), String::new())]);
+    for (wrong_about, known, input, waiting) in [
+        ("its stamp", Some(Token(9)), "new", 1),
+        ("being new", None, "new", 1),
+        ("a repeat", Some(stamp), "old", 0),
+        ("mail", Some(stamp), "new", 2),
+        ("effects", Some(stamp), "new", 1),
+        ("its holder", Some(stamp), "new", 1),
+    ] {
+        let (a, effects) = (&actor(wrong_about), if wrong_about == "effects" { &effect[..] } else { &[] });
+        guess(p, a, None, "old", Commit { stamp, effects, hold: Hold::Release, ..blank(a) }).await;
+        match wrong_about {
+            "mail" => p.post(a, "earlier").await,
+            "its holder" => drop(p.try_claim(a, "b", Token(2), LONG).await),
+            _ => {}
+        }
+        match guess(p, a, known, input, blank(a)).await {
+            Claimed::Held(held) => assert!(held.history != History::Unchanged && wrong_about != "its holder"),
+            other => assert_eq!((other, wrong_about), (Claimed::Refused, "its holder")),
+        }
+        let stored = p.store.dump(a).await.unwrap();
+        assert_eq!((stored.journal, stored.inbox.len()), (texts(["old"]), waiting), "{wrong_about}");
+    }
+}
+
 async fn the_inbox_is_paged_and_its_numbers_are_never_reused(p: &Pair) {
     let a = &actor(1);
     for number in 1..=66 {
@@ -165,8 +218,16 @@ pub async fn history_starts_at_the_snapshot(p: &Pair) {
     assert_eq!(p.other.read(a, Some(stamp)).await.unwrap(), History::Unchanged);
     assert_eq!(p.hold(a).await.history, changed);
     let replica = &ReplicaId::new("a");
-    let claim =
-        Claim { actor: a, replica, token: TOKEN, length: LONG, lanes: &[lane()], known: Some(stamp), parcels: &[] };
+    let claim = Claim {
+        actor: a,
+        replica,
+        token: TOKEN,
+        length: LONG,
+        lanes: &[lane()],
+        known: Some(stamp),
+        parcels: &[],
+        guess: None,
+    };
     assert!(matches!(p.store.claim(&claim).await.unwrap(), Claimed::Held(Held { history: History::Unchanged, .. })));
     for (from, limit, events) in [(1, 1, &["1"][..]), (1, 9, &["1", "2"]), (0, 0, &[]), (u64::MAX, 9, &[])] {
         assert_eq!(p.store.journal(a, from, limit).await.unwrap(), events);

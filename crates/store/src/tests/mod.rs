@@ -59,7 +59,7 @@ impl Pair {
     async fn hold(&self, actor: &ActorId) -> Held {
         match self.try_claim(actor, "a", TOKEN, LONG).await {
             Claimed::Held(held) => held,
-            Claimed::Refused => panic!("the claim on {actor} was refused"),
+            other => panic!("the claim on {actor} gave {other:?}"),
         }
     }
 

@@ -120,10 +120,11 @@ end
 
 ---Takes a count and that many inputs, and adds those that are no repeats to the inbox.
 ---@param head Head
----@return boolean # whether there were any
+---@return integer # how many were added
+---@return integer # how many there were
 local function receive(head)
-  local mail = head.mail
-  for _ = 1, take() do
+  local received, count = 0, tonumber(take())
+  for _ = 1, count do
     local input, kind, once, bound = take(), take(), take(), take()
     local fresh
     if kind == 'key' then
@@ -136,11 +137,10 @@ local function receive(head)
     end
     if fresh then
       redis.call('RPUSH', INBOX, input)
-      mail = mail + 1
+      received = received + 1
     end
   end
-  local any = mail > head.mail
-  set(head, 'mail', mail)
-  return any
+  set(head, 'mail', head.mail + received)
+  return received, count
 end
 

@@ -1,20 +1,31 @@
--- Answers false if refused, and otherwise the history, the inbox, the effects and the highest effect id.
+-- Answers a pair: what `committed` does, for a right guess, and otherwise what is held. Both are false if refused.
 local name, first_lane, channel, process = take(), take(), take(), take()
-local replica, token, length, known, page_size = take(), take(), take(), take(), take()
+local replica, token, length, known, page_size, guess = take(), take(), take(), take(), take(), take()
 local head, in_lane = load(HEAD, name, first_lane), false
+if guess ~= '' and head.stamp == guess then return { committed(head, token, page_size), false } end
+
 for _ = 1, take() do in_lane = take() == head.lane or in_lane end
-local brought = receive(head)
+local had_mail = head.mail > head.consumed
+local received, brought = receive(head)
 if not in_lane or (head.ends > now and head.replica ~= replica) then
-  if brought then
+  if received > 0 then
     save(head, true)
     stir(channel, process, head)
   end
-  return false
+  return { false, false }
 end
 
-local effects = redis.call('HGETALL', EFFECTS)
 set(head, 'token', token)
 set(head, 'replica', replica)
+local effects = head.new and {} or redis.call('HGETALL', EFFECTS)
+if guess ~= '' then
+  local is_known = head.stamp == known and (known ~= '' or head.new)
+  if is_known and received == brought and not had_mail and #effects == 0 then
+    apply(head, guess, head.mail, channel, process)
+    return { committed(head, token, page_size), false }
+  end
+  known = ''
+end
 extend(head, length)
 save(head, head.mail > head.consumed or #effects > 0)
-return { history(head.stamp, known), head.consumed, page(head, page_size), effects, '0' .. head.effect }
+return { false, { history(head.stamp, known), head.consumed, page(head, page_size), effects, '0' .. head.effect } }

@@ -1,0 +1,51 @@
+-- Comes before the scripts that commit.
+
+---Takes a commit's arguments from after `consumed`, and applies it.
+---@param head Head
+---@param stamp string
+---@param consumed integer
+---@param channel string
+---@param process string
+local function apply(head, stamp, consumed, channel, process)
+  if consumed > head.consumed then
+    redis.call('LTRIM', INBOX, consumed - head.consumed, '-1')
+    set(head, 'consumed', consumed)
+  end
+  receive(head)
+  if take() == '1' then
+    redis.call('UNLINK', JOURNAL)
+    redis.call('HDEL', HEAD, 'folded', 'snapshot')
+  end
+  pour('RPUSH', JOURNAL)
+  pour('HSET', HEAD)
+  pour('HSET', EFFECTS)
+  pour('HDEL', EFFECTS)
+
+  local effect, wake, lane, hold, length = take(), take(), take(), take(), take()
+  local has_mail = head.mail > head.consumed
+  local has_work = has_mail or effect ~= '' or redis.call('EXISTS', EFFECTS) == 1
+  set(head, 'stamp', stamp)
+  set(head, 'wake', wake)
+  set(head, 'lane', lane)
+  if effect > head.effect then set(head, 'effect', effect) end
+  if hold == 'keep' or (hold == 'mail' and has_mail) then
+    extend(head, length)
+  else
+    set(head, 'token', '')
+    set(head, 'replica', '')
+    set(head, 'ends', 0)
+  end
+  save(head, has_work)
+  if head.token == '' and (has_work or hold == 'release') then stir(channel, process, head) end
+end
+
+---Whether the lease stands, with the inbox.
+---@param head Head
+---@param token string
+---@param page_size string
+---@return table
+local function committed(head, token, page_size)
+  local kept = head.token == token
+  return { kept and 1 or 0, head.consumed, kept and page(head, page_size) or {} }
+end
+
