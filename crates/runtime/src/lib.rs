@@ -19,6 +19,7 @@ mod loading;
 mod outbox;
 mod pacing;
 mod quarantine;
+mod randomness;
 mod receivers;
 mod settled;
 mod shared;

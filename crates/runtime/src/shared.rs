@@ -24,6 +24,7 @@ use crate::keeper::Alarm;
 use crate::leases::Leases;
 use crate::live_logs::LiveLogs;
 use crate::pacing::Pacing;
+use crate::randomness::Randomness;
 use crate::tray::Handling;
 use crate::{Clock, Parts, Role, Services, Settled, driver};
 
@@ -45,6 +46,7 @@ pub(crate) struct Shared {
     pub cards: Cards,
     pub logs: LiveLogs,
     pub counters: Counters,
+    pub randomness: Randomness,
     /// Outside agents that wait for a person's answer.
     pub permits: Mutex<BTreeMap<CallId, oneshot::Sender<bool>>>,
     /// Held while an actor that may be what crashes the process takes its step.
@@ -55,7 +57,6 @@ pub(crate) struct Shared {
     /// Stop where you stand.
     pub ended: CancellationToken,
     services: Mutex<Arc<Services>>,
-    seeded: Option<Mutex<fastrand::Rng>>,
 }
 
 /// Our locks guard plain data and no invariant, so one that a panic has poisoned is still good.
@@ -91,7 +92,7 @@ impl Shared {
             ended: CancellationToken::new(),
             services: Mutex::new(Arc::new(services)),
             settled: Mutex::default(),
-            seeded: parts.seed.map(|seed| Mutex::new(fastrand::Rng::with_seed(seed))),
+            randomness: Randomness::new(parts.seed),
         })
     }
 
@@ -113,17 +114,8 @@ impl Shared {
         *lock(&self.services) = Arc::new(services);
     }
 
-    pub fn random<const N: usize>(&self) -> [u8; N] {
-        let mut bytes = [0; N];
-        match &self.seeded {
-            Some(seeded) => lock(seeded).fill(&mut bytes),
-            None => getrandom::fill(&mut bytes).expect("leases and codes need the operating system's randomness"),
-        }
-        bytes
-    }
-
     pub fn token(&self) -> Token {
-        Token(u64::from_le_bytes(self.random()))
+        Token(u64::from_le_bytes(self.randomness.bytes()))
     }
 
     /// Runs a task until it ends or the runtime does.

@@ -126,7 +126,7 @@ impl<'a, A: Actor> Tenure<'a, A> {
     }
 
     async fn decide(&mut self, replies: Vec<(EffectId, Reply)>, inbox: Vec<Mail>) -> Result<Decisions<A>, Trouble> {
-        let mut decided = Decisions::new(self.loaded.last_effect, self.shared.random());
+        let mut decided = Decisions::new(self.loaded.last_effect, self.shared.randomness.bytes());
         for (effect, reply) in replies {
             // An earlier reply in this batch may have cancelled it.
             if !decided.cancelled.contains(&effect) {

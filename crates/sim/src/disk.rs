@@ -66,6 +66,17 @@ impl Workspaces for Disk {
             .collect())
     }
 
+    async fn read_background(
+        &self,
+        workspace: &Workspace,
+        home: &[&str],
+        path: &str,
+        max_bytes: u64,
+    ) -> (BTreeMap<String, String>, Option<Vec<u8>>) {
+        let texts = self.read_home(&workspace.space, home).await.unwrap_or_default();
+        (texts, self.read(workspace, path, max_bytes).await.unwrap_or_default())
+    }
+
     async fn write_home(&self, space: &SpaceId, name: &str, text: &str) -> Result<(), DiskError> {
         lock(&self.0).insert(format!("{space}/{name}"), text.into());
         Ok(())

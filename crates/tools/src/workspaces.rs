@@ -1,6 +1,7 @@
 //! What Baton itself does on disk.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use async_trait::async_trait;
 use baton_bot_core::ids::SpaceId;
@@ -19,7 +20,7 @@ const NAME_BYTES: usize = 100;
 impl Workspaces for Toolbox {
     async fn read(&self, workspace: &Workspace, path: &str, max_bytes: u64) -> Result<Option<Vec<u8>>, DiskError> {
         let (root, path) = (self.layout.root(workspace)?, path.to_owned());
-        off_thread(move || Folder::at(root).map_or(Ok(None), |folder| folder.read(&path, max_bytes))).await
+        off_thread(move || read_file(root, &path, max_bytes)).await
     }
 
     async fn write(&self, workspace: &Workspace, path: &str, bytes: &[u8]) -> Result<(), DiskError> {
@@ -50,15 +51,25 @@ impl Workspaces for Toolbox {
     }
 
     async fn read_home(&self, space: &SpaceId, names: &[&str]) -> Result<BTreeMap<String, String>, DiskError> {
-        let (home, names) = (self.layout.home(space)?, Vec::from_iter(names.iter().map(|name| name.to_string())));
-        off_thread(move || {
-            let Ok(folder) = Folder::at(home) else { return Ok(BTreeMap::new()) };
-            let read = |name: String| {
-                Some(folder.read(&name, HOME_FILE_BYTES).transpose()?.map(|bytes| (name, text_of(&bytes))))
-            };
-            names.into_iter().filter_map(read).collect()
-        })
-        .await
+        let (home, names) = (self.layout.home(space)?, owned(names));
+        off_thread(move || read_texts(home, names)).await
+    }
+
+    async fn read_background(
+        &self,
+        workspace: &Workspace,
+        home: &[&str],
+        path: &str,
+        max_bytes: u64,
+    ) -> (BTreeMap<String, String>, Option<Vec<u8>>) {
+        let (folder, root) = (self.layout.home(&workspace.space), self.layout.root(workspace));
+        let (names, path) = (owned(home), path.to_owned());
+        let read = move || {
+            let texts = folder.and_then(|folder| read_texts(folder, names));
+            let file = root.and_then(|root| read_file(root, &path, max_bytes));
+            Ok((texts.unwrap_or_default(), file.unwrap_or_default()))
+        };
+        off_thread(read).await.unwrap_or_default()
     }
 
     async fn write_home(&self, space: &SpaceId, name: &str, text: &str) -> Result<(), DiskError> {
@@ -85,6 +96,21 @@ impl Workspaces for Toolbox {
         let _turn = self.branching.lock().await;
         git::close_worktree(&self.layout, workspace).await
     }
+}
+
+fn owned(names: &[&str]) -> Vec<String> {
+    names.iter().map(ToString::to_string).collect()
+}
+
+fn read_file(root: PathBuf, path: &str, max_bytes: u64) -> Result<Option<Vec<u8>>, DiskError> {
+    Folder::at(root).map_or(Ok(None), |folder| folder.read(path, max_bytes))
+}
+
+fn read_texts(root: PathBuf, names: Vec<String>) -> Result<BTreeMap<String, String>, DiskError> {
+    let Ok(folder) = Folder::at(root) else { return Ok(BTreeMap::new()) };
+    let read =
+        |name: String| Some(folder.read(&name, HOME_FILE_BYTES).transpose()?.map(|bytes| (name, text_of(&bytes))));
+    names.into_iter().filter_map(read).collect()
 }
 
 /// A name that is no path, no hidden file and no option, and that keeps its ending.

@@ -81,14 +81,8 @@ async fn prepare(services: &Services, mut workspace: Workspace, read_home: bool)
         };
         workspace.worktree.take_if(|_| prepared.no_worktree.is_some());
     }
-    let home = async {
-        if read_home {
-            disk.read_home(&workspace.space, HOME_FILES).await.unwrap_or_default()
-        } else {
-            Default::default()
-        }
-    };
-    let (home, conventions) = futures::join!(home, disk.read(&workspace, "AGENTS.md", MAX_CONVENTIONS_BYTES));
-    let conventions = conventions.ok().flatten().map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    let names = if read_home { HOME_FILES } else { &[] };
+    let (home, conventions) = disk.read_background(&workspace, names, "AGENTS.md", MAX_CONVENTIONS_BYTES).await;
+    let conventions = conventions.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     Prepared { home, conventions, ..prepared }
 }
