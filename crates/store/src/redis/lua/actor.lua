@@ -39,6 +39,18 @@ local function load(key, name, first_lane)
   }
 end
 
+---Gives part of a list to a command, in batches that fit Lua's stack.
+---@param command string
+---@param key string
+---@param list (string|integer)[]
+---@param first integer
+---@param last integer
+local function call_with(command, key, list, first, last)
+  for start = first, last, 1000 do
+    redis.call(command, key, unpack(list, start, math.min(start + 999, last)))
+  end
+end
+
 ---@param head Head
 ---@param field string
 ---@param value string|integer
@@ -70,7 +82,7 @@ local function save(head, has_work)
     set(head, 'entry', entry)
   end
   if head.new then redis.call('ZADD', ACTORS, '0', head.name) end
-  if head.changes[1] then redis.call('HSET', head.key, unpack(head.changes)) end
+  call_with('HSET', head.key, head.changes, 1, #head.changes)
 end
 
 ---@param head Head
@@ -106,41 +118,42 @@ local function take()
   return ARGV[cursor]
 end
 
----Takes a count and that many arguments, and gives them to a command in batches that fit Lua's stack.
+---Takes a count and that many arguments, and gives them to a command.
 ---@param command string
 ---@param key string
 local function pour(command, key)
   local count = tonumber(take())
-  local last = cursor + count
-  for first = cursor + 1, last, 1000 do
-    redis.call(command, key, unpack(ARGV, first, math.min(first + 999, last)))
-  end
-  cursor = last
+  call_with(command, key, ARGV, cursor + 1, cursor + count)
+  cursor = cursor + count
 end
 
----Takes a count and that many inputs, and adds those that are no repeats to the inbox.
+---Takes a count and that many inputs, and notes what guards each against repeats.
 ---@param head Head
----@return integer # how many were added
----@return integer # how many there were
-local function receive(head)
-  local received, count = 0, tonumber(take())
+---@return string[] # those that are no repeats
+---@return boolean # whether that is all of them
+local function admit(head)
+  local inputs, count = {}, tonumber(take())
   for _ = 1, count do
     local input, kind, once, bound = take(), take(), take(), take()
     local fresh
     if kind == 'key' then
-      redis.call('ZREMRANGEBYSCORE', ONCE, '0', now)
+      if not head.new then redis.call('ZREMRANGEBYSCORE', ONCE, '0', now) end
       fresh = redis.call('ZADD', ONCE, 'NX', now + bound, once) == 1
       redis.call('PEXPIRE', ONCE, bound)
     else
-      fresh = bound > (redis.call('HGET', HEAD, 'from:' .. once) or '')
-      if fresh then redis.call('HSET', HEAD, 'from:' .. once, bound) end
+      local sender = 'from:' .. once
+      fresh = bound > (head[sender] or not head.new and redis.call('HGET', HEAD, sender) or '')
+      if fresh then set(head, sender, bound) end
     end
-    if fresh then
-      redis.call('RPUSH', INBOX, input)
-      received = received + 1
-    end
+    if fresh then inputs[#inputs + 1] = input end
   end
-  set(head, 'mail', head.mail + received)
-  return received, count
+  return inputs, #inputs == count
+end
+
+---@param head Head
+---@param inputs string[]
+local function receive(head, inputs)
+  call_with('RPUSH', INBOX, inputs, 1, #inputs)
+  set(head, 'mail', head.mail + #inputs)
 end
 

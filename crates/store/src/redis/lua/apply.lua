@@ -3,15 +3,10 @@
 ---Takes a commit's arguments from after `consumed`, and applies it.
 ---@param head Head
 ---@param stamp string
----@param consumed integer
 ---@param channel string
 ---@param process string
-local function apply(head, stamp, consumed, channel, process)
-  if consumed > head.consumed then
-    redis.call('LTRIM', INBOX, consumed - head.consumed, '-1')
-    set(head, 'consumed', consumed)
-  end
-  receive(head)
+local function apply(head, stamp, channel, process)
+  receive(head, admit(head))
   if take() == '1' then
     redis.call('UNLINK', JOURNAL)
     redis.call('HDEL', HEAD, 'folded', 'snapshot')

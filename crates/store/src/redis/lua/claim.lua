@@ -5,10 +5,10 @@ local head, in_lane = load(HEAD, name, first_lane), false
 if guess ~= '' and head.stamp == guess then return { committed(head, token, page_size), false } end
 
 for _ = 1, take() do in_lane = take() == head.lane or in_lane end
-local had_mail = head.mail > head.consumed
-local received, brought = receive(head)
+local inputs, all_are_new = admit(head)
 if not in_lane or (head.ends > now and head.replica ~= replica) then
-  if received > 0 then
+  if #inputs > 0 then
+    receive(head, inputs)
     save(head, true)
     stir(channel, process, head)
   end
@@ -20,12 +20,16 @@ set(head, 'replica', replica)
 local effects = head.new and {} or redis.call('HGETALL', EFFECTS)
 if guess ~= '' then
   local is_known = head.stamp == known and (known ~= '' or head.new)
-  if is_known and received == brought and not had_mail and #effects == 0 then
-    apply(head, guess, head.mail, channel, process)
+  if is_known and all_are_new and head.mail == head.consumed and #effects == 0 then
+    set(head, 'mail', head.mail + #inputs)
+    set(head, 'consumed', head.mail)
+    apply(head, guess, channel, process)
     return { committed(head, token, page_size), false }
   end
   known = ''
 end
+receive(head, inputs)
 extend(head, length)
 save(head, head.mail > head.consumed or #effects > 0)
-return { false, { history(head.stamp, known), head.consumed, page(head, page_size), effects, '0' .. head.effect } }
+local past = head.new and { false, false, false, {} } or history(head.stamp, known)
+return { false, { past, head.consumed, page(head, page_size), effects, '0' .. head.effect } }
