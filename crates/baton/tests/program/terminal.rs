@@ -91,7 +91,7 @@ fn routes_are_edited_by_flags_or_prompts_and_a_bad_edit_changes_nothing() {
     let wrong = routes("edit quick --model locl", "");
     assert!(wrong.status == Some(2) && wrong.err.contains("`local`"), "{wrong:?}");
     let listed =
-        "ManagedStore: default\nmodel_map.quick -> model local: Short\nprofile_routes.code -> profile coder: Patches\n";
+        "Backend: default\nmodel_map.quick -> model local: Short\nprofile_routes.code -> profile coder: Patches\n";
     assert_eq!(routes("list", "").out, listed);
     routes("remove quick", "");
     routes("remove", "code\n");
