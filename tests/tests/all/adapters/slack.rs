@@ -63,11 +63,16 @@ async fn a_shared_message_brings_its_words_and_files() {
 #[tokio::test]
 async fn a_file_that_is_only_named_is_looked_up_or_else_refused() {
     let (mut bench, slack) = started().await;
-    let ids = [slack.file("plan.md", b"the plan")["id"].clone(), json!("deleted")];
-    let files = ids.map(|id| json!({ "id": id, "mode": "file_access", "file_access": "check_file_info" }));
-    slack.write(ANA, json!({ "subtype": "file_share", "files": files }));
-    let [found, lost] = bench.next_said().await.attachments.try_into().unwrap();
+    let id = slack.file("plan.md", b"the plan")["id"].clone();
+    let file = json!({ "id": id, "mode": "file_access", "file_access": "check_file_info" });
+    let share = json!({ "subtype": "file_share", "files": [file] });
+    slack.write(ANA, share.clone());
+    let [found] = bench.next_said().await.attachments.try_into().unwrap();
     assert_eq!((&*found.name, bench.adapter.download(&found, 100).await), ("plan.md", Ok(b"the plan".to_vec())));
+
+    bench.board().script("files.info", 200, json!({ "ok": false, "error": "file_deleted" }));
+    slack.write(ANA, share);
+    let [lost] = bench.next_said().await.attachments.try_into().unwrap();
     assert!(matches!(bench.adapter.download(&lost, 100).await, Err(SendError::Refused(_))));
 }
 
