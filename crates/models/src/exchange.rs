@@ -17,6 +17,7 @@ use crate::options::{ModelOptions, Timeouts, is_loopback};
 const MAX_STREAM_BYTES: usize = 128_000_000;
 /// One event, or a body that is not a stream.
 const MAX_EVENT_BYTES: usize = 4_000_000;
+const END_WITHIN: Duration = Duration::from_secs(2);
 
 /// The client for one server. It is built on first use, since loading root certificates is slow.
 #[derive(Default)]
@@ -95,7 +96,7 @@ pub async fn stream(
     let mut deadline = Deadline::after(timeouts.first_byte);
     let mut response = send(request, deadline).await?;
     let mut events = Events::default();
-    while !events.ended && !draft.is_full() {
+    while !(events.said_done || events.ended || draft.is_full()) {
         let chunk = match deadline.meet(response.chunk()).await {
             Ok(chunk) => chunk,
             // Only the usage can be missing, which is not worth paying for the reply again.
@@ -108,6 +109,10 @@ pub async fn stream(
             deadline = Deadline::after(if draft.has_begun() { timeouts.stall } else { timeouts.first_byte });
         }
     }
+    if events.said_done {
+        // The body's end may come a moment later. Unless it is read, the next request pays for a new connection.
+        tokio::spawn(async move { read_body(&mut response, Deadline::after(END_WITHIN)).await });
+    }
     Ok(())
 }
 
@@ -118,6 +123,7 @@ struct Events {
     /// Lines that were no document by themselves.
     loose: Vec<u8>,
     bytes: usize,
+    said_done: bool,
     ended: bool,
 }
 
@@ -147,7 +153,7 @@ impl Events {
 
     fn read_line(&mut self, line: &[u8]) -> Result<Option<Value>, Fault> {
         match line.strip_prefix(b"data:").map(<[u8]>::trim_ascii) {
-            Some(b"[DONE]") => self.ended = true,
+            Some(b"[DONE]") => self.said_done = true,
             Some(b"") => {}
             Some(data) => return parse(data).map(Some),
             None if [":", "event:", "id:", "retry:"].iter().any(|field| line.starts_with(field.as_bytes())) => {}

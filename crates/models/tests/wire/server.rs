@@ -1,9 +1,11 @@
 //! A loopback server that plays back answers, and what each provider's answers look like.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
 
 use axum::body::{Body, Bytes};
+use axum::extract::ConnectInfo;
 use axum::http::{HeaderMap, Response, Uri};
 use baton_bot_core::ids::ModelName;
 use baton_bot_core::ports::models::{Request, Watcher};
@@ -16,6 +18,8 @@ use serde_json::{Value, json};
 pub const KEY: &str = "key-7f3a91c2";
 
 pub struct Seen {
+    /// Where the connection came from.
+    pub peer: SocketAddr,
     pub path: String,
     pub headers: HeaderMap,
     pub text: String,
@@ -32,15 +36,17 @@ impl Server {
         let answers = Arc::new(Mutex::new(VecDeque::from_iter(answers)));
         let seen = Arc::<Mutex<Vec<Seen>>>::default();
         let log = seen.clone();
-        let app = axum::Router::new().fallback(move |uri: Uri, headers: HeaderMap, body: Bytes| async move {
-            let (text, json) =
-                (String::from_utf8_lossy(&body).into(), serde_json::from_slice(&body).unwrap_or_default());
-            log.lock().unwrap().push(Seen { path: uri.to_string(), headers, text, json });
-            answers.lock().unwrap().pop_front().unwrap_or_else(|| status(418, "no answer is left"))
-        });
+        let app = axum::Router::new().fallback(
+            move |ConnectInfo(peer), uri: Uri, headers: HeaderMap, body: Bytes| async move {
+                let (text, json) =
+                    (String::from_utf8_lossy(&body).into(), serde_json::from_slice(&body).unwrap_or_default());
+                log.lock().unwrap().push(Seen { peer, path: uri.to_string(), headers, text, json });
+                answers.lock().unwrap().pop_front().unwrap_or_else(|| status(418, "no answer is left"))
+            },
+        );
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        tokio::spawn(axum::serve(listener, app).into_future());
+        tokio::spawn(axum::serve(listener, app.into_make_service_with_connect_info::<SocketAddr>()).into_future());
         Server { url, seen }
     }
 
