@@ -28,7 +28,7 @@ pub trait Actor: Serialize + DeserializeOwned + Clone + Send + Sync + 'static {
     /// Takes the outcome of an effect that was not cancelled.
     fn reply(step: &mut Step<'_, Self>, effect: EffectId, reply: Reply);
 
-    /// Runs once before each commit, after all inputs and replies: starts whatever is now ready or due.
+    /// Runs before each commit, after all inputs and replies: starts whatever is now ready or due.
     fn advance(_step: &mut Step<'_, Self>) {}
 
     /// When `advance` will next have something to do by itself.

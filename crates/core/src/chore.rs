@@ -40,6 +40,13 @@ pub enum Chore {
     Erase { reach: Reach, confirm_in: Option<PlaceId> },
 }
 
+impl Chore {
+    /// It changes nothing and is usually quick, so it may be done before the commit that would record it.
+    pub fn is_a_glance(&self) -> bool {
+        matches!(self, Chore::Prepare { workspace, .. } if workspace.worktree.is_none())
+    }
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum BriefSource {

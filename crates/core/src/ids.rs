@@ -96,6 +96,10 @@ impl ActorId {
         self.kind() == "receiver"
     }
 
+    pub fn is_child(&self) -> bool {
+        self.session().is_some_and(|session| session.is_child())
+    }
+
     pub fn kind(&self) -> &str {
         self.0.split('/').next().unwrap_or_default()
     }
@@ -139,7 +143,7 @@ impl SessionId {
     }
 
     pub fn actor(&self) -> ActorId {
-        ActorId(format!("session/{self}"))
+        ActorId(["session/", &self.0].concat())
     }
 
     pub fn is_child(&self) -> bool {
@@ -154,7 +158,7 @@ impl SessionId {
 
 impl SpaceId {
     pub fn actor(&self) -> ActorId {
-        ActorId(format!("space/any/{self}"))
+        ActorId(["space/any/", &self.0].concat())
     }
 }
 
@@ -178,7 +182,9 @@ impl PlaceId {
     }
 
     pub fn space(&self) -> SpaceId {
-        let mut id = self.adapter.realm().0 + "_";
+        let mut id = self.adapter.realm().0;
+        id.reserve(1 + self.chat.0.len());
+        id.push('_');
         for c in self.chat.as_str().chars() {
             match c {
                 'a'..='z' | 'A'..='Z' | '0'..='9' | '-' => id.push(c),

@@ -3,6 +3,8 @@
 //! A release may add fields with defaults. A new variant or a changed meaning raises [`VERSION`], so that an older
 //! replica leaves those records to a newer one instead of calling them damaged.
 
+use std::io::Write;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -11,6 +13,8 @@ use crate::ids::ActorId;
 use crate::ports::store::Snapshot;
 
 pub const VERSION: u32 = 1;
+/// Most records fit, and so are written without growing.
+const USUAL_BYTES: usize = 512;
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum RecordError {
@@ -21,8 +25,10 @@ pub enum RecordError {
 }
 
 pub fn encode(value: &impl Serialize) -> String {
+    let mut record = Vec::with_capacity(USUAL_BYTES);
     // Our types have only text keys, so this cannot fail; if it did, the record would read as damaged.
-    format!("{VERSION}:{}", serde_json::to_string(value).unwrap_or_default())
+    drop(write!(record, "{VERSION}:").map(|()| serde_json::to_writer(&mut record, value)));
+    String::from_utf8(record).unwrap_or_default()
 }
 
 pub fn decode<T: DeserializeOwned>(record: &str) -> Result<T, RecordError> {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use regex_lite::Regex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -17,7 +18,7 @@ const SHORTEST_SECRET: usize = 8;
 pub struct Redactor {
     secrets: Vec<String>,
     /// Each as it stands inside a JSON string.
-    in_json: Vec<String>,
+    in_json: Vec<Finder<'static>>,
 }
 
 impl Redactor {
@@ -26,7 +27,7 @@ impl Redactor {
         // One secret may hold another, as a URL holds its password.
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         let quoted = secrets.iter().map(|secret| Value::from(secret.as_str()).to_string());
-        let in_json = quoted.map(|quoted| quoted[1..quoted.len() - 1].to_owned()).collect();
+        let in_json = quoted.map(|quoted| Finder::new(&quoted[1..quoted.len() - 1]).into_owned()).collect();
         Redactor { secrets, in_json }
     }
 
@@ -50,7 +51,7 @@ impl Redactor {
     pub fn all<T: Serialize + DeserializeOwned>(&self, value: T) -> T {
         let Ok(json) = serde_json::to_string(&value) else { return value };
         // Few values hold one, and text is cheaper to search than a tree is to build.
-        if !self.in_json.iter().any(|secret| json.contains(secret)) {
+        if !self.in_json.iter().any(|secret| secret.find(json.as_bytes()).is_some()) {
             return value;
         }
         let Ok(mut tree) = serde_json::from_str(&json) else { return value };

@@ -30,32 +30,42 @@ type Begun<'a, A> = Result<Option<(Tenure<'a, A>, Committed)>, Trouble>;
 
 pub(crate) async fn begin<A: Actor>(claimant: Claimant<'_>, cause: Cause) -> Begun<'_, A> {
     let Claimant { shared, id, .. } = claimant;
-    let (cached, mail) = (shared.idle_actors.take::<A>(id), claimant.lease.take_mail());
-    let mut loaded = cached.unwrap_or_else(|| Loaded::blank(id));
-    let known = loaded.stamp;
-
-    // Usually the actor is as we left it, or new. Stepping on that guess lets one call both claim and commit.
-    if mail.may_be_stepped_first() && claimant.skipped.is_empty() {
-        let mut tenure = Tenure::new(claimant, std::mem::replace(&mut loaded, Loaded::blank(id)));
-        let inbox = (1..).zip(&mail.parcels).map(|(number, parcel)| Mail { number, input: parcel.input.clone() });
-        if let Ok(plan) = tenure.plan(inbox.collect()).await {
-            return match claimant.claim(known, mail, Some(&plan)).await? {
-                Claimed::Committed(committed) => {
-                    tenure.carry_out(plan, &committed).await.map(|()| Some((tenure, committed)))
-                }
-                Claimed::Held(held) => claimant.take_up(held, loaded, cause).await,
-                Claimed::Refused => Ok(None),
-            };
-        }
+    let loaded = shared.idle_actors.take::<A>(id).unwrap_or_else(|| Loaded::blank(id));
+    if claimant.may_guess() {
+        return claimant.guess(Tenure::new(claimant, loaded), cause).await;
     }
-
-    // What its first step will see is read in the same round trip.
-    let (claimed, _) = futures::join!(claimant.claim(loaded.stamp, mail, None), shared.views_for(&*loaded.state));
-    let Claimed::Held(held) = claimed? else { return Ok(None) };
-    claimant.take_up(held, loaded, cause).await
+    claimant.load(loaded, claimant.lease.take_mail(), cause).await
 }
 
 impl<'a> Claimant<'a> {
+    pub fn may_guess(self) -> bool {
+        self.lease.tray.may_be_stepped_first() && self.skipped.is_empty()
+    }
+
+    /// Usually an actor with nothing under way is as we left it, or new. Stepping the tray's letters on that guess lets
+    /// one call store them, claim and commit.
+    pub async fn guess<A: Actor>(self, mut tenure: Tenure<'a, A>, cause: Cause) -> Begun<'a, A> {
+        let (known, mail) = (tenure.stamp(), self.lease.take_mail());
+        let inbox = (1..).zip(&mail.parcels).map(|(number, parcel)| Mail { number, input: parcel.input.clone() });
+        let Ok(plan) = tenure.plan(inbox.collect()).await else {
+            return self.load(Loaded::blank(self.id), mail, cause).await;
+        };
+        match self.claim(known, mail, Some(&plan)).await? {
+            Claimed::Committed(committed) => {
+                tenure.carry_out(plan, &committed).await.map(|()| Some((tenure, committed)))
+            }
+            Claimed::Held(held) => self.take_up(held, Loaded::blank(self.id), cause).await,
+            Claimed::Refused => Ok(None),
+        }
+    }
+
+    async fn load<A: Actor>(self, known: Loaded<A>, mail: Load, cause: Cause) -> Begun<'a, A> {
+        // What its first step will see is read in the same round trip.
+        let (claimed, _) = futures::join!(self.claim(known.stamp, mail, None), self.shared.views_for(&*known.state));
+        let Claimed::Held(held) = claimed? else { return Ok(None) };
+        self.take_up(held, known, cause).await
+    }
+
     async fn claim(self, known: Option<Token>, mail: Load, guess: Option<&Plan>) -> Result<Claimed, StoreError> {
         let Claimant { shared, id, token, .. } = self;
         let (guess, until) = (guess.map(|plan| plan.commit.borrowed()), Instant::now() + shared.lease);

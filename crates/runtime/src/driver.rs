@@ -103,15 +103,25 @@ async fn drive<A: Actor>(shared: Arc<Shared>, id: ActorId, lease: Arc<Lease>, ca
 
 /// One tenure of an actor's lease.
 async fn hold<A: Actor>(claimant: Claimant<'_>, cause: Cause) -> Result<(), Trouble> {
-    let Some((mut tenure, mut committed)) = claiming::begin::<A>(claimant, cause).await? else { return Ok(()) };
-    while let Committed::Kept { inbox } = committed {
+    let mut going = claiming::begin::<A>(claimant, cause).await?;
+    while let Some((mut tenure, committed)) = going {
+        let inbox = match committed {
+            Committed::Kept { inbox } => inbox,
+            Committed::Released => {
+                tenure.retire();
+                break;
+            }
+            Committed::Fenced => break,
+        };
         if inbox.is_empty() && !tenure.wait_for_work().await {
-            return Ok(());
+            break;
         }
-        committed = tenure.step_and_commit(inbox).await?;
-    }
-    if committed == Committed::Released {
-        tenure.retire();
+        going = if inbox.is_empty() && tenure.is_winding_down() && claimant.may_guess() {
+            claimant.guess(tenure, Cause::Mail).await?
+        } else {
+            let committed = tenure.step_and_commit(inbox).await?;
+            Some((tenure, committed))
+        };
     }
     Ok(())
 }

@@ -94,6 +94,10 @@ impl Effects {
         self.letters.is_empty() && self.posts.is_empty() && self.others.is_empty() && self.running.is_empty()
     }
 
+    pub fn left_only_delivered_letters(&self) -> bool {
+        self.is_empty() && self.finished.iter().all(|finished| finished.reply.is_none())
+    }
+
     /// Handing the actor over now would leave a send or a tool in doubt.
     pub fn worth_waiting_for(&self) -> bool {
         !self.posts.is_empty() || self.is_running(Kind::Post) || self.is_running(Kind::Unrepeatable)
@@ -103,8 +107,8 @@ impl Effects {
         self.running.values().any(|(kind, _)| *kind == wanted)
     }
 
-    /// Call only after the commit that recorded them.
-    pub fn start(&mut self, session: Option<&Session>, cx: &Context<'_>) {
+    /// Starts all but the questions. Call only after the commit that recorded them.
+    pub fn start(&mut self) {
         if !self.is_running(Kind::Post)
             && let Some(Queued { id, effect: post, in_doubt }) = self.posts.pop_front()
         {
@@ -118,22 +122,32 @@ impl Effects {
         self.start_letters();
         for Queued { id, effect, in_doubt } in std::mem::take(&mut self.others) {
             let shared = self.shared.clone();
-            match (effect, session) {
-                (Effect::Think, Some(session)) => self.run(id, Kind::Repeatable, thinking::think(shared, session, cx)),
-                (Effect::Prompt, Some(session)) => {
-                    self.run(id, Kind::Unrepeatable, thinking::prompt(shared, session, cx, in_doubt))
-                }
-                (Effect::Consult { model, system, text }, _) => {
+            match effect {
+                Effect::Consult { model, system, text } => {
                     self.run(id, Kind::Repeatable, thinking::consult(shared, model, system, text))
                 }
-                (Effect::Tool { job, repeatable: true }, _) => {
-                    self.run(id, Kind::Repeatable, use_tool(shared, job, false))
-                }
-                (Effect::Tool { job, .. }, _) => self.run(id, Kind::Unrepeatable, use_tool(shared, job, in_doubt)),
-                (Effect::Chore(chore), _) => {
+                Effect::Tool { job, repeatable: true } => self.run(id, Kind::Repeatable, use_tool(shared, job, false)),
+                Effect::Tool { job, .. } => self.run(id, Kind::Unrepeatable, use_tool(shared, job, in_doubt)),
+                Effect::Chore(chore) => {
                     self.run(id, Kind::Repeatable, chores::run(shared, id, chore).map(Reply::Chore))
                 }
-                (Effect::Letter(_) | Effect::Post(_) | Effect::Think | Effect::Prompt, _) => {}
+                Effect::Think | Effect::Prompt => self.others.push(Queued { id, effect, in_doubt }),
+                Effect::Letter(_) | Effect::Post(_) => {}
+            }
+        }
+    }
+
+    /// Whether `start` left something for a model or an outside agent, which is made from the session's state.
+    pub fn has_questions(&self) -> bool {
+        !self.others.is_empty()
+    }
+
+    pub fn ask(&mut self, session: &Session, cx: &Context<'_>) {
+        for Queued { id, effect, in_doubt } in std::mem::take(&mut self.others) {
+            let shared = self.shared.clone();
+            match effect {
+                Effect::Prompt => self.run(id, Kind::Unrepeatable, thinking::prompt(shared, session, cx, in_doubt)),
+                _ => self.run(id, Kind::Repeatable, thinking::think(shared, session, cx)),
             }
         }
     }

@@ -39,10 +39,6 @@ enum Term {
     Lost,
 }
 
-fn is_child(actor: &ActorId) -> bool {
-    actor.session().is_some_and(|session| session.is_child())
-}
-
 impl Leases {
     /// Returns a new lease to claim, or `None` after nudging the task that already has one.
     pub fn enter(&self, actor: &ActorId) -> Option<Arc<Lease>> {
@@ -54,7 +50,7 @@ impl Leases {
             }
             false
         });
-        self.children.fetch_add(usize::from(new.is_some() && is_child(actor)), Ordering::Relaxed);
+        self.children.fetch_add(usize::from(new.is_some() && actor.is_child()), Ordering::Relaxed);
         new
     }
 
@@ -75,7 +71,7 @@ impl Leases {
 
     fn remove(&self, held: &mut BTreeMap<ActorId, Arc<Lease>>, actor: &ActorId) -> bool {
         let removed = held.remove(actor).inspect(|lease| lease.tray.close()).is_some();
-        self.children.fetch_sub(usize::from(removed && is_child(actor)), Ordering::Relaxed);
+        self.children.fetch_sub(usize::from(removed && actor.is_child()), Ordering::Relaxed);
         removed
     }
 

@@ -8,6 +8,7 @@ mod cache;
 mod cards;
 mod chores;
 mod claiming;
+mod deciding;
 mod driver;
 mod effects;
 mod health;
@@ -27,6 +28,7 @@ mod streaming;
 mod tenure;
 mod thinking;
 mod tray;
+mod views;
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -1,19 +1,12 @@
 //! From a stored history to a state, for driving an actor or for reading it.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use baton_bot_core::access::Access;
 use baton_bot_core::actor::Actor;
-use baton_bot_core::ids::{ActorId, EffectId, SpaceId};
+use baton_bot_core::ids::{ActorId, EffectId};
 use baton_bot_core::ports::store::{History, Snapshot, Store, StoreError, Token};
 use baton_bot_core::record::{self, RecordError};
-use baton_bot_core::space::Space;
 
-use crate::shared::Shared;
-
-/// How old a step's view of its space or of the access list may be, where another process changes them.
-const VIEW_LIFETIME: Duration = Duration::from_secs(1);
 const JOURNAL_PAGE: usize = 500;
 /// A snapshot is taken once the events since the last one outweigh both it and this, so its cost is spread evenly.
 const SNAPSHOT_AFTER_BYTES: usize = 32_000;
@@ -108,61 +101,4 @@ pub(crate) async fn each_page(
         }
     }
     Ok(())
-}
-
-impl Shared {
-    pub async fn access(&self) -> Result<Arc<Access>, LoadError> {
-        self.view(&ActorId::access()).await
-    }
-
-    /// The access list as it was last read, however long ago.
-    pub fn last_access(&self) -> Arc<Access> {
-        self.views.get(&ActorId::access()).map(|(loaded, _)| loaded.state).unwrap_or_default()
-    }
-
-    /// What an actor's steps see. The access list seldom changes which space that is, so both are read at once.
-    pub async fn views_for(&self, actor: &impl Actor) -> Result<(Arc<Access>, Arc<Space>), LoadError> {
-        let likely = actor.space(&self.last_access());
-        let (access, space) = futures::try_join!(self.access(), self.space(likely.as_ref()))?;
-        match actor.space(&access) {
-            own if own == likely => Ok((access, space)),
-            own => Ok((access, self.space(own.as_ref()).await?)),
-        }
-    }
-
-    async fn space(&self, space: Option<&SpaceId>) -> Result<Arc<Space>, LoadError> {
-        match space {
-            Some(space) => self.view(&space.actor()).await,
-            None => Ok(Arc::default()),
-        }
-    }
-
-    async fn view<A: Actor>(&self, id: &ActorId) -> Result<Arc<A>, LoadError> {
-        match self.views.get::<A>(id) {
-            Some((fresh, at)) if at.elapsed() < VIEW_LIFETIME => Ok(fresh.state),
-            // Boxed, or every future that may need a view would be as large as a read.
-            stale => Box::pin(self.read_view(id, stale.map(|(loaded, _)| loaded))).await,
-        }
-    }
-
-    async fn read_view<A: Actor>(&self, id: &ActorId, known: Option<Loaded<A>>) -> Result<Arc<A>, LoadError> {
-        let (stamp, asked) = (known.as_ref().and_then(|known| known.stamp), tokio::time::Instant::now());
-        let history = self.persist(|| self.store.read(id, stamp)).await?;
-        let loaded = match Loaded::from(&*self.store, id, history, known).await {
-            // One damaged space must not take all its sessions with it. A damaged access list lets nobody more in.
-            Err(LoadError::Record(RecordError::Unreadable(why))) => {
-                tracing::error!(actor = %id, "reading it as empty: {why}");
-                Loaded::blank(id)
-            }
-            loaded => loaded?,
-        };
-        match self.views.get::<A>(id) {
-            // A commit here overtook the read.
-            Some((newer, at)) if at >= asked && newer.stamp != stamp => Ok(newer.state),
-            _ => {
-                self.views.put(id, loaded.clone());
-                Ok(loaded.state)
-            }
-        }
-    }
 }

@@ -14,6 +14,7 @@ use baton_bot_core::secrets::Redactor;
 use baton_bot_core::space::Space;
 use baton_bot_core::transcript::CallId;
 use tokio::sync::oneshot;
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use crate::cache::Cache;
@@ -27,6 +28,9 @@ use crate::pacing::Pacing;
 use crate::randomness::Randomness;
 use crate::tray::Handling;
 use crate::{Clock, Parts, Role, Services, Settled, driver};
+
+/// Commits that can wait are made on this beat, so that a busy process sends them to the store together.
+const BEAT: Duration = Duration::from_millis(50);
 
 pub(crate) struct Shared {
     pub store: Arc<dyn Store>,
@@ -57,6 +61,7 @@ pub(crate) struct Shared {
     /// Stop where you stand.
     pub ended: CancellationToken,
     services: Mutex<Arc<Services>>,
+    began: Instant,
 }
 
 /// Our locks guard plain data and no invariant, so one that a panic has poisoned is still good.
@@ -91,6 +96,7 @@ impl Shared {
             stopping: CancellationToken::new(),
             ended: CancellationToken::new(),
             services: Mutex::new(Arc::new(services)),
+            began: Instant::now(),
             settled: Mutex::default(),
             randomness: Randomness::new(parts.seed),
         })
@@ -112,6 +118,11 @@ impl Shared {
 
     pub fn replace_services(&self, services: Services) {
         *lock(&self.services) = Arc::new(services);
+    }
+
+    pub fn next_beat(&self) -> Instant {
+        let beats = self.began.elapsed().as_millis() / BEAT.as_millis() + 1;
+        self.began + Duration::from_millis((beats * BEAT.as_millis()) as u64)
     }
 
     pub fn token(&self) -> Token {

@@ -5,8 +5,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
-use baton_bot_core::actor::{Actor, Decisions, Step};
-use baton_bot_core::effect::{Hint, Reply};
+use baton_bot_core::actor::Actor;
+use baton_bot_core::effect::Hint;
 use baton_bot_core::ids::{ActorId, EffectId};
 use baton_bot_core::ports::store::{Commit, Committed, Hold, Mail, OwnedCommit, Token};
 use baton_bot_core::record::{self, RecordError};
@@ -15,6 +15,7 @@ use baton_bot_core::time::Time;
 use tokio::time::Instant;
 
 use crate::claiming::Claimant;
+use crate::deciding;
 use crate::driver::Trouble;
 use crate::effects::Effects;
 use crate::leases::Lease;
@@ -50,6 +51,10 @@ impl<'a, A: Actor> Tenure<'a, A> {
         Tenure { shared, id, lease, token, skipped, loaded, effects, stop_by: None }
     }
 
+    pub fn stamp(&self) -> Option<Token> {
+        self.loaded.stamp
+    }
+
     pub fn inherit(&mut self, effects: Vec<(EffectId, String)>) -> Result<(), RecordError> {
         for (effect, record) in effects {
             self.effects.inherit(effect, record::decode(&record)?);
@@ -77,7 +82,8 @@ impl<'a, A: Actor> Tenure<'a, A> {
     pub async fn plan(&mut self, inbox: Vec<Mail>) -> Result<Plan, Trouble> {
         let (mut done, replies) = self.effects.take_finished();
         let consumed = inbox.last().map_or(0, |mail| mail.number);
-        let decided = self.decide(replies, inbox).await?;
+        let inbox = inbox.into_iter().filter(|mail| !self.skipped.contains(&mail.number));
+        let decided = deciding::decide(self.shared, self.id, &mut self.loaded, replies, inbox).await?;
         done.extend(&decided.cancelled);
         self.loaded.last_effect = decided.last_effect;
 
@@ -125,55 +131,43 @@ impl<'a, A: Actor> Tenure<'a, A> {
         }
     }
 
-    async fn decide(&mut self, replies: Vec<(EffectId, Reply)>, inbox: Vec<Mail>) -> Result<Decisions<A>, Trouble> {
-        let mut decided = Decisions::new(self.loaded.last_effect, self.shared.randomness.bytes());
-        for (effect, reply) in replies {
-            // An earlier reply in this batch may have cancelled it.
-            if !decided.cancelled.contains(&effect) {
-                self.step(&mut decided, |step| A::reply(step, effect, reply)).await?;
-            }
-        }
-        for Mail { number, input } in inbox.into_iter().filter(|mail| !self.skipped.contains(&mail.number)) {
-            let stepped = match record::decode(&input) {
-                Ok(input) => self.step(&mut decided, |step| A::receive(step, input)).await,
-                Err(error) => Err(error.into()),
-            };
-            stepped.map_err(|trouble| match trouble {
-                Trouble::Panic | Trouble::Record(RecordError::Unreadable(_)) => Trouble::BadInput(number),
-                other => other,
-            })?;
-        }
-        self.step(&mut decided, A::advance).await?;
-        Ok(decided)
-    }
-
-    async fn step(&mut self, decided: &mut Decisions<A>, act: impl FnOnce(&mut Step<'_, A>)) -> Result<(), Trouble> {
-        let ((access, space), services) = (self.shared.views_for(&*self.loaded.state).await?, self.shared.services());
-        let cx = self.shared.context(&services, &access, &space);
-        let mut step = Step::new(self.id, Arc::make_mut(&mut self.loaded.state), cx, decided);
-        catch_unwind(AssertUnwindSafe(|| act(&mut step))).map_err(|_| Trouble::Panic)
-    }
-
     async fn start_effects(&mut self) -> Result<(), Trouble> {
-        let ((access, space), services) = (self.shared.views_for(&*self.loaded.state).await?, self.shared.services());
-        let cx = self.shared.context(&services, &access, &space);
-        let session = (&*self.loaded.state as &dyn Any).downcast_ref::<Session>();
-        catch_unwind(AssertUnwindSafe(|| self.effects.start(session, &cx))).map_err(|_| Trouble::Panic)
+        self.effects.start();
+        let Some(session) = (&*self.loaded.state as &dyn Any).downcast_ref::<Session>() else { return Ok(()) };
+        if !self.effects.has_questions() {
+            return Ok(());
+        }
+        let (views, services) = (self.shared.views_for(session).await?, self.shared.services());
+        let cx = self.shared.context(&services, &views.access, &views.space);
+        catch_unwind(AssertUnwindSafe(|| self.effects.ask(session, &cx))).map_err(|_| Trouble::Panic)
     }
 
     /// Returns false if the lease was lost meanwhile.
     pub async fn wait_for_work(&mut self) -> bool {
         let timer = self.wake_at().map(|at| Instant::now() + at.since(self.shared.clock.now()).min(LONGEST_SLEEP));
-        let deadline = timer.into_iter().chain(self.stop_by).min();
-        tokio::select! {
-            biased;
-            () = self.lease.lost() => return false,
-            () = self.shared.stopping.cancelled(), if self.stop_by.is_none() => self.stop_by = Some(Instant::now() + GRACE),
-            () = self.effects.progress() => {}
-            () = self.lease.nudged() => {}
-            () = tokio::time::sleep_until(deadline.unwrap_or_else(Instant::now)), if deadline.is_some() => {}
+        let mut deadline = timer.into_iter().chain(self.stop_by).min();
+        loop {
+            tokio::select! {
+                biased;
+                () = self.lease.lost() => return false,
+                () = self.shared.stopping.cancelled(), if self.stop_by.is_none() => {
+                    self.stop_by = Some(Instant::now() + GRACE);
+                }
+                () = self.effects.progress() => if self.is_winding_down() {
+                    deadline = deadline.into_iter().chain([self.shared.next_beat()]).min();
+                    continue;
+                },
+                () = self.lease.nudged() => {}
+                () = tokio::time::sleep_until(deadline.unwrap_or_else(Instant::now)), if deadline.is_some() => {}
+            }
+            return true;
         }
-        true
+    }
+
+    /// All that is left is to record its letters as delivered, which can wait: for an answer, and so share its commit,
+    /// or for the next beat. A child does not wait, as it counts against `children_in_all` while it is held.
+    pub fn is_winding_down(&self) -> bool {
+        self.effects.left_only_delivered_letters() && self.stop_by.is_none() && !self.id.is_child()
     }
 
     /// After the commit that released the lease.

@@ -42,6 +42,12 @@ impl Tray {
         awaited
     }
 
+    pub fn may_be_stepped_first(&self) -> bool {
+        lock(&self.0).as_ref().is_some_and(|Load { receipts, .. }| {
+            !receipts.is_empty() && receipts.iter().all(|(_, handling)| *handling == Handling::StepFirst)
+        })
+    }
+
     /// Leaves it open.
     pub fn take(&self) -> Load {
         lock(&self.0).replace(Load::default()).unwrap_or_default()
@@ -53,10 +59,6 @@ impl Tray {
 }
 
 impl Load {
-    pub fn may_be_stepped_first(&self) -> bool {
-        !self.receipts.is_empty() && self.receipts.iter().all(|(_, handling)| *handling == Handling::StepFirst)
-    }
-
     pub fn stored(self) {
         for (receipt, _) in self.receipts {
             // Its sender may have been stopped.

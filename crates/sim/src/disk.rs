@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use baton_bot_core::ids::SpaceId;
@@ -10,9 +11,13 @@ use baton_bot_core::ports::workspaces::{Changes, DiskError, GitFacts, Workspace,
 
 use crate::lock;
 
-/// Files by `SPACE/NAME`, `SPACE/work/PATH` and `SPACE/trees/WORKTREE/PATH`.
+/// Its files go by `SPACE/NAME`, `SPACE/work/PATH` and `SPACE/trees/WORKTREE/PATH`.
 #[derive(Default)]
-pub struct Disk(pub(crate) Mutex<BTreeMap<String, String>>);
+pub struct Disk {
+    pub(crate) files: Mutex<BTreeMap<String, String>>,
+    /// How long it takes to read a session's background.
+    pub(crate) delay: Mutex<Duration>,
+}
 
 fn key(workspace: &Workspace, path: &str) -> String {
     match &workspace.worktree {
@@ -23,15 +28,15 @@ fn key(workspace: &Workspace, path: &str) -> String {
 
 impl Disk {
     pub fn file(&self, workspace: &Workspace, path: &str) -> Option<String> {
-        lock(&self.0).get(&key(workspace, path)).cloned()
+        lock(&self.files).get(&key(workspace, path)).cloned()
     }
 
     pub fn put(&self, workspace: &Workspace, path: &str, text: &str) {
-        lock(&self.0).insert(key(workspace, path), text.into());
+        lock(&self.files).insert(key(workspace, path), text.into());
     }
 
     pub fn edit(&self, path: &str, change: impl FnOnce(&str) -> String) {
-        lock(&self.0).entry(path.into()).and_modify(|text| *text = change(text));
+        lock(&self.files).entry(path.into()).and_modify(|text| *text = change(text));
     }
 
     fn branch(&self, workspace: &Workspace) -> Option<String> {
@@ -59,7 +64,7 @@ impl Workspaces for Disk {
     }
 
     async fn read_home(&self, space: &SpaceId, names: &[&str]) -> Result<BTreeMap<String, String>, DiskError> {
-        let files = lock(&self.0);
+        let files = lock(&self.files);
         Ok(names
             .iter()
             .filter_map(|name| Some(((*name).to_owned(), files.get(&format!("{space}/{name}"))?.clone())))
@@ -73,17 +78,19 @@ impl Workspaces for Disk {
         path: &str,
         max_bytes: u64,
     ) -> (BTreeMap<String, String>, Option<Vec<u8>>) {
+        let delay = *lock(&self.delay);
+        tokio::time::sleep(delay).await;
         let texts = self.read_home(&workspace.space, home).await.unwrap_or_default();
         (texts, self.read(workspace, path, max_bytes).await.unwrap_or_default())
     }
 
     async fn write_home(&self, space: &SpaceId, name: &str, text: &str) -> Result<(), DiskError> {
-        lock(&self.0).insert(format!("{space}/{name}"), text.into());
+        lock(&self.files).insert(format!("{space}/{name}"), text.into());
         Ok(())
     }
 
     async fn erase_home(&self, space: &SpaceId) -> Result<(), DiskError> {
-        lock(&self.0).retain(|path, _| !path.starts_with(&format!("{space}/")));
+        lock(&self.files).retain(|path, _| !path.starts_with(&format!("{space}/")));
         Ok(())
     }
 
@@ -96,7 +103,7 @@ impl Workspaces for Disk {
     }
 
     async fn close_worktree(&self, workspace: &Workspace) -> Result<Option<Changes>, DiskError> {
-        let changed = lock(&self.0).keys().filter(|path| path.starts_with(&key(workspace, ""))).count();
+        let changed = lock(&self.files).keys().filter(|path| path.starts_with(&key(workspace, ""))).count();
         let branch = format!("baton/{}", workspace.worktree.clone().unwrap_or_default());
         Ok((changed > 0).then(|| Changes { branch, stat: format!("{changed} changed") }))
     }

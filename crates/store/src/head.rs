@@ -64,11 +64,18 @@ impl Head {
         granted
     }
 
-    /// The claim's guess, if it is right about an actor that had no work before `received` of the parcels came.
-    pub fn right_guess<'a>(&self, claim: &Claim<'a>, is_new: bool, received: usize) -> Option<Commit<'a>> {
+    /// The claim's guess, if it is right about an actor that had no mail before `received` of the parcels came.
+    pub fn right_guess<'a>(
+        &self,
+        claim: &Claim<'a>,
+        is_new: bool,
+        received: usize,
+        effects: &[(EffectId, String)],
+    ) -> Option<Commit<'a>> {
         let is_known = self.has_stamp(claim.known) || (is_new && claim.known.is_none());
         let guess = claim.guess.filter(|_| is_known && received == claim.parcels.len())?;
-        Some(Commit { consumed: self.last_mail, ..*guess })
+        let ends_all = effects.iter().all(|(effect, _)| guess.done.contains(effect));
+        ends_all.then_some(Commit { consumed: self.last_mail, ..*guess })
     }
 
     pub fn extend(&mut self, ends: Time) {

@@ -182,8 +182,8 @@ impl Store for MemoryStore {
 
     async fn claim(&self, claim: &Claim<'_>) -> Result<Claimed, StoreError> {
         let (now, mut data) = ((self.clock)(), self.data());
-        let found = data.actors.get(claim.actor).map(|actor| (actor.head.clone(), actor.has_work()));
-        let (is_new, (mut head, had_work)) = (found.is_none(), found.unwrap_or((Head::new(claim.actor), false)));
+        let found = data.actors.get(claim.actor).map(|actor| (actor.head.clone(), !actor.inbox.is_empty()));
+        let (is_new, (mut head, had_mail)) = (found.is_none(), found.unwrap_or((Head::new(claim.actor), false)));
         if let Some(repeated) = claim.guess.filter(|guess| head.has_stamp(Some(guess.stamp))) {
             return Ok(Claimed::Committed(data.commit(repeated, self.process, now)));
         }
@@ -197,13 +197,14 @@ impl Store for MemoryStore {
         actor.head = head;
         let received = actor.receive_all(claim.parcels, now);
         actor.schedule(now);
-        if let Some(first) = actor.head.right_guess(claim, is_new, received).filter(|_| !had_work) {
+        let effects = Vec::from_iter(actor.effects.clone());
+        if let Some(first) = actor.head.right_guess(claim, is_new, received, &effects).filter(|_| !had_mail) {
             return Ok(Claimed::Committed(data.commit(&first, self.process, now)));
         }
         Ok(Claimed::Held(Held {
             history: actor.history(head::known(claim)),
             inbox: actor.page(),
-            effects: actor.effects.clone().into_iter().collect(),
+            effects,
             last_effect: actor.head.last_effect,
         }))
     }

@@ -99,7 +99,8 @@ pub struct Claim<'a> {
     /// Appended first, even if the claim is refused. Only then are other processes stirred.
     pub parcels: &'a [Parcel],
     /// A first commit, made on the guess that the actor has the stamp `known`, or else does not exist, and has no work
-    /// but all of `parcels`. If so, it is applied too, and consumes them. If not, the history is given whole.
+    /// but all of `parcels` and effects that this marks as done. If so, it is applied too, and consumes the parcels. If
+    /// not, the history is given whole.
     pub guess: Option<&'a Commit<'a>>,
 }
 

@@ -11,6 +11,7 @@
 //! | `file PATH: TEXT`, `file PATH has: P`, `file PATH lacks: P` | writes or checks a file under `SPACE/` |
 //! | `store lacks: P` | no record of any actor matches |
 //! | `-- crash`, `-- wait 5m`, `-- down 5m` | kills and restarts; lets time pass; both |
+//! | `-- the disk takes 5s` | to read a new session's files |
 //! | `-- the platform fails: FAULT, …` | `down`, `busy`, `lost`, `closed`, `blocked`, or `moved CHAT` |
 //!
 //! In a pattern `…` stands for any text. `\n` is a line break, and `$CODE` what the last pattern's `$CODE` matched.
@@ -97,13 +98,14 @@ impl Chat {
             }
             ["silence"] => return expect(self.unticked().is_empty(), "something else was posted"),
             ["file", path, verb] => {
-                return check(verb, text, lock(&self.stage.disk.0).get(*path).map_or("", String::as_str));
+                return check(verb, text, lock(&self.stage.disk.files).get(*path).map_or("", String::as_str));
             }
-            ["file", path] => drop(lock(&self.stage.disk.0).insert((*path).into(), text.clone())),
+            ["file", path] => drop(lock(&self.stage.disk.files).insert((*path).into(), text.clone())),
             ["store", verb] => return check(verb, text, &self.stored().await),
             ["--", "crash"] => self.restart(Duration::ZERO).await,
             ["--", "down", span] => self.restart(duration(span)?).await,
             ["--", "wait", span] => tokio::time::sleep(duration(span)?).await,
+            ["--", "the", "disk", "takes", span] => *lock(&self.stage.disk.delay) = duration(span)?,
             ["--", "the", "platform", "fails"] => {
                 self.stage.platforms.iter().for_each(|p| p.state().faults = text.split(", ").map(fault).collect())
             }

@@ -58,8 +58,10 @@ impl World {
         delegation.fallbacks.extend(dice.bool().then(|| ModelName::new("deep")));
         settings.limits.approval_timeout = Duration::from_secs(20);
         settings.profiles.insert(ProfileName::initial(), settings.profiles[&ProfileName::new("dev")].clone());
+        let stage = Stage::new(settings);
+        *lock(&stage.disk.delay) = Duration::from_millis([0, 0, 5, 300][dice.u8(..4) as usize]);
         let world = World {
-            stage: Stage::new(settings),
+            stage,
             sabotage,
             severity: [0, 1, 1, 2, 2, 4, 4, 8][dice.u8(..8) as usize],
             calm: AtomicBool::new(false),

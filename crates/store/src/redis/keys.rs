@@ -26,6 +26,7 @@ impl Partition {
 
 pub struct Keys {
     prefix: String,
+    starts: Vec<String>,
 }
 
 impl Keys {
@@ -33,7 +34,10 @@ impl Keys {
         if prefix.is_empty() || prefix.contains(['{', '}']) {
             return Err(StoreError::Broken("the key prefix must not be empty or hold braces".into()));
         }
-        Ok(Keys { prefix: prefix.to_owned() })
+        Ok(Keys {
+            prefix: prefix.to_owned(),
+            starts: (0..PARTITIONS).map(|number| format!("{prefix}:{{{number}}}:")).collect(),
+        })
     }
 
     pub fn format(&self) -> String {
@@ -48,19 +52,27 @@ impl Keys {
         self.shared(Partition::FIRST, "bookmarks")
     }
 
+    /// How each of a partition's keys begins, which is enough to find its cluster slot.
+    pub fn start(&self, partition: Partition) -> &str {
+        &self.starts[partition.0]
+    }
+
     pub fn shared(&self, partition: Partition, name: &str) -> String {
-        format!("{}:{{{}}}:{name}", self.prefix, partition.0)
+        [self.start(partition), name].concat()
     }
 
     pub fn own(&self, actor: &ActorId, name: &str) -> String {
-        format!("{}:{{{}}}:{name}:{actor}", self.prefix, Partition::of(actor).0)
+        self.own_in(Partition::of(actor), actor, name)
+    }
+
+    fn own_in(&self, partition: Partition, actor: &ActorId, name: &str) -> String {
+        [self.start(partition), name, ":", actor.as_str()].concat()
     }
 
     /// In the order that `actor.lua` names them.
     pub fn of(&self, actor: &ActorId) -> [String; 7] {
-        let start = self.shared(Partition::of(actor), "");
-        let (own, shared) =
-            (|name| [start.as_str(), name, ":", actor.as_str()].concat(), |name| [start.as_str(), name].concat());
+        let partition = Partition::of(actor);
+        let (own, shared) = (|name| self.own_in(partition, actor, name), |name| self.shared(partition, name));
         [own("head"), shared("due"), own("inbox"), own("effects"), own("journal"), shared("actors"), own("once")]
     }
 }

@@ -71,12 +71,11 @@ impl Link {
     }
 
     async fn send(&self, connection: &mut Connection, at: Partition, command: &Cmd, wait: Wait) -> RedisResult<Value> {
-        let marker = self.keys.shared(at, "waited");
         if wait == Wait::No || self.wait_for_replicas == 0 {
-            return connection.send(&marker, command).await;
+            return connection.send(self.keys.start(at), command).await;
         }
         // WAIT covers only this connection's writes, and a repeated call makes none: the marker stands in for them.
-        let mut commands = redis::pipe();
+        let (mut commands, marker) = (redis::pipe(), self.keys.shared(at, "waited"));
         commands.add_command(command.clone()).set(&marker, 1);
         commands.cmd("WAIT").arg(self.wait_for_replicas).arg(WAIT_MILLISECONDS);
         match <[Value; 3]>::try_from(connection.send_all(&marker, commands).await?) {

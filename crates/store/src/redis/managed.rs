@@ -7,6 +7,7 @@ use baton_bot_core::ids::{ActorId, AdapterId, EffectId, Lane};
 use baton_bot_core::ports::store::{KEY_LIFETIME, Snapshot, StoreError, Token};
 use baton_bot_core::time::Time;
 use futures::future::try_join_all;
+use redis::ToRedisArgs;
 
 use super::keys::{PARTITIONS, Partition};
 use super::link::Wait;
@@ -80,11 +81,11 @@ impl ManagedStore for RedisStore {
         let call = self
             .call(&scripts::RESTORE, &record.id)
             .with((record.id.as_str(), millis(KEY_LIFETIME)))
-            .poured(head)
+            .poured(head.to_redis_args())
             .poured(&record.inbox)
             .poured(&record.journal)
             .poured(effect_fields(&record.effects))
-            .poured(Vec::from_iter(record.keys.iter().map(|(key, expires)| (expires.0, key))));
+            .poured(record.keys.iter().map(|(key, expires)| (expires.0, key)));
         self.link.script(&call, Wait::ForReplicas).await
     }
 

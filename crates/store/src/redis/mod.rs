@@ -15,7 +15,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use baton_bot_core::ids::{ActorId, AdapterId, EffectId, Lane};
 use baton_bot_core::ports::store::{
-    Claim, Claimed, Commit, Committed, Due, Held, History, INBOX_PAGE, Mail, Once, Parcel, Renewed, Snapshot, Store,
+    Claim, Claimed, Commit, Committed, Due, Held, History, INBOX_PAGE, Mail, Once, Renewed, Snapshot, Store,
     StoreError, Sweep, Token,
 };
 use baton_bot_core::time::Time;
@@ -140,7 +140,8 @@ impl Store for RedisStore {
         let call = self
             .call(&scripts::APPEND, to)
             .with((to.as_str(), to.first_lane().as_str(), &self.channel, &self.process))
-            .bringing(&[Parcel { once: once.clone(), input: input.to_owned() }]);
+            .with(1)
+            .with_input(once, input);
         self.link.script(&call, Wait::ForReplicas).await
     }
 
@@ -155,7 +156,7 @@ impl Store for RedisStore {
             .with((claim.lanes.len(), lane_names(claim.lanes)))
             .bringing(claim.parcels);
         if let Some(guess) = claim.guess {
-            call = call.applying(guess);
+            call = call.poured(guess.done.iter().map(|id| id.0)).applying(guess);
         }
         Ok(match self.link.script(&call, Wait::ForReplicas).await? {
             (Some(reply), _) => Claimed::Committed(committed(reply)),

@@ -45,7 +45,7 @@ pub struct Call {
 
 impl Script {
     pub fn call(&'static self, partition: Partition, keys: &[String]) -> Call {
-        let mut by_hash = Cmd::with_capacity(48, 1024);
+        let mut by_hash = Cmd::with_capacity(64, 2048);
         by_hash.arg("EVALSHA").arg(&*self.hash).arg(keys.len()).arg(keys);
         Call { script: self, partition, by_hash }
     }
@@ -66,18 +66,24 @@ impl Call {
         }
     }
 
-    /// A count and the arguments, as `pour` takes them.
-    pub fn poured(self, arguments: impl ToRedisArgs) -> Self {
-        let arguments = arguments.to_redis_args();
-        arguments.iter().fold(self.with(arguments.len()), Call::with)
+    /// A count and the arguments, as `pour` takes them. Each row is one argument, or a tuple of some.
+    pub fn poured(self, rows: impl IntoIterator<Item: ToRedisArgs, IntoIter: Clone>) -> Self {
+        let rows = rows.into_iter();
+        let count: usize = rows.clone().map(|row| row.num_of_args()).sum();
+        rows.fold(self.with(count), Call::with)
     }
 
-    /// A count and the inputs, as `receive` takes them.
+    /// A count and the inputs, as `admit` takes them.
     pub fn bringing(self, parcels: &[Parcel]) -> Self {
-        parcels.iter().fold(self.with(parcels.len()), |call, Parcel { once, input }| match once {
-            Once::Key(key) => call.with((input, "key", key, millis(KEY_LIFETIME))),
-            Once::Sequence { sender, number } => call.with((input, "sequence", sender.as_str(), padded(*number))),
-        })
+        let call = self.with(parcels.len());
+        parcels.iter().fold(call, |call, Parcel { once, input }| call.with_input(once, input))
+    }
+
+    pub fn with_input(self, once: &Once, input: &str) -> Self {
+        match once {
+            Once::Key(key) => self.with((input, "key", key, millis(KEY_LIFETIME))),
+            Once::Sequence { sender, number } => self.with((input, "sequence", sender.as_str(), padded(*number))),
+        }
     }
 
     /// All that `apply` takes.
@@ -92,7 +98,7 @@ impl Call {
             .poured(commit.events)
             .poured(commit.snapshot.map(|snapshot| ("folded", snapshot.events, "snapshot", &snapshot.state)))
             .poured(effect_fields(commit.effects))
-            .poured(commit.done.iter().map(|id| id.0).collect::<Vec<_>>())
+            .poured(commit.done.iter().map(|id| id.0))
             .maybe(commit.effects.iter().map(|(id, _)| *id).max().map(padded))
             .maybe(commit.wake_at.map(|at| at.min(END_OF_TIME).0))
             .with((commit.lane.as_str(), hold, millis(length)))
@@ -115,6 +121,6 @@ pub fn padded(id: EffectId) -> String {
     format!("{:020}", id.0)
 }
 
-pub fn effect_fields(effects: &[(EffectId, String)]) -> Vec<(u64, &str)> {
-    effects.iter().map(|(id, body)| (id.0, body.as_str())).collect()
+pub fn effect_fields(effects: &[(EffectId, String)]) -> impl Iterator<Item = (u64, &str)> + Clone {
+    effects.iter().map(|(id, body)| (id.0, body.as_str()))
 }

@@ -60,16 +60,16 @@ fn claim(tables: &Tables<'_>, claim: &Claim<'_>) -> rusqlite::Result<Claimed> {
         return Ok(Claimed::Refused);
     }
     let (is_new, id) = (id.is_none(), id.map_or_else(|| tables.create(claim.actor).map(|(id, _)| id), Ok)?);
-    let had_work = tables.has_work(id)?;
+    let (had_mail, effects) = (tables.has_mail(id)?, tables.effects(id)?);
     let received = tables.receive(id, &mut head, claim.parcels)?;
     tables.save(id, &head)?;
-    if let Some(first) = head.right_guess(claim, is_new, received).filter(|_| !had_work) {
+    if let Some(first) = head.right_guess(claim, is_new, received, &effects).filter(|_| !had_mail) {
         return commit(tables, &first).map(Claimed::Committed);
     }
     Ok(Claimed::Held(Held {
         history: tables.history(id, &head, head::known(claim))?,
         inbox: tables.inbox(id, INBOX_PAGE)?,
-        effects: tables.effects(id)?,
+        effects,
         last_effect: head.last_effect,
     }))
 }

@@ -155,7 +155,7 @@ impl<'a> Tables<'a> {
         Ok(self.row("SELECT 1 FROM inbox WHERE actor = ?", [id], |_| Ok(()))?.is_some())
     }
 
-    pub fn has_work(&self, id: Id) -> Result<bool> {
+    fn has_work(&self, id: Id) -> Result<bool> {
         Ok(self.has_mail(id)? || self.row("SELECT 1 FROM effects WHERE actor = ?", [id], |_| Ok(()))?.is_some())
     }
 

@@ -118,13 +118,13 @@ async fn guess(p: &Pair, actor: &ActorId, known: Option<Token>, input: &str, com
 }
 
 async fn a_right_guess_is_committed_once(p: &Pair) {
-    let (a, first, second) = (&actor(1), Token(1), Token(2));
+    let (a, first, second, effects) = (&actor(1), Token(1), Token(2), &[(EffectId(7), String::new())]);
     for _repeated in 0..2 {
-        let releasing = Commit { stamp: first, hold: Hold::ReleaseIfNoMail(LONG), ..blank(a) };
+        let releasing = Commit { stamp: first, effects, hold: Hold::ReleaseIfNoMail(LONG), ..blank(a) };
         assert_eq!(guess(p, a, None, "m1", releasing).await, Claimed::Committed(Committed::Released));
     }
     for _repeated in 0..2 {
-        let keeping = Commit { stamp: second, ..blank(a) };
+        let keeping = Commit { stamp: second, done: &[EffectId(7)], ..blank(a) };
         assert_eq!(guess(p, a, Some(first), "m2", keeping).await, Claimed::Committed(kept(&[])));
     }
     assert_eq!(p.try_claim(a, "b", Token(2), LONG).await, Claimed::Refused);
@@ -151,7 +151,7 @@ async fn a_wrong_guess_is_an_ordinary_claim(p: &Pair) {
             "its holder" => drop(p.try_claim(a, "b", Token(2), LONG).await),
             _ => {}
         }
-        match guess(p, a, known, input, blank(a)).await {
+        match guess(p, a, known, input, Commit { done: &[EffectId(2)], ..blank(a) }).await {
             Claimed::Held(held) => assert!(held.history != History::Unchanged && wrong_about != "its holder"),
             other => assert_eq!((other, wrong_about), (Claimed::Refused, "its holder")),
         }

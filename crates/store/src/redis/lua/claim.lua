@@ -20,7 +20,10 @@ set(head, 'replica', replica)
 local effects = head.new and {} or redis.call('HGETALL', EFFECTS)
 if guess ~= '' then
   local is_known = head.stamp == known and (known ~= '' or head.new)
-  if is_known and all_are_new and head.mail == head.consumed and #effects == 0 then
+  local done, ends_all = {}, true
+  for _ = 1, take() do done[take()] = true end
+  for i = 1, #effects, 2 do ends_all = ends_all and done[effects[i]] end
+  if is_known and all_are_new and head.mail == head.consumed and ends_all then
     set(head, 'mail', head.mail + #inputs)
     set(head, 'consumed', head.mail)
     apply(head, guess, channel, process)
