@@ -13,8 +13,6 @@ use crate::options::{ModelOptions, Provider};
 
 /// Anthropic's limit of 5 MB counts the Base64 form.
 pub const MAX_IMAGE_BYTES: usize = 3_750_000;
-/// Past this many, Anthropic refuses large ones.
-const MAX_IMAGES: usize = 20;
 
 /// What is left out because the endpoint refused it.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -82,10 +80,9 @@ impl<'a> Prompt<'a> {
             tools_as_text: without.tool_turns || tools.is_empty(),
             names: BTreeMap::new(),
         };
-        let fits = |image: &&Image| {
+        let fits = |image: &Image| {
             options.info.sees_images && !without.images && (1..=MAX_IMAGE_BYTES).contains(&image.bytes.len())
         };
-        let mut images_left = request.messages.iter().flat_map(images_of).filter(fits).count();
         for message in &request.messages {
             match message {
                 Message::User { text, .. } => mender.say(text),
@@ -93,9 +90,7 @@ impl<'a> Prompt<'a> {
                 Message::Tool(result) => mender.result(result),
             }
             for image in images_of(message) {
-                let among_the_last = images_left <= MAX_IMAGES;
-                images_left -= usize::from(fits(&image));
-                mender.show(image, fits(&image) && among_the_last);
+                mender.show(image, fits(image));
             }
         }
         if !matches!(mender.turns.last(), Some(Turn::User(_))) {
