@@ -8,6 +8,7 @@ use tokio::sync::OnceCell;
 
 use super::dial::{Connection, Dialer};
 use super::keys::{Keys, Partition};
+use super::replies;
 use super::scripts::Call;
 use crate::{FORMAT, check_format};
 
@@ -66,8 +67,7 @@ impl Link {
             }
             classify(error)
         })?;
-        // The parser's message would quote what people wrote.
-        redis::from_redis_value(answer).map_err(|_| StoreError::Broken("a record in Redis cannot be read".into()))
+        replies::parse(answer)
     }
 
     async fn send(&self, connection: &mut Connection, at: Partition, command: &Cmd, wait: Wait) -> RedisResult<Value> {

@@ -11,8 +11,9 @@ use redis::ToRedisArgs;
 
 use super::keys::{PARTITIONS, Partition};
 use super::link::Wait;
+use super::replies::in_order;
 use super::scripts::{self, effect_fields, padded};
-use super::{RedisStore, in_order, millis};
+use super::{RedisStore, millis};
 use crate::{ActorRecord, ManagedStore};
 
 /// Begins the field of an actor's head that holds a sender's last number.

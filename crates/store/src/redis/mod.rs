@@ -6,6 +6,7 @@ mod link;
 mod listen;
 mod managed;
 mod options;
+mod replies;
 mod scripts;
 
 use std::collections::BTreeMap;
@@ -13,10 +14,9 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use baton_bot_core::ids::{ActorId, AdapterId, EffectId, Lane};
+use baton_bot_core::ids::{ActorId, AdapterId, Lane};
 use baton_bot_core::ports::store::{
-    Claim, Claimed, Commit, Committed, Due, Held, History, INBOX_PAGE, Mail, Once, Renewed, Snapshot, Store,
-    StoreError, Sweep, Token,
+    Claim, Claimed, Commit, Committed, Due, History, INBOX_PAGE, Once, Renewed, Store, StoreError, Sweep, Token,
 };
 use baton_bot_core::time::Time;
 use futures::future::try_join_all;
@@ -44,14 +44,6 @@ pub struct RedisStore {
     /// Started by the first call of `stirred`.
     listener: OnceLock<JoinHandle<()>>,
 }
-
-/// The stamp, the snapshot's count and state, and the events; `None` if unchanged.
-type HistoryReply = Option<(Option<u64>, Option<u64>, Option<String>, Vec<String>)>;
-
-/// Whether the lease stands, the number of the last input consumed, and the inbox.
-type CommittedReply = (bool, u64, Vec<String>);
-/// The history, the number of the last input consumed, the inbox, the effects, and the highest effect id.
-type HeldReply = (HistoryReply, u64, Vec<String>, BTreeMap<u64, String>, u64);
 
 impl RedisStore {
     pub async fn open(options: &RedisOptions) -> Result<Self, StoreError> {
@@ -107,33 +99,6 @@ fn lane_names(lanes: &[Lane]) -> Vec<&str> {
     lanes.iter().map(Lane::as_str).collect()
 }
 
-fn history(reply: HistoryReply) -> History {
-    let Some((stamp, folded, state, events)) = reply else { return History::Unchanged };
-    let snapshot = folded.zip(state).map(|(events, state)| Snapshot { events, state });
-    History::Changed { stamp: stamp.map(Token), snapshot, events }
-}
-
-fn inbox(consumed: u64, inputs: Vec<String>) -> Vec<Mail> {
-    (consumed + 1..).zip(inputs).map(|(number, input)| Mail { number, input }).collect()
-}
-
-fn committed((kept, consumed, inputs): CommittedReply) -> Committed {
-    if kept { Committed::Kept { inbox: inbox(consumed, inputs) } } else { Committed::Released }
-}
-
-fn held((past, consumed, inputs, effects, last_effect): HeldReply) -> Held {
-    Held {
-        history: history(past),
-        inbox: inbox(consumed, inputs),
-        effects: in_order(effects),
-        last_effect: EffectId(last_effect),
-    }
-}
-
-fn in_order(effects: BTreeMap<u64, String>) -> Vec<(EffectId, String)> {
-    effects.into_iter().map(|(id, body)| (EffectId(id), body)).collect()
-}
-
 #[async_trait]
 impl Store for RedisStore {
     async fn append(&self, to: &ActorId, once: &Once, input: &str) -> Result<bool, StoreError> {
@@ -158,11 +123,7 @@ impl Store for RedisStore {
         if let Some(guess) = claim.guess {
             call = call.poured(guess.done.iter().map(|id| id.0)).applying(guess);
         }
-        Ok(match self.link.script(&call, Wait::ForReplicas).await? {
-            (Some(reply), _) => Claimed::Committed(committed(reply)),
-            (None, Some(reply)) => Claimed::Held(held(reply)),
-            (None, None) => Claimed::Refused,
-        })
+        self.link.script(&call, Wait::ForReplicas).await.and_then(replies::claimed)
     }
 
     async fn commit(&self, commit: &Commit<'_>) -> Result<Committed, StoreError> {
@@ -171,8 +132,7 @@ impl Store for RedisStore {
             .with((commit.actor.as_str(), &self.channel, &self.process, commit.token.0, INBOX_PAGE))
             .with((commit.stamp.0, commit.consumed))
             .applying(commit);
-        let reply: Option<CommittedReply> = self.link.script(&call, Wait::ForReplicas).await?;
-        Ok(reply.map_or(Committed::Fenced, committed))
+        self.link.script(&call, Wait::ForReplicas).await.and_then(replies::committed)
     }
 
     async fn renew(&self, leases: &[(ActorId, Token)], length: Duration) -> Result<Vec<Renewed>, StoreError> {
@@ -216,7 +176,7 @@ impl Store for RedisStore {
 
     async fn read(&self, actor: &ActorId, known: Option<Token>) -> Result<History, StoreError> {
         let call = self.call(&scripts::READ, actor).maybe(known.map(|known| known.0));
-        self.link.script(&call, Wait::No).await.map(history)
+        self.link.script(&call, Wait::No).await.map(replies::history)
     }
 
     async fn journal(&self, actor: &ActorId, from: u64, limit: usize) -> Result<Vec<String>, StoreError> {

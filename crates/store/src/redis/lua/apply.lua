@@ -34,13 +34,13 @@ local function apply(head, stamp, channel, process)
   if head.token == '' and (has_work or hold == 'release') then stir(channel, process, head) end
 end
 
----Whether the lease stands, with the inbox.
+---0 if the lease is released. If it stands, 1 or else the number of the last input consumed with the inbox.
 ---@param head Head
 ---@param token string
 ---@param page_size string
----@return table
+---@return integer|table
 local function committed(head, token, page_size)
-  local kept = head.token == token
-  return { kept and 1 or 0, head.consumed, kept and page(head, page_size) or {} }
+  if head.token ~= token then return 0 end
+  return head.mail > head.consumed and { head.consumed, page(head, page_size) } or 1
 end
 

@@ -1,8 +1,8 @@
--- Answers a pair: what `committed` does, for a right guess, and otherwise what is held. Both are false if refused.
+-- Answers what `committed` does for a right guess, false if refused, and otherwise what is held.
 local name, first_lane, channel, process = take(), take(), take(), take()
 local replica, token, length, known, page_size, guess = take(), take(), take(), take(), take(), take()
 local head, in_lane = load(HEAD, name, first_lane), false
-if guess ~= '' and head.stamp == guess then return { committed(head, token, page_size), false } end
+if guess ~= '' and head.stamp == guess then return committed(head, token, page_size) end
 
 for _ = 1, take() do in_lane = take() == head.lane or in_lane end
 local inputs, all_are_new = admit(head)
@@ -12,7 +12,7 @@ if not in_lane or (head.ends > now and head.replica ~= replica) then
     save(head, true)
     stir(channel, process, head)
   end
-  return { false, false }
+  return false
 end
 
 set(head, 'token', token)
@@ -27,7 +27,7 @@ if guess ~= '' then
     set(head, 'mail', head.mail + #inputs)
     set(head, 'consumed', head.mail)
     apply(head, guess, channel, process)
-    return { committed(head, token, page_size), false }
+    return committed(head, token, page_size)
   end
   known = ''
 end
@@ -35,4 +35,4 @@ receive(head, inputs)
 extend(head, length)
 save(head, head.mail > head.consumed or #effects > 0)
 local past = head.new and { false, false, false, {} } or history(head.stamp, known)
-return { false, { past, head.consumed, page(head, page_size), effects, '0' .. head.effect } }
+return { past, head.consumed, page(head, page_size), effects, '0' .. head.effect }
