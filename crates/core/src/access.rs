@@ -148,10 +148,10 @@ impl Access {
             .map(|knock| &knock.who)
     }
 
-    /// The chat that a place is in, by the id that it had first.
-    pub fn origin(&self, place: &PlaceId) -> PlaceId {
-        let channel = place.channel();
-        self.renamed.iter().find(|(new, _)| *new == channel).map_or(channel, |(_, old)| old.clone())
+    /// The place itself or, if its chat has had another id, that chat by its first.
+    pub fn origin<'a>(&'a self, place: &'a PlaceId) -> &'a PlaceId {
+        let is_its_chat = |chat: &PlaceId| chat.adapter == place.adapter && chat.chat == place.chat;
+        self.renamed.iter().find(|(new, _)| is_its_chat(new)).map_or(place, |(_, old)| old)
     }
 
     pub(crate) fn zone(&self, user: &UserId) -> Option<&str> {
@@ -197,7 +197,7 @@ impl Actor for Access {
                 self.tickets.push(ticket);
             }
             Event::Redeemed(code) => self.tickets.retain(|ticket| ticket.code != code),
-            Event::Renamed { old, new } => self.renamed.push((new, self.origin(&old))),
+            Event::Renamed { old, new } => self.renamed.push((new, self.origin(&old).channel())),
             Event::ZoneSet { user, zone } => {
                 self.zones.retain(|(owner, _)| *owner != user);
                 self.zones.push((user, zone));
