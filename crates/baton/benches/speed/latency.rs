@@ -65,6 +65,7 @@ pub async fn one_at_a_time(site: &Site) -> Result<()> {
         show_beside_floor("  processor time for each", processor, processor_floor, "ms");
         site.show_traffic_since(before, SAMPLES as f64);
     }
+    show("memory after those turns", bot.resident_bytes()? / 1e6, "MB");
     let results = result_times(stand_ins, |person| format!("team 1 solo{person}")).await?;
     show_spread("child's last token to result", &results, &result_floor);
     start_teams(stand_ins, 1000 / TEAM).await?;

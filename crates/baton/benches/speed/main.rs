@@ -7,6 +7,7 @@ mod figures;
 mod latency;
 mod process;
 mod relay;
+mod rest;
 mod scale;
 mod site;
 mod stand_ins;
@@ -15,7 +16,7 @@ use anyhow::Result;
 
 use crate::site::Site;
 
-const PARTS: [&str; 6] = ["latency", "long", "children", "throughput", "replicas", "stored"];
+const PARTS: [&str; 7] = ["idle", "latency", "long", "children", "throughput", "replicas", "stored"];
 const STORES: [&str; 2] = ["redis", "sqlite"];
 
 #[tokio::main(flavor = "current_thread")]
@@ -38,12 +39,13 @@ async fn main() -> Result<()> {
             println!("{store}, {part}");
             let site = Site::new(store == "redis").await?;
             match part {
+                "idle" => rest::with_sessions(&site, 0).await?,
                 "latency" => latency::one_at_a_time(&site).await?,
                 "long" => latency::long_session(&site).await?,
                 "children" => scale::children(&site).await?,
                 "throughput" => scale::throughput(&site).await?,
                 "replicas" => scale::replicas(&site).await?,
-                _ => scale::stored(&site).await?,
+                _ => rest::with_sessions(&site, 100_000).await?,
             }
         }
     }

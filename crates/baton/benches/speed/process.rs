@@ -5,6 +5,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use rustix::process::{Pid, Signal, kill_process};
 
 pub struct Process(Child);
 
@@ -29,6 +30,9 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.0.kill().and_then(|()| self.0.wait()).ok();
+        // Not killed, so that a profiler that wraps it can write what it saw.
+        if kill_process(Pid::from_child(&self.0), Signal::TERM).is_ok() {
+            self.0.wait().ok();
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Many children, turns, replicas and stored sessions.
+//! Many children, turns and replicas.
 
 use std::time::{Duration, Instant};
 
@@ -6,7 +6,7 @@ use anyhow::Result;
 use futures::{StreamExt, TryStreamExt, stream};
 use tokio::time::sleep;
 
-use crate::figures::{milliseconds, percentile, show, show_beside_floor};
+use crate::figures::{milliseconds, show, show_beside_floor};
 use crate::process::Process;
 use crate::relay::Relay;
 use crate::site::Site;
@@ -19,7 +19,6 @@ const CHATS: i64 = 1_000;
 const ROUNDS: i64 = 5;
 const TURNS: f64 = (CHATS * ROUNDS) as f64;
 const AT_ONCE: usize = 100;
-const STARTS: usize = 9;
 
 pub async fn start_teams(stand_ins: &StandIns, teams: i64) -> Result<()> {
     for team in 0..teams {
@@ -56,7 +55,7 @@ pub async fn children(site: &Site) -> Result<()> {
 }
 
 /// A turn in each chat, with many under way at once.
-async fn flood(stand_ins: &StandIns, chats: impl Iterator<Item = Chat>) -> Result<()> {
+pub async fn flood(stand_ins: &StandIns, chats: impl Iterator<Item = Chat>) -> Result<()> {
     stream::iter(chats).map(|chat| stand_ins.turn(chat)).buffer_unordered(AT_ONCE).try_for_each(async |_| Ok(())).await
 }
 
@@ -103,43 +102,6 @@ pub async fn replicas(site: &Site) -> Result<()> {
         show("  processor time for each", processor, "ms");
         site.show_traffic_since(before, TURNS);
         sleep(Duration::from_secs(1)).await;
-    }
-    Ok(())
-}
-
-/// The share of a core in per cent, and the megabytes that are resident.
-async fn at_rest(process: &Process) -> Result<(f64, f64)> {
-    sleep(Duration::from_secs(2)).await;
-    let (before, length) = (process.processor_time()?, Duration::from_secs(10));
-    sleep(length).await;
-    let share = process.processor_time()?.saturating_sub(before).div_duration_f64(length);
-    Ok((share * 100.0, process.resident_bytes()? / 1e6))
-}
-
-async fn start_time(start: impl AsyncFn() -> Result<Duration>) -> Result<f64> {
-    let mut times = Vec::new();
-    for _ in 0..STARTS {
-        times.push(start().await?);
-        sleep(Duration::from_millis(100)).await;
-    }
-    Ok(percentile(&times, 50))
-}
-
-pub async fn stored(site: &Site) -> Result<()> {
-    let start_floor = start_time(async || Ok(Relay::start().await?.took)).await?;
-    let (processor_floor, memory_floor) = at_rest(&Relay::start().await?.process).await?;
-    for sessions in [0, 100_000] {
-        let (bot, _) = site.start().await?;
-        flood(&site.stand_ins, (0..sessions).map(|nth| Chat::Topic(2 + nth))).await?;
-        sleep(Duration::from_secs(2)).await;
-        drop(bot);
-
-        let took = start_time(async || Ok(site.start().await?.1)).await?;
-        show_beside_floor(&format!("{sessions} sessions: start to receiving, p50"), took, start_floor, "ms");
-        let (processor, memory) = at_rest(&site.start().await?.0).await?;
-        show_beside_floor("  idle, three platforms: processor", processor, processor_floor, "%");
-        show_beside_floor("  idle, three platforms: memory", memory, memory_floor, "MB");
-        site.traffic().into_iter().for_each(|redis| show("  Redis's memory", redis.memory_bytes / 1e6, "MB"));
     }
     Ok(())
 }

@@ -41,7 +41,7 @@ impl Site {
         let others = Discord::start(None).await.config() + &Slack::start(None).await.config();
         let config = format!(
             "data_dir = 'data'\n{store}\n{others}
-            [models.main]\nbase_url = '{url}/v1'\nmodel = 'm'\ncontext_tokens = 128000
+            [models.main]\nbase_url = '{url}/v1'\nmodel = 'm'\napi_key = 'bench-key'\ncontext_tokens = 128000
             [models.small]\nbase_url = '{url}/v1'\nmodel = 'm'\ncontext_tokens = 6000
             [delegation]\nmax_concurrent_children = 50\ngateway_mode = 'post'
             [limits]\nmessages_per_minute = 1000000
