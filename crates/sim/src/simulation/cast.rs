@@ -27,7 +27,7 @@ impl Models for Cast {
     async fn complete(&self, request: &Request, watcher: &dyn Watcher) -> Result<Reply, ModelError> {
         let world = &self.0.world;
         let answering = async {
-            let tag = world.tag("say");
+            let tag = world.tag("out");
             examine(world, request, &tag);
             let reply = improvise(world, request, &tag);
             if let Some(reply) = reply.as_ref().ok().filter(|_| world.draw(0..4) == 0) {
@@ -53,7 +53,7 @@ fn examine(world: &World, request: &Request, tag: &str) {
     let texts: Vec<_> = request.messages.iter().map(|message| message.retold(usize::MAX)).collect();
     for text in texts.iter().chain([&request.system]) {
         world.require_no_secret(text, "a prompt");
-        world.require(tags("spy", text).next().is_none(), || format!("a stranger reached a model: {text:.200}"));
+        world.require(tags("foe", text).next().is_none(), || format!("a stranger reached a model: {text:.200}"));
     }
     let paid = {
         let facts = &mut *world.facts();

@@ -1,8 +1,8 @@
 //! Two or three replicas, people, models and faults, all drawn from one seed. Then the faults stop, everything
 //! settles, and [`promises`] judges what happened.
 //!
-//! Whatever must be found again carries a tag that is used once: `msg7` is a person's message, `job8` a child's goal,
-//! `say9` a model's reply, `run10` a call with an effect, `tip11` a steer and `spy12` a stranger's words.
+//! Whatever must be found again carries a tag that is used once: `line7` is a person's message, `job8` a child's goal,
+//! `out9` a model's reply, `run10` a call with an effect, `tip11` a steer and `foe12` a stranger's words.
 
 mod adapter;
 mod cast;

@@ -33,8 +33,8 @@ impl People {
         let (name, at) = *world.pick(&SEATS);
         let number = world.pick(&["1", "1", "2", "3", "1.1"]);
         let text = match world.draw(0..32) {
-            0..11 => world.tag("msg"),
-            11 => format!("{} my key is {SECRET}", world.tag("msg")),
+            0..11 => world.tag("line"),
+            11 => format!("{} my key is {SECRET}", world.tag("line")),
             12..16 => format!("/delegate {}", world.tag("job")),
             16..18 => format!("/agents steer {number} {}", world.tag("tip")),
             18..20 => format!("/agents stop {number}"),
@@ -43,8 +43,8 @@ impl People {
             23 => "/status".into(),
             24..26 => format!("/handoff {}", world.pick(&["main", "sceptic", "dev"])),
             26..30 => format!("/handoff to={}", if at.starts_with("slack") { "gram" } else { "slack" }),
-            30 => return self.say("eve", place("eve"), &world.tag("spy")),
-            _ => return self.say("eve", place("eve"), &format!("/delegate {}", world.tag("spy"))),
+            30 => return self.say("eve", place("eve"), &world.tag("foe")),
+            _ => return self.say("eve", place("eve"), &format!("/delegate {}", world.tag("foe"))),
         };
         self.say(name, place(at), &text);
         if world.strikes(20) {

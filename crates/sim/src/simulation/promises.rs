@@ -111,11 +111,11 @@ impl Evidence<'_> {
     }
 
     fn messages_are_heard_once_and_in_order(&self) {
-        let heard: Vec<Vec<_>> = self.chats().map(|journal| read_by(journal, "msg")).collect();
+        let heard: Vec<Vec<_>> = self.chats().map(|journal| read_by(journal, "line")).collect();
         let mut latest = BTreeMap::new();
         for event in self.said {
             let Body::Message(said) = &event.body else { continue };
-            let Some(tag) = tags("msg", &said.text).next() else { continue };
+            let Some(tag) = tags("line", &said.text).next() else { continue };
             let times = heard.iter().flatten().filter(|heard| **heard == tag).count();
             self.world.require(times == 1, || format!("{tag} was heard {times} times"));
             for (chat, heard) in heard.iter().enumerate() {
@@ -137,7 +137,7 @@ impl Evidence<'_> {
         }
         for (_, event) in self.chats().flatten() {
             let Event::Replied { message, .. } = event else { continue };
-            for tag in tags("say", &message.text) {
+            for tag in tags("out", &message.text) {
                 let times = self.posts.iter().filter(|post| has(&post.text, tag)).count();
                 self.world.require(times == 1, || format!("{tag} was posted {times} times"));
             }

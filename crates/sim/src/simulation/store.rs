@@ -99,7 +99,7 @@ impl FaultyStore {
             let mut facts = world.facts();
             for event in commit.events {
                 facts.events.push((commit.actor.clone(), event.clone()));
-                facts.committed_replies.extend(tags("say", event).map(str::to_owned));
+                facts.committed_replies.extend(tags("out", event).map(str::to_owned));
             }
         }
     }

@@ -145,13 +145,10 @@ pub fn lasts(until: Option<Instant>) -> bool {
     until.is_some_and(|until| until > Instant::now())
 }
 
-/// The tags of one kind in a text.
+/// The tags of one kind in a text. Each kind has one of the letters i, l, o and u, which no random id has.
 pub fn tags<'a>(kind: &'a str, text: &'a str) -> impl Iterator<Item = &'a str> {
     text.match_indices(kind).filter_map(move |(at, _)| {
         let digits = text[at + kind.len()..].bytes().take_while(u8::is_ascii_digit).count();
-        // A random id may hold something that looks like a tag.
-        let stands_alone = !text[..at].ends_with(char::is_alphanumeric)
-            && !text[at + kind.len() + digits..].starts_with(char::is_alphanumeric);
-        (digits > 0 && stands_alone).then(|| &text[at..at + kind.len() + digits])
+        (digits > 0).then(|| &text[at..at + kind.len() + digits])
     })
 }
