@@ -27,7 +27,8 @@ pub enum RecordError {
 pub fn encode(value: &impl Serialize) -> String {
     let mut record = Vec::with_capacity(USUAL_BYTES);
     // Our types have only text keys, so this cannot fail; if it did, the record would read as damaged.
-    drop(write!(record, "{VERSION}:").map(|()| serde_json::to_writer(&mut record, value)));
+    drop(write!(record, "{VERSION}:"));
+    drop(serde_json::to_writer(&mut record, value));
     String::from_utf8(record).unwrap_or_default()
 }
 

@@ -101,7 +101,7 @@ async fn drive<A: Actor>(shared: Arc<Shared>, id: ActorId, lease: Arc<Lease>, ca
     }
 }
 
-/// One tenure of an actor's lease.
+/// Drives an actor until its lease is released, refused or lost.
 async fn hold<A: Actor>(claimant: Claimant<'_>, cause: Cause) -> Result<(), Trouble> {
     let mut going = claiming::begin::<A>(claimant, cause).await?;
     while let Some((mut tenure, committed)) = going {

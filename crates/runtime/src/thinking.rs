@@ -22,6 +22,7 @@ use crate::streaming::Stream;
 
 /// A brief can be made without any model, so none is waited for long.
 const BRIEF_PATIENCE: Duration = Duration::from_secs(180);
+/// Past 20, Anthropic refuses large ones.
 const MAX_IMAGES: usize = 10;
 const MAX_IMAGE_BYTES: u64 = 5_000_000;
 
