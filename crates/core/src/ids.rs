@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use compact_str::{CompactString, format_compact};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -10,10 +11,10 @@ macro_rules! text_ids {
         $(#[$doc])*
         #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         #[serde(transparent)]
-        pub struct $name(String);
+        pub struct $name(CompactString);
 
         impl $name {
-            pub fn new(text: impl Into<String>) -> Self {
+            pub fn new(text: impl Into<CompactString>) -> Self {
                 Self(text.into())
             }
 
@@ -89,7 +90,7 @@ impl ActorId {
 
     /// The pseudo-actor whose lease lets one replica at a time receive for an adapter.
     pub fn receiver(adapter: &AdapterId) -> Self {
-        Self(format!("receiver/{adapter}"))
+        Self(format_compact!("receiver/{adapter}"))
     }
 
     pub fn is_receiver(&self) -> bool {
@@ -127,7 +128,8 @@ impl ActorId {
 impl SessionId {
     /// `name` is the random part, or a family's and a child's own with `/` between.
     pub fn begun_in(place: &PlaceId, name: &str) -> Self {
-        Self(format!("{}/{}/{}/{name}", place.adapter, place.chat, place.thread.as_ref().map_or("", ThreadId::as_str)))
+        let thread = place.thread.as_ref().map_or("", ThreadId::as_str);
+        Self::new([place.adapter.as_str(), place.chat.as_str(), thread, name].join("/"))
     }
 
     pub fn birthplace(&self) -> PlaceId {
@@ -143,7 +145,7 @@ impl SessionId {
     }
 
     pub fn actor(&self) -> ActorId {
-        ActorId(["session/", &self.0].concat())
+        ActorId::new(["session/", &self.0].concat())
     }
 
     pub fn is_child(&self) -> bool {
@@ -158,7 +160,7 @@ impl SessionId {
 
 impl SpaceId {
     pub fn actor(&self) -> ActorId {
-        ActorId(["space/any/", &self.0].concat())
+        ActorId::new(["space/any/", &self.0].concat())
     }
 }
 
@@ -173,7 +175,7 @@ pub struct PlaceId {
 
 impl PlaceId {
     pub fn actor(&self) -> ActorId {
-        ActorId(format!("place/{self}"))
+        ActorId(format_compact!("place/{self}"))
     }
 
     /// The chat that holds this thread, or this place itself.
@@ -183,7 +185,6 @@ impl PlaceId {
 
     pub fn space(&self) -> SpaceId {
         let mut id = self.adapter.realm().0;
-        id.reserve(1 + self.chat.0.len());
         id.push('_');
         for c in self.chat.as_str().chars() {
             match c {

@@ -78,7 +78,7 @@ impl Tool {
         let asks = approval == Approval::Ask || (approval == Approval::Sandboxed && !sandboxed);
         ToolSpec {
             name: name.to_owned(),
-            description: description.to_owned(),
+            description: description.into(),
             parameters: Schema::new(&json!({ "type": "object", "properties": properties, "required": required })),
             read_only: !matches!(self, Tool::WriteFile | Tool::EditFile | Tool::Shell | Tool::ShellJob),
             trusted_only: matches!(self, Tool::Shell | Tool::ShellJob),

@@ -1,5 +1,7 @@
 //! The tools that reach outside: files, shell, web, MCP and skills.
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
@@ -24,7 +26,7 @@ pub trait Tools: Send + Sync {
 pub struct ToolSpec {
     /// Starts with a letter, and has at most 64 of `a-z A-Z 0-9 _ -`.
     pub name: String,
-    pub description: String,
+    pub description: Arc<str>,
     pub parameters: Schema,
     /// It changes nothing, so it may run beside other calls and be repeated after a crash.
     pub read_only: bool,

@@ -143,16 +143,16 @@ impl Session {
         } else {
             "They run in the background and their results are posted to the chat: do not wait or poll."
         };
-        spec.description =
-            format!("Start child agents: one by `goal`, or several by `tasks`. {results} {}", spec.description);
+        let mut description =
+            ["Start child agents: one by `goal`, or several by `tasks`.", results, &spec.description].join(" ");
         let routes = self.backend.routes(cx.settings);
         if !routes.is_empty() {
-            spec.description.push_str(" Routes:");
-            spec.description.extend(routes.iter().map(|(name, about)| format!("\n- {name}: {about}")));
+            description.push_str(" Routes:");
+            description.extend(routes.iter().map(|(name, about)| format!("\n- {name}: {about}")));
             let names = Vec::from_iter(routes.iter().map(|(name, _)| *name));
             spec.parameters = Schema::new(&json!({"type": "object", "properties": delegation_properties(&names)}));
         }
-        spec
+        ToolSpec { description: description.into(), ..spec }
     }
 }
 

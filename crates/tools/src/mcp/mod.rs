@@ -135,7 +135,9 @@ impl Server {
         let description = tool.description.as_deref().unwrap_or_default();
         ToolSpec {
             name: self.name_of(tool),
-            description: self.redact(description[..description.floor_char_boundary(DESCRIPTION_BYTES)].to_owned()),
+            description: self
+                .redact(description[..description.floor_char_boundary(DESCRIPTION_BYTES)].to_owned())
+                .into(),
             parameters: Schema::new(&(*tool.input_schema).clone().into()),
             read_only: tool.annotations.as_ref().is_some_and(|hints| hints.read_only_hint == Some(true)),
             trusted_only: true,
