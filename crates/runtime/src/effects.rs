@@ -11,6 +11,7 @@ use baton_bot_core::ports::tools::{ToolJob, ToolOutput};
 use baton_bot_core::post::Post;
 use baton_bot_core::session::Session;
 use futures::FutureExt;
+use futures::future::BoxFuture;
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::Instant;
 use tracing::Instrument;
@@ -30,7 +31,8 @@ pub(crate) struct Effects {
     lease: Arc<Lease>,
     letters: Vec<Queued<Letter>>,
     posts: VecDeque<Queued<Post>>,
-    others: Vec<Queued<Effect>>,
+    questions: Vec<Queued<Question>>,
+    errands: Vec<Errand>,
     running: BTreeMap<EffectId, (Kind, AbortHandle)>,
     tasks: JoinSet<Finished>,
     finished: Vec<Finished>,
@@ -41,6 +43,19 @@ struct Queued<T> {
     effect: T,
     /// An earlier holder may have begun it.
     in_doubt: bool,
+}
+
+/// Made from the session's state when it is asked.
+enum Question {
+    ForModel,
+    ForAgent,
+}
+
+/// Work that ends in a reply. It does nothing until it is run.
+struct Errand {
+    id: EffectId,
+    kind: Kind,
+    work: BoxFuture<'static, Reply>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -60,8 +75,8 @@ struct Finished {
 
 impl Effects {
     pub fn new(shared: Arc<Shared>, actor: ActorId, lease: Arc<Lease>) -> Self {
-        let (letters, posts, others, running, tasks, finished) = Default::default();
-        Effects { shared, actor, lease, letters, posts, others, running, tasks, finished }
+        let (letters, posts, questions, errands, running, tasks, finished) = Default::default();
+        Effects { shared, actor, lease, letters, posts, questions, errands, running, tasks, finished }
     }
 
     /// Takes up what an earlier holder recorded.
@@ -76,22 +91,33 @@ impl Effects {
     }
 
     fn queue(&mut self, Queued { id, effect, in_doubt }: Queued<Effect>) {
+        let shared = self.shared.clone();
+        let mut errand = |kind, work| self.errands.push(Errand { id, kind, work });
         match effect {
             Effect::Letter(effect) => self.letters.push(Queued { id, effect, in_doubt }),
             Effect::Post(effect) => self.posts.push_back(Queued { id, effect, in_doubt }),
-            effect => self.others.push(Queued { id, effect, in_doubt }),
+            Effect::Think => self.questions.push(Queued { id, effect: Question::ForModel, in_doubt }),
+            Effect::Prompt => self.questions.push(Queued { id, effect: Question::ForAgent, in_doubt }),
+            Effect::Consult { model, system, text } => {
+                errand(Kind::Repeatable, thinking::consult(shared, model, system, text).boxed())
+            }
+            Effect::Tool { job, repeatable: true } => errand(Kind::Repeatable, use_tool(shared, job, false).boxed()),
+            Effect::Tool { job, .. } => errand(Kind::Unrepeatable, use_tool(shared, job, in_doubt).boxed()),
+            Effect::Chore(chore) => errand(Kind::Repeatable, chores::run(shared, id, chore).map(Reply::Chore).boxed()),
         }
     }
 
     pub fn cancel(&mut self, id: EffectId) {
-        self.others.retain(|queued| queued.id != id);
+        self.questions.retain(|question| question.id != id);
+        self.errands.retain(|errand| errand.id != id);
         if let Some((_, task)) = self.running.remove(&id) {
             task.abort();
         }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.letters.is_empty() && self.posts.is_empty() && self.others.is_empty() && self.running.is_empty()
+        let waits = !(self.letters.is_empty() && self.posts.is_empty() && self.errands.is_empty());
+        !waits && !self.has_questions() && self.running.is_empty()
     }
 
     pub fn left_only_delivered_letters(&self) -> bool {
@@ -117,43 +143,29 @@ impl Effects {
                 lease: self.lease.clone(),
                 place: self.actor.place().unwrap_or_default(),
             };
-            self.run(id, Kind::Post, outbox.deliver(id, post, in_doubt));
+            self.run(Errand { id, kind: Kind::Post, work: outbox.deliver(id, post, in_doubt).boxed() });
         }
         self.start_letters();
-        for Queued { id, effect, in_doubt } in std::mem::take(&mut self.others) {
-            let shared = self.shared.clone();
-            match effect {
-                Effect::Consult { model, system, text } => {
-                    self.run(id, Kind::Repeatable, thinking::consult(shared, model, system, text))
-                }
-                Effect::Tool { job, repeatable: true } => self.run(id, Kind::Repeatable, use_tool(shared, job, false)),
-                Effect::Tool { job, .. } => self.run(id, Kind::Unrepeatable, use_tool(shared, job, in_doubt)),
-                Effect::Chore(chore) => {
-                    self.run(id, Kind::Repeatable, chores::run(shared, id, chore).map(Reply::Chore))
-                }
-                Effect::Think | Effect::Prompt => self.others.push(Queued { id, effect, in_doubt }),
-                Effect::Letter(_) | Effect::Post(_) => {}
-            }
-        }
+        std::mem::take(&mut self.errands).into_iter().for_each(|errand| self.run(errand));
     }
 
-    /// Whether `start` left something for a model or an outside agent, which is made from the session's state.
     pub fn has_questions(&self) -> bool {
-        !self.others.is_empty()
+        !self.questions.is_empty()
     }
 
     pub fn ask(&mut self, session: &Session, cx: &Context<'_>) {
-        for Queued { id, effect, in_doubt } in std::mem::take(&mut self.others) {
+        for Queued { id, effect: question, in_doubt } in std::mem::take(&mut self.questions) {
             let shared = self.shared.clone();
-            match effect {
-                Effect::Prompt => self.run(id, Kind::Unrepeatable, thinking::prompt(shared, session, cx, in_doubt)),
-                _ => self.run(id, Kind::Repeatable, thinking::think(shared, session, cx)),
-            }
+            let (kind, work) = match question {
+                Question::ForModel => (Kind::Repeatable, thinking::think(shared, session, cx).boxed()),
+                Question::ForAgent => (Kind::Unrepeatable, thinking::prompt(shared, session, cx, in_doubt).boxed()),
+            };
+            self.run(Errand { id, kind, work });
         }
     }
 
-    fn run(&mut self, id: EffectId, kind: Kind, work: impl Future<Output = Reply> + Send + 'static) {
-        let (shared, lease, work) = (self.shared.clone(), self.lease.clone(), Box::pin(work));
+    fn run(&mut self, Errand { id, kind, work }: Errand) {
+        let (shared, lease) = (self.shared.clone(), self.lease.clone());
         self.spawn(id, kind, async move {
             lease.confirmed().await;
             let reply = work.await;
