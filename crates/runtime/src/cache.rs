@@ -1,7 +1,7 @@
 //! Folded states, kept so that a busy chat is not read from the store for each message.
 
 use std::any::Any;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 
 use baton_bot_core::actor::Actor;
@@ -20,7 +20,7 @@ pub(crate) struct Cache(Mutex<Entries>);
 
 #[derive(Default)]
 struct Entries {
-    by_actor: BTreeMap<ActorId, Entry>,
+    by_actor: HashMap<ActorId, Entry>,
     by_age: BTreeMap<u64, ActorId>,
     puts: u64,
     bytes: usize,

@@ -1,6 +1,6 @@
 //! Keeps sends within a platform's rate, and has drafts and cards give way to real messages.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -18,9 +18,9 @@ const MAX_CHATS: usize = 1_000;
 #[derive(Default)]
 pub(crate) struct Pacing {
     next_send: Mutex<BTreeMap<AdapterId, Instant>>,
-    chats: Mutex<BTreeMap<PlaceId, Chat>>,
+    chats: Mutex<HashMap<PlaceId, Chat>>,
     /// A chat that is not known to be direct gets a group's slower pace.
-    direct: Mutex<BTreeSet<PlaceId>>,
+    direct: Mutex<HashSet<PlaceId>>,
 }
 
 struct Chat {
