@@ -19,9 +19,14 @@ async fn a_connection_is_used_again_though_its_body_ends_after_the_reply() {
     let (clients, request) = (clients(server.options(Compatible)), request(vec![Message::user("Hello")]));
 
     assert_eq!(clients.complete(&request, &Screen::default()).await.unwrap().message.text, "Hi.");
-    tokio::time::sleep(Duration::from_millis(20)).await;
+    let tasks = || tokio::runtime::Handle::current().metrics().num_alive_tasks();
+    let (with_open_body, pause) = (tasks(), || tokio::time::sleep(Duration::from_millis(20)));
+    pause().await;
     drop(open);
-    tokio::time::sleep(Duration::from_millis(100)).await;
+    // A task ends once the body is read, or the connection is dropped.
+    while tasks() >= with_open_body {
+        pause().await;
+    }
     clients.complete(&request, &Screen::default()).await.unwrap();
     let seen = server.seen();
     assert_eq!(seen[0].peer, seen[1].peer);
