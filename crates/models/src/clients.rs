@@ -39,8 +39,7 @@ impl ModelClients {
             let sharing = models.values().filter(|other| other.identity() == options.identity());
             gate.set_limit(sharing.filter_map(|other| other.max_concurrent).min());
             let http = servers.entry((options.base_url.origin(), options.timeouts.connect)).or_default().clone();
-            let endpoint = Endpoint { options: options.clone(), gate, http, refuses_tools: false.into() };
-            endpoints.insert(name.clone(), Arc::new(endpoint));
+            endpoints.insert(name.clone(), Arc::new(Endpoint::new(options.clone(), gate, http)));
         }
     }
 

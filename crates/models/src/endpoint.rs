@@ -7,11 +7,11 @@ use std::time::Duration;
 use baton_bot_core::ports::adapter::File;
 use baton_bot_core::ports::models::{ModelError, Reply, Request, Watcher};
 use baton_bot_core::time::spoken;
-use reqwest::RequestBuilder;
 use reqwest::multipart::{Form, Part};
+use reqwest::{RequestBuilder, Url};
 use secrecy::ExposeSecret;
 
-use crate::dialect::{self, Dialect};
+use crate::dialect;
 use crate::draft::Draft;
 use crate::exchange::{self, Http};
 use crate::fault::{Fault, Kind};
@@ -26,12 +26,18 @@ const LONGEST_IMPATIENT_WAIT: Duration = Duration::from_secs(2);
 pub struct Endpoint {
     pub options: ModelOptions,
     pub gate: Arc<Gate>,
-    pub http: Arc<Http>,
+    http: Arc<Http>,
+    completions: Url,
     /// It has said that it takes no tools, so it is not offered any again.
-    pub refuses_tools: AtomicBool,
+    refuses_tools: AtomicBool,
 }
 
 impl Endpoint {
+    pub fn new(options: ModelOptions, gate: Arc<Gate>, http: Arc<Http>) -> Self {
+        let completions = options.url(&dialect::of(options.provider).path(&options.id));
+        Endpoint { options, gate, http, completions, refuses_tools: false.into() }
+    }
+
     pub async fn complete(&self, request: &Request, watcher: &dyn Watcher) -> Result<Reply, ModelError> {
         let mut attempts = Attempts { endpoint: self, urgent: request.urgent, impatient: request.impatient, failed: 0 };
         let mut without = Without { tools: self.refuses_tools.load(Ordering::Relaxed), ..Without::default() };
@@ -55,8 +61,7 @@ impl Endpoint {
     async fn complete_once(&self, request: &Request, without: Without, watcher: &dyn Watcher) -> Result<Reply, Fault> {
         let dialect = dialect::of(self.options.provider);
         let prompt = Prompt::new(request, &self.options, without);
-        let post = self.post(dialect, &dialect.path(&self.options.id)).await?;
-        let post = dialect.write(&prompt, post);
+        let post = dialect.write(&prompt, self.post(self.completions.clone()).await?);
         let mut draft = Draft::new(watcher);
         exchange::stream(post, self.options.timeouts, dialect, &mut draft).await?;
         draft.finish(&request.model, &prompt)
@@ -77,17 +82,17 @@ impl Endpoint {
     async fn transcribe_once(&self, audio: &File) -> Result<String, Fault> {
         let file = Part::bytes(audio.bytes.clone()).file_name(format!("audio.{}", audio_format(audio)));
         let form = Form::new().text("model", self.options.id.clone()).part("file", file);
-        let post = self.post(dialect::of(self.options.provider), "audio/transcriptions").await?;
+        let post = self.post(self.options.url("audio/transcriptions")).await?;
         let reply = exchange::fetch(post.multipart(form), self.options.timeouts).await?;
         let text =
             reply["text"].as_str().ok_or_else(|| Fault::new(Kind::Refused, "the reply holds no transcript", ""))?;
         Ok(text.trim().to_owned())
     }
 
-    async fn post(&self, dialect: &dyn Dialect, path: &str) -> Result<RequestBuilder, Fault> {
-        let post = self.http.client(&self.options).await?.post(self.options.url(path));
+    async fn post(&self, url: Url) -> Result<RequestBuilder, Fault> {
+        let post = self.http.client(&self.options).await?.post(url);
         Ok(match &self.options.api_key {
-            Some(key) => dialect.authorize(post, key.expose_secret()),
+            Some(key) => dialect::of(self.options.provider).authorize(post, key.expose_secret()),
             None => post,
         })
     }
