@@ -1,6 +1,7 @@
 //! A process under measurement, read through Linux's `/proc`.
 
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
@@ -11,7 +12,13 @@ pub struct Process(Child);
 
 impl Process {
     pub fn start(command: &mut Command) -> Result<Process> {
-        Ok(Process(command.env_clear().env("BATON_LOG", "error").stdin(Stdio::null()).stdout(Stdio::null()).spawn()?))
+        let mut child =
+            command.env_clear().stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
+        // It logs at the usual level, as that has a cost. Only its failures are shown.
+        let log = BufReader::new(child.stderr.take().context("no stderr")?).lines().map_while(Result::ok);
+        let failures = log.filter(|line| !line.contains(" INFO ") && !line.contains(" WARN "));
+        std::thread::spawn(|| failures.for_each(|line| eprintln!("{line}")));
+        Ok(Process(child))
     }
 
     pub fn resident_bytes(&self) -> Result<f64> {
