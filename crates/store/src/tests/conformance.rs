@@ -334,16 +334,17 @@ async fn a_restart_reclaims_its_own_leases(p: &Pair) {
 }
 
 pub async fn only_other_processes_stir(p: &Pair) {
-    let named = async || loop {
-        if let Some(actor) = p.other.stirred().await {
-            break actor;
+    // News of earlier work can still be on its way, as between the nodes of a cluster.
+    let news_of = async |names: &[&str]| loop {
+        if let Some(news) = p.other.stirred().await.filter(|news| names.iter().any(|name| *news == actor(name))) {
+            break news;
         }
     };
     // Redis tells only those who already listen.
     for attempt in 0.. {
         assert!(attempt < 100, "nothing stirred");
         p.post(&actor("first"), &attempt.to_string()).await;
-        if tokio::time::timeout(Duration::from_millis(300), named()).await.is_ok() {
+        if tokio::time::timeout(Duration::from_millis(300), news_of(&["first"])).await.is_ok() {
             break;
         }
     }
@@ -355,11 +356,9 @@ pub async fn only_other_processes_stir(p: &Pair) {
     }
     p.hold(&actor("released")).await;
     p.store.commit(&Commit { hold: Hold::Release, ..blank(&actor("released")) }).await.unwrap();
-    let mut heard = Vec::new();
-    while heard.len() < 2 {
-        let news = tokio::time::timeout(Duration::from_secs(60), named()).await.unwrap();
-        heard.extend(Some(news).filter(|news| *news != actor("first")));
-    }
+    let touched = ["own", "brought and held", "brought and refused", "released"];
+    let next = async || tokio::time::timeout(Duration::from_secs(60), news_of(&touched)).await.unwrap();
+    let mut heard = [next().await, next().await];
     heard.sort();
     assert_eq!(heard, ["brought and refused", "released"].map(actor));
 }
