@@ -22,10 +22,13 @@ fn main() -> Result<(), Box<dyn Error>> {
 }
 
 fn linker_script(list: &str) -> String {
-    let patterns = list.lines().filter(|line| !line.starts_with('#'));
-    let used: String = patterns.map(|pattern| format!("*(.text.{pattern})\n")).collect();
-    // C's start-up code runs too, and so do many of the functions that are marked as cold.
-    format!("SECTIONS {{ .text.used : {{\n*crt*.o(.text)\n*(.text.unlikely.*)\n{used}}} }} INSERT BEFORE .text;\n")
+    let patterns = || list.lines().filter(|line| !line.starts_with('#'));
+    // The compiler names a function's section by how often it expects it to run, and is sometimes wrong.
+    let cold: String = patterns().map(|pattern| format!("*(.text.unlikely.{pattern})\n")).collect();
+    let warm: String = patterns().map(|pattern| format!("*(.text.{pattern} .text.hot.{pattern})\n")).collect();
+    // With a profile, the rest of these ran too. They must not be scattered among the cold ones, which did not.
+    let unlisted = "*(.text.hot.*)\n*(.text._R*)\n";
+    format!("SECTIONS {{ .text.used : {{\n*crt*.o(.text)\n{cold}{warm}{unlisted}}} }} INSERT BEFORE .text;\n")
 }
 
 /// Whether an empty program links with it, and runs. mold and gold refuse the script, and glibc before 2.36 the packing.
