@@ -23,8 +23,20 @@ jobs:
       NAME: baton-${{ github.ref_name }}-${{ matrix.target }}
     steps:
       - uses: actions/checkout@v5
-      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
-      - run: cargo build --release --locked -p baton-bot
+      - run: rustup toolchain install 1.95 --profile minimal --component llvm-tools && rustup default 1.95
+      # This Ubuntu's own Redis is older than Baton needs.
+      - if: runner.os == 'Linux'
+        id: redis
+        uses: mamba-org/setup-micromamba@v2
+        with:
+          environment-name: redis
+          create-args: redis-server
+      - if: runner.os == 'Linux'
+        run: scripts/build-release
+        env:
+          BATON_TEST_REDIS_SERVER: ${{ steps.redis.outputs.environment-path }}/bin/redis-server
+      - if: runner.os == 'macOS'
+        run: cargo build --release --locked -p baton-bot
       - name: Check that the tag is the version
         run: test "$(target/release/baton --version)" = "baton ${GITHUB_REF_NAME#v}"
       - name: Pack
