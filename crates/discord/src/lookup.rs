@@ -5,7 +5,9 @@ use baton_bot_core::ports::adapter::SendError;
 use baton_bot_wire::Cache;
 use baton_bot_wire::retry::is_passing;
 use serde::Deserialize;
-use serenity::all::{ApplicationFlags, ApplicationId, ChannelId, ChannelType, GuildId, RoleId, UserId};
+use serenity::all::{
+    ApplicationFlags, ApplicationId, ChannelFlags, ChannelId, ChannelType, ForumTagId, GuildId, RoleId, UserId,
+};
 use serenity::http::Route;
 use tokio::sync::OnceCell;
 
@@ -92,6 +94,24 @@ impl Discord {
         };
         let ours = self.known.under_ours.get_or_fetch(thread.id, ask).await?;
         Ok(ours.then(|| MessageId::new(thread.id.to_string())))
+    }
+
+    /// Where a forum requires a tag, its first that anyone may apply. Asked anew each time, as tags come and go.
+    pub(crate) async fn required_tag(&self, channel_id: ChannelId) -> Result<Option<ForumTagId>, Error> {
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
+        struct Forum {
+            flags: ChannelFlags,
+            available_tags: Vec<Tag>,
+        }
+        #[derive(Deserialize)]
+        struct Tag {
+            id: ForumTagId,
+            moderated: bool,
+        }
+        let forum: Forum = self.api.get(Route::Channel { channel_id }).await?;
+        let mildest = forum.available_tags.iter().min_by_key(|tag| tag.moderated);
+        Ok(mildest.filter(|_| forum.flags.contains(ChannelFlags::REQUIRE_TAG)).map(|tag| tag.id))
     }
 
     /// The role that Discord made for the bot, which the mention picker offers under the same name.

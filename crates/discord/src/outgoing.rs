@@ -102,7 +102,7 @@ impl Discord {
             CreateMessage::new().content(markup::escape(&name)).allowed_mentions(CreateAllowedMentions::new());
         let thread: Identified = match (self.channel(channel_id).await?.kind, under) {
             (ChannelType::Forum | MEDIA_CHANNEL, _) => {
-                let post = CreateForumPost::new(name, opening);
+                let post = CreateForumPost::new(name, opening).set_applied_tags(self.required_tag(channel_id).await?);
                 self.api.send(Post, Route::ChannelForumPosts { channel_id }, &post).await?
             }
             (ChannelType::Text | ChannelType::News, under) => {

@@ -96,6 +96,13 @@ impl Discord {
         id
     }
 
+    /// Each tag is an id, and whether it is for moderators.
+    pub fn set_tags(&self, forum: &str, required: bool, tags: &[(&str, bool)]) {
+        let tags: Vec<_> = tags.iter().map(|(id, moderated)| json!({ "id": id, "moderated": moderated })).collect();
+        let settings = json!({ "flags": u8::from(required) << 4, "available_tags": tags });
+        self.state().channels.entry(forum.to_owned()).and_modify(|it| *it = merged(it.take(), settings));
+    }
+
     /// Sends an event to the sessions of its shard. A session that is away gets it on resuming.
     pub fn dispatch(&self, kind: &str, body: Value) {
         let mut state = self.state();

@@ -89,6 +89,8 @@ impl Discord {
             }
             "POST channels/*/threads" => {
                 require(self.is_forum(ids[0]), "not a forum")?;
+                let needs_tag = self.known_channel(ids[0])?["flags"].as_u64().is_some_and(|flags| flags & 1 << 4 != 0);
+                require(!needs_tag || !items(&params["applied_tags"]).is_empty(), "A tag is required")?;
                 require((1..=100).contains(&text(&params["name"]).chars().count()), "bad name")?;
                 let (id, content) = (self.next_id(), text(&params["message"]["content"]));
                 require(!content.is_empty(), "Cannot send an empty message")?;

@@ -95,6 +95,18 @@ async fn a_forum_post_is_a_thread_of_its_forum() {
 }
 
 #[tokio::test]
+async fn a_forum_post_gets_a_tag_only_where_one_is_required() {
+    let (bench, discord) = Bench::discord(None).await;
+    let forum = PlaceId { chat: ChatId::new(discord.open_forum(15)), ..bench.place(TEAM) };
+    for required in [false, true] {
+        discord.set_tags(forum.chat.as_str(), required, &[("71", true), ("72", false), ("73", false)]);
+        bench.adapter.open_thread(&forum, None, "a result").await.unwrap();
+    }
+    let posts = bench.board().calls("POST channels/*/threads");
+    assert_eq!(Vec::from_iter(posts.iter().map(|post| &post["applied_tags"])), [&json!(null), &json!(["72"])]);
+}
+
+#[tokio::test]
 async fn a_forum_refuses_messages_of_its_own() {
     let (bench, discord) = Bench::discord(None).await;
     let mut draft = bench.draft(TEAM, "a result");
