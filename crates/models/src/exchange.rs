@@ -31,6 +31,8 @@ impl Http {
                 .connect_timeout(options.timeouts.connect)
                 // A redirect would take the key to a host that it was not set for.
                 .redirect(reqwest::redirect::Policy::none())
+                // `Attempts` retries, so the request need not be copied for that.
+                .retry(reqwest::retry::never().max_retries_per_request(0))
                 .tls_built_in_root_certs(options.base_url.scheme() == "https");
             if is_loopback(&options.base_url) {
                 builder = builder.no_proxy();

@@ -14,7 +14,9 @@ pub const ANSWER_WITHIN: Duration = Duration::from_secs(20);
 pub const TRANSFER_WITHIN: Duration = Duration::from_secs(180);
 
 pub fn client() -> Client {
-    let builder = Client::builder().use_preconfigured_tls(tls::config()).referer(false);
+    // Its retries are for HTTP/2 only, yet it would copy every request for them.
+    let no_retries = reqwest::retry::never().max_retries_per_request(0);
+    let builder = Client::builder().use_preconfigured_tls(tls::config()).referer(false).retry(no_retries);
     builder.connect_timeout(CONNECT_WITHIN).timeout(ANSWER_WITHIN).build().expect("reqwest uses our version of rustls")
 }
 
