@@ -1,12 +1,13 @@
 //! A Telegram and a model that answer at once, check nothing, and note when things happen.
 
 use std::collections::{HashMap, VecDeque};
+use std::convert::Infallible;
 use std::process::Command;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use axum::body::Bytes;
+use axum::body::{Body, Bytes};
 use axum::extract::{Path, State};
 use axum::routing::{any, post};
 use axum::{Json, Router};
@@ -173,7 +174,7 @@ async fn telegram(
 }
 
 /// A child is held. `team N TAG` starts N children, and all else gets `pong`.
-async fn model(State(stand_ins): State<StandIns>, body: Bytes) -> ([(&'static str, &'static str); 1], String) {
+async fn model(State(stand_ins): State<StandIns>, body: Bytes) -> ([(&'static str, &'static str); 1], Body) {
     let text = String::from_utf8_lossy(&body);
     let last = text.rsplit_once("\"content\":\"").and_then(|(_, rest)| rest.split('"').next()).unwrap_or_default();
     let delta = if let Some(goal) = last.strip_prefix("Your goal: ") {
@@ -190,6 +191,20 @@ async fn model(State(stand_ins): State<StandIns>, body: Bytes) -> ([(&'static st
         stand_ins.desk().last_request = body.clone();
         json!({"content": "pong"})
     };
-    let chunk = json!({"choices": [{"delta": delta, "finish_reason": "stop"}], "usage": {"prompt_tokens": 1, "completion_tokens": 1}});
-    ([("content-type", "text/event-stream")], format!("data: {chunk}\n\ndata: [DONE]\n\n"))
+    ([("content-type", "text/event-stream")], streamed(delta))
+}
+
+/// As providers send a reply: chunked, in several events. The release's profile would not know that path otherwise.
+fn streamed(delta: Value) -> Body {
+    let event = |choices: Value, usage: Value| {
+        let chunk = json!({"id": "reply", "object": "chat.completion.chunk", "choices": choices, "usage": usage});
+        format!("data: {chunk}\n\n")
+    };
+    let events = [
+        event(json!([{"index": 0, "delta": delta, "finish_reason": null}]), Value::Null),
+        event(json!([{"index": 0, "delta": {}, "finish_reason": "stop"}]), Value::Null),
+        event(json!([]), json!({"prompt_tokens": 1, "completion_tokens": 1})),
+        "data: [DONE]\n\n".to_owned(),
+    ];
+    Body::from_stream(futures::stream::iter(events.map(Ok::<_, Infallible>)))
 }
