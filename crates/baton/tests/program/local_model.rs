@@ -25,7 +25,7 @@ fn import_gpt2(machine: &Machine) {
     writeln!(std::io::stderr(), "The hub refuses SmolLM2: its import is NOT tested, and GPT-2 answers instead.")
         .unwrap();
     let mut script = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/import-gpt2"));
-    let imported = run(script.env("OLLAMA_HOST", format!("127.0.0.1:{}", machine.ollama_port)), "");
+    let imported = run(script.env("OLLAMA_HOST", machine.ollama_host()), "");
     assert_eq!(imported.status, Some(0), "{imported:?}");
 }
 

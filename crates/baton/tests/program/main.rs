@@ -36,6 +36,10 @@ impl Machine {
         Machine { home: tempfile::tempdir().unwrap(), ollama_port, llama_port, ollama_socket, llama_socket }
     }
 
+    fn ollama_host(&self) -> String {
+        format!("127.0.0.1:{}", self.ollama_port)
+    }
+
     fn command(&self, arguments: &[&str]) -> Command {
         let (mut command, home) = (Command::new(env!("CARGO_BIN_EXE_baton")), self.home.path());
         let is_config = |name: &str| {
@@ -45,7 +49,7 @@ impl Machine {
             command.env_remove(name);
         }
         command.args(arguments).current_dir(home).env("XDG_CONFIG_HOME", home).env("XDG_DATA_HOME", home);
-        command.env("OLLAMA_HOST", format!("127.0.0.1:{}", self.ollama_port)).env("OLLAMA_MODELS", home.join("models"));
+        command.env("OLLAMA_HOST", self.ollama_host()).env("OLLAMA_MODELS", home.join("models"));
         command.env("LLAMA_ARG_PORT", self.llama_port.to_string());
         command
     }
