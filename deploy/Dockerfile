@@ -5,8 +5,8 @@ FROM rust:1.95-slim-trixie AS build
 WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry --mount=type=cache,target=/src/target \
-    cargo build --release --locked -p baton-bot \
-    && install -D target/release/baton /out/usr/local/bin/baton \
+    cargo build --profile dist --locked -p baton-bot \
+    && install -D target/dist/baton /out/usr/local/bin/baton \
     && install -d -o 65532 -g 65532 -m 700 /out/var/lib/baton
 
 FROM debian:trixie-slim AS shell

@@ -23,26 +23,14 @@ jobs:
       NAME: baton-${{ github.ref_name }}-${{ matrix.target }}
     steps:
       - uses: actions/checkout@v5
-      - run: rustup toolchain install 1.95 --profile minimal --component llvm-tools && rustup default 1.95
-      # This Ubuntu's own Redis is older than Baton needs.
-      - if: runner.os == 'Linux'
-        id: redis
-        uses: mamba-org/setup-micromamba@v2
-        with:
-          environment-name: redis
-          create-args: redis-server
-      - if: runner.os == 'Linux'
-        run: scripts/build-release
-        env:
-          BATON_TEST_REDIS_SERVER: ${{ steps.redis.outputs.environment-path }}/bin/redis-server
-      - if: runner.os == 'macOS'
-        run: cargo build --release --locked -p baton-bot
+      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - run: cargo build --profile dist --locked -p baton-bot
       - name: Check that the tag is the version
-        run: test "$(target/release/baton --version)" = "baton ${GITHUB_REF_NAME#v}"
+        run: test "$(target/dist/baton --version)" = "baton ${GITHUB_REF_NAME#v}"
       - name: Pack
         run: |
           mkdir -p "$NAME/completions"
-          cp target/release/baton LICENSE README.md "$NAME"
+          cp target/dist/baton LICENSE README.md "$NAME"
           for shell in bash fish zsh; do "$NAME/baton" completions "$shell" >"$NAME/completions/baton.$shell"; done
           tar czf "$NAME.tar.gz" "$NAME"
       - uses: actions/upload-artifact@v4

@@ -5,24 +5,21 @@ use std::time::Duration;
 
 use baton_bot_core::ports::adapter::{Rejected, SendError};
 use baton_bot_wire::retry::Setback;
-use baton_bot_wire::{http, rejected, tls};
-use hyper_rustls::HttpsConnectorBuilder;
-use hyper_util::client::legacy;
+use baton_bot_wire::{http, rejected};
 use reqwest::Url;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use slack_morphism::errors::SlackClientError;
-use slack_morphism::hyper_tokio::{SlackClientHyperConnector, SlackHyperClient};
 use slack_morphism::{ClientResult, SlackApiToken, SlackClient};
 use tokio::sync::OnceCell;
-use tokio::time::timeout;
 
 use crate::Options;
+use crate::connector::Connector;
 
 pub struct Api {
-    client: SlackHyperClient,
+    client: SlackClient<Connector>,
     /// For what the SDK cannot do: bounded downloads, and reading headers.
     plain: reqwest::Client,
     origin: String,
@@ -48,10 +45,9 @@ pub struct Me {
 impl Api {
     pub fn new(options: &Options) -> Self {
         let origin = http::origin(options.api_url.as_deref(), "https://slack.com");
-        let https = HttpsConnectorBuilder::new().with_tls_config(tls::config()).https_or_http().enable_http1().build();
-        let connector = SlackClientHyperConnector::with_connector(https).with_slack_api_url(&format!("{origin}/api"));
-        let (client, bot_token) = (SlackClient::new(connector), options.bot_token.clone());
-        Api { client, plain: http::client(), origin, bot_token, me: OnceCell::new() }
+        let plain = http::client();
+        let client = SlackClient::new(Connector::new(plain.clone(), &origin));
+        Api { client, plain, origin, bot_token: options.bot_token.clone(), me: OnceCell::new() }
     }
 
     pub async fn me(&self) -> Result<&Me, Error> {
@@ -119,24 +115,10 @@ fn sdk_token(token: &SecretString) -> SlackApiToken {
 }
 
 async fn answer<T>(call: impl Future<Output = ClientResult<T>>) -> Result<T, Error> {
-    let late = |_| Error::Other(SendError::Unknown("Slack did not answer in time".into()));
-    timeout(http::ANSWER_WITHIN, call).await.map_err(late)?.map_err(|error| match error {
+    call.await.map_err(|error| match error {
         SlackClientError::ApiError(error) => Error::Said(error.code),
-        SlackClientError::RateLimitError(limit) => {
-            Error::Other(SendError::RateLimited(limit.retry_after.unwrap_or(Duration::from_secs(5))))
-        }
-        SlackClientError::HttpError(error) => Error::Other(http::status_error(error.status_code, "")),
-        SlackClientError::HttpProtocolError(error) => Error::Other(broken(error.cause.as_deref())),
-        SlackClientError::SystemError(error) => Error::Other(broken(error.cause.as_deref())),
-        // The SDK's own words would quote the whole answer.
-        _ => Error::Other(SendError::Unknown("an answer that is not Slack's".into())),
+        other => Error::Other(crate::connector::send_error(other)),
     })
-}
-
-fn broken(cause: Option<&(dyn std::error::Error + Send + Sync + 'static)>) -> SendError {
-    let why = cause.map_or("the connection broke".into(), |cause| http::with_causes(cause));
-    let never_left = cause.and_then(|cause| cause.downcast_ref()).is_some_and(legacy::Error::is_connect);
-    if never_left { SendError::Failed(why) } else { SendError::Unknown(why) }
 }
 
 pub fn bad_bot_token(why: &str) -> Rejected {

@@ -3,6 +3,7 @@
 //! Internal to Baton: this crate has no stable API.
 
 mod api;
+mod connector;
 mod diagnose;
 mod history;
 mod incoming;

@@ -13,9 +13,9 @@ use reqwest::{Client, RequestBuilder, StatusCode, Url};
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use teloxide::payloads::{GetFile, GetMe, SendDocument, SendMessage};
-use teloxide::requests::Payload;
-use teloxide::types::FileId;
+use teloxide_core::payloads::{GetFile, GetMe, SendDocument, SendMessage};
+use teloxide_core::requests::Payload;
+use teloxide_core::types::FileId;
 
 use crate::Options;
 
@@ -97,7 +97,7 @@ impl Api {
     }
 
     pub async fn download(&self, id: &str, max_bytes: u64) -> Result<Vec<u8>, SendError> {
-        let file: teloxide::types::File = self.call(&GetFile::new(FileId(id.to_owned()))).await?;
+        let file: teloxide_core::types::File = self.call(&GetFile::new(FileId(id.to_owned()))).await?;
         let url = format!("{}/file/bot{}/{}", self.origin, self.token.expose_secret(), file.path);
         http::download(self.client.get(url), max_bytes).await
     }

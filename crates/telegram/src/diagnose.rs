@@ -3,8 +3,8 @@
 use baton_bot_core::ports::adapter::Finding;
 use baton_bot_wire::{rejected, unreachable};
 use serde::de::IgnoredAny;
-use teloxide::payloads::{GetUpdates, GetWebhookInfo};
-use teloxide::types::WebhookInfo;
+use teloxide_core::payloads::{GetUpdates, GetWebhookInfo};
+use teloxide_core::types::WebhookInfo;
 
 use crate::Options;
 use crate::api::Api;

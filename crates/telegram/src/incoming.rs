@@ -4,7 +4,7 @@ use baton_bot_core::command::COMMANDS;
 use baton_bot_core::ids::{AdapterId, ChatId, MessageId, PlaceId, ThreadId, UserId};
 use baton_bot_core::ports::adapter::{Attachment, Body, Incoming, Person, Quote, Said};
 use serde_json::Value;
-use teloxide::types::{CallbackQuery, Chat, ChatMigration, FileMeta, Message, MessageEntityKind, Update, User};
+use teloxide_core::types::{CallbackQuery, Chat, ChatMigration, FileMeta, Message, MessageEntityKind, Update, User};
 
 use crate::api::Me;
 

@@ -7,8 +7,8 @@ use baton_bot_core::ports::adapter::{Button, Outgoing, REPEAT_MARK, SendError};
 use baton_bot_wire::{clip, thread_name};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use teloxide::payloads::{CreateForumTopic, EditMessageText, GetChat, SendChatAction, SendMessage};
-use teloxide::types::{self as tg, ChatAction, InlineKeyboardButton, InlineKeyboardMarkup, ParseMode};
+use teloxide_core::payloads::{CreateForumTopic, EditMessageText, GetChat, SendChatAction, SendMessage};
+use teloxide_core::types::{self as tg, ChatAction, InlineKeyboardButton, InlineKeyboardMarkup, ParseMode};
 
 use crate::api::{Api, Error};
 use crate::markup::{disarm, escape};

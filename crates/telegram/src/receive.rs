@@ -13,8 +13,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use subtle::ConstantTimeEq;
-use teloxide::payloads::{AnswerCallbackQuery, DeleteWebhook, GetUpdates, SetMyCommands, SetWebhook};
-use teloxide::types::{AllowedUpdate, BotCommand, UpdateKind};
+use teloxide_core::payloads::{AnswerCallbackQuery, DeleteWebhook, GetUpdates, SetMyCommands, SetWebhook};
+use teloxide_core::types::{AllowedUpdate, BotCommand, UpdateKind};
 
 use crate::api::{Api, Error};
 use crate::incoming::{self, Reader};

@@ -1,0 +1,128 @@
+//! Carries slack-morphism's requests over the HTTP client that every adapter uses.
+
+use std::time::Duration;
+
+use baton_bot_core::ports::adapter::SendError;
+use baton_bot_wire::http;
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
+use reqwest::{Client, RequestBuilder, StatusCode, Url};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use slack_morphism::errors::{SlackClientApiError, SlackClientError, SlackClientSystemError};
+use slack_morphism::multipart_form::FileMultipartData;
+use slack_morphism::{
+    ClientResult, SlackClientApiCallContext as Context, SlackClientHttpConnector, SlackClientId, SlackClientSecret,
+};
+
+type Answer<'a, T> = BoxFuture<'a, ClientResult<T>>;
+
+pub struct Connector {
+    client: Client,
+    api_url: String,
+}
+
+/// What every answer of the Web API says about itself.
+#[derive(Deserialize)]
+struct Envelope {
+    error: Option<String>,
+}
+
+impl Connector {
+    pub fn new(client: Client, origin: &str) -> Self {
+        Connector { client, api_url: format!("{origin}/api") }
+    }
+}
+
+impl SlackClientHttpConnector for Connector {
+    fn create_method_uri_path(&self, method: &str) -> ClientResult<Url> {
+        Ok(format!("{}/{method}", self.api_url).parse()?)
+    }
+
+    fn http_get_uri<'a, T>(&'a self, url: Url, context: Context<'a>) -> Answer<'a, T>
+    where
+        T: DeserializeOwned + Send + 'a,
+    {
+        send(self.client.get(url), &context)
+    }
+
+    fn http_post_uri<'a, B, T>(&'a self, url: Url, body: &'a B, context: Context<'a>) -> Answer<'a, T>
+    where
+        B: Serialize + Send + Sync,
+        T: DeserializeOwned + Send + 'a,
+    {
+        send(self.client.post(url).header(CONTENT_TYPE, "application/json; charset=utf-8").json(body), &context)
+    }
+
+    fn http_get_with_client_secret<'a, T>(&'a self, _: Url, _: &SlackClientId, _: &SlackClientSecret) -> Answer<'a, T>
+    where
+        T: DeserializeOwned + Send + 'a,
+    {
+        unsupported("OAuth")
+    }
+
+    fn http_post_uri_multipart_form<'a, 'p, T, P, S>(
+        &'a self,
+        _: Url,
+        _: Option<FileMultipartData<'p>>,
+        _: &'p P,
+        _: Context<'a>,
+    ) -> Answer<'a, T>
+    where
+        T: DeserializeOwned + Send + 'a,
+    {
+        unsupported("multipart forms")
+    }
+
+    fn http_post_uri_binary<'a, T>(&'a self, _: Url, _: String, _: &'a [u8], _: Context<'a>) -> Answer<'a, T>
+    where
+        T: DeserializeOwned + Send + 'a,
+    {
+        unsupported("uploads through the SDK")
+    }
+}
+
+fn send<'a, T: DeserializeOwned + Send + 'a>(mut request: RequestBuilder, context: &Context<'_>) -> Answer<'a, T> {
+    if let Some(token) = context.token {
+        request = request.bearer_auth(&token.token_value.0);
+    }
+    async move {
+        let body = body_of(request).await.map_err(sdk_error)?;
+        // serde's own words could quote the answer.
+        let unreadable = |_| sdk_error(SendError::Unknown("an answer that is not Slack's".into()));
+        match serde_json::from_slice::<Envelope>(&body).map_err(unreadable)?.error {
+            Some(code) => Err(SlackClientError::ApiError(SlackClientApiError::new(code))),
+            None => serde_json::from_slice(&body).map_err(unreadable),
+        }
+    }
+    .boxed()
+}
+
+async fn body_of(request: RequestBuilder) -> Result<Vec<u8>, SendError> {
+    let response = request.send().await.map_err(http::transport_error)?;
+    let wait = response.headers().get(RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok());
+    match (response.status(), wait) {
+        (StatusCode::OK, _) => Ok(response.bytes().await.map_err(http::transport_error)?.into()),
+        (StatusCode::TOO_MANY_REQUESTS, Some(seconds)) => Err(SendError::RateLimited(Duration::from_secs(seconds))),
+        (status, _) => Err(http::status_error(status, "")),
+    }
+}
+
+fn unsupported<'a, T: Send + 'a>(what: &str) -> Answer<'a, T> {
+    futures::future::err(sdk_error(SendError::Refused(format!("Baton does not use {what}")))).boxed()
+}
+
+/// Our error rides through the SDK as a cause, since it says whether the request may have had its effect.
+fn sdk_error(error: SendError) -> SlackClientError {
+    SlackClientError::SystemError(SlackClientSystemError::new().with_cause(Box::new(error)))
+}
+
+/// Takes back out what [`sdk_error`] put in. Any other error is the SDK's own, from before the request left.
+pub fn send_error(error: SlackClientError) -> SendError {
+    let ours = match &error {
+        SlackClientError::SystemError(system) => system.cause.as_deref().and_then(|cause| cause.downcast_ref()),
+        _ => None,
+    };
+    ours.cloned().unwrap_or_else(|| SendError::Refused(error.to_string()))
+}
