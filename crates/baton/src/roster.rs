@@ -43,6 +43,6 @@ impl StoredRoster<'_> {
             return Some(live);
         }
         let session = inspect::read::<Session>(&*self.bot.store, &child.session.actor()).await.ok()?;
-        Some(inspect::retold(&session.context))
+        Some(inspect::summary(&session.context))
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::actor::{Actor, Step};
-use crate::effect::{Asker, Reply};
+use crate::effect::{Reply, ReplyTo};
 use crate::ids::{ActorId, EffectId, PlaceId, SessionId, UserId, digest};
 use crate::post::Post;
 use crate::rights::Requester;
@@ -84,7 +84,7 @@ pub enum Input {
     /// From an admin's chat.
     Pair {
         code: Code,
-        asker: Asker,
+        asker: ReplyTo,
     },
     /// From the command line, which has checked the code: it may have lapsed by the time the bot next runs.
     Admit(Requester),
@@ -159,7 +159,7 @@ impl Access {
     }
 
     /// The shortest journal that folds to this state.
-    fn retold(self, now: Time) -> impl Iterator<Item = Event> {
+    fn shortest_journal(self, now: Time) -> impl Iterator<Item = Event> {
         (self.members.into_iter().map(Event::Paired))
             .chain(self.knocks.into_iter().map(Event::Knocked))
             .chain(self.ownership.map(Event::OwnershipOffered))
@@ -248,7 +248,7 @@ impl Step<'_, Access> {
         self.emit(Event::Knocked(Knock { who, code: Code::of(&code), at: now }));
     }
 
-    fn pair(&mut self, code: &Code, asker: &Asker) {
+    fn pair(&mut self, code: &Code, asker: &ReplyTo) {
         let knocker = self.knocker(code, self.cx.now).cloned();
         let answer = knocker.as_ref().map(|who| format!("{} is let in.", text::inline(&who.person.name, 60)));
         if let Some(who) = knocker {
@@ -280,6 +280,6 @@ impl Step<'_, Access> {
         let mut kept = Access::clone(self);
         kept.dead_letters.retain(|letter| letter.place.channel() != *chat);
         self.erase();
-        kept.retold(self.cx.now).for_each(|event| self.emit(event));
+        kept.shortest_journal(self.cx.now).for_each(|event| self.emit(event));
     }
 }

@@ -8,7 +8,9 @@ use sha2::{Digest, Sha256};
 
 use crate::access::Access;
 use crate::effect::{Effect, Hint, Reply};
-use crate::ids::{ActorId, EffectId, Lane, SpaceId};
+use crate::ids::{ActorId, EffectId, Queue, SpaceId};
+use crate::ports::store::Snapshot;
+use crate::record::{RecordError, decode};
 use crate::settings::Settings;
 use crate::space::Space;
 use crate::time::Time;
@@ -36,14 +38,23 @@ pub trait Actor: Serialize + DeserializeOwned + Clone + Send + Sync + 'static {
         None
     }
 
-    fn lane(&self) -> Lane {
-        Lane::any()
+    fn queue_name(&self) -> Queue {
+        Queue::any()
     }
 
     /// The space that its steps need to see.
     fn space(&self, _access: &Access) -> Option<SpaceId> {
         None
     }
+}
+
+/// Rebuilds an actor from a snapshot and the events after it.
+pub fn fold<A: Actor>(id: &ActorId, snapshot: Option<&Snapshot>, events: &[String]) -> Result<A, RecordError> {
+    let mut state = snapshot.map_or_else(|| Ok(A::new(id)), |snapshot| decode(&snapshot.state))?;
+    for event in events {
+        state.apply(&decode(event)?);
+    }
+    Ok(state)
 }
 
 /// All that a step may know beyond its own state. `access` and `space` are at most a second old.

@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::actor::{Actor, Step};
-use crate::chore::{Chore, Done};
 use crate::ids::{ActorId, BatchId, ChatId, MessageId, ModelName, PlaceId, SessionId, SpaceId};
+use crate::job::{Job, JobResult};
 use crate::ports::models::{self, ModelError};
 use crate::ports::tools::{ToolJob, ToolOutput};
 use crate::post::{Kind, Post, Preview};
@@ -17,7 +17,7 @@ use crate::{access, place, record, session, space};
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Effect {
-    Letter(Letter),
+    Letter(Envelope),
     /// Only a place posts, and its posts go out in order.
     Post(Post),
     /// The next step of the session's turn. The request is projected from its state, so it is never stored twice.
@@ -34,11 +34,11 @@ pub enum Effect {
         job: ToolJob,
         repeatable: bool,
     },
-    Chore(Chore),
+    Chore(Job),
 }
 
-impl From<Chore> for Effect {
-    fn from(chore: Chore) -> Self {
+impl From<Job> for Effect {
+    fn from(chore: Job) -> Self {
         Effect::Chore(chore)
     }
 }
@@ -46,21 +46,21 @@ impl From<Chore> for Effect {
 /// An input for another actor. One sender's letters arrive in order, once each.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Letter {
+pub enum Envelope {
     Place(PlaceId, place::Input),
     Session(SessionId, session::Input),
     Space(SpaceId, space::Input),
     Access(access::Input),
 }
 
-impl Letter {
+impl Envelope {
     /// The receiver, and the record for its inbox.
     pub fn seal(&self) -> (ActorId, String) {
         match self {
-            Letter::Place(id, input) => (id.actor(), record::encode(input)),
-            Letter::Session(id, input) => (id.actor(), record::encode(input)),
-            Letter::Space(id, input) => (id.actor(), record::encode(input)),
-            Letter::Access(input) => (ActorId::access(), record::encode(input)),
+            Envelope::Place(id, input) => (id.actor(), record::encode(input)),
+            Envelope::Session(id, input) => (id.actor(), record::encode(input)),
+            Envelope::Space(id, input) => (id.actor(), record::encode(input)),
+            Envelope::Access(input) => (ActorId::access(), record::encode(input)),
         }
     }
 }
@@ -82,7 +82,7 @@ pub enum Reply {
         output: ToolOutput,
         took: Duration,
     },
-    Chore(Done),
+    Job(JobResult),
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -129,29 +129,29 @@ pub enum Hint {
 /// Who waits for the answer to a request: people and models ask for the same things in the same way.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Asker {
+pub enum ReplyTo {
     Person(PlaceId),
     Call(SessionId, CallId),
 }
 
-/// Markdown for an [`Asker`]: what was done, or why not.
+/// Markdown for an [`ReplyTo`]: what was done, or why not.
 pub type Answer = Result<String, String>;
 
 impl<A: Actor> Step<'_, A> {
     pub(crate) fn tell_place(&mut self, place: &PlaceId, input: place::Input) {
-        self.effect(Effect::Letter(Letter::Place(place.clone(), input)));
+        self.effect(Effect::Letter(Envelope::Place(place.clone(), input)));
     }
 
     pub(crate) fn tell_session(&mut self, session: &SessionId, input: session::Input) {
-        self.effect(Effect::Letter(Letter::Session(session.clone(), input)));
+        self.effect(Effect::Letter(Envelope::Session(session.clone(), input)));
     }
 
     pub(crate) fn tell_space(&mut self, space: &SpaceId, input: space::Input) {
-        self.effect(Effect::Letter(Letter::Space(space.clone(), input)));
+        self.effect(Effect::Letter(Envelope::Space(space.clone(), input)));
     }
 
     pub(crate) fn tell_access(&mut self, input: access::Input) {
-        self.effect(Effect::Letter(Letter::Access(input)));
+        self.effect(Effect::Letter(Envelope::Access(input)));
     }
 
     pub(crate) fn post(&mut self, place: &PlaceId, post: Post) {
@@ -162,10 +162,12 @@ impl<A: Actor> Step<'_, A> {
         }
     }
 
-    pub(crate) fn answer(&mut self, asker: &Asker, answer: Answer) {
+    pub(crate) fn answer(&mut self, asker: &ReplyTo, answer: Answer) {
         match asker {
-            Asker::Person(place) => self.post(place, answer.map_or_else(Post::failure, Post::notice)),
-            Asker::Call(session, call) => self.tell_session(session, session::Input::Answered { call: *call, answer }),
+            ReplyTo::Person(place) => self.post(place, answer.map_or_else(Post::failure, Post::notice)),
+            ReplyTo::Call(session, call) => {
+                self.tell_session(session, session::Input::Answered { call: *call, answer })
+            }
         }
     }
 }

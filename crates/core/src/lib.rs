@@ -8,23 +8,21 @@
 
 pub mod access;
 pub mod actor;
+mod base;
 pub mod brief;
-pub mod chore;
 pub mod command;
 pub mod delegation;
 pub mod effect;
-pub mod ids;
+pub mod job;
 pub mod place;
 pub mod ports;
 pub mod post;
-pub mod record;
 pub mod rights;
 pub mod schema;
-pub mod secrets;
 pub mod session;
 pub mod settings;
 pub mod space;
 pub mod spending;
-pub mod text;
-pub mod time;
 pub mod transcript;
+
+pub use base::{ids, record, secrets, text, time};

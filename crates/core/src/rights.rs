@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::actor::Context;
 use crate::ids::{PlaceId, UserId};
 use crate::ports::adapter::{Incoming, Person};
-use crate::settings::Manners;
+use crate::settings::ChatOptions;
 
 /// A person, with where they spoke: a listed chat lets in everyone who speaks there.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -26,7 +26,7 @@ impl Requester {
 
 /// Each includes those before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Standing {
+pub enum AccessLevel {
     Stranger,
     Allowed,
     /// May use a shell, MCP and outside agents.
@@ -34,9 +34,9 @@ pub enum Standing {
 }
 
 impl Context<'_> {
-    pub fn standing(&self, who: &Requester) -> Standing {
+    pub fn access_level(&self, who: &Requester) -> AccessLevel {
         let user = who.user();
-        let Some(platform) = self.settings.platforms.get(&user.realm) else { return Standing::Stranger };
+        let Some(platform) = self.settings.platforms.get(&user.realm) else { return AccessLevel::Stranger };
         let named = !who.person.anonymous;
         let listed = named && (platform.allow_users.contains(&user.id) || self.is_admin(who));
         let chats = [&who.place.chat, &self.access.origin(&who.place).chat];
@@ -44,15 +44,15 @@ impl Context<'_> {
             listed || (named && self.access.is_paired(user)) || chats.iter().any(|c| platform.allow_chats.contains(c));
         let trusted = platform.trusted.as_ref().map_or(listed, |trusted| named && trusted.contains(&user.id));
         match (let_in, trusted) {
-            (false, _) => Standing::Stranger,
-            (true, false) => Standing::Allowed,
-            (true, true) => Standing::Trusted,
+            (false, _) => AccessLevel::Stranger,
+            (true, false) => AccessLevel::Allowed,
+            (true, true) => AccessLevel::Trusted,
         }
     }
 
     /// Work that several people steered has the least of their rights.
-    pub fn least_standing(&self, people: &[Requester]) -> Standing {
-        people.iter().map(|who| self.standing(who)).min().unwrap_or(Standing::Stranger)
+    pub fn least_access_level(&self, people: &[Requester]) -> AccessLevel {
+        people.iter().map(|who| self.access_level(who)).min().unwrap_or(AccessLevel::Stranger)
     }
 
     pub fn is_admin(&self, who: &Requester) -> bool {
@@ -67,14 +67,16 @@ impl Context<'_> {
         who.user() == owner || self.is_admin(who)
     }
 
-    pub(crate) fn manners(&self, place: &PlaceId) -> Manners {
-        let Some(platform) = self.settings.platforms.get(&place.adapter.realm()) else { return Manners::default() };
+    pub(crate) fn chat_options(&self, place: &PlaceId) -> ChatOptions {
+        let Some(platform) = self.settings.platforms.get(&place.adapter.platform()) else {
+            return ChatOptions::default();
+        };
         let special = platform.chats.get(&place.chat).or_else(|| platform.chats.get(&self.access.origin(place).chat));
-        special.copied().unwrap_or(platform.manners)
+        special.copied().unwrap_or(platform.chat_options)
     }
 
     /// Nobody is there to answer a question.
     pub(crate) fn is_one_shot(&self, place: &PlaceId) -> bool {
-        self.settings.platforms.get(&place.adapter.realm()).is_some_and(|platform| platform.one_shot)
+        self.settings.platforms.get(&place.adapter.platform()).is_some_and(|platform| platform.one_shot)
     }
 }

@@ -16,7 +16,7 @@ pub struct Settings {
     pub profiles: BTreeMap<ProfileName, Profile>,
     pub delegation: Delegation,
     pub budgets: Budgets,
-    /// By [`AdapterId::realm`].
+    /// By [`AdapterId::platform`].
     pub platforms: BTreeMap<AdapterId, Platform>,
     pub limits: Limits,
     /// The model that turns voice notes into text.
@@ -193,23 +193,23 @@ pub struct Platform {
     pub admins: BTreeSet<String>,
     /// `None`: those in `allow_users` and admins.
     pub trusted: Option<BTreeSet<String>>,
-    pub manners: Manners,
-    /// Chats that differ from `manners`.
-    pub chats: BTreeMap<ChatId, Manners>,
+    pub chat_options: ChatOptions,
+    /// Chats that differ from `chat_options`.
+    pub chats: BTreeMap<ChatId, ChatOptions>,
     /// The process answers one question and exits, so `oneshot_max_children` applies.
     pub one_shot: bool,
 }
 
 /// How the bot behaves in a group.
 #[derive(Debug, Clone, Copy)]
-pub struct Manners {
+pub struct ChatOptions {
     pub require_mention: bool,
     pub reply_in_thread: bool,
 }
 
-impl Default for Manners {
+impl Default for ChatOptions {
     fn default() -> Self {
-        Manners { require_mention: true, reply_in_thread: false }
+        ChatOptions { require_mention: true, reply_in_thread: false }
     }
 }
 

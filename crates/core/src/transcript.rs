@@ -27,14 +27,14 @@ impl Message {
     }
 
     /// As a line of a log or a summary, in about `max` bytes.
-    pub fn retold(&self, max: usize) -> String {
+    pub fn summary(&self, max: usize) -> String {
         let whole = match self {
             Message::User { text, .. } => format!("user: {text}"),
             Message::Assistant(assistant) => {
                 let said = (!assistant.text.is_empty()).then(|| format!("assistant: {}", assistant.text));
-                said.into_iter().chain(assistant.calls.iter().map(ToolCall::retold)).collect::<Vec<_>>().join("\n")
+                said.into_iter().chain(assistant.calls.iter().map(ToolCall::summary)).collect::<Vec<_>>().join("\n")
             }
-            Message::Tool(result) => result.retold(),
+            Message::Tool(result) => result.summary(),
         };
         text::clip(&whole, max).into_owned()
     }
@@ -81,13 +81,13 @@ pub struct ToolResult {
 }
 
 impl ToolCall {
-    pub fn retold(&self) -> String {
+    pub fn summary(&self) -> String {
         format!("→ {} {}", self.name, self.arguments)
     }
 }
 
 impl ToolResult {
-    pub fn retold(&self) -> String {
+    pub fn summary(&self) -> String {
         format!("{} {}", if self.failed { "✗" } else { "←" }, self.text)
     }
 }

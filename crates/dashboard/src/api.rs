@@ -127,7 +127,7 @@ impl Bot {
         if !child.is_unfinished() {
             return Err(Refusal::Finished);
         }
-        self.runtime.tell(&child.operators_letter(&place, action(&child))).await?;
+        self.runtime.tell(&child.operators_envelope(&place, action(&child))).await?;
         Ok(Json(Value::Null))
     }
 }
@@ -153,7 +153,7 @@ async fn session(bot: Of, which: Query<WhichSession>) -> Answer {
     let session: Session = inspect::read(&*bot.store, &which.session.actor()).await?;
     let (agent, spent) = (&session.agent, session.spent.summary());
     Ok(Json(
-        json!({ "profile": agent.profile, "model": agent.model, "spent": spent, "log": inspect::retold(&session.context) }),
+        json!({ "profile": agent.profile, "model": agent.model, "spent": spent, "log": inspect::summary(&session.context) }),
     ))
 }
 
@@ -161,7 +161,7 @@ async fn child(bot: Of, which: Query<WhichChild>) -> Answer {
     let (place, child) = bot.find(&which).await?;
     let log = match inspect::log_tail(&bot.data_dir, &child, LOG_TAIL_BYTES).await? {
         Some(log) => log,
-        None => inspect::retold(&inspect::read::<Session>(&*bot.store, &child.session.actor()).await?.context),
+        None => inspect::summary(&inspect::read::<Session>(&*bot.store, &child.session.actor()).await?.context),
     };
     Ok(Json(json!({ "child": views::child(&place, &child, Clock::system().now()), "log": log })))
 }

@@ -56,7 +56,7 @@ impl Discord {
     }
 
     pub(crate) fn person(&self, user: &User, nick: Option<&str>) -> Person {
-        let id = ids::UserId { realm: self.options.id.realm(), id: user.id.to_string() };
+        let id = ids::UserId { realm: self.options.id.platform(), id: user.id.to_string() };
         Person { id, name: nick.unwrap_or(user.display_name()).to_owned(), anonymous: false }
     }
 

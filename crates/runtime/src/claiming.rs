@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use baton_bot_core::actor::Actor;
 use baton_bot_core::ids::ActorId;
-use baton_bot_core::ports::store::{Claim, Claimed, Committed, Held, Mail, StoreError, Token};
+use baton_bot_core::ports::store::{Claim, Claimed, Committed, FencingToken, Held, InboxEntry, StoreError};
 use tokio::time::Instant;
 
 use crate::driver::{Cause, Trouble};
@@ -20,7 +20,7 @@ pub(crate) struct Claimant<'a> {
     pub shared: &'a Arc<Shared>,
     pub id: &'a ActorId,
     pub lease: &'a Arc<Lease>,
-    pub token: Token,
+    pub token: FencingToken,
     /// The numbers of inputs that earlier tenures could not step.
     pub skipped: &'a [u64],
 }
@@ -46,7 +46,7 @@ impl<'a> Claimant<'a> {
     /// one call store them, claim and commit.
     pub async fn guess<A: Actor>(self, mut tenure: Tenure<'a, A>, cause: Cause) -> Begun<'a, A> {
         let (known, mail) = (tenure.stamp(), self.lease.take_mail());
-        let inbox = (1..).zip(&mail.parcels).map(|(number, parcel)| Mail { number, input: parcel.input.clone() });
+        let inbox = (1..).zip(&mail.parcels).map(|(number, parcel)| InboxEntry { number, input: parcel.input.clone() });
         let Ok(plan) = tenure.plan(inbox.collect()).await else {
             return self.load(Loaded::blank(self.id), mail, cause).await;
         };
@@ -66,7 +66,7 @@ impl<'a> Claimant<'a> {
         self.take_up(held, known, cause).await
     }
 
-    async fn claim(self, known: Option<Token>, mail: Load, guess: Option<&Plan>) -> Result<Claimed, StoreError> {
+    async fn claim(self, known: Option<FencingToken>, mail: Load, guess: Option<&Plan>) -> Result<Claimed, StoreError> {
         let Claimant { shared, id, token, .. } = self;
         let (guess, until) = (guess.map(|plan| plan.commit.borrowed()), Instant::now() + shared.lease);
         let plain = Claim::new(id, &shared.replica, token, shared.lease, &shared.lanes);

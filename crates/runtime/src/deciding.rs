@@ -7,11 +7,11 @@ use std::time::Duration;
 use baton_bot_core::actor::{Actor, Decisions, Step};
 use baton_bot_core::effect::{Effect, Reply};
 use baton_bot_core::ids::{ActorId, EffectId};
-use baton_bot_core::ports::store::Mail;
+use baton_bot_core::ports::store::InboxEntry;
 use baton_bot_core::record::{self, RecordError};
 
-use crate::chores;
 use crate::driver::Trouble;
+use crate::jobs;
 use crate::loading::Loaded;
 use crate::shared::Shared;
 use crate::views::Views;
@@ -32,7 +32,7 @@ pub(crate) async fn decide<A: Actor>(
     id: &ActorId,
     loaded: &mut Loaded<A>,
     replies: Vec<(EffectId, Reply)>,
-    inbox: impl Iterator<Item = Mail>,
+    inbox: impl Iterator<Item = InboxEntry>,
 ) -> Result<Decisions<A>, Trouble> {
     let views = shared.views_for(&*loaded.state).await?;
     let decided = Decisions::new(loaded.last_effect, shared.randomness.bytes());
@@ -55,7 +55,7 @@ pub(crate) async fn decide<A: Actor>(
 }
 
 impl<A: Actor> Deciding<'_, A> {
-    async fn receive(&mut self, Mail { number, input }: Mail) -> Result<(), Trouble> {
+    async fn receive(&mut self, InboxEntry { number, input }: InboxEntry) -> Result<(), Trouble> {
         let stepped = match record::decode(&input) {
             Ok(input) => self.step(|step| A::receive(step, input)).await,
             Err(error) => Err(error.into()),
@@ -82,9 +82,9 @@ impl<A: Actor> Deciding<'_, A> {
             _ => None,
         })?;
         // Boxed, or every actor's future would be as large as the largest chore's.
-        let looking = Box::pin(chores::run(self.shared.clone(), id, chore));
+        let looking = Box::pin(jobs::run(self.shared.clone(), id, chore));
         let done = tokio::time::timeout(GLANCE_WITHIN, looking).await.ok()?;
         effects.retain(|(other, _)| *other != id);
-        Some((id, Reply::Chore(self.shared.services().redactor.all(done))))
+        Some((id, Reply::Job(self.shared.services().redactor.all(done))))
     }
 }

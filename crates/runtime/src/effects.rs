@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use baton_bot_core::actor::Context;
-use baton_bot_core::effect::{Effect, Hint, Letter, Reply};
+use baton_bot_core::effect::{Effect, Envelope, Hint, Reply};
 use baton_bot_core::ids::{ActorId, EffectId};
-use baton_bot_core::ports::store::{Once, Parcel};
+use baton_bot_core::ports::store::{DedupKey, PendingInput};
 use baton_bot_core::ports::tools::{ToolJob, ToolOutput};
 use baton_bot_core::post::Post;
 use baton_bot_core::session::Session;
@@ -20,7 +20,7 @@ use crate::leases::Lease;
 use crate::outbox::Outbox;
 use crate::shared::{Shared, lock};
 use crate::tray::Handling;
-use crate::{chores, thinking};
+use crate::{jobs, thinking};
 
 const CUT_OFF: &str = "Baton restarted while this call was running, so it was cut off. It may have had all, some or none \
 of its effect. Check before you repeat it.";
@@ -29,7 +29,7 @@ pub(crate) struct Effects {
     shared: Arc<Shared>,
     actor: ActorId,
     lease: Arc<Lease>,
-    letters: Vec<Queued<Letter>>,
+    letters: Vec<Queued<Envelope>>,
     posts: VecDeque<Queued<Post>>,
     questions: Vec<Queued<Question>>,
     errands: Vec<Errand>,
@@ -103,7 +103,7 @@ impl Effects {
             }
             Effect::Tool { job, repeatable: true } => errand(Kind::Repeatable, use_tool(shared, job, false).boxed()),
             Effect::Tool { job, .. } => errand(Kind::Unrepeatable, use_tool(shared, job, in_doubt).boxed()),
-            Effect::Chore(chore) => errand(Kind::Repeatable, chores::run(shared, id, chore).map(Reply::Chore).boxed()),
+            Effect::Chore(chore) => errand(Kind::Repeatable, jobs::run(shared, id, chore).map(Reply::Job).boxed()),
         }
     }
 
@@ -219,13 +219,13 @@ impl Effects {
     }
 }
 
-async fn deliver(shared: &Arc<Shared>, sender: &ActorId, letters: &[Queued<Letter>]) {
+async fn deliver(shared: &Arc<Shared>, sender: &ActorId, letters: &[Queued<Envelope>]) {
     let handling =
         if letters.iter().any(|letter| letter.in_doubt) { Handling::StoreFirst } else { Handling::StepFirst };
-    let mut runs: Vec<(ActorId, Vec<Parcel>)> = Vec::new();
+    let mut runs: Vec<(ActorId, Vec<PendingInput>)> = Vec::new();
     for Queued { id: number, effect: letter, .. } in letters {
         let (to, input) = letter.seal();
-        let parcel = Parcel { once: Once::Sequence { sender: sender.clone(), number: *number }, input };
+        let parcel = PendingInput { once: DedupKey::Sequence { sender: sender.clone(), number: *number }, input };
         // Neighbours with one receiver travel together, so that it takes them in one step.
         match runs.last_mut().filter(|(receiver, _)| *receiver == to) {
             Some((_, parcels)) => parcels.push(parcel),

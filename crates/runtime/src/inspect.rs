@@ -56,9 +56,9 @@ pub async fn brief(store: &dyn Store, session: &SessionId, id: &BriefId) -> Resu
 }
 
 /// A session's latest messages. It stands in for a live log that is on another machine, or has been tidied away.
-pub fn retold(messages: &[Message]) -> String {
+pub fn summary(messages: &[Message]) -> String {
     let latest = &messages[messages.len().saturating_sub(RETOLD_MESSAGES)..];
-    latest.iter().map(|message| printable(&message.retold(RETOLD_MESSAGE_BYTES)) + "\n").collect()
+    latest.iter().map(|message| printable(&message.summary(RETOLD_MESSAGE_BYTES)) + "\n").collect()
 }
 
 /// Someone will print this, and a model's escape codes must not drive their terminal.

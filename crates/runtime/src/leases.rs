@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use baton_bot_core::ids::ActorId;
-use baton_bot_core::ports::store::{Parcel, Token};
+use baton_bot_core::ports::store::{FencingToken, PendingInput};
 use tokio::sync::{Notify, oneshot, watch};
 use tokio::time::Instant;
 
@@ -22,7 +22,7 @@ pub(crate) struct Leases {
 
 #[derive(Default)]
 pub(crate) struct Lease {
-    token: Mutex<Option<Token>>,
+    token: Mutex<Option<FencingToken>>,
     term: Mutex<Term>,
     /// Not a `watch`, which wakes its waiters in an order that no seed decides.
     new_term: Notify,
@@ -79,7 +79,7 @@ impl Leases {
         self.children.load(Ordering::Relaxed)
     }
 
-    pub fn claimed(&self) -> Vec<(ActorId, Token, Arc<Lease>)> {
+    pub fn claimed(&self) -> Vec<(ActorId, FencingToken, Arc<Lease>)> {
         let held = self.held.borrow();
         held.iter().filter_map(|(actor, lease)| Some((actor.clone(), (*lock(&lease.token))?, lease.clone()))).collect()
     }
@@ -107,7 +107,7 @@ impl Leases {
 }
 
 impl Lease {
-    pub fn begin(&self, token: Token, until: Instant) {
+    pub fn begin(&self, token: FencingToken, until: Instant) {
         *lock(&self.token) = Some(token);
         self.announce(Term::Until(until));
     }
@@ -118,11 +118,11 @@ impl Lease {
     }
 
     /// `until` counts from before the store was asked, so it is never later than the store's own reckoning.
-    pub fn extend(&self, token: Token, until: Instant) {
+    pub fn extend(&self, token: FencingToken, until: Instant) {
         self.set_term(token, Term::Until(until));
     }
 
-    pub fn lose(&self, token: Token) {
+    pub fn lose(&self, token: FencingToken) {
         self.set_term(token, Term::Lost);
     }
 
@@ -132,7 +132,7 @@ impl Lease {
     }
 
     /// News of an earlier claim of the same actor is ignored.
-    fn set_term(&self, token: Token, term: Term) {
+    fn set_term(&self, token: FencingToken, term: Term) {
         if *lock(&self.token) == Some(token) && *lock(&self.term) != Term::Lost {
             self.announce(term);
         }
@@ -168,7 +168,7 @@ impl Lease {
     }
 
     /// The receipt comes once they are stored, or fails if they may not be.
-    pub fn hand(&self, parcels: &[Parcel], handling: Handling) -> oneshot::Receiver<()> {
+    pub fn hand(&self, parcels: &[PendingInput], handling: Handling) -> oneshot::Receiver<()> {
         let receipt = self.tray.put(parcels, handling);
         self.nudge();
         receipt

@@ -6,13 +6,13 @@
 
 mod cache;
 mod cards;
-mod chores;
 mod claiming;
 mod deciding;
 mod driver;
 mod effects;
 mod health;
 pub mod inspect;
+mod jobs;
 mod keeper;
 mod leases;
 mod live_logs;
@@ -35,7 +35,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use baton_bot_core::access::{self, Code};
-use baton_bot_core::effect::Letter;
+use baton_bot_core::effect::Envelope;
 use baton_bot_core::ids::{AdapterId, PlaceId, ReplicaId};
 use baton_bot_core::place::Place;
 use baton_bot_core::ports::adapter::{Adapter, Rejected};
@@ -160,20 +160,20 @@ impl Runtime {
     pub async fn offer_ownership(&self) -> Option<String> {
         let (services, access) = (self.shared.services(), self.shared.access().await.ok()?);
         let has_people = |adapter: &AdapterId| {
-            let platform = services.settings.platforms.get(&adapter.realm());
+            let platform = services.settings.platforms.get(&adapter.platform());
             platform.is_some_and(|p| !(p.admins.is_empty() && p.allow_users.is_empty() && p.allow_chats.is_empty()))
-                || access.members.iter().any(|member| member.who.user().realm == adapter.realm())
+                || access.members.iter().any(|member| member.who.user().realm == adapter.platform())
         };
         if self.shared.adapters.keys().all(has_people) {
             return None;
         }
         let code = format!("{:012x}", self.shared.token().0 >> 16);
-        self.tell(&Letter::Access(access::Input::OfferOwnership(Code::of(&code)))).await.ok()?;
+        self.tell(&Envelope::Access(access::Input::OfferOwnership(Code::of(&code)))).await.ok()?;
         Some(code)
     }
 
     /// Puts an input from outside any chat into an actor's inbox.
-    pub async fn tell(&self, letter: &Letter) -> Result<(), StoreError> {
+    pub async fn tell(&self, letter: &Envelope) -> Result<(), StoreError> {
         self.shared.tell(&self.shared.services().redactor.all(letter.clone())).await
     }
 

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use baton_bot_core::actor::Actor;
+use baton_bot_core::actor::{self, Actor};
 use baton_bot_core::ids::{ActorId, EffectId};
-use baton_bot_core::ports::store::{History, Snapshot, Store, StoreError, Token};
+use baton_bot_core::ports::store::{FencingToken, History, Snapshot, Store, StoreError};
 use baton_bot_core::record::{self, RecordError};
 
 const JOURNAL_PAGE: usize = 500;
@@ -22,7 +22,7 @@ pub enum LoadError {
 #[derive(Clone)]
 pub(crate) struct Loaded<A> {
     pub state: Arc<A>,
-    pub stamp: Option<Token>,
+    pub stamp: Option<FencingToken>,
     /// Known only for an actor that was driven here.
     pub last_effect: EffectId,
     events: u64,
@@ -40,13 +40,13 @@ impl<A: Actor> Loaded<A> {
         let History::Changed { stamp, snapshot, events } = history else {
             return Ok(known.unwrap_or_else(|| Loaded::blank(id)));
         };
-        match record::fold(id, snapshot.as_ref(), &events) {
+        match actor::fold(id, snapshot.as_ref(), &events) {
             Ok(state) => Ok(Loaded::of(state, stamp, snapshot.as_ref(), &events)),
             // A snapshot can be thrown away.
             Err(RecordError::Unreadable(_)) if snapshot.is_some() => {
                 let mut events = Vec::new();
                 each_page(store, id, |page| events.extend(page)).await?;
-                Ok(Loaded::of(record::fold(id, None, &events)?, stamp, None, &events))
+                Ok(Loaded::of(actor::fold(id, None, &events)?, stamp, None, &events))
             }
             Err(error) => Err(error.into()),
         }
@@ -56,7 +56,7 @@ impl<A: Actor> Loaded<A> {
         Loaded::of(A::new(id), None, None, &[])
     }
 
-    fn of(state: A, stamp: Option<Token>, snapshot: Option<&Snapshot>, tail: &[String]) -> Self {
+    fn of(state: A, stamp: Option<FencingToken>, snapshot: Option<&Snapshot>, tail: &[String]) -> Self {
         Loaded {
             state: Arc::new(state),
             stamp,

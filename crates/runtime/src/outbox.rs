@@ -60,7 +60,7 @@ impl Outbox {
     fn note_outcome(&self, post: Post) {
         let services = self.shared.services();
         let one_shot =
-            services.settings.platforms.get(&self.place.adapter.realm()).is_some_and(|platform| platform.one_shot);
+            services.settings.platforms.get(&self.place.adapter.platform()).is_some_and(|platform| platform.one_shot);
         if one_shot {
             lock(&self.shared.settled).note(post);
         }

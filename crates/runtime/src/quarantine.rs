@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use baton_bot_core::effect::Letter;
-use baton_bot_core::ids::{ActorId, AdapterId, Lane, digest};
+use baton_bot_core::effect::Envelope;
+use baton_bot_core::ids::{ActorId, AdapterId, Queue, digest};
 use baton_bot_core::place;
 use baton_bot_core::ports::adapter::Outgoing;
-use baton_bot_core::ports::store::{Commit, Once, Parcel, Token};
+use baton_bot_core::ports::store::{Commit, DedupKey, FencingToken, PendingInput};
 use tokio::sync::OwnedMutexGuard;
 
 use crate::driver::Trouble;
@@ -48,13 +48,13 @@ impl Suspicion {
     }
 }
 
-pub(crate) async fn set_aside(shared: &Arc<Shared>, actor: &ActorId, token: Token, trouble: &Trouble) {
+pub(crate) async fn set_aside(shared: &Arc<Shared>, actor: &ActorId, token: FencingToken, trouble: &Trouble) {
     tracing::error!("setting it aside: {trouble}");
     shared.counters.set_aside.add();
     if let Some(session) = actor.session() {
-        let (to, input) = Letter::Place(session.birthplace(), place::Input::SetAside(session)).seal();
-        let once = Once::Key(format!("aside {actor}"));
-        drop(shared.deliver(&to, &[Parcel { once, input }], Handling::StoreFirst).await);
+        let (to, input) = Envelope::Place(session.birthplace(), place::Input::SetAside(session)).seal();
+        let once = DedupKey::Key(format!("aside {actor}"));
+        drop(shared.deliver(&to, &[PendingInput { once, input }], Handling::StoreFirst).await);
     }
     // A place that is set aside has no outbox, so this is said once and not stored.
     if let Some(place) = &actor.place()
@@ -66,7 +66,7 @@ pub(crate) async fn set_aside(shared: &Arc<Shared>, actor: &ActorId, token: Toke
         let key = &digest(actor.as_str())[..24];
         drop(adapter.send(&Outgoing::new(place, key, text)).await);
     }
-    let nobodys = Lane::new("aside");
+    let nobodys = Queue::new("aside");
     let commit = Commit::releasing(actor, token, shared.token(), &nobodys);
     drop(shared.persist(|| shared.store.commit(&commit)).await);
 }

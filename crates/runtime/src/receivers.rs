@@ -8,8 +8,8 @@ use async_trait::async_trait;
 use baton_bot_core::access::Access;
 use baton_bot_core::ids::{ActorId, AdapterId, PlaceId, UserId};
 use baton_bot_core::ports::adapter::{Adapter, Incoming, Intake, Person, Rejected};
-use baton_bot_core::ports::store::{Claim, Claimed, Commit, Once, Parcel, StoreError, Token};
-use baton_bot_core::rights::{Requester, Standing};
+use baton_bot_core::ports::store::{Claim, Claimed, Commit, DedupKey, FencingToken, PendingInput, StoreError};
+use baton_bot_core::rights::{AccessLevel, Requester};
 use baton_bot_core::{command, place, record};
 use tokio::time::Instant;
 
@@ -33,7 +33,7 @@ pub(crate) async fn receive(shared: Arc<Shared>, adapter: Arc<dyn Adapter>) -> O
 }
 
 async fn receive_under_lease(shared: &Shared, adapter: &dyn Adapter, intake: Arc<Door>) -> Result<(), Rejected> {
-    let (id, lane) = (ActorId::receiver(adapter.id()), adapter.id().lane());
+    let (id, lane) = (ActorId::receiver(adapter.id()), adapter.id().queue_name());
     let Some(lease) = shared.leases.enter(&id) else { return Ok(()) };
     let ended = loop {
         // A replica that stands by is as ready as it can be.
@@ -59,7 +59,7 @@ async fn receive_under_lease(shared: &Shared, adapter: &dyn Adapter, intake: Arc
     ended
 }
 
-async fn wait_for_lease(shared: &Shared, id: &ActorId, lease: &Lease) -> Token {
+async fn wait_for_lease(shared: &Shared, id: &ActorId, lease: &Lease) -> FencingToken {
     loop {
         let (token, until) = (shared.token(), Instant::now() + shared.lease);
         let claim = Claim::new(id, &shared.replica, token, shared.lease, &shared.lanes);
@@ -83,7 +83,7 @@ impl Door {
         let access = self.shared.last_access();
         let (services, space) = (self.shared.services(), Default::default());
         let cx = self.shared.context(&services, &access, &space);
-        cx.standing(who) != Standing::Stranger
+        cx.access_level(who) != AccessLevel::Stranger
     }
 }
 
@@ -99,10 +99,10 @@ impl Intake for Door {
             shared.pacing.note_direct(&event.place);
         }
         shared.counters.events.add();
-        let (to, once) = (event.place.actor(), Once::Key(event.key.clone()));
+        let (to, once) = (event.place.actor(), DedupKey::Key(event.key.clone()));
         tracing::debug!(%to, key = event.key, "event");
         let input = record::encode(&place::Input::Incoming(shared.services().redactor.all(event)));
-        shared.deliver(&to, &[Parcel { once, input }], Handling::StoreFirst).await
+        shared.deliver(&to, &[PendingInput { once, input }], Handling::StoreFirst).await
     }
 
     async fn bookmarks(&self) -> Result<BTreeMap<String, String>, StoreError> {

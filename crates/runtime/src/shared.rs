@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use baton_bot_core::access::Access;
 use baton_bot_core::actor::Context;
-use baton_bot_core::effect::Letter;
-use baton_bot_core::ids::{ActorId, AdapterId, Lane, ReplicaId};
+use baton_bot_core::effect::Envelope;
+use baton_bot_core::ids::{ActorId, AdapterId, Queue, ReplicaId};
 use baton_bot_core::ports::adapter::Adapter;
-use baton_bot_core::ports::store::{Once, Parcel, Store, StoreError, Token};
+use baton_bot_core::ports::store::{DedupKey, FencingToken, PendingInput, Store, StoreError};
 use baton_bot_core::secrets::Redactor;
 use baton_bot_core::space::Space;
 use baton_bot_core::transcript::CallId;
@@ -35,7 +35,7 @@ const BEAT: Duration = Duration::from_millis(50);
 pub(crate) struct Shared {
     pub store: Arc<dyn Store>,
     pub adapters: BTreeMap<AdapterId, Arc<dyn Adapter>>,
-    pub lanes: Vec<Lane>,
+    pub lanes: Vec<Queue>,
     pub replica: ReplicaId,
     pub lease: Duration,
     pub role: Role,
@@ -77,7 +77,7 @@ impl Shared {
             parts.adapters.into_iter().map(|adapter| (adapter.id().clone(), adapter)).collect();
         Arc::new(Shared {
             store: parts.store,
-            lanes: adapters.keys().map(AdapterId::lane).chain([Lane::any()]).collect(),
+            lanes: adapters.keys().map(AdapterId::queue_name).chain([Queue::any()]).collect(),
             adapters,
             replica: parts.replica,
             lease: parts.lease,
@@ -125,8 +125,8 @@ impl Shared {
         self.began + Duration::from_millis((beats * BEAT.as_millis()) as u64)
     }
 
-    pub fn token(&self) -> Token {
-        Token(u64::from_le_bytes(self.randomness.bytes()))
+    pub fn token(&self) -> FencingToken {
+        FencingToken(u64::from_le_bytes(self.randomness.bytes()))
     }
 
     /// Runs a task until it ends or the runtime does.
@@ -145,7 +145,7 @@ impl Shared {
     pub async fn deliver(
         self: &Arc<Self>,
         to: &ActorId,
-        parcels: &[Parcel],
+        parcels: &[PendingInput],
         handling: Handling,
     ) -> Result<(), StoreError> {
         self.wake(to, Cause::Mail);
@@ -154,7 +154,7 @@ impl Shared {
         {
             return Ok(());
         }
-        for Parcel { once, input } in parcels {
+        for PendingInput { once, input } in parcels {
             self.persist(|| self.store.append(to, once, input)).await?;
         }
         self.wake(to, Cause::Mail);
@@ -162,9 +162,9 @@ impl Shared {
     }
 
     /// For one input from outside any actor. It fails at once while the store is away.
-    pub async fn tell(self: &Arc<Self>, letter: &Letter) -> Result<(), StoreError> {
+    pub async fn tell(self: &Arc<Self>, letter: &Envelope) -> Result<(), StoreError> {
         let (to, input) = letter.seal();
-        self.store.append(&to, &Once::Key(format!("{:x}", self.token().0)), &input).await?;
+        self.store.append(&to, &DedupKey::Key(format!("{:x}", self.token().0)), &input).await?;
         self.wake(&to, Cause::Mail);
         Ok(())
     }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use baton_bot_core::actor::Actor;
 use baton_bot_core::effect::Hint;
 use baton_bot_core::ids::{ActorId, EffectId};
-use baton_bot_core::ports::store::{Commit, Committed, Hold, Mail, OwnedCommit, Token};
+use baton_bot_core::ports::store::{Commit, Committed, FencingToken, Hold, InboxEntry, OwnedCommit};
 use baton_bot_core::record::{self, RecordError};
 use baton_bot_core::session::Session;
 use baton_bot_core::time::Time;
@@ -32,7 +32,7 @@ pub(crate) struct Tenure<'a, A: Actor> {
     shared: &'a Arc<Shared>,
     id: &'a ActorId,
     lease: &'a Lease,
-    token: Token,
+    token: FencingToken,
     skipped: &'a [u64],
     loaded: Loaded<A>,
     effects: Effects,
@@ -51,7 +51,7 @@ impl<'a, A: Actor> Tenure<'a, A> {
         Tenure { shared, id, lease, token, skipped, loaded, effects, stop_by: None }
     }
 
-    pub fn stamp(&self) -> Option<Token> {
+    pub fn stamp(&self) -> Option<FencingToken> {
         self.loaded.stamp
     }
 
@@ -66,7 +66,7 @@ impl<'a, A: Actor> Tenure<'a, A> {
         self.loaded.state.wake_at(self.shared.clock.now(), &self.shared.services().settings)
     }
 
-    pub async fn step_and_commit(&mut self, inbox: Vec<Mail>) -> Result<Committed, Trouble> {
+    pub async fn step_and_commit(&mut self, inbox: Vec<InboxEntry>) -> Result<Committed, Trouble> {
         let plan = self.plan(inbox).await?;
         let (mail, until) = (self.lease.take_mail(), Instant::now() + self.shared.lease);
         let commit = Commit { parcels: &mail.parcels, ..plan.commit.borrowed() };
@@ -79,7 +79,7 @@ impl<'a, A: Actor> Tenure<'a, A> {
         Ok(committed)
     }
 
-    pub async fn plan(&mut self, inbox: Vec<Mail>) -> Result<Plan, Trouble> {
+    pub async fn plan(&mut self, inbox: Vec<InboxEntry>) -> Result<Plan, Trouble> {
         let (mut done, replies) = self.effects.take_finished();
         let consumed = inbox.last().map_or(0, |mail| mail.number);
         let inbox = inbox.into_iter().filter(|mail| !self.skipped.contains(&mail.number));
@@ -92,7 +92,7 @@ impl<'a, A: Actor> Tenure<'a, A> {
         decided.cancelled.iter().for_each(|effect| self.effects.cancel(*effect));
         decided.effects.into_iter().for_each(|(id, effect)| self.effects.add(id, effect));
 
-        let lane = self.loaded.state.lane();
+        let lane = self.loaded.state.queue_name();
         let commit = OwnedCommit {
             actor: self.id.clone(),
             token: self.token,

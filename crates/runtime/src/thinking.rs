@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use baton_bot_core::actor::Context;
-use baton_bot_core::effect::{Letter, Reply};
+use baton_bot_core::effect::{Envelope, Reply};
 use baton_bot_core::ids::{ModelName, SessionId};
 use baton_bot_core::ports::agents::Host;
 use baton_bot_core::ports::models::{self, Failure, ModelError, Request, Watcher};
@@ -105,8 +105,8 @@ struct AgentHost {
 }
 
 impl AgentHost {
-    fn letter(&self, input: Input) -> Letter {
-        Letter::Session(self.session.clone(), self.shared.services().redactor.all(input))
+    fn letter(&self, input: Input) -> Envelope {
+        Envelope::Session(self.session.clone(), self.shared.services().redactor.all(input))
     }
 }
 

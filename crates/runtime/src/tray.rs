@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use baton_bot_core::ports::store::Parcel;
+use baton_bot_core::ports::store::PendingInput;
 use tokio::sync::oneshot;
 
 use crate::shared::lock;
@@ -22,7 +22,7 @@ pub(crate) enum Handling {
 /// Dropping it tells the senders to store their parcels themselves.
 #[derive(Default)]
 pub(crate) struct Load {
-    pub parcels: Vec<Parcel>,
+    pub parcels: Vec<PendingInput>,
     receipts: Vec<(oneshot::Sender<()>, Handling)>,
 }
 
@@ -33,7 +33,7 @@ impl Default for Tray {
 }
 
 impl Tray {
-    pub fn put(&self, parcels: &[Parcel], handling: Handling) -> oneshot::Receiver<()> {
+    pub fn put(&self, parcels: &[PendingInput], handling: Handling) -> oneshot::Receiver<()> {
         let (receipt, awaited) = oneshot::channel();
         if let Some(load) = &mut *lock(&self.0) {
             load.parcels.extend_from_slice(parcels);

@@ -10,14 +10,14 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use baton_bot_core::access::Access;
-use baton_bot_core::actor::Actor;
+use baton_bot_core::actor::{Actor, fold};
 use baton_bot_core::effect::Effect;
 use baton_bot_core::ids::{ActorId, AdapterId};
 use baton_bot_core::place::Place;
 use baton_bot_core::ports::store::{
-    Claim, Claimed, Commit, Committed, Due, History, Once, Renewed, Store, StoreError, Sweep, Token,
+    Claim, Claimed, Commit, Committed, DedupKey, Due, FencingToken, History, Renewed, Store, StoreError, Sweep,
 };
-use baton_bot_core::record::{RecordError, VERSION, decode, encode, fold};
+use baton_bot_core::record::{RecordError, VERSION, decode, encode};
 use baton_bot_core::session::Session;
 use baton_bot_core::space::Space;
 use serde_json::Value;
@@ -135,7 +135,7 @@ impl Tap {
 
 #[async_trait]
 impl Store for Tap {
-    async fn append(&self, to: &ActorId, once: &Once, input: &str) -> Result<bool, StoreError> {
+    async fn append(&self, to: &ActorId, once: &DedupKey, input: &str) -> Result<bool, StoreError> {
         lock(self.1).offer(to.kind(), "input", input);
         self.0.append(to, once, input).await
     }
@@ -154,7 +154,7 @@ impl Store for Tap {
         Ok(claimed)
     }
 
-    async fn renew(&self, leases: &[(ActorId, Token)], length: Duration) -> Result<Vec<Renewed>, StoreError> {
+    async fn renew(&self, leases: &[(ActorId, FencingToken)], length: Duration) -> Result<Vec<Renewed>, StoreError> {
         self.0.renew(leases, length).await
     }
 
@@ -166,7 +166,7 @@ impl Store for Tap {
         self.0.stirred().await
     }
 
-    async fn read(&self, actor: &ActorId, known: Option<Token>) -> Result<History, StoreError> {
+    async fn read(&self, actor: &ActorId, known: Option<FencingToken>) -> Result<History, StoreError> {
         self.0.read(actor, known).await
     }
 

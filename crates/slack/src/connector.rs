@@ -71,6 +71,7 @@ impl SlackClientHttpConnector for Connector {
     ) -> Answer<'a, T>
     where
         T: DeserializeOwned + Send + 'a,
+        S: 'p,
     {
         unsupported("multipart forms")
     }

@@ -149,7 +149,7 @@ impl Slack {
         let thread = beside.thread_ts.as_ref().filter(|root| **root != beside.ts);
         let place = PlaceId { adapter: self.options.id.clone(), chat: chat.clone(), thread: thread.map(ThreadId::new) };
         let (name, ours) = tokio::join!(self.name_of(user), self.hangs_under_ours(&place, beside));
-        let from = Person { id: UserId { realm: self.options.id.realm(), id: user.into() }, name, anonymous: false };
+        let from = Person { id: UserId { realm: self.options.id.platform(), id: user.into() }, name, anonymous: false };
         let under_ours = thread.filter(|_| ours).map(MessageId::new);
         Incoming { key, place, group: !is_direct(chat), from, under_ours, body }
     }

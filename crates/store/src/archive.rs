@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use baton_bot_core::ids::{ActorId, AdapterId, EffectId, Lane};
-use baton_bot_core::ports::store::{Snapshot, StoreError, Token};
+use baton_bot_core::ids::{ActorId, AdapterId, EffectId, Queue};
+use baton_bot_core::ports::store::{FencingToken, Snapshot, StoreError};
 use baton_bot_core::time::Time;
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWrite, AsyncWriteExt, BufWriter};
@@ -16,8 +16,8 @@ const VERSION: u32 = 1;
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ActorRecord {
     pub id: ActorId,
-    pub lane: Lane,
-    pub stamp: Option<Token>,
+    pub lane: Queue,
+    pub stamp: Option<FencingToken>,
     pub wake_at: Option<Time>,
     /// The number of the last input in `inbox`, or of the last one consumed.
     pub last_mail: u64,

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use baton_bot_core::ids::{ActorId, EffectId, Lane, ReplicaId};
-use baton_bot_core::ports::store::{Claim, Commit, Due, Hold, Sweep, Token};
+use baton_bot_core::ids::{ActorId, EffectId, Queue, ReplicaId};
+use baton_bot_core::ports::store::{Claim, Commit, Due, FencingToken, Hold, Sweep};
 use baton_bot_core::time::Time;
 
 use crate::ActorRecord;
@@ -14,9 +14,9 @@ pub const END_OF_TIME: Time = Time(999_999_999_999_999);
 /// What an actor stores besides its lists.
 #[derive(Debug, Clone, Default)]
 pub struct Head {
-    pub lane: Lane,
+    pub lane: Queue,
     pub lease: Option<Lease>,
-    pub stamp: Option<Token>,
+    pub stamp: Option<FencingToken>,
     pub wake_at: Option<Time>,
     pub last_mail: u64,
     pub last_effect: EffectId,
@@ -24,14 +24,14 @@ pub struct Head {
 
 #[derive(Debug, Clone)]
 pub struct Lease {
-    pub token: Token,
+    pub token: FencingToken,
     pub replica: ReplicaId,
     pub ends: Time,
 }
 
 impl Head {
     pub fn new(actor: &ActorId) -> Self {
-        Head { lane: actor.first_lane(), ..Head::default() }
+        Head { lane: actor.first_queue(), ..Head::default() }
     }
 
     pub fn restored(record: &ActorRecord) -> Self {
@@ -46,11 +46,11 @@ impl Head {
         ActorRecord { id, lane, stamp, wake_at, last_mail, last_effect, ..ActorRecord::default() }
     }
 
-    pub fn has_stamp(&self, stamp: Option<Token>) -> bool {
+    pub fn has_stamp(&self, stamp: Option<FencingToken>) -> bool {
         stamp.is_some() && self.stamp == stamp
     }
 
-    pub fn is_held_by(&self, token: Token) -> bool {
+    pub fn is_held_by(&self, token: FencingToken) -> bool {
         self.lease.as_ref().is_some_and(|lease| lease.token == token)
     }
 
@@ -110,7 +110,7 @@ impl Head {
 }
 
 /// The stamp against which a claim's history is told. A wrong guess has spoilt the state that its caller knew.
-pub fn known(claim: &Claim<'_>) -> Option<Token> {
+pub fn known(claim: &Claim<'_>) -> Option<FencingToken> {
     claim.known.filter(|_| claim.guess.is_none())
 }
 

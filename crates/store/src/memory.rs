@@ -7,8 +7,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use baton_bot_core::ids::{ActorId, AdapterId, EffectId};
 use baton_bot_core::ports::store::{
-    Claim, Claimed, Commit, Committed, Due, Held, History, INBOX_PAGE, KEY_LIFETIME, Mail, Once, Parcel, Renewed,
-    Snapshot, Store, StoreError, Sweep, Token,
+    Claim, Claimed, Commit, Committed, DedupKey, Due, FencingToken, Held, History, INBOX_PAGE, InboxEntry,
+    KEY_LIFETIME, PendingInput, Renewed, Snapshot, Store, StoreError, Sweep,
 };
 use baton_bot_core::time::Time;
 
@@ -35,7 +35,7 @@ struct Data {
 struct Actor {
     head: Head,
     due_at: Option<Time>,
-    inbox: VecDeque<Mail>,
+    inbox: VecDeque<InboxEntry>,
     journal: Vec<String>,
     snapshot: Option<Snapshot>,
     effects: BTreeMap<EffectId, String>,
@@ -106,13 +106,13 @@ impl Actor {
         self.due_at = self.head.due_at(self.has_work(), now);
     }
 
-    fn admit(&mut self, once: &Once, now: Time) -> bool {
+    fn admit(&mut self, once: &DedupKey, now: Time) -> bool {
         match once {
-            Once::Key(key) => {
+            DedupKey::Key(key) => {
                 self.keys.retain(|_, expires| *expires > now);
                 !self.keys.contains_key(key) && self.keys.insert(key.clone(), now + KEY_LIFETIME).is_none()
             }
-            Once::Sequence { sender, number } => {
+            DedupKey::Sequence { sender, number } => {
                 let fresh = self.senders.get(sender) < Some(number);
                 if fresh {
                     self.senders.insert(sender.clone(), *number);
@@ -123,18 +123,18 @@ impl Actor {
     }
 
     /// Returns false for a repeat.
-    fn receive(&mut self, once: &Once, input: &str, now: Time) -> bool {
+    fn receive(&mut self, once: &DedupKey, input: &str, now: Time) -> bool {
         let fresh = self.admit(once, now);
         if fresh {
             self.head.last_mail += 1;
-            self.inbox.push_back(Mail { number: self.head.last_mail, input: input.to_owned() });
+            self.inbox.push_back(InboxEntry { number: self.head.last_mail, input: input.to_owned() });
             self.schedule(now);
         }
         fresh
     }
 
     /// Returns how many were new.
-    fn receive_all(&mut self, parcels: &[Parcel], now: Time) -> usize {
+    fn receive_all(&mut self, parcels: &[PendingInput], now: Time) -> usize {
         parcels.iter().filter(|parcel| self.receive(&parcel.once, &parcel.input, now)).count()
     }
 
@@ -152,7 +152,7 @@ impl Actor {
         self.schedule(now);
     }
 
-    fn history(&self, known: Option<Token>) -> History {
+    fn history(&self, known: Option<FencingToken>) -> History {
         if self.head.has_stamp(known) {
             return History::Unchanged;
         }
@@ -164,14 +164,14 @@ impl Actor {
         self.journal.iter().skip(usize::try_from(from).unwrap_or(usize::MAX)).take(limit).cloned().collect()
     }
 
-    fn page(&self) -> Vec<Mail> {
+    fn page(&self) -> Vec<InboxEntry> {
         self.inbox.iter().take(INBOX_PAGE).cloned().collect()
     }
 }
 
 #[async_trait]
 impl Store for MemoryStore {
-    async fn append(&self, to: &ActorId, once: &Once, input: &str) -> Result<bool, StoreError> {
+    async fn append(&self, to: &ActorId, once: &DedupKey, input: &str) -> Result<bool, StoreError> {
         let (now, mut data) = ((self.clock)(), self.data());
         let fresh = data.actor(to).receive(once, input, now);
         if fresh {
@@ -213,9 +213,9 @@ impl Store for MemoryStore {
         Ok(self.data().commit(commit, self.process, (self.clock)()))
     }
 
-    async fn renew(&self, leases: &[(ActorId, Token)], length: Duration) -> Result<Vec<Renewed>, StoreError> {
+    async fn renew(&self, leases: &[(ActorId, FencingToken)], length: Duration) -> Result<Vec<Renewed>, StoreError> {
         let (now, mut data) = ((self.clock)(), self.data());
-        let renew = |(id, token): &(ActorId, Token)| match data.actors.get_mut(id) {
+        let renew = |(id, token): &(ActorId, FencingToken)| match data.actors.get_mut(id) {
             Some(actor) if actor.head.is_held_by(*token) => {
                 actor.head.extend(now + length);
                 actor.schedule(now);
@@ -244,7 +244,7 @@ impl Store for MemoryStore {
         self.stirs.next().await
     }
 
-    async fn read(&self, actor: &ActorId, known: Option<Token>) -> Result<History, StoreError> {
+    async fn read(&self, actor: &ActorId, known: Option<FencingToken>) -> Result<History, StoreError> {
         Ok(self.data().actors.get(actor).unwrap_or(&Actor::default()).history(known))
     }
 
@@ -290,7 +290,7 @@ impl ManagedStore for MemoryStore {
     async fn restore(&self, record: &ActorRecord) -> Result<(), StoreError> {
         let ActorRecord { id, journal, snapshot, effects, keys, senders, .. } = record.clone();
         let (head, effects) = (Head::restored(record), effects.into_iter().collect());
-        let inbox = record.mail().map(|(number, input)| Mail { number, input: input.clone() }).collect();
+        let inbox = record.mail().map(|(number, input)| InboxEntry { number, input: input.clone() }).collect();
         let mut actor = Actor { head, due_at: None, inbox, journal, snapshot, effects, keys, senders };
         actor.schedule((self.clock)());
         self.data().actors.insert(id, actor);

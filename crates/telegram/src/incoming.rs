@@ -181,7 +181,7 @@ impl Reader {
 
     fn person(&self, user: &User, speaking_as: Option<&Chat>) -> Person {
         Person {
-            id: UserId { realm: self.adapter.realm(), id: user.id.to_string() },
+            id: UserId { realm: self.adapter.platform(), id: user.id.to_string() },
             name: speaking_as.and_then(Chat::title).map_or_else(|| user.full_name(), str::to_owned),
             anonymous: speaking_as.is_some() || PLACEHOLDERS.contains(&user.id.0),
         }

@@ -88,7 +88,7 @@ impl Log {
             Log::Live(file) => drop(io::copy(file, &mut io::stdout())?),
             Log::Stored(printed) => {
                 let context = inspect::read::<Session>(store, &child.session.actor()).await?.context;
-                write!(io::stdout(), "{}", inspect::retold(context.get(*printed..).unwrap_or_default()))?;
+                write!(io::stdout(), "{}", inspect::summary(context.get(*printed..).unwrap_or_default()))?;
                 *printed = context.len();
             }
         }

@@ -7,9 +7,9 @@ use anyhow::{Context, Result, bail, ensure};
 use baton_bot_core::access::{Access, Code, Event, Input, Member};
 use baton_bot_core::actor::Actor;
 use baton_bot_core::command::AgentsAction;
-use baton_bot_core::effect::Letter;
+use baton_bot_core::effect::Envelope;
 use baton_bot_core::ids::{ActorId, UserId};
-use baton_bot_core::ports::store::{Once, Store};
+use baton_bot_core::ports::store::{DedupKey, Store};
 use baton_bot_core::{record, text};
 use baton_bot_runtime::{Clock, inspect};
 use baton_bot_store::ManagedStore;
@@ -38,7 +38,7 @@ pub async fn pair(code: &str, config: &Config) -> Result<()> {
     let access = access_to_be(&*store).await?;
     let who = access.knocker(&Code::of(code), Clock::system().now());
     let who = who.context("Nobody is waiting with that code. A code works once, and lasts an hour.")?;
-    tell(&*store, &Letter::Access(Input::Admit(who.clone()))).await?;
+    tell(&*store, &Envelope::Access(Input::Admit(who.clone()))).await?;
     let from = takes_effect(&*store, |access| access.is_paired(who.user())).await?;
     Ok(writeln!(io::stdout(), "{} ({}) is let in{from}.", text::line(&who.person.name, 60), who.user())?)
 }
@@ -91,21 +91,21 @@ fn find<'a>(typed: &str, access: &'a Access, config: &Config) -> Result<&'a User
 }
 
 async fn revoke(store: &dyn ManagedStore, user: &UserId) -> Result<()> {
-    tell(store, &Letter::Access(Input::Revoke(user.clone()))).await?;
+    tell(store, &Envelope::Access(Input::Revoke(user.clone()))).await?;
     let from = takes_effect(store, |access| !access.is_paired(user)).await?;
     // Each would end by itself at its next step, but a long call could keep it from that for minutes.
     let mut children = all_children(store).await?;
     children.retain(|(_, child)| child.requester.user() == user && child.is_unfinished() && child.number.depth() == 1);
     for (place, child) in &children {
-        tell(store, &child.operators_letter(place, AgentsAction::Stop(Some(child.number.clone())))).await?;
+        tell(store, &child.operators_envelope(place, AgentsAction::Stop(Some(child.number.clone())))).await?;
     }
     let stopped = text::count(children.len(), "child", "children");
     Ok(writeln!(io::stdout(), "{user} is shut out{from}, with {stopped} to stop.")?)
 }
 
-async fn tell(store: &dyn Store, letter: &Letter) -> Result<()> {
+async fn tell(store: &dyn Store, letter: &Envelope) -> Result<()> {
     let (to, input) = letter.seal();
-    store.append(&to, &Once::Key(format!("{:x}", identity::random()?)), &input).await?;
+    store.append(&to, &DedupKey::Key(format!("{:x}", identity::random()?)), &input).await?;
     Ok(())
 }
 

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use baton_bot_core::ids::{AdapterId, ChatId};
 use baton_bot_core::ports::adapter::Adapter;
-use baton_bot_core::settings::{Manners, Platform};
+use baton_bot_core::settings::{ChatOptions, Platform};
 use secrecy::{ExposeSecret, SecretString};
 
 use super::reader::{Field, Table};
@@ -68,15 +68,15 @@ fn bot(id: String, table: &Table, connect: Connect) -> Option<(Arc<dyn Adapter>,
 }
 
 fn access(table: &Table) -> Platform {
-    let everywhere = manners(table, Manners::default());
-    let chat = |(id, field): (&str, Field)| (ChatId::new(id), manners(&field.table(), everywhere));
+    let everywhere = chat_options(table, ChatOptions::default());
+    let chat = |(id, field): (&str, Field)| (ChatId::new(id), chat_options(&field.table(), everywhere));
     let trusted = table.get("trusted");
     Platform {
         allow_users: ids(&table.get("allow_users")),
         allow_chats: ids(&table.get("allow_chats")).into_iter().map(ChatId::new).collect(),
         admins: ids(&table.get("admins")),
         trusted: trusted.is_present().then(|| ids(&trusted)),
-        manners: everywhere,
+        chat_options: everywhere,
         chats: table.get("chats").entries().into_iter().map(chat).collect(),
         one_shot: false,
     }
@@ -95,8 +95,8 @@ fn ids(field: &Field) -> BTreeSet<String> {
     ids
 }
 
-fn manners(table: &Table, usual: Manners) -> Manners {
-    Manners {
+fn chat_options(table: &Table, usual: ChatOptions) -> ChatOptions {
+    ChatOptions {
         require_mention: table.get("require_mention").flag().unwrap_or(usual.require_mention),
         reply_in_thread: table.get("reply_in_thread").flag().unwrap_or(usual.reply_in_thread),
     }

@@ -42,7 +42,7 @@ pub async fn pair_owner(mut config: Config, environment: &Environment) -> Result
 }
 
 async fn owner(bot: &Bot) -> Result<Member> {
-    let is_ours = |member: &Member| bot.config.bots.iter().any(|ours| ours.id().realm() == member.who.user().realm);
+    let is_ours = |member: &Member| bot.config.bots.iter().any(|ours| ours.id().platform() == member.who.user().realm);
     loop {
         tokio::time::sleep(POLL).await;
         let access = inspect::read::<Access>(&*bot.store, &ActorId::access()).await?;

@@ -1,6 +1,6 @@
 //! Lays a brief out within its room. Orders and goals always fit; everything else gives way to them.
 
-use super::{Deeds, Intent, Order, Prose, SECTIONS};
+use super::{Activity, Intent, Order, Prose, SECTIONS};
 use crate::ports::workspaces::GitFacts;
 use crate::{secrets, text};
 
@@ -16,7 +16,7 @@ pub struct Facts<'a> {
     pub intent: &'a Intent,
     pub orders: &'a [Order],
     pub prose: &'a Prose,
-    pub deeds: &'a Deeds,
+    pub deeds: &'a Activity,
     pub git: Option<&'a GitFacts>,
     pub running: Vec<String>,
     pub cards: Vec<String>,

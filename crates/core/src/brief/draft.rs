@@ -58,10 +58,10 @@ pub fn request(material: &Material<'_>, room: usize) -> (String, u64) {
 /// The opening, which is the goal or the last brief, and then as much of the end as fits.
 fn retell(context: &[Message], room: usize) -> String {
     let Some((opening, rest)) = context.split_first() else { return String::new() };
-    let opening = opening.retold(room / 4);
+    let opening = opening.summary(room / 4);
     let mut left = room.saturating_sub(opening.len());
     let each = (left / rest.len().max(1)).max(400);
-    let fitting = rest.iter().rev().map(|message| message.retold(each)).map_while(|told| {
+    let fitting = rest.iter().rev().map(|message| message.summary(each)).map_while(|told| {
         left = left.checked_sub(told.len() + 1)?;
         Some(told)
     });

@@ -16,7 +16,7 @@ const MAX_KEPT_BYTES: usize = 48_000;
 pub struct Intent {
     pub orders: Vec<Order>,
     pub goals: Vec<Goal>,
-    pub words: Vec<Words>,
+    pub words: Vec<UserMessage>,
     /// The latest orders that were replaced or withdrawn here, which the space may not have heard of yet.
     withdrawn: Vec<Order>,
     heard: u64,
@@ -24,7 +24,7 @@ pub struct Intent {
 
 /// One typed message.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Words {
+pub struct UserMessage {
     pub text: String,
     pub author: Person,
     /// Their orders outlive the session and may replace anyone's: they are an admin, or the chat is their own.
@@ -81,7 +81,7 @@ impl OrderChange {
     }
 
     /// A withdrawn order must not live on in the message that gave it.
-    pub(crate) fn strike_from(&self, words: &mut Words) {
+    pub(crate) fn strike_from(&self, words: &mut UserMessage) {
         for order in self.remove.iter().filter(|order| order.author.id == words.author.id) {
             if !self.add.iter().any(|new| new.text.contains(&order.text) && words.text.contains(&new.text)) {
                 words.text = words.text.replace(&order.text, "[withdrawn]");
@@ -95,9 +95,9 @@ impl OrderChange {
     }
 }
 
-impl Words {
+impl UserMessage {
     /// What the person wrote themselves in a message: not the lines that they quoted or pasted as code.
-    pub(crate) fn typed(message: &str, author: &Person, authority: bool) -> Option<Words> {
+    pub(crate) fn typed(message: &str, author: &Person, authority: bool) -> Option<UserMessage> {
         let mut in_code = false;
         let own = message.lines().filter(|line| {
             let fences = line.matches("```").count();
@@ -105,7 +105,7 @@ impl Words {
             fences == 0 && !in_code && !line.trim_start().starts_with('>')
         });
         let text = text::clip(own.collect::<Vec<_>>().join("\n").trim(), MAX_MESSAGE_BYTES).into_owned();
-        (!text.is_empty()).then(|| Words { text, author: author.clone(), authority, ..Words::default() })
+        (!text.is_empty()).then(|| UserMessage { text, author: author.clone(), authority, ..UserMessage::default() })
     }
 
     pub(crate) fn order(&self, quote: String) -> Order {
@@ -118,19 +118,19 @@ impl Words {
 }
 
 impl Intent {
-    pub(crate) fn hear(&mut self, words: Words) {
+    pub(crate) fn hear(&mut self, words: UserMessage) {
         self.heard += 1;
-        self.words.push(Words { number: self.heard, ..words });
-        let weight = |words: &Words| words.text.len() + 100;
+        self.words.push(UserMessage { number: self.heard, ..words });
+        let weight = |words: &UserMessage| words.text.len() + 100;
         while self.words.len() > 2 && self.words.iter().map(weight).sum::<usize>() > MAX_KEPT_BYTES {
             self.words.remove(1);
         }
     }
 
     /// The latest message that holds `quote` word for word, and the quote on one line.
-    pub(crate) fn find(&self, quote: &str) -> Option<(&Words, String)> {
+    pub(crate) fn find(&self, quote: &str) -> Option<(&UserMessage, String)> {
         let quote = text::line(quote.trim().trim_matches(['"', '“', '”']), usize::MAX);
-        let holds = |words: &&Words| text::line(&words.text, usize::MAX).contains(&quote);
+        let holds = |words: &&UserMessage| text::line(&words.text, usize::MAX).contains(&quote);
         let words = self.words.iter().rev().find(holds).filter(|_| quote.chars().count() >= 4)?;
         Some((words, quote))
     }
@@ -158,7 +158,7 @@ impl Intent {
     }
 
     /// As many unsifted messages as `room` holds: the first, then the latest. They are given in the order written.
-    pub(crate) fn unsifted(&self, mut room: usize, cost: impl Fn(&str) -> usize) -> Vec<Words> {
+    pub(crate) fn unsifted(&self, mut room: usize, cost: impl Fn(&str) -> usize) -> Vec<UserMessage> {
         let first = self.words.first().filter(|first| !first.sifted || self.goals.is_empty());
         let later = self.words.iter().skip(1).rev().filter(|words| !words.sifted);
         let longest = room / 3;
@@ -167,7 +167,7 @@ impl Intent {
             let text = text::clip(&words.text, longest).into_owned();
             if let Some(left) = room.checked_sub(cost(&text) + cost(&words.author.name) + 10) {
                 room = left;
-                kept.push(Words { text, ..words.clone() });
+                kept.push(UserMessage { text, ..words.clone() });
             }
         }
         kept.sort_by_key(|words| words.number);

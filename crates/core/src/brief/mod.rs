@@ -1,7 +1,7 @@
 //! The document that a handoff carries.
 //!
 //! A model may add prose and pick quotes ([`draft`]), but [`compose`] makes a whole brief without one, from what
-//! people typed ([`intent`]) and what tools did ([`Deeds`]).
+//! people typed ([`intent`]) and what tools did ([`Activity`]).
 
 pub(crate) mod compose;
 pub mod draft;
@@ -12,7 +12,7 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
-pub use intent::{Goal, GoalState, Intent, Order, OrderChange, Words};
+pub use intent::{Goal, GoalState, Intent, Order, OrderChange, UserMessage};
 pub(crate) use intent::{MAX_ORDER_CHARS, MAX_ORDERS};
 
 use crate::ids::{BriefId, SessionId};
@@ -51,7 +51,7 @@ impl Brief {
 
 /// What a session's tools have done, latest last. Paths and commands only, never contents.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Deeds {
+pub struct Activity {
     pub changed: Vec<String>,
     pub read: Vec<String>,
     pub succeeded: Vec<String>,
@@ -60,7 +60,7 @@ pub struct Deeds {
     pub reports: Vec<String>,
 }
 
-impl Deeds {
+impl Activity {
     pub(crate) fn record(&mut self, call: &ToolCall, result: &ToolResult, read_only: bool) {
         let arguments: serde_json::Value = serde_json::from_str(&call.arguments).unwrap_or_default();
         let argument = |name: &str| arguments[name].as_str().map(|value| text::line(value, 160));

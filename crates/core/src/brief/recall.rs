@@ -64,7 +64,7 @@ impl Search {
                 for call in &message.calls {
                     match call.name.as_str() {
                         "recall" => drop(self.searches.insert(call.id)),
-                        _ => self.consider(Source::Assistant, &call.retold()),
+                        _ => self.consider(Source::Assistant, &call.summary()),
                     }
                 }
             }

@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::compose::{Facts, MAX_ROOM, compose};
 use super::recall::Search;
-use super::{Deeds, Intent, SECTIONS, Words, draft};
+use super::{Activity, Intent, SECTIONS, UserMessage, draft};
 use crate::ports::adapter::Person;
 use crate::session::Event;
 
@@ -47,7 +47,7 @@ fn any_input_gives_five_sections_in_under_3000_words_with_no_invented_order() {
         let mut typed = String::new();
         for _ in 0..20 {
             let message = noise(random, 600);
-            Words::typed(&message, &Person::default(), true).into_iter().for_each(|words| intent.hear(words));
+            UserMessage::typed(&message, &Person::default(), true).into_iter().for_each(|words| intent.hear(words));
             typed.extend(intent.words.last().map(|words| crate::text::line(&words.text, usize::MAX)));
             if let Some(draft) = draft::read(&noise(random, 200), &intent, &intent.orders.clone(), 0) {
                 intent.change_orders(&draft.orders);
@@ -56,7 +56,7 @@ fn any_input_gives_five_sections_in_under_3000_words_with_no_invented_order() {
             }
         }
         let mut list = || (0..40).map(|_| noise(random, 60)).collect::<Vec<_>>();
-        let deeds = Deeds { changed: list(), read: list(), succeeded: list(), failed: list(), reports: list() };
+        let deeds = Activity { changed: list(), read: list(), succeeded: list(), failed: list(), reports: list() };
         let facts = Facts {
             purpose: &list().concat(),
             header: Vec::new(),

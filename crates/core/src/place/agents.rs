@@ -1,30 +1,30 @@
 //! `/agents`, and the same actions when a parent's model asks for them.
 
-use super::inputs::{Input, Note};
+use super::inputs::{Input, SessionUpdate};
 use super::roster::{Batch, Change, Child, ChildState};
 use super::state::{Event, Place};
 use crate::actor::Step;
 use crate::command::AgentsAction;
 use crate::delegation::{Ending, Number};
-use crate::effect::{Answer, Asker, Letter};
+use crate::effect::{Answer, Envelope, ReplyTo};
 use crate::ids::{PlaceId, SessionId};
 use crate::post::Post;
-use crate::rights::{Requester, Standing};
+use crate::rights::{AccessLevel, Requester};
 use crate::session::{self, Directive};
 use crate::settings::GatewayMode;
 
 impl Child {
     /// `/agents` from outside any chat. It has the rights of the child's requester, and is answered in `place`.
-    pub fn operators_letter(&self, place: &PlaceId, action: AgentsAction) -> Letter {
+    pub fn operators_envelope(&self, place: &PlaceId, action: AgentsAction) -> Envelope {
         let mut by = self.requester.clone();
         by.person.name = "The operator".into();
-        let note = Note::Agents { action, people: vec![by], asker: Asker::Person(place.clone()) };
-        Letter::Place(place.clone(), Input::From { session: self.session.clone(), note })
+        let note = SessionUpdate::Agents { action, people: vec![by], asker: ReplyTo::Person(place.clone()) };
+        Envelope::Place(place.clone(), Input::From { session: self.session.clone(), note })
     }
 }
 
 impl Step<'_, Place> {
-    pub(super) fn manage(&mut self, action: AgentsAction, people: &[Requester], asker: &Asker) {
+    pub(super) fn manage(&mut self, action: AgentsAction, people: &[Requester], asker: &ReplyTo) {
         let number = match &action {
             AgentsAction::List => return self.answer(asker, Ok(self.list_agents(asker))),
             AgentsAction::Stop(None) => return self.stop_all(people, asker),
@@ -39,15 +39,21 @@ impl Step<'_, Place> {
     }
 
     /// People see every child here, and a model only those below it.
-    pub(super) fn concerns(&self, asker: &Asker, child: &Child) -> bool {
-        let Asker::Call(session, _) = asker else { return true };
+    pub(super) fn concerns(&self, asker: &ReplyTo, child: &Child) -> bool {
+        let ReplyTo::Call(session, _) = asker else { return true };
         let below = |above: &Child| child.number.is_within(&above.number) && child.number != above.number;
         child.session.family() == session.family() && self.roster.by_session(session).is_none_or(below)
     }
 
-    fn pass_to_thread(&mut self, number: Number, action: AgentsAction, people: &[Requester], asker: &Asker) -> Answer {
+    fn pass_to_thread(
+        &mut self,
+        number: Number,
+        action: AgentsAction,
+        people: &[Requester],
+        asker: &ReplyTo,
+    ) -> Answer {
         let in_threads =
-            self.mirrored.iter().filter(|(_, child)| child.number == number && matches!(asker, Asker::Person(_)));
+            self.mirrored.iter().filter(|(_, child)| child.number == number && matches!(asker, ReplyTo::Person(_)));
         let (running, finished): (Vec<_>, Vec<_>) = in_threads.cloned().partition(|(_, child)| child.is_unfinished());
         match if running.is_empty() { finished.as_slice() } else { running.as_slice() } {
             [] => Err(format!("There is no child {number} here. `/agents` lists them.")),
@@ -65,9 +71,9 @@ impl Step<'_, Place> {
         about: &SessionId,
         action: AgentsAction,
         people: &[Requester],
-        asker: &Asker,
+        asker: &ReplyTo,
     ) {
-        let note = Note::Agents { action, people: people.to_vec(), asker: asker.clone() };
+        let note = SessionUpdate::Agents { action, people: people.to_vec(), asker: asker.clone() };
         self.tell_place(thread, Input::From { session: about.clone(), note });
     }
 
@@ -75,7 +81,7 @@ impl Step<'_, Place> {
         people.iter().all(|who| self.cx.may_direct(who, child.requester.user()))
     }
 
-    fn act_on(&mut self, child: &Child, action: AgentsAction, people: &[Requester], asker: &Asker) -> Answer {
+    fn act_on(&mut self, child: &Child, action: AgentsAction, people: &[Requester], asker: &ReplyTo) -> Answer {
         let (number, by) = (&child.number, people.first().cloned().unwrap_or_default());
         if !matches!(action, AgentsAction::Log(_)) && !self.may_direct(people, child) {
             return Err(format!("Only the person who asked for {number}, or an admin, can do that."));
@@ -89,7 +95,7 @@ impl Step<'_, Place> {
                 return Ok(String::new());
             }
             AgentsAction::Steer { text, .. } if child.is_unfinished() => {
-                let (typed, people) = (matches!(asker, Asker::Person(_)), people.to_vec());
+                let (typed, people) = (matches!(asker, ReplyTo::Person(_)), people.to_vec());
                 self.tell_session(&child.session, session::Input::Steer { text, people, typed, place: by.place });
                 return Ok(format!("Steer queued: {number} reads it at its next step."));
             }
@@ -103,7 +109,7 @@ impl Step<'_, Place> {
                 self.stop(child, &by, asker);
                 // A person gets the child's own last message, unless its parent is to answer for it.
                 let reports = self.roster.batch(&child.batch).is_some_and(|batch| batch.mode != GatewayMode::Wait);
-                return Ok(if reports && *asker == Asker::Person(self.here.clone()) {
+                return Ok(if reports && *asker == ReplyTo::Person(self.here.clone()) {
                     String::new()
                 } else {
                     format!("Stopping {number}.")
@@ -120,10 +126,10 @@ impl Step<'_, Place> {
         Ok(String::new())
     }
 
-    fn stop(&mut self, child: &Child, by: &Requester, asker: &Asker) {
+    fn stop(&mut self, child: &Child, by: &Requester, asker: &ReplyTo) {
         let why = match asker {
-            Asker::Person(_) => format!("{} stopped it.", by.person.name),
-            Asker::Call(..) => "The agent that started it stopped it.".into(),
+            ReplyTo::Person(_) => format!("{} stopped it.", by.person.name),
+            ReplyTo::Call(..) => "The agent that started it stopped it.".into(),
         };
         self.halt(child, why);
     }
@@ -133,7 +139,7 @@ impl Step<'_, Place> {
         self.tell_session(&child.session, session::Input::Halt { ending: Ending::Stopped, why });
     }
 
-    fn stop_all(&mut self, people: &[Requester], asker: &Asker) {
+    fn stop_all(&mut self, people: &[Requester], asker: &ReplyTo) {
         let stoppable =
             |child: &Child| child.is_unfinished() && child.number.depth() == 1 && self.may_direct(people, child);
         let own: Vec<_> = self.roster.children.iter().filter(|child| stoppable(child)).cloned().collect();
@@ -150,13 +156,14 @@ impl Step<'_, Place> {
                 &child.session,
                 AgentsAction::Stop(Some(child.number)),
                 people,
-                &Asker::Person(thread.clone()),
+                &ReplyTo::Person(thread.clone()),
             );
         }
     }
 
     pub(super) fn stop_children_of_strangers(&mut self) {
-        let revoked = self.roster.unfinished().filter(|child| self.cx.standing(&child.requester) == Standing::Stranger);
+        let revoked =
+            self.roster.unfinished().filter(|child| self.cx.access_level(&child.requester) == AccessLevel::Stranger);
         for child in revoked.cloned().collect::<Vec<_>>() {
             self.halt(&child, "The person who asked is no longer let in.".into());
         }

@@ -5,7 +5,7 @@ use super::state::{Event, Place};
 use crate::access::{self, Code};
 use crate::actor::Step;
 use crate::command::{self, Applies, Command};
-use crate::effect::{Answer, Asker};
+use crate::effect::{Answer, ReplyTo};
 use crate::rights::Requester;
 use crate::session::{self, Directive};
 use crate::settings::Backend;
@@ -13,7 +13,7 @@ use crate::space;
 
 impl Step<'_, Place> {
     pub(super) fn obey(&mut self, command: Command, by: Requester, enclosed: Enclosed) {
-        let asker = Asker::Person(by.place.clone());
+        let asker = ReplyTo::Person(by.place.clone());
         let answer = match command {
             Command::Delegate { route, goal } => {
                 self.session_about(&goal);
@@ -53,7 +53,7 @@ impl Step<'_, Place> {
     }
 
     /// An empty answer means that another is on its way.
-    pub(super) fn answer_if_any(&mut self, asker: &Asker, answer: Answer) {
+    pub(super) fn answer_if_any(&mut self, asker: &ReplyTo, answer: Answer) {
         if answer != Ok(String::new()) {
             self.answer(asker, answer);
         }
@@ -89,7 +89,7 @@ impl Step<'_, Place> {
         }
         self.tell_space(
             &self.space_id(),
-            space::Input::SetBackend { backend, asker: Asker::Person(by.place), confirmation },
+            space::Input::SetBackend { backend, asker: ReplyTo::Person(by.place), confirmation },
         );
     }
 }

@@ -1,12 +1,12 @@
 //! A batch from start to end. Every child that is started here ends in [`Step::child_ended`], and so in a message.
 
 use super::display;
-use super::inputs::{Commission, Input};
+use super::inputs::{Input, SpawnRequest};
 use super::roster::{Batch, Change, Child, ChildState};
 use super::state::{Event, Place};
 use crate::actor::Step;
 use crate::delegation::{Assignment, Ending, Number, Outcome};
-use crate::effect::Asker;
+use crate::effect::ReplyTo;
 use crate::ids::{BatchId, SessionId};
 use crate::session::{self, Opening, Report, Role};
 use crate::settings::GatewayMode;
@@ -47,8 +47,8 @@ impl Step<'_, Place> {
         BatchId::new(format!("{}-{}", parent.family(), self.random(6)))
     }
 
-    pub(super) fn start_batch(&mut self, commission: Commission) {
-        let Commission { parent, tasks, people, asker, mode, backend, thread } = commission;
+    pub(super) fn start_batch(&mut self, commission: SpawnRequest) {
+        let SpawnRequest { parent, tasks, people, asker, mode, backend, thread } = commission;
         if let Err(why) = self.check_room(&parent, tasks.len()) {
             return self.answer(&asker, Err(why));
         }
@@ -88,7 +88,7 @@ impl Step<'_, Place> {
             let role = Role::Child(Assignment { task, number, batch, parent, people });
             self.tell_session(session, session::Input::Open(Opening { agent, backend, role, ..self.opening() }));
         }
-        let call = if let Asker::Call(_, call) = asker { Some(call) } else { None };
+        let call = if let ReplyTo::Call(_, call) = asker { Some(call) } else { None };
         self.enrol(Batch { id: batch, parent, call, mode, people, thread, card: None, hushed: false }, children);
     }
 

@@ -7,7 +7,7 @@ use super::roster::{Batch, Change, Child, ChildState};
 use super::state::{Event, Place};
 use crate::actor::Step;
 use crate::delegation::{Ending, Outcome};
-use crate::effect::{Asker, Hint};
+use crate::effect::{Hint, ReplyTo};
 use crate::ids::{BatchId, MessageId};
 use crate::ports::adapter::Button;
 use crate::post::{Kind, Post};
@@ -93,14 +93,14 @@ pub(super) fn report(child: &Child, outcome: &Outcome) -> Report {
 }
 
 impl Step<'_, Place> {
-    pub(super) fn list_agents(&self, asker: &Asker) -> String {
+    pub(super) fn list_agents(&self, asker: &ReplyTo) -> String {
         let now = self.cx.now;
         let visible: Vec<_> = self.roster.children.iter().filter(|child| self.concerns(asker, child)).collect();
         let settled = visible.iter().rev().filter(|child| child.number.depth() == 1 && !child.is_unfinished());
         let old: Vec<_> = settled.skip(LISTED_FINISHED).map(|child| &child.number).collect();
         let mut list: String =
             visible.iter().filter(|child| !old.contains(&&child.number.top())).map(|child| child.listed(now)).collect();
-        let mut in_threads: Vec<_> = self.mirrored.iter().filter(|_| matches!(asker, Asker::Person(_))).collect();
+        let mut in_threads: Vec<_> = self.mirrored.iter().filter(|_| matches!(asker, ReplyTo::Person(_))).collect();
         let settled_before = in_threads.len().saturating_sub(LISTED_FINISHED);
         let mut position = 0..;
         in_threads.retain(|(_, child)| position.next() >= Some(settled_before) || child.is_unfinished());

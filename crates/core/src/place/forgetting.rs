@@ -4,9 +4,9 @@ use super::requests::Matter;
 use super::roster::Roster;
 use super::state::{Event, Place};
 use crate::actor::Step;
-use crate::chore::{Chore, Reach};
 use crate::effect::Answer;
 use crate::ids::{PlaceId, SessionId};
+use crate::job::{Job, Reach};
 use crate::post::Post;
 use crate::rights::Requester;
 use crate::settings::Settings;
@@ -49,12 +49,12 @@ impl Step<'_, Place> {
         self.emit(Event::Kept(kept));
         self.tell_space(&self.space_id(), space::Input::Forget(session.clone()));
         self.tell_access(access::Input::Forget(self.here.channel()));
-        self.effect(Chore::Erase { reach: Reach::Session(session), confirm_in: Some(confirm_in) });
+        self.effect(Job::Erase { reach: Reach::Session(session), confirm_in: Some(confirm_in) });
     }
 
     pub(super) fn forget_space(&mut self, confirm_in: PlaceId) {
         self.tell_access(access::Input::Forget(self.here.channel()));
-        self.effect(Chore::Erase { reach: Reach::Space(self.space_id()), confirm_in: Some(confirm_in) });
+        self.effect(Job::Erase { reach: Reach::Space(self.space_id()), confirm_in: Some(confirm_in) });
     }
 
     pub(super) fn forget_everything(&mut self) {
@@ -62,7 +62,7 @@ impl Step<'_, Place> {
         let moved_in =
             self.current.iter().chain(&self.earlier).filter(|binding| binding.session.birthplace() != self.here);
         for session in moved_in.map(|binding| binding.session.clone()).collect::<Vec<_>>() {
-            self.effect(Chore::Erase { reach: Reach::Session(session), confirm_in: None });
+            self.effect(Job::Erase { reach: Reach::Session(session), confirm_in: None });
         }
         self.start_afresh();
     }

@@ -9,7 +9,7 @@ use crate::access::Ticket;
 use crate::brief::Brief;
 use crate::command::AgentsAction;
 use crate::delegation::{Agent, Outcome, Task};
-use crate::effect::Asker;
+use crate::effect::ReplyTo;
 use crate::ids::{BatchId, MessageId, PlaceId, SessionId};
 use crate::ports::adapter::Incoming;
 use crate::post::Post;
@@ -25,11 +25,11 @@ pub enum Input {
     /// Said in a thread under one of our messages here. It is answered in that thread.
     Relayed(Incoming),
     /// This thread was opened by us, for this.
-    Begin(Errand),
+    Begin(ThreadPurpose),
     Post(Post),
     From {
         session: SessionId,
-        note: Note,
+        note: SessionUpdate,
     },
     /// News of a child in one of this chat's threads.
     Mirror {
@@ -55,15 +55,17 @@ pub enum Input {
     Arrive(Arrival),
     /// The runtime cannot go on with this session.
     SetAside(SessionId),
+    /// A session that was set aside can be driven again.
+    Restored(SessionId),
     Erase,
 }
 
 /// From a session to its home. It follows the session if that has moved.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Note {
+pub enum SessionUpdate {
     Post(Post),
-    Delegate(Commission),
+    Delegate(SpawnRequest),
     /// `spent` is since the last note.
     Progress {
         activity: String,
@@ -73,12 +75,12 @@ pub enum Note {
     Agents {
         action: AgentsAction,
         people: Vec<Requester>,
-        asker: Asker,
+        asker: ReplyTo,
     },
     Schedule {
         action: ScheduleAction,
         people: Vec<Requester>,
-        asker: Asker,
+        asker: ReplyTo,
     },
     Ask {
         call: CallId,
@@ -93,11 +95,11 @@ pub enum Note {
 
 /// A batch that a session wants started.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Commission {
+pub struct SpawnRequest {
     pub parent: SessionId,
     pub tasks: Vec<Task>,
     pub people: Vec<Requester>,
-    pub asker: Asker,
+    pub asker: ReplyTo,
     pub mode: GatewayMode,
     pub backend: Backend,
     /// Where the results go, if that is a thread under the parent's home.
@@ -113,7 +115,7 @@ pub struct Sending {
     pub group: bool,
     pub brief: Brief,
     pub people: Vec<Requester>,
-    pub asker: Option<Asker>,
+    pub asker: Option<ReplyTo>,
     /// The end of the sentence that confirms it.
     pub receipt: String,
 }
@@ -121,7 +123,7 @@ pub struct Sending {
 /// What a new thread is for. Where none can be opened, it is done in the place that wanted one.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Errand {
+pub enum ThreadPurpose {
     Answer(Incoming),
     Send(Sending),
 }

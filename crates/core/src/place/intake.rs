@@ -1,17 +1,17 @@
 //! The gate: is this person let in, is it said to us, and who should hear it?
 
-use super::inputs::{Errand, Input};
+use super::inputs::{Input, ThreadPurpose};
 use super::sessions::Lodging;
 use super::state::{Event, Place, minute};
 use crate::access::{self, Code};
 use crate::actor::Step;
-use crate::chore::Chore;
 use crate::command::{self, AgentsAction, Misread};
-use crate::effect::Asker;
+use crate::effect::ReplyTo;
 use crate::ids::{MessageId, PlaceId, SessionId};
+use crate::job::Job;
 use crate::ports::adapter::{Attachment, Body, Incoming, Quote, Said};
 use crate::post::Post;
-use crate::rights::{Requester, Standing};
+use crate::rights::{AccessLevel, Requester};
 use crate::{session, text};
 
 /// What came with a command.
@@ -39,7 +39,7 @@ impl Step<'_, Place> {
             return self.follow_chat(chat);
         }
         let who = Requester::of(&event);
-        if self.cx.standing(&who) == Standing::Stranger {
+        if self.cx.access_level(&who) == AccessLevel::Stranger {
             return self.turn_away(who, &event);
         }
         if event.under_ours.is_some() && !self.ours && self.current.is_none() && self.here.thread.is_some() {
@@ -58,7 +58,7 @@ impl Step<'_, Place> {
             || said.mentions_us
             || said.quote.as_ref().is_some_and(|quote| quote.ours)
             || (self.more_expected_from.as_ref() == Some(&event.from.id) && self.just_heard())
-            || !self.cx.manners(&self.here).require_mention
+            || !self.cx.chat_options(&self.here).require_mention
             || command_in(said).is_some_and(is_known)
     }
 
@@ -137,7 +137,7 @@ impl Step<'_, Place> {
             return match self.roster.by_session(&author).map(|child| child.number.clone()) {
                 Some(number) => {
                     let steer = AgentsAction::Steer { number, text: said.text, reopen: true };
-                    self.manage(steer, std::slice::from_ref(&from), &Asker::Person(from.place.clone()));
+                    self.manage(steer, std::slice::from_ref(&from), &ReplyTo::Person(from.place.clone()));
                 }
                 None => self.tell_session(&author, session::Input::Say { from, said, new_in_thread: false }),
             };
@@ -145,10 +145,10 @@ impl Step<'_, Place> {
         if venue == Venue::AsConfigured
             && event.group
             && self.here.thread.is_none()
-            && self.cx.manners(&self.here).reply_in_thread
+            && self.cx.chat_options(&self.here).reply_in_thread
         {
             let (chat, title) = (self.here.clone(), text::line(&said.text, 80));
-            self.effect(Chore::OpenThread { chat, under: Some(said.id), title, errand: Errand::Answer(event) });
+            self.effect(Job::OpenThread { chat, under: Some(said.id), title, errand: ThreadPurpose::Answer(event) });
             return;
         }
         let new_in_thread =
@@ -163,21 +163,21 @@ impl Step<'_, Place> {
         (!author.is_child() || self.roster.by_session(author).is_some()).then(|| author.clone())
     }
 
-    pub(super) fn thread_opened(&mut self, opened: Option<PlaceId>, errand: Errand) {
+    pub(super) fn thread_opened(&mut self, opened: Option<PlaceId>, errand: ThreadPurpose) {
         match (opened, errand) {
             (Some(thread), errand) => self.tell_place(&thread, Input::Begin(errand)),
-            (None, Errand::Answer(event)) => self.converse(event, Venue::WhereItWasSaid),
-            (None, Errand::Send(sending)) => self.open_side_session(sending, Lodging::Guest),
+            (None, ThreadPurpose::Answer(event)) => self.converse(event, Venue::WhereItWasSaid),
+            (None, ThreadPurpose::Send(sending)) => self.open_side_session(sending, Lodging::Guest),
         }
     }
 
-    pub(super) fn begin_thread(&mut self, errand: Errand) {
+    pub(super) fn begin_thread(&mut self, errand: ThreadPurpose) {
         self.emit(Event::Claimed);
         match errand {
-            Errand::Answer(event) => {
+            ThreadPurpose::Answer(event) => {
                 self.dispatch(Incoming { place: self.here.clone(), ..event }, Venue::WhereItWasSaid)
             }
-            Errand::Send(sending) => self.open_side_session(sending, Lodging::OwnThread),
+            ThreadPurpose::Send(sending) => self.open_side_session(sending, Lodging::OwnThread),
         }
     }
 }

@@ -16,17 +16,17 @@ mod state;
 
 use std::time::Duration;
 
-pub use inputs::{Commission, Errand, Input, Note, Resumption, Sending};
+pub use inputs::{Input, Resumption, Sending, SessionUpdate, SpawnRequest, ThreadPurpose};
 pub use roster::{Child, ChildState, Roster};
 pub use schedule::{ScheduleAction, When};
 pub use state::{Event, Place};
 
 use crate::access::{self, Access, DeadLetter};
 use crate::actor::{Actor, Step};
-use crate::chore::Done;
 use crate::delegation::{Ending, Outcome};
 use crate::effect::{Delivery, Reply};
-use crate::ids::{ActorId, EffectId, Lane, SessionId, SpaceId};
+use crate::ids::{ActorId, EffectId, Queue, SessionId, SpaceId};
+use crate::job::JobResult;
 use crate::post::{Kind, Post};
 use crate::settings::Settings;
 use crate::text;
@@ -64,6 +64,7 @@ impl Actor for Place {
             Input::Release { ticket, to, by } => step.release(&ticket, &to, by),
             Input::Arrive(arrival) => step.arrive(arrival),
             Input::SetAside(session) => step.session_set_aside(&session),
+            Input::Restored(_) => {}
             Input::Erase => step.forget_everything(),
         }
     }
@@ -71,9 +72,9 @@ impl Actor for Place {
     fn reply(step: &mut Step<'_, Self>, _: EffectId, reply: Reply) {
         match reply {
             Reply::Posted { kind, author, outcome } => step.posted(kind, author, outcome),
-            Reply::Chore(Done::Thread { opened, errand }) => step.thread_opened(opened, errand),
-            Reply::Chore(Done::Brief { found, errand }) => step.brief_found(found, errand),
-            Reply::Chore(Done::Erased { result, confirm_in }) => step.erased(result, confirm_in),
+            Reply::Job(JobResult::Thread { opened, errand }) => step.thread_opened(opened, errand),
+            Reply::Job(JobResult::Brief { found, errand }) => step.brief_found(found, errand),
+            Reply::Job(JobResult::Erased { result, confirm_in }) => step.erased(result, confirm_in),
             _ => {}
         }
     }
@@ -97,8 +98,8 @@ impl Actor for Place {
         requests.chain(schedules).chain(tick).chain(self.expires(settings)).min()
     }
 
-    fn lane(&self) -> Lane {
-        self.here.adapter.lane()
+    fn queue_name(&self) -> Queue {
+        self.here.adapter.queue_name()
     }
 
     fn space(&self, access: &Access) -> Option<SpaceId> {
@@ -115,17 +116,17 @@ impl Step<'_, Place> {
         self.post(&self.here.clone(), post);
     }
 
-    fn take_note(&mut self, session: SessionId, note: Note) {
+    fn take_note(&mut self, session: SessionId, note: SessionUpdate) {
         match note {
-            Note::Post(post) => self.send(post),
-            Note::Delegate(commission) => self.start_batch(commission),
-            Note::Progress { activity, spent } => self.child_progressed(&session, activity, spent),
-            Note::Ended(outcome) => self.child_ended(&session, outcome),
-            Note::Agents { action, people, asker } => self.manage(action, &people, &asker),
-            Note::Schedule { action, people, asker } => self.schedule(action, people, &asker),
-            Note::Ask { call, what, owner, place } => self.ask_for_call(session, call, what, owner, &place),
-            Note::Withdraw => self.withdraw_requests(&session),
-            Note::Send(sending) => self.send_brief(sending),
+            SessionUpdate::Post(post) => self.send(post),
+            SessionUpdate::Delegate(commission) => self.start_batch(commission),
+            SessionUpdate::Progress { activity, spent } => self.child_progressed(&session, activity, spent),
+            SessionUpdate::Ended(outcome) => self.child_ended(&session, outcome),
+            SessionUpdate::Agents { action, people, asker } => self.manage(action, &people, &asker),
+            SessionUpdate::Schedule { action, people, asker } => self.schedule(action, people, &asker),
+            SessionUpdate::Ask { call, what, owner, place } => self.ask_for_call(session, call, what, owner, &place),
+            SessionUpdate::Withdraw => self.withdraw_requests(&session),
+            SessionUpdate::Send(sending) => self.send_brief(sending),
         }
     }
 

@@ -84,7 +84,7 @@ impl Step<'_, Place> {
             Some(binding) => {
                 self.send(Post::notice(format!(
                     "This session has moved to {}. Your next message starts a new one.",
-                    to.adapter.realm()
+                    to.adapter.platform()
                 )));
                 self.hand_over(binding, true, to, Some((ticket.owner.clone(), by)), Vec::new());
             }

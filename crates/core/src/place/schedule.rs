@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::state::{Event, Place};
 use crate::actor::Step;
 use crate::command::scanner::Scanner;
-use crate::effect::{Answer, Asker};
+use crate::effect::{Answer, ReplyTo};
 use crate::post::Post;
-use crate::rights::{Requester, Standing};
+use crate::rights::{AccessLevel, Requester};
 use crate::session::Directive;
 use crate::time::Time;
 use crate::{access, text};
@@ -132,9 +132,9 @@ impl Step<'_, Place> {
         format!("**{}** {} · next {next}{repeats}", schedule.number, text::inline(&schedule.goal, 70))
     }
 
-    pub(super) fn schedule(&mut self, action: ScheduleAction, people: Vec<Requester>, asker: &Asker) {
+    pub(super) fn schedule(&mut self, action: ScheduleAction, people: Vec<Requester>, asker: &ReplyTo) {
         // What starts by itself has one owner, so of several people it is the one with the fewest rights.
-        let Some(owner) = people.into_iter().min_by_key(|who| self.cx.standing(who)) else { return };
+        let Some(owner) = people.into_iter().min_by_key(|who| self.cx.access_level(who)) else { return };
         let answer = match action {
             ScheduleAction::List if self.schedules.is_empty() => {
                 Ok("Nothing is scheduled here. `/help schedule` shows how.".into())
@@ -181,7 +181,7 @@ impl Step<'_, Place> {
     pub(super) fn run_schedules(&mut self) {
         let now = self.cx.now;
         while let Some(schedule) = self.schedules.iter().find(|schedule| schedule.next <= now).cloned() {
-            let let_in = self.cx.standing(&schedule.owner) != Standing::Stranger;
+            let let_in = self.cx.access_level(&schedule.owner) != AccessLevel::Stranger;
             let next = match &schedule.when {
                 // Counted from when it was due, so that it does not drift.
                 When::Every(interval) if schedule.next + *interval > now => Some(schedule.next + *interval),

@@ -1,14 +1,14 @@
 //! Which session a place is bound to: new ones, earlier ones, and ones that start from a brief.
 
-use super::inputs::{Errand, Resumption, Sending};
+use super::inputs::{Resumption, Sending, ThreadPurpose};
 use super::state::{Binding, Event, Place};
 use crate::access::{self, Code};
 use crate::actor::Step;
 use crate::brief::Brief;
-use crate::chore::{BriefSource, Chore};
 use crate::delegation::Agent;
 use crate::effect::Answer;
 use crate::ids::SessionId;
+use crate::job::{BriefSource, Job};
 use crate::ports::adapter::Attachment;
 use crate::post::Post;
 use crate::rights::Requester;
@@ -100,7 +100,7 @@ impl Step<'_, Place> {
         let kept = self.cx.space.briefs.iter().find(|entry| named(entry.id.as_str()));
         let kept = kept.map(|entry| BriefSource::Kept { session: entry.session.clone(), id: entry.id.clone() });
         match (kept.or(attachments.into_iter().next().map(BriefSource::Attached)), code) {
-            (Some(source), _) => drop(self.effect(Chore::FindBrief { source, errand: Resumption { by } })),
+            (Some(source), _) => drop(self.effect(Job::FindBrief { source, errand: Resumption { by } })),
             (None, Some(code)) => {
                 self.need_admin_in_group(&by, "move a session here")?;
                 self.tell_access(access::Input::Redeem { code: Code::of(&code), by, place: self.here.clone() });
@@ -143,7 +143,12 @@ impl Step<'_, Place> {
 
     pub(super) fn send_brief(&mut self, sending: Sending) {
         let title = text::line(&format!("{}: {}", sending.agent.profile, sending.brief.purpose), 80);
-        self.effect(Chore::OpenThread { chat: self.here.channel(), under: None, title, errand: Errand::Send(sending) });
+        self.effect(Job::OpenThread {
+            chat: self.here.channel(),
+            under: None,
+            title,
+            errand: ThreadPurpose::Send(sending),
+        });
     }
 
     pub(super) fn open_side_session(&mut self, sending: Sending, lodging: Lodging) {

@@ -10,10 +10,10 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use crate::ids::{ActorId, AdapterId, EffectId, Lane, ReplicaId};
+use crate::ids::{ActorId, AdapterId, EffectId, Queue, ReplicaId};
 use crate::time::Time;
 
-/// How long [`Once::Key`] is remembered: longer than any platform retries.
+/// How long [`DedupKey::Key`] is remembered: longer than any platform retries.
 pub const KEY_LIFETIME: Duration = Duration::from_secs(48 * 3600);
 /// The most inputs that one claim or commit returns.
 pub const INBOX_PAGE: usize = 64;
@@ -21,7 +21,7 @@ pub const INBOX_PAGE: usize = 64;
 #[async_trait]
 pub trait Store: Send + Sync {
     /// Adds an input to the end of an inbox, creating the actor if need be. Returns false for a repeat.
-    async fn append(&self, to: &ActorId, once: &Once, input: &str) -> Result<bool, StoreError>;
+    async fn append(&self, to: &ActorId, once: &DedupKey, input: &str) -> Result<bool, StoreError>;
 
     /// Takes an actor's lease if it is free, lapsed or this replica's own, creating the actor if need be.
     async fn claim(&self, claim: &Claim<'_>) -> Result<Claimed, StoreError>;
@@ -30,7 +30,7 @@ pub trait Store: Send + Sync {
     async fn commit(&self, commit: &Commit<'_>) -> Result<Committed, StoreError>;
 
     /// Extends each lease whose token still stands. Answers in the same order.
-    async fn renew(&self, leases: &[(ActorId, Token)], length: Duration) -> Result<Vec<Renewed>, StoreError>;
+    async fn renew(&self, leases: &[(ActorId, FencingToken)], length: Duration) -> Result<Vec<Renewed>, StoreError>;
 
     /// The actors in these lanes that have work and no live lease. Its cost does not grow with idle actors.
     async fn due(&self, sweep: &Sweep<'_>) -> Result<Due, StoreError>;
@@ -40,7 +40,7 @@ pub trait Store: Send + Sync {
     async fn stirred(&self) -> Option<ActorId>;
 
     /// An actor's history, without taking its lease. An unknown actor has an empty one.
-    async fn read(&self, actor: &ActorId, known: Option<Token>) -> Result<History, StoreError>;
+    async fn read(&self, actor: &ActorId, known: Option<FencingToken>) -> Result<History, StoreError>;
 
     /// Up to `limit` events, from position `from`, counted from 0.
     async fn journal(&self, actor: &ActorId, from: u64, limit: usize) -> Result<Vec<String>, StoreError>;
@@ -68,7 +68,7 @@ pub enum StoreError {
 
 /// What makes a repeated [`Store::append`] harmless.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Once {
+pub enum DedupKey {
     /// Dropped if this actor was given the same key within [`KEY_LIFETIME`].
     Key(String),
     /// Dropped unless `number` is above every earlier one from this sender.
@@ -77,27 +77,27 @@ pub enum Once {
 
 /// An input that travels with a claim or a commit, which saves it a call of its own.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Parcel {
-    pub once: Once,
+pub struct PendingInput {
+    pub once: DedupKey,
     pub input: String,
 }
 
 /// A random number, only ever compared for equality: a fail-over can rewind a counter.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Token(pub u64);
+pub struct FencingToken(pub u64);
 
 #[derive(Debug)]
 pub struct Claim<'a> {
     pub actor: &'a ActorId,
     pub replica: &'a ReplicaId,
-    pub token: Token,
+    pub token: FencingToken,
     pub length: Duration,
     /// The claim is refused unless the actor is in one of these.
-    pub lanes: &'a [Lane],
+    pub lanes: &'a [Queue],
     /// The stamp of the state that the caller has cached.
-    pub known: Option<Token>,
+    pub known: Option<FencingToken>,
     /// Appended first, even if the claim is refused. Only then are other processes stirred.
-    pub parcels: &'a [Parcel],
+    pub parcels: &'a [PendingInput],
     /// A first commit, made on the guess that the actor has the stamp `known`, or else does not exist, and has no work
     /// but all of `parcels` and effects that this marks as done. If so, it is applied too, and consumes the parcels. If
     /// not, the history is given whole.
@@ -106,7 +106,13 @@ pub struct Claim<'a> {
 
 impl<'a> Claim<'a> {
     /// One that knows nothing and brings nothing.
-    pub fn new(actor: &'a ActorId, replica: &'a ReplicaId, token: Token, length: Duration, lanes: &'a [Lane]) -> Self {
+    pub fn new(
+        actor: &'a ActorId,
+        replica: &'a ReplicaId,
+        token: FencingToken,
+        length: Duration,
+        lanes: &'a [Queue],
+    ) -> Self {
         Claim { actor, replica, token, length, lanes, known: None, parcels: &[], guess: None }
     }
 }
@@ -123,7 +129,7 @@ pub enum Claimed {
 #[derive(Debug, PartialEq)]
 pub struct Held {
     pub history: History,
-    pub inbox: Vec<Mail>,
+    pub inbox: Vec<InboxEntry>,
     /// Those not yet done, in order.
     pub effects: Vec<(EffectId, String)>,
     /// The highest ever recorded, even before an erasure.
@@ -135,7 +141,7 @@ pub enum History {
     /// The actor's stamp is the one that the caller knows.
     Unchanged,
     /// The latest snapshot and the events after it, or with no snapshot all of them.
-    Changed { stamp: Option<Token>, snapshot: Option<Snapshot>, events: Vec<String> },
+    Changed { stamp: Option<FencingToken>, snapshot: Option<Snapshot>, events: Vec<String> },
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -146,7 +152,7 @@ pub struct Snapshot {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Mail {
+pub struct InboxEntry {
     /// Rises within one inbox, from 1, and is never used again.
     pub number: u64,
     pub input: String,
@@ -155,13 +161,13 @@ pub struct Mail {
 #[derive(Debug)]
 pub struct Commit<'a> {
     pub actor: &'a ActorId,
-    pub token: Token,
+    pub token: FencingToken,
     /// Becomes the actor's stamp. A commit whose stamp is already the actor's changes nothing and answers as before.
-    pub stamp: Token,
+    pub stamp: FencingToken,
     /// Removes the inputs up to and including this number; 0 removes none.
     pub consumed: u64,
     /// Appended after that, without stirring anyone.
-    pub parcels: &'a [Parcel],
+    pub parcels: &'a [PendingInput],
     /// Drops the journal and the snapshot before `events` are added. All else stays.
     pub erase: bool,
     pub events: &'a [String],
@@ -170,13 +176,13 @@ pub struct Commit<'a> {
     pub done: &'a [EffectId],
     /// Replaces the earlier one.
     pub wake_at: Option<Time>,
-    pub lane: &'a Lane,
+    pub lane: &'a Queue,
     pub hold: Hold,
 }
 
 impl<'a> Commit<'a> {
     /// One that gives up the lease and any timer, and leaves the actor in `lane`.
-    pub fn releasing(actor: &'a ActorId, token: Token, stamp: Token, lane: &'a Lane) -> Self {
+    pub fn releasing(actor: &'a ActorId, token: FencingToken, stamp: FencingToken, lane: &'a Queue) -> Self {
         let (consumed, parcels, erase, events, snapshot, effects, done, wake_at) = Default::default();
         Commit {
             actor,
@@ -199,17 +205,17 @@ impl<'a> Commit<'a> {
 /// A [`Commit`] that can be kept, or sent to another thread.
 pub struct OwnedCommit {
     pub actor: ActorId,
-    pub token: Token,
-    pub stamp: Token,
+    pub token: FencingToken,
+    pub stamp: FencingToken,
     pub consumed: u64,
-    pub parcels: Vec<Parcel>,
+    pub parcels: Vec<PendingInput>,
     pub erase: bool,
     pub events: Vec<String>,
     pub snapshot: Option<Snapshot>,
     pub effects: Vec<(EffectId, String)>,
     pub done: Vec<EffectId>,
     pub wake_at: Option<Time>,
-    pub lane: Lane,
+    pub lane: Queue,
     pub hold: Hold,
 }
 
@@ -264,7 +270,7 @@ pub enum Hold {
 pub enum Committed {
     /// The lease stands; `inbox` is what remains.
     Kept {
-        inbox: Vec<Mail>,
+        inbox: Vec<InboxEntry>,
     },
     Released,
     /// The token no longer stands. Nothing was changed.
@@ -281,7 +287,7 @@ pub enum Renewed {
 
 #[derive(Debug)]
 pub struct Sweep<'a> {
-    pub lanes: &'a [Lane],
+    pub lanes: &'a [Queue],
     /// At start: also those that this replica holds, whose leases end within this long.
     pub reclaim: Option<(&'a ReplicaId, Duration)>,
     pub limit: usize,

@@ -8,10 +8,10 @@ use crate::actor::{Context, Step};
 use crate::brief::compose::{Facts, MAX_ROOM, compose};
 use crate::brief::draft::{self, Draft, Material};
 use crate::brief::{Brief, Order, OrderChange};
-use crate::chore::{Chore, Done};
-use crate::effect::{Asker, Effect, Reply};
+use crate::effect::{Effect, Reply, ReplyTo};
 use crate::ids::{BriefId, EffectId, ModelName, ProfileName, digest};
-use crate::place::Commission;
+use crate::job::{Job, JobResult};
+use crate::place::SpawnRequest;
 use crate::ports::workspaces::GitFacts;
 use crate::rights::Requester;
 use crate::space::{self, BriefEntry};
@@ -24,7 +24,7 @@ pub struct Briefing {
     pub(super) purpose: String,
     pub(super) destination: Destination,
     pub(super) people: Vec<Requester>,
-    pub(super) asker: Option<Asker>,
+    pub(super) asker: Option<ReplyTo>,
     /// What it is waiting for.
     pub(super) effect: EffectId,
     pub(super) stage: Stage,
@@ -43,7 +43,7 @@ pub(super) enum Destination {
     /// Back to the session that sent this one its brief.
     Sender,
     Standing,
-    Children(Commission),
+    Children(SpawnRequest),
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -117,10 +117,9 @@ impl Step<'_, Session> {
         purpose: String,
         destination: Destination,
         people: Vec<Requester>,
-        asker: Option<Asker>,
+        asker: Option<ReplyTo>,
     ) {
-        let (id, effect) =
-            (BriefId::new(self.random(6)), self.effect(Chore::LookAtGit { workspace: self.workspace() }));
+        let (id, effect) = (BriefId::new(self.random(6)), self.effect(Job::LookAtGit { workspace: self.workspace() }));
         self.emit(Event::Briefing(Briefing { id, purpose, destination, people, asker, effect, stage: Stage::Looking }));
     }
 
@@ -137,7 +136,7 @@ impl Step<'_, Session> {
     pub(super) fn continue_briefing(&mut self, effect: EffectId, reply: Reply) {
         let Some(briefing) = self.briefing_of(effect).cloned() else { return };
         match (briefing.stage.clone(), reply) {
-            (Stage::Looking, Reply::Chore(Done::Git(git))) => {
+            (Stage::Looking, Reply::Job(JobResult::Git(git))) => {
                 let authors = self.authors(&briefing.destination);
                 self.ask_author(briefing, git, authors);
             }
@@ -153,7 +152,7 @@ impl Step<'_, Session> {
             (Stage::Drafting { git, authors, .. }, _) => {
                 self.ask_author(briefing, git, authors.into_iter().skip(1).collect())
             }
-            (Stage::Saving { text }, Reply::Chore(Done::Text(result))) => self.brief_saved(briefing, text, result),
+            (Stage::Saving { text }, Reply::Job(JobResult::Text(result))) => self.brief_saved(briefing, text, result),
             (Stage::Looking | Stage::Saving { .. }, _) => {}
         }
     }

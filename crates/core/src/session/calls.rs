@@ -10,11 +10,11 @@ use super::state::{CallState, Session};
 use super::toolbox::{self, Builtin};
 use super::window;
 use crate::actor::Step;
-use crate::chore::Chore;
 use crate::command::scanner::Scanner;
-use crate::effect::{Answer, Asker, Effect, Hint};
+use crate::effect::{Answer, Effect, Hint, ReplyTo};
 use crate::ids::EffectId;
-use crate::place::{Note, ScheduleAction, When};
+use crate::job::Job;
+use crate::place::{ScheduleAction, SessionUpdate, When};
 use crate::ports::tools::{ToolJob, ToolOutput, ToolSpec};
 use crate::post::{Enclosure, Post};
 use crate::spending::Spent;
@@ -86,7 +86,7 @@ impl Step<'_, Session> {
 
     fn begin_call(&mut self, call: &ToolCall, spec: &ToolSpec, approved: bool) -> Begun {
         if !approved {
-            self.log(call.retold());
+            self.log(call.summary());
         }
         let given: serde_json::Map<String, Value> = arguments(call)?;
         if spec.needs_approval && !approved {
@@ -96,7 +96,7 @@ impl Step<'_, Session> {
             };
             return Ok(self.ask_approval(call.id, what));
         }
-        let asker = Asker::Call(self.id().clone(), call.id);
+        let asker = ReplyTo::Call(self.id().clone(), call.id);
         let text = |name: &str| given.get(name).and_then(Value::as_str).filter(|text| !text.trim().is_empty());
         let needed = |name: &str| {
             text(name).map(str::to_owned).ok_or_else(|| format!("{} needs `{name}`, a string.", call.name))
@@ -110,9 +110,9 @@ impl Step<'_, Session> {
             Some(Builtin::Recall) => {
                 let sessions = [self.id()].into_iter().chain(&self.lineage).rev().cloned().collect();
                 let max_bytes = window::result_cap(self.room_now(&self.cx)).min(MAX_RECALL_BYTES);
-                Chore::Recall { sessions, query: needed("query")?, max_bytes }.into()
+                Job::Recall { sessions, query: needed("query")?, max_bytes }.into()
             }
-            Some(Builtin::SendFile) => Chore::CheckFile { workspace: self.workspace(), path: needed("path")? }.into(),
+            Some(Builtin::SendFile) => Job::CheckFile { workspace: self.workspace(), path: needed("path")? }.into(),
             None => {
                 let (session, workspace) = (self.id().clone(), self.workspace());
                 let job = ToolJob { session, workspace, name: call.name.clone(), arguments: Value::Object(given) };
@@ -122,7 +122,7 @@ impl Step<'_, Session> {
         Ok(CallState::Running(self.effect(effect)))
     }
 
-    fn notebook_call(&mut self, call: &ToolCall, asker: Asker) -> Begun {
+    fn notebook_call(&mut self, call: &ToolCall, asker: ReplyTo) -> Begun {
         let toolbox::NotebookArguments { action, text, number, state } = arguments(call)?;
         let state =
             state.map(|name| space::CardState::named(&name).ok_or(format!("There is no state {name}."))).transpose()?;
@@ -139,7 +139,7 @@ impl Step<'_, Session> {
         Ok(CallState::Pending(String::new()))
     }
 
-    fn schedule_call(&mut self, call: &ToolCall, asker: Asker) -> Begun {
+    fn schedule_call(&mut self, call: &ToolCall, asker: ReplyTo) -> Begun {
         let action = match arguments(call)? {
             toolbox::ScheduleArguments { remove: Some(number), .. } => ScheduleAction::Remove(number),
             toolbox::ScheduleArguments { when: Some(when), goal: Some(goal), .. } => {
@@ -148,7 +148,7 @@ impl Step<'_, Session> {
             toolbox::ScheduleArguments { when: None, goal: None, .. } => ScheduleAction::List,
             _ => return Err("A schedule needs both `when` and `goal`.".into()),
         };
-        self.note(Note::Schedule { action, people: self.people().to_vec(), asker });
+        self.note(SessionUpdate::Schedule { action, people: self.people().to_vec(), asker });
         Ok(CallState::Pending(String::new()))
     }
 
@@ -167,7 +167,7 @@ impl Step<'_, Session> {
 
     pub(super) fn ask_approval(&mut self, call: CallId, what: String) -> CallState {
         let (owner, place) = (self.people().first().cloned().unwrap_or_default(), self.venue().clone());
-        self.note(Note::Ask { call, what, owner, place });
+        self.note(SessionUpdate::Ask { call, what, owner, place });
         CallState::Approving
     }
 
@@ -223,14 +223,14 @@ impl Step<'_, Session> {
     }
 
     fn record_result(&mut self, result: ToolResult, read_only: bool, took: Duration) {
-        self.log(result.retold());
+        self.log(result.summary());
         self.emit(Event::CallEnded { result, read_only, spent: Spent::time(took) });
     }
 
     /// Every call gets a result, or no provider would take the history again.
     pub(super) fn abandon_calls(&mut self, why: &str) {
         if self.call_in(|state| *state == CallState::Approving).is_some() {
-            self.note(Note::Withdraw);
+            self.note(SessionUpdate::Withdraw);
         }
         for call in self.calls().to_vec() {
             let fate = match call.state {

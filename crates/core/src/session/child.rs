@@ -3,11 +3,11 @@
 use super::Event;
 use super::state::{Background, CallState, Phase, Session, Waiting, Wakes};
 use crate::actor::Step;
-use crate::chore::Chore;
 use crate::delegation::{Assignment, Ending, Outcome, Task};
-use crate::effect::{Asker, Hint};
+use crate::effect::{Hint, ReplyTo};
 use crate::ids::{BatchId, ModelName, PlaceId, SessionId};
-use crate::place::{Commission, Note};
+use crate::job::Job;
+use crate::place::{SessionUpdate, SpawnRequest};
 use crate::ports::workspaces::Changes;
 use crate::post::Post;
 use crate::rights::Requester;
@@ -74,7 +74,7 @@ impl Step<'_, Session> {
 
     pub(super) fn report_progress(&mut self, activity: &str) {
         if let Some(child) = self.child.as_ref().filter(|_| self.is_unfinished_child()) {
-            self.note(Note::Progress { activity: text::line(activity, 80), spent: child.unreported });
+            self.note(SessionUpdate::Progress { activity: text::line(activity, 80), spent: child.unreported });
             self.emit(Event::Reported);
         }
     }
@@ -130,13 +130,13 @@ impl Step<'_, Session> {
 
     pub(super) fn retry(&mut self, by: Requester, route: Option<&str>, parent: SessionId) {
         let Some(first) = self.child.as_ref().map(|child| child.assignment.task.clone()) else { return };
-        let (asker, backend) = (Asker::Person(by.place.clone()), self.backend);
+        let (asker, backend) = (ReplyTo::Person(by.place.clone()), self.backend);
         let routed = route.map(|route| backend.resolve(Some(route), &first.agent, self.cx.settings));
         match routed.unwrap_or_else(|| Ok((first.route.clone(), first.agent.clone()))) {
             Ok((route, agent)) => {
                 let tasks = vec![Task { route, agent, after: Vec::new(), ..first }];
                 let commission = self.commission(tasks, vec![by], asker, GatewayMode::Post);
-                self.note(Note::Delegate(Commission { parent, ..commission }));
+                self.note(SessionUpdate::Delegate(SpawnRequest { parent, ..commission }));
             }
             Err(why) => self.answer(&asker, Err(why)),
         }
@@ -148,7 +148,7 @@ impl Step<'_, Session> {
             _ => None,
         });
         let latest = self.context[self.context.len().saturating_sub(LOG_MESSAGES)..].iter().cloned().chain(ended);
-        let lines: Vec<_> = latest.map(|message| message.retold(280)).collect();
+        let lines: Vec<_> = latest.map(|message| message.summary(280)).collect();
         if lines.is_empty() { "It has not started yet.".into() } else { text::block(&lines.join("\n")) }
     }
 
@@ -175,7 +175,7 @@ impl Step<'_, Session> {
         }
         let (session, workspace) = (self.id().clone(), self.workspace());
         if workspace.worktree.is_some() && began {
-            self.effect(Chore::CloseWorktree { session, workspace });
+            self.effect(Job::CloseWorktree { session, workspace });
             self.emit(Event::Phase(Phase::Closing(outcome)));
         } else {
             self.hint(Hint::Release(session));
@@ -199,7 +199,7 @@ impl Step<'_, Session> {
         outcome.fell_back_to = (!child.failed_models.is_empty()).then(|| self.agent.model.clone());
         outcome.spent = child.unreported;
         self.log(format!("[{}] {}", outcome.ending.word(), outcome.why));
-        self.note(Note::Ended(outcome));
+        self.note(SessionUpdate::Ended(outcome));
         self.emit(Event::Reported);
         self.emit(Event::Phase(Phase::Ended));
     }

@@ -13,10 +13,10 @@ use super::turn::SILENCE;
 use crate::actor::Step;
 use crate::command::AgentsAction;
 use crate::delegation::{Number, Task};
-use crate::effect::Asker;
-use crate::place::{Commission, Note};
+use crate::effect::ReplyTo;
+use crate::place::{SessionUpdate, SpawnRequest};
 use crate::ports::adapter::Quote;
-use crate::rights::{Requester, Standing};
+use crate::rights::{AccessLevel, Requester};
 use crate::settings::{GatewayMode, Settings};
 use crate::text;
 use crate::transcript::{CallId, Message, ToolCall};
@@ -54,11 +54,11 @@ impl Session {
 impl Step<'_, Session> {
     pub(super) fn delegate_call(&mut self, call: &ToolCall) -> Begun {
         let Arguments { single, tasks, action, id, message } = arguments(call)?;
-        let (asker, people) = (Asker::Call(self.id().clone(), call.id), self.people().to_vec());
+        let (asker, people) = (ReplyTo::Call(self.id().clone(), call.id), self.people().to_vec());
         let listed = tasks.filter(|tasks| !tasks.is_empty());
         let has_work = listed.is_some() || single.goal.as_ref().is_some_and(|goal| !goal.is_empty());
         if let Some(action) = action.filter(|_| !has_work) {
-            self.note(Note::Agents { action: management(&action, id, message)?, people, asker });
+            self.note(SessionUpdate::Agents { action: management(&action, id, message)?, people, asker });
             return Ok(CallState::Pending(String::new()));
         }
         let given = match listed {
@@ -79,7 +79,7 @@ impl Step<'_, Session> {
                 Some(asker),
             );
         } else {
-            self.note(Note::Delegate(commission));
+            self.note(SessionUpdate::Delegate(commission));
         }
         Ok(CallState::Pending(String::new()))
     }
@@ -88,19 +88,19 @@ impl Step<'_, Session> {
         &self,
         tasks: Vec<Task>,
         people: Vec<Requester>,
-        asker: Asker,
+        asker: ReplyTo,
         mode: GatewayMode,
-    ) -> Commission {
-        let place = if let Asker::Person(place) = &asker { place } else { self.venue() };
+    ) -> SpawnRequest {
+        let place = if let ReplyTo::Person(place) = &asker { place } else { self.venue() };
         let thread = (*place != self.home && place.channel() == self.home).then(|| place.clone());
-        Commission { parent: self.id().clone(), tasks, people, asker, mode, backend: self.backend, thread }
+        SpawnRequest { parent: self.id().clone(), tasks, people, asker, mode, backend: self.backend, thread }
     }
 
     fn task(&self, given: TaskArguments, people: &[Requester]) -> Result<Task, String> {
         let goal = given.goal.filter(|goal| !goal.trim().is_empty());
         let goal = goal.ok_or("Give a `goal`, or `tasks` that each have one, or an `action`.")?;
         let (route, agent) = self.backend.resolve(given.route.as_deref(), &self.agent, self.cx.settings)?;
-        if agent.is_outside(self.cx.settings) && self.cx.least_standing(people) < Standing::Trusted {
+        if agent.is_outside(self.cx.settings) && self.cx.least_access_level(people) < AccessLevel::Trusted {
             return Err(format!("The route `{route}` is for trusted people only."));
         }
         let schema = given.output_schema.filter(|schema| !schema.is_null() && *schema != serde_json::json!({}));
@@ -123,10 +123,12 @@ impl Step<'_, Session> {
     }
 
     pub(super) fn delegate_for(&mut self, by: Requester, goal: String, route: Option<String>, context: String) {
-        let (asker, people) = (Asker::Person(by.place.clone()), vec![by]);
+        let (asker, people) = (ReplyTo::Person(by.place.clone()), vec![by]);
         let given = TaskArguments { goal: Some(goal), context: Some(context), route, ..TaskArguments::default() };
         match self.task(given, &people) {
-            Ok(task) => self.note(Note::Delegate(self.commission(vec![task], people, asker, GatewayMode::Post))),
+            Ok(task) => {
+                self.note(SessionUpdate::Delegate(self.commission(vec![task], people, asker, GatewayMode::Post)))
+            }
             Err(why) => self.answer(&asker, Err(why)),
         }
     }
@@ -136,7 +138,7 @@ impl Step<'_, Session> {
         let spoken = self.context.iter().filter(|message| with_recent_turns && !matches!(message, Message::Tool(_)));
         let unread = self.waiting.iter().filter(|_| with_recent_turns).map(|waiting| Message::user(&waiting.text));
         let mut recent: Vec<_> =
-            spoken.cloned().chain(unread).rev().take(RECENT_MESSAGES).map(|m| m.retold(1_500)).collect();
+            spoken.cloned().chain(unread).rev().take(RECENT_MESSAGES).map(|m| m.summary(1_500)).collect();
         recent.reverse();
         let turns = (!recent.is_empty()).then(|| self.frame("the last turns of the chat", &recent.join("\n")));
         let quoted = quote.map(|quote| self.frame("the message that the goal refers to", &quote.text));

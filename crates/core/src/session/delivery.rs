@@ -7,10 +7,10 @@ use super::inputs::{Input, Report};
 use super::state::Session;
 use crate::actor::Step;
 use crate::brief::Brief;
-use crate::chore::{Chore, STANDING_FILE};
 use crate::delegation::Agent;
-use crate::effect::{Answer, Asker};
-use crate::place::{Note, Sending};
+use crate::effect::{Answer, ReplyTo};
+use crate::job::{Job, STANDING_FILE};
+use crate::place::{Sending, SessionUpdate};
 use crate::post::{Enclosure, Post};
 use crate::rights::Requester;
 use crate::space::{self, Latest};
@@ -56,7 +56,7 @@ impl Step<'_, Session> {
             Destination::Agent(profile) => {
                 let (agent, backend) = (Agent::of(&profile, self.cx.settings).unwrap_or_default(), self.backend);
                 let (sender, people, asker) = (self.id().clone(), briefing.people, briefing.asker);
-                self.note(Note::Send(Sending {
+                self.note(SessionUpdate::Send(Sending {
                     sender,
                     agent,
                     backend,
@@ -87,14 +87,14 @@ impl Step<'_, Session> {
                     .iter_mut()
                     .filter(|task| task.context == BRIEF)
                     .for_each(|task| task.context = context.clone());
-                self.note(Note::Delegate(commission));
+                self.note(SessionUpdate::Delegate(commission));
             }
         }
     }
 
     fn save_brief(&mut self, briefing: Briefing, path: String, text: String) {
         let ours = self.cx.space.briefs.iter().map(|entry| entry.digest.clone()).collect();
-        let effect = self.effect(Chore::WriteBrief { workspace: self.workspace(), path, text: text.clone(), ours });
+        let effect = self.effect(Job::WriteBrief { workspace: self.workspace(), path, text: text.clone(), ours });
         self.emit(Event::Briefing(Briefing { effect, stage: Stage::Saving { text }, ..briefing }));
     }
 
@@ -120,8 +120,8 @@ impl Step<'_, Session> {
             ..answer.clone().map_or_else(Post::failure, Post::notice)
         };
         match &briefing.asker {
-            Some(Asker::Person(place)) => self.post(place, post),
-            Some(Asker::Call(_, call)) => {
+            Some(ReplyTo::Person(place)) => self.post(place, post),
+            Some(ReplyTo::Call(_, call)) => {
                 self.say(post);
                 self.answered(*call, answer);
             }
@@ -130,7 +130,7 @@ impl Step<'_, Session> {
     }
 
     /// People's unsifted words outlive the session only when someone asks for that, so `asker` brings them along.
-    pub(super) fn update_standing_file(&mut self, asker: Option<Asker>) {
+    pub(super) fn update_standing_file(&mut self, asker: Option<ReplyTo>) {
         let mut words = self.intent.unsifted(STANDING_ROOM, str::len);
         words.retain(|words| words.authority);
         let (session, agent) = (self.id().clone(), self.agent.describe(self.cx.settings));

@@ -6,7 +6,7 @@ use super::state::{CallState, Session, Waiting, Wakes};
 use crate::actor::Step;
 use crate::brief::draft::Draft;
 use crate::brief::{MAX_ORDER_CHARS, MAX_ORDERS, OrderChange};
-use crate::effect::{Answer, Asker, Hint};
+use crate::effect::{Answer, Hint, ReplyTo};
 use crate::post::Post;
 use crate::rights::Requester;
 use crate::settings::Backend;
@@ -34,7 +34,7 @@ impl Step<'_, Session> {
             Directive::Orders { remove: Some(number) } => self.remove_order(number, &by),
             Directive::Log => Ok(self.show_log()),
         };
-        self.answer(&Asker::Person(place), answer);
+        self.answer(&ReplyTo::Person(place), answer);
     }
 
     pub(super) fn shelve(&mut self) {

@@ -215,7 +215,7 @@ impl Session {
         let mut whole_step = String::new();
         for Call { call, state } in std::mem::take(&mut turn.calls) {
             if let CallState::Ended(result) = state {
-                whole_step.extend([call.retold(), result.retold()]);
+                whole_step.extend([call.summary(), result.summary()]);
                 self.context.push(Message::Tool(result));
             }
         }

@@ -7,10 +7,10 @@ use super::calls::{Begun, arguments, ended};
 use super::state::{CallState, Session};
 use super::takeover::{Takeover, takeover_names};
 use crate::actor::Step;
-use crate::chore::STANDING_FILE;
 use crate::command::{self, Handoff};
-use crate::effect::{Answer, Asker};
+use crate::effect::{Answer, ReplyTo};
 use crate::ids::ProfileName;
+use crate::job::STANDING_FILE;
 use crate::post::Post;
 use crate::rights::Requester;
 use crate::text;
@@ -28,7 +28,7 @@ struct Arguments {
 
 impl Step<'_, Session> {
     pub(super) fn handoff_command(&mut self, form: Handoff, by: Requester) {
-        let asker = Asker::Person(by.place.clone());
+        let asker = ReplyTo::Person(by.place.clone());
         if form == Handoff::Menu {
             let names = takeover_names(self.cx.settings);
             let text = format!(
@@ -61,7 +61,7 @@ impl Step<'_, Session> {
             ));
         }
         let is_takeover = matches!(form, Handoff::Takeover { .. });
-        let confirmation = self.hand_off(form, self.people().to_vec(), &Asker::Call(self.id().clone(), call.id))?;
+        let confirmation = self.hand_off(form, self.people().to_vec(), &ReplyTo::Call(self.id().clone(), call.id))?;
         if !is_takeover {
             return Ok(CallState::Pending(String::new()));
         }
@@ -87,7 +87,7 @@ impl Step<'_, Session> {
     }
 
     /// Starts it, and returns what can be said at once. For a form with a brief, `asker` hears again when it is delivered.
-    fn hand_off(&mut self, form: Handoff, people: Vec<Requester>, asker: &Asker) -> Answer {
+    fn hand_off(&mut self, form: Handoff, people: Vec<Requester>, asker: &ReplyTo) -> Answer {
         let file =
             |path: Option<String>, warning| Destination::File { path: path.unwrap_or(STANDING_FILE.into()), warning };
         let (purpose, destination) = match form {
@@ -118,7 +118,7 @@ impl Step<'_, Session> {
         purpose: String,
         destination: Destination,
         people: Vec<Requester>,
-        asker: &Asker,
+        asker: &ReplyTo,
     ) -> Answer {
         if self.briefings.len() >= MAX_BRIEFINGS {
             return Err(format!("{MAX_BRIEFINGS} briefs are already being written. Try again when one is done."));
@@ -129,7 +129,7 @@ impl Step<'_, Session> {
 
     pub(super) fn hand_back(&mut self, by: Requester) -> Answer {
         self.side.as_ref().ok_or("No brief was sent to this session, so there is nobody to hand back to.")?;
-        let asker = Asker::Person(by.place.clone());
+        let asker = ReplyTo::Person(by.place.clone());
         self.brief_for("return what was learned".into(), Destination::Sender, vec![by], &asker)
     }
 }

@@ -6,11 +6,11 @@ use super::Event;
 use super::inputs::{Input, Opening, Role};
 use super::state::{Session, Waiting, Wakes};
 use crate::actor::Step;
-use crate::brief::Words;
-use crate::chore::{Chore, Fetched, Gathered};
+use crate::brief::UserMessage;
 use crate::delegation::{Ending, Outcome};
 use crate::ids::EffectId;
-use crate::place::{self, Note};
+use crate::job::{Fetched, Gathered, Job};
+use crate::place::{self, SessionUpdate};
 use crate::ports::adapter::Said;
 use crate::post::Post;
 use crate::rights::Requester;
@@ -40,7 +40,7 @@ impl Step<'_, Session> {
         match input {
             Input::Report(report) => report.owed.into_iter().for_each(|(_, place, post)| self.post(&place, post)),
             Input::Reopen { by, .. } => {
-                let note = Note::Ended(Outcome::new(Ending::Failed, GONE));
+                let note = SessionUpdate::Ended(Outcome::new(Ending::Failed, GONE));
                 self.tell_place(&by.place, place::Input::From { session: self.id().clone(), note });
             }
             Input::Say { from: by, .. } | Input::Directive { by, .. } => {
@@ -58,8 +58,8 @@ impl Step<'_, Session> {
         text::frame(&self.random(6), what, text)
     }
 
-    pub(super) fn typed_by(&self, who: &Requester, message: &str) -> Option<Words> {
-        Words::typed(message, &who.person, !self.group || self.cx.is_admin(who))
+    pub(super) fn typed_by(&self, who: &Requester, message: &str) -> Option<UserMessage> {
+        UserMessage::typed(message, &who.person, !self.group || self.cx.is_admin(who))
     }
 
     pub(super) fn hear(&mut self, from: Requester, said: Said, new_in_thread: bool) {
@@ -83,7 +83,7 @@ impl Step<'_, Session> {
         let history_before = new_in_thread.then_some(said.id);
         let gathering = (history_before.is_some() || !said.attachments.is_empty()).then(|| {
             let (place, workspace) = (from.place.clone(), self.workspace());
-            self.effect(Chore::Gather { place, workspace, attachments: said.attachments, history_before })
+            self.effect(Job::Gather { place, workspace, attachments: said.attachments, history_before })
         });
         self.queue(Waiting {
             text: parts.join("\n"),

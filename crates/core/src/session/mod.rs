@@ -30,10 +30,10 @@ pub(crate) use takeover::takeover_names;
 
 use crate::access::Access;
 use crate::actor::{Actor, Step};
-use crate::chore::Done;
 use crate::effect::{Hint, Reply};
-use crate::ids::{ActorId, EffectId, Lane, SpaceId};
-use crate::place::{self, Note};
+use crate::ids::{ActorId, EffectId, Queue, SpaceId};
+use crate::job::JobResult;
+use crate::place::{self, SessionUpdate};
 use crate::settings::Settings;
 use crate::time::Time;
 
@@ -81,10 +81,10 @@ impl Actor for Session {
                 step.thought(result, took, draft)
             }
             Reply::Tool { output, took } => step.tool_ended(effect, output, took),
-            Reply::Chore(Done::Text(result)) => step.chore_call_ended(effect, result),
-            Reply::Chore(Done::Prepared(prepared)) => step.prepared(effect, prepared),
-            Reply::Chore(Done::Gathered(gathered)) => step.gathered(effect, gathered),
-            Reply::Chore(Done::Closed(changes)) => step.worktree_closed(changes),
+            Reply::Job(JobResult::Text(result)) => step.chore_call_ended(effect, result),
+            Reply::Job(JobResult::Prepared(prepared)) => step.prepared(effect, prepared),
+            Reply::Job(JobResult::Gathered(gathered)) => step.gathered(effect, gathered),
+            Reply::Job(JobResult::Closed(changes)) => step.worktree_closed(changes),
             _ => {}
         }
     }
@@ -107,8 +107,8 @@ impl Actor for Session {
         held_back.chain(self.question_deadline()).chain(self.expires(settings)).min()
     }
 
-    fn lane(&self) -> Lane {
-        if self.opened { self.home.adapter.lane() } else { self.id.actor().first_lane() }
+    fn queue_name(&self) -> Queue {
+        if self.opened { self.home.adapter.queue_name() } else { self.id.actor().first_queue() }
     }
 
     fn space(&self, _: &Access) -> Option<SpaceId> {
@@ -125,7 +125,7 @@ impl Session {
 }
 
 impl Step<'_, Session> {
-    fn note(&mut self, note: Note) {
+    fn note(&mut self, note: SessionUpdate) {
         let (home, session) = (self.home.clone(), self.id().clone());
         self.tell_place(&home, place::Input::From { session, note });
     }

@@ -4,8 +4,8 @@ use super::Event;
 use super::state::{Background, Session};
 use crate::actor::{Context, Step};
 use crate::brief::compose::MAX_ROOM;
-use crate::chore::{Chore, Prepared, STANDING_FILE};
 use crate::ids::{BatchId, EffectId, PlaceId};
+use crate::job::{Job, Prepared, STANDING_FILE};
 use crate::ports::agents::Prompt;
 use crate::ports::models::Request;
 use crate::text;
@@ -101,7 +101,7 @@ impl Step<'_, Session> {
     /// Whether the background is ready. If it is not, it will be.
     pub(super) fn prepare(&mut self) -> bool {
         if matches!(self.background, Background::Unread) {
-            let effect = self.effect(Chore::Prepare { workspace: self.workspace(), read_home: self.child.is_none() });
+            let effect = self.effect(Job::Prepare { workspace: self.workspace(), read_home: self.child.is_none() });
             self.emit(Event::Background(Background::Reading(effect)));
         }
         matches!(self.background, Background::Ready(_))

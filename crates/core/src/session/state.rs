@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::briefing::Briefing;
 use super::takeover::Takeover;
-use crate::brief::{Brief, Deeds, Intent, Prose, Words};
+use crate::brief::{Activity, Brief, Intent, Prose, UserMessage};
 use crate::delegation::{Agent, Assignment, Number, Outcome};
 use crate::ids::{EffectId, ModelName, PlaceId, SessionId, SpaceId};
 use crate::ports::workspaces::Workspace;
@@ -44,7 +44,7 @@ pub struct Session {
     pub(super) last_call: u64,
 
     pub(super) intent: Intent,
-    pub(super) deeds: Deeds,
+    pub(super) deeds: Activity,
     pub(super) prose: Prose,
     /// Its latest briefs, a line each.
     pub(super) checkpoints: Vec<String>,
@@ -119,7 +119,7 @@ pub struct Waiting {
     pub(super) people: Vec<Requester>,
     pub(super) wakes: Wakes,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) typed: Option<Words>,
+    pub(super) typed: Option<UserMessage>,
     /// Its attachments are being fetched.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) gathering: Option<EffectId>,

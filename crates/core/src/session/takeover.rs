@@ -10,7 +10,7 @@ use crate::delegation::Agent;
 use crate::effect::Hint;
 use crate::ids::{ModelName, PersonalityName, ProfileName};
 use crate::post::{Post, Preview};
-use crate::rights::{Requester, Standing};
+use crate::rights::{AccessLevel, Requester};
 use crate::settings::Settings;
 use crate::text;
 
@@ -63,7 +63,7 @@ impl Session {
 impl Step<'_, Session> {
     pub(super) fn ask_takeover(&mut self, takeover: Takeover) -> Result<String, String> {
         let settings = self.cx.settings;
-        if takeover.to.is_outside(settings) && self.cx.least_standing(&takeover.people) < Standing::Trusted {
+        if takeover.to.is_outside(settings) && self.cx.least_access_level(&takeover.people) < AccessLevel::Trusted {
             return Err("Outside agents are for trusted people only.".into());
         }
         let purpose = if takeover.purpose.is_empty() {

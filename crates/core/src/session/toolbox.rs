@@ -9,7 +9,7 @@ use super::state::Session;
 use crate::actor::Context;
 use crate::ids::RouteName;
 use crate::ports::tools::ToolSpec;
-use crate::rights::Standing;
+use crate::rights::AccessLevel;
 use crate::schema::Schema;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -116,7 +116,7 @@ impl Builtin {
 impl Session {
     /// In a fixed order, so that the prompt's prefix stays the same.
     pub(super) fn offered_tools(&self, cx: &Context<'_>) -> Vec<ToolSpec> {
-        let trusted = cx.least_standing(self.people()) == Standing::Trusted;
+        let trusted = cx.least_access_level(self.people()) == AccessLevel::Trusted;
         let own = cx.settings.profiles.get(&self.agent.profile).map_or(&[][..], |profile| &profile.tools);
         let has_files = own.iter().any(|tool| tool.name == "read_file");
         let delegation = &cx.settings.delegation;

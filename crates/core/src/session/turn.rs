@@ -7,10 +7,10 @@ use super::state::{Phase, Session, Wakes};
 use crate::actor::Step;
 use crate::delegation::{Ending, Outcome};
 use crate::effect::Effect;
-use crate::place::Note;
+use crate::place::SessionUpdate;
 use crate::ports::models::{Failure, ModelError, Reply};
 use crate::post::{Kind, Post, Preview};
-use crate::rights::Standing;
+use crate::rights::AccessLevel;
 use crate::spending::Spent;
 use crate::text;
 use crate::transcript::{CallId, Message};
@@ -71,9 +71,9 @@ impl Step<'_, Session> {
 
     fn obstacle(&self) -> Option<String> {
         let (settings, agent) = (self.cx.settings, &self.agent);
-        match self.cx.least_standing(self.people()) {
-            Standing::Stranger => Some("The person who asked is no longer let in.".into()),
-            Standing::Allowed if agent.is_outside(settings) => {
+        match self.cx.least_access_level(self.people()) {
+            AccessLevel::Stranger => Some("The person who asked is no longer let in.".into()),
+            AccessLevel::Allowed if agent.is_outside(settings) => {
                 Some("Outside agents are for trusted people only.".into())
             }
             _ if !settings.profiles.contains_key(&agent.profile) => {
@@ -128,7 +128,7 @@ impl Step<'_, Session> {
             self.say(Post { replaces: draft, ..Post::new(Kind::Answer, &text) });
         }
         match (calls.last(), last_step) {
-            (Some(call), _) => self.report_progress(&call.retold()),
+            (Some(call), _) => self.report_progress(&call.summary()),
             (None, Some(why)) => self.fail(Ending::Limited, why, None),
             (None, None) => self.answered_with(if silent { "" } else { &text }, truncated),
         }
@@ -237,7 +237,7 @@ impl Step<'_, Session> {
             self.cancel(effect);
             self.emit(Event::Thinking(None));
             if self.agent.is_outside(self.cx.settings) {
-                self.note(Note::Withdraw);
+                self.note(SessionUpdate::Withdraw);
             }
         }
     }
@@ -254,7 +254,7 @@ impl Step<'_, Session> {
         }
         match self.turn.as_ref().and_then(|turn| turn.thread.clone()) {
             Some(thread) => self.post(&thread, post),
-            None => self.note(Note::Post(post)),
+            None => self.note(SessionUpdate::Post(post)),
         }
     }
 }

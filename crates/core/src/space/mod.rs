@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 pub use notebook::{CardState, NoteAction, Notebook};
 
 use crate::actor::{Actor, Step};
-use crate::brief::{Goal, Order, OrderChange, Words};
-use crate::chore::{Chore, Done};
-use crate::effect::{Asker, Reply};
+use crate::brief::{Goal, Order, OrderChange, UserMessage};
+use crate::effect::{Reply, ReplyTo};
 use crate::ids::{ActorId, BriefId, EffectId, RouteName, SessionId};
+use crate::job::{Job, JobResult};
 use crate::settings::Backend;
 use crate::spending::Spent;
 use crate::time::Time;
@@ -31,7 +31,7 @@ pub struct Space {
     pub spending: Vec<DaySpent>,
     latest: Latest,
     /// The unsifted words of the latest sessions that asked for them to be kept.
-    words: Vec<(SessionId, Words)>,
+    words: Vec<(SessionId, UserMessage)>,
     file: standing::File,
 }
 
@@ -63,7 +63,7 @@ pub struct Latest {
     pub agent: String,
     pub goals: Vec<Goal>,
     /// What people wrote there that no model has sifted for orders. `None` leaves what was kept before.
-    pub words: Option<Vec<Words>>,
+    pub words: Option<Vec<UserMessage>>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -71,13 +71,13 @@ pub struct Latest {
 pub enum Input {
     SetBackend {
         backend: Backend,
-        asker: Asker,
+        asker: ReplyTo,
         confirmation: String,
     },
     Orders(OrderChange),
     Note {
         action: NoteAction,
-        asker: Asker,
+        asker: ReplyTo,
     },
     Briefed(BriefEntry),
     Spent {
@@ -87,7 +87,7 @@ pub enum Input {
     /// Rewrite the standing file.
     Update {
         latest: Latest,
-        asker: Option<Asker>,
+        asker: Option<ReplyTo>,
     },
     /// Drop what came from this session's family.
     Forget(SessionId),
@@ -189,14 +189,14 @@ impl Actor for Space {
     }
 
     fn reply(step: &mut Step<'_, Self>, effect: EffectId, reply: Reply) {
-        if let Reply::Chore(Done::Text(result)) = reply {
+        if let Reply::Job(JobResult::Text(result)) = reply {
             step.file_chore_done(effect, result);
         }
     }
 
     fn advance(step: &mut Step<'_, Self>) {
         if step.file.needs_reading() {
-            let effect = step.effect(Chore::ReadStanding { space: step.id.space().unwrap_or_default() });
+            let effect = step.effect(Job::ReadStanding { space: step.id.space().unwrap_or_default() });
             step.emit(Event::File(standing::Change::Reading(effect)));
         }
     }

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Event, Space};
 use crate::actor::{Context, Step};
-use crate::chore::Chore;
 use crate::delegation::Agent;
-use crate::effect::Asker;
+use crate::effect::ReplyTo;
 use crate::ids::{EffectId, digest};
+use crate::job::Job;
 use crate::{secrets, text};
 
 const TITLE: &str = "# Standing handoff";
@@ -34,13 +34,13 @@ pub struct File {
     reading: Option<EffectId>,
     /// With the lines that it will have made.
     writing: Option<(EffectId, BTreeSet<String>)>,
-    askers: Vec<Asker>,
+    askers: Vec<ReplyTo>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Change {
-    Wanted(Option<Asker>),
+    Wanted(Option<ReplyTo>),
     Reading(EffectId),
     Writing(EffectId, BTreeSet<String>),
     Finished { written: bool },
@@ -71,7 +71,7 @@ impl File {
 }
 
 impl Step<'_, Space> {
-    pub(super) fn rewrite_file(&mut self, asker: Option<Asker>) {
+    pub(super) fn rewrite_file(&mut self, asker: Option<ReplyTo>) {
         self.emit(Event::File(Change::Wanted(asker)));
     }
 
@@ -82,7 +82,7 @@ impl Step<'_, Space> {
                 let lines = self.fresh_lines(&self.cx);
                 let made = lines.iter().flatten().map(|line| fingerprint(line)).collect();
                 let text = self.file.merge(&lines, &on_disk);
-                let effect = self.effect(Chore::WriteStanding { space: self.id.space().unwrap_or_default(), text });
+                let effect = self.effect(Job::WriteStanding { space: self.id.space().unwrap_or_default(), text });
                 self.emit(Event::File(Change::Writing(effect, made)));
             }
             _ if was_reading || self.file.writing.as_ref().is_some_and(|(writing, _)| *writing == effect) => {

@@ -83,11 +83,12 @@ async fn hand_off(stretches: &[Vec<Exchange>], facts: &[Fact], author: Author<'_
     }
     say(&mut chat, "ana: Go on.", author).await;
     let request = open_request(&chat);
-    let context = [request.system].into_iter().chain(request.messages.iter().map(|message| message.retold(usize::MAX)));
+    let context =
+        [request.system].into_iter().chain(request.messages.iter().map(|message| message.summary(usize::MAX)));
     let (context, mut recalled) = (context.collect(), Vec::new());
     for fact in facts {
         say(&mut chat, &format!("model: → recall {{\"query\": \"{}\"}}", fact.subject), &|_| None).await;
-        recalled.push(open_request(&chat).messages.last().map(|result| result.retold(usize::MAX)).unwrap_or_default());
+        recalled.push(open_request(&chat).messages.last().map(|result| result.summary(usize::MAX)).unwrap_or_default());
     }
     (context, recalled)
 }

@@ -31,7 +31,7 @@ fn plays(ask: &Ask, role: &[&str]) -> bool {
         (Ask::Model(request), ["model"]) => request.urgent && request.system != draft::SYSTEM,
         (Ask::Model(request), ["child", goal @ ..]) => {
             !request.urgent
-                && request.messages[0].retold(usize::MAX).contains(&format!("Your goal: {}", goal.join(" ")))
+                && request.messages[0].summary(usize::MAX).contains(&format!("Your goal: {}", goal.join(" ")))
         }
         (Ask::Agent(_), ["agent"]) | (Ask::Shell(_), ["shell"]) => true,
         _ => false,
@@ -51,7 +51,7 @@ pub fn shown(ask: &Ask) -> String {
                     let pictures = images.iter().map(|image| format!(" <image of {} bytes>", image.bytes.len()));
                     format!("user: {text}{}", pictures.collect::<String>())
                 }
-                other => other.retold(usize::MAX),
+                other => other.summary(usize::MAX),
             });
             [format!("on {}.", request.model), request.system.clone()]
                 .into_iter()

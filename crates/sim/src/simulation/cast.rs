@@ -34,9 +34,9 @@ impl Models for Cast {
                 watcher.text(&reply.message.text);
             }
             sleep(world.span(0..if request.urgent { 2_000 } else { 6_000 })).await;
-            let first = request.messages[0].retold(40);
+            let first = request.messages[0].summary(40);
             let who = tags("job", &first).next().filter(|_| !request.urgent).unwrap_or("model");
-            let said = reply.as_ref().map(|reply| Message::Assistant(reply.message.clone()).retold(300));
+            let said = reply.as_ref().map(|reply| Message::Assistant(reply.message.clone()).summary(300));
             world.note(format_args!("{who}: {}", said.unwrap_or_else(|error| format!("✗ {error}")).replace('\n', " ")));
             reply
         };
@@ -50,7 +50,7 @@ impl Models for Cast {
 
 fn examine(world: &World, request: &Request, tag: &str) {
     check_pairing(&request.messages);
-    let texts: Vec<_> = request.messages.iter().map(|message| message.retold(usize::MAX)).collect();
+    let texts: Vec<_> = request.messages.iter().map(|message| message.summary(usize::MAX)).collect();
     for text in texts.iter().chain([&request.system]) {
         world.require_no_secret(text, "a prompt");
         world.require(tags("foe", text).next().is_none(), || format!("a stranger reached a model: {text:.200}"));

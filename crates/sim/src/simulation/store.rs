@@ -7,7 +7,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use baton_bot_core::ids::{ActorId, AdapterId};
 use baton_bot_core::ports::store::{
-    Claim, Claimed, Commit, Committed, Due, History, Once, Parcel, Renewed, Store, StoreError, Sweep, Token,
+    Claim, Claimed, Commit, Committed, DedupKey, Due, FencingToken, History, PendingInput, Renewed, Store, StoreError,
+    Sweep,
 };
 use tokio::time::Instant;
 
@@ -53,21 +54,21 @@ impl FaultyStore {
     }
 
     /// What kind of input it is, and its guard against repeats, which sabotage makes useless.
-    fn inspect(&self, once: &Once, input: &str) -> (&'static str, Once) {
+    fn inspect(&self, once: &DedupKey, input: &str) -> (&'static str, DedupKey) {
         let world = &self.process.world;
         world.require_no_secret(input, "an inbox");
         let (what, guard) = match once {
-            Once::Key(_) => ("event", Sabotage::EventDeduplication),
-            Once::Sequence { .. } => ("letter", Sabotage::LetterDeduplication),
+            DedupKey::Key(_) => ("event", Sabotage::EventDeduplication),
+            DedupKey::Sequence { .. } => ("letter", Sabotage::LetterDeduplication),
         };
-        (what, if world.sabotage == Some(guard) { Once::Key(world.tag("key")) } else { once.clone() })
+        (what, if world.sabotage == Some(guard) { DedupKey::Key(world.tag("key")) } else { once.clone() })
     }
 
     /// The same for parcels, with the kind of the first.
-    fn inspect_all(&self, parcels: &[Parcel]) -> (Option<&'static str>, Vec<Parcel>) {
-        let inspect = |Parcel { once, input }: &Parcel| {
+    fn inspect_all(&self, parcels: &[PendingInput]) -> (Option<&'static str>, Vec<PendingInput>) {
+        let inspect = |PendingInput { once, input }: &PendingInput| {
             let (what, once) = self.inspect(once, input);
-            (what, Parcel { once, input: input.clone() })
+            (what, PendingInput { once, input: input.clone() })
         };
         let (kinds, parcels): (Vec<_>, Vec<_>) = parcels.iter().map(inspect).unzip();
         (kinds.first().copied(), parcels)
@@ -107,7 +108,7 @@ impl FaultyStore {
 
 #[async_trait]
 impl Store for FaultyStore {
-    async fn append(&self, to: &ActorId, once: &Once, input: &str) -> Result<bool, StoreError> {
+    async fn append(&self, to: &ActorId, once: &DedupKey, input: &str) -> Result<bool, StoreError> {
         let (what, once) = self.inspect(once, input);
         self.call(what, ODDS, self.inner.append(to, &once, input)).await
     }
@@ -135,7 +136,7 @@ impl Store for FaultyStore {
         self.call(&format!("{} commit", commit.actor.kind()), ODDS, self.commit_and_record(&commit)).await
     }
 
-    async fn renew(&self, leases: &[(ActorId, Token)], length: Duration) -> Result<Vec<Renewed>, StoreError> {
+    async fn renew(&self, leases: &[(ActorId, FencingToken)], length: Duration) -> Result<Vec<Renewed>, StoreError> {
         self.call("renewal", ODDS, self.inner.renew(leases, length)).await
     }
 
@@ -153,7 +154,7 @@ impl Store for FaultyStore {
         }
     }
 
-    async fn read(&self, actor: &ActorId, known: Option<Token>) -> Result<History, StoreError> {
+    async fn read(&self, actor: &ActorId, known: Option<FencingToken>) -> Result<History, StoreError> {
         self.call("read", IDLE_ODDS, self.inner.read(actor, known)).await
     }
 

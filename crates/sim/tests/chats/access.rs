@@ -1,5 +1,5 @@
 use baton_bot_core::access::Input;
-use baton_bot_core::effect::Letter;
+use baton_bot_core::effect::Envelope;
 use baton_bot_core::ids::{ActorId, AdapterId, UserId};
 use baton_bot_core::ports::adapter::Person;
 use baton_bot_core::rights::Requester;
@@ -54,7 +54,7 @@ fn revoking_a_person_stops_their_children_and_schedules() {
         )
         .await;
         let eve = UserId { realm: AdapterId::new("gram"), id: "eve".into() };
-        chat.runtime.as_ref().unwrap().tell(&Letter::Access(Input::Revoke(eve))).await.unwrap();
+        chat.runtime.as_ref().unwrap().tell(&Envelope::Access(Input::Revoke(eve))).await.unwrap();
         chat.play(
             "
             -- wait 20s
@@ -94,7 +94,7 @@ fn the_operator_lets_a_stranger_in() {
         chat.play("eve: hello").await;
         let place = ActorId::new("place/gram/eve").place().unwrap();
         let person = Person { id: UserId { realm: place.adapter.clone(), id: "eve".into() }, ..Person::default() };
-        let admit = Letter::Access(Input::Admit(Requester { person, place }));
+        let admit = Envelope::Access(Input::Admit(Requester { person, place }));
         chat.runtime.as_ref().unwrap().tell(&admit).await.unwrap();
         chat.play("-- wait 1s\nposted in eve: You have been let in\neve: at last\nmodel sees: at last").await;
     });

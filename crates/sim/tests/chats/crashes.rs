@@ -1,5 +1,5 @@
-use baton_bot_core::ids::{ActorId, Lane, ReplicaId};
-use baton_bot_core::ports::store::{Claim, Commit, Once, Store, Token};
+use baton_bot_core::ids::{ActorId, Queue, ReplicaId};
+use baton_bot_core::ports::store::{Claim, Commit, DedupKey, FencingToken, Store};
 use baton_bot_sim::on_virtual_time;
 use baton_bot_sim::script::{Chat, play};
 use baton_bot_sim::stage::LEASE;
@@ -115,12 +115,12 @@ async fn session_of(chat: &Chat, owner: &str, is_child: bool) -> ActorId {
 async fn plant(chat: &mut Chat, actor: &ActorId, event: &str) {
     chat.runtime = None;
     tokio::task::yield_now().await;
-    let (lane, token, replica) = (Lane::new("gram"), Token(1), ReplicaId::new("only"));
+    let (lane, token, replica) = (Queue::new("gram"), FencingToken(1), ReplicaId::new("only"));
     let claim = Claim::new(actor, &replica, token, LEASE, std::slice::from_ref(&lane));
     chat.stage.store.claim(&claim).await.unwrap();
     chat.stage
         .store
-        .commit(&Commit { events: &[event.into()], ..Commit::releasing(actor, token, Token(2), &lane) })
+        .commit(&Commit { events: &[event.into()], ..Commit::releasing(actor, token, FencingToken(2), &lane) })
         .await
         .unwrap();
 }
@@ -175,7 +175,7 @@ fn a_newer_record_is_left_to_a_newer_replica() {
 fn an_unreadable_input_costs_a_place_only_that_input() {
     on_virtual_time(async {
         let mut chat = Chat::start(|_| {}).await;
-        chat.stage.store.append(&ActorId::new("place/gram/ana"), &Once::Key("x".into()), "garbage").await.unwrap();
+        chat.stage.store.append(&ActorId::new("place/gram/ana"), &DedupKey::Key("x".into()), "garbage").await.unwrap();
         chat.play("ana: hello\nmodel sees: hello").await;
     });
 }
@@ -189,7 +189,7 @@ fn a_step_that_keeps_killing_the_process_sets_its_session_aside() {
         chat.runtime = None;
         tokio::task::yield_now().await;
         // What five processes leave behind that each died between claiming this input and committing.
-        chat.stage.store.append(&session, &Once::Key("x".into()), "1:\"go\"").await.unwrap();
+        chat.stage.store.append(&session, &DedupKey::Key("x".into()), "1:\"go\"").await.unwrap();
         let ledger = baton_bot_core::ids::AdapterId::new("attempts");
         chat.stage.store.set_bookmark(&ledger, session.as_str(), Some("5")).await.unwrap();
         chat.play("-- crash\nposted in ana: set aside").await;

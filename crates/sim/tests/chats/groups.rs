@@ -1,10 +1,11 @@
 use baton_bot_core::ids::{AdapterId, ChatId};
-use baton_bot_core::settings::{Manners, Settings};
+use baton_bot_core::settings::{ChatOptions, Settings};
 use baton_bot_sim::script::{play, play_with};
 
-fn manners(platform: &'static str, manners: Manners) -> impl FnOnce(&mut Settings) {
+fn chat_options(platform: &'static str, chat_options: ChatOptions) -> impl FnOnce(&mut Settings) {
     move |settings| {
-        settings.platforms.get_mut(&AdapterId::new(platform)).unwrap().chats = [(ChatId::new("team"), manners)].into()
+        settings.platforms.get_mut(&AdapterId::new(platform)).unwrap().chats =
+            [(ChatId::new("team"), chat_options)].into()
     }
 }
 
@@ -45,7 +46,7 @@ fn the_rest_of_an_album_is_waited_for_and_needs_no_mention() {
 #[test]
 fn a_chat_can_do_without_mentions() {
     play_with(
-        manners("gram", Manners { require_mention: false, reply_in_thread: false }),
+        chat_options("gram", ChatOptions { require_mention: false, reply_in_thread: false }),
         "
         bob mutters in team: lunch, anyone?
         model sees: lunch
@@ -56,7 +57,7 @@ fn a_chat_can_do_without_mentions() {
 #[test]
 fn a_mention_can_open_a_thread_that_needs_no_more_mentions() {
     play_with(
-        manners("slack", Manners { require_mention: true, reply_in_thread: true }),
+        chat_options("slack", ChatOptions { require_mention: true, reply_in_thread: true }),
         "
         bob in slack.team: hello
         model: Hi.

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use async_trait::async_trait;
-use baton_bot_core::ids::{ActorId, AdapterId, EffectId, Lane};
-use baton_bot_core::ports::store::{KEY_LIFETIME, Snapshot, StoreError, Token};
+use baton_bot_core::ids::{ActorId, AdapterId, EffectId, Queue};
+use baton_bot_core::ports::store::{FencingToken, KEY_LIFETIME, Snapshot, StoreError};
 use baton_bot_core::time::Time;
 use futures::future::try_join_all;
 use redis::ToRedisArgs;
@@ -52,8 +52,8 @@ impl ManagedStore for RedisStore {
         let sender = |field: &String| Some((ActorId::new(field.strip_prefix(SENDER)?), EffectId(number(field)?)));
         Ok(ActorRecord {
             id: actor.clone(),
-            lane: head.get("lane").map_or_else(|| actor.first_lane(), Lane::new),
-            stamp: number("stamp").map(Token),
+            lane: head.get("lane").map_or_else(|| actor.first_queue(), Queue::new),
+            stamp: number("stamp").map(FencingToken),
             wake_at: number("wake").map(Time),
             last_mail: number("mail").unwrap_or_default(),
             last_effect: EffectId(number("effect").unwrap_or_default()),

@@ -14,9 +14,10 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use baton_bot_core::ids::{ActorId, AdapterId, Lane};
+use baton_bot_core::ids::{ActorId, AdapterId, Queue};
 use baton_bot_core::ports::store::{
-    Claim, Claimed, Commit, Committed, Due, History, INBOX_PAGE, Once, Renewed, Store, StoreError, Sweep, Token,
+    Claim, Claimed, Commit, Committed, DedupKey, Due, FencingToken, History, INBOX_PAGE, Renewed, Store, StoreError,
+    Sweep,
 };
 use baton_bot_core::time::Time;
 use futures::future::try_join_all;
@@ -60,7 +61,7 @@ impl RedisStore {
     async fn renew_in(
         &self,
         partition: Partition,
-        leases: Vec<(usize, &(ActorId, Token))>,
+        leases: Vec<(usize, &(ActorId, FencingToken))>,
         length: Duration,
     ) -> Result<impl Iterator<Item = (usize, Renewed)>, StoreError> {
         let keys = &self.link.keys;
@@ -95,16 +96,16 @@ fn millis(span: Duration) -> u64 {
     (Time(0) + span).0.min(END_OF_TIME.0 / 2)
 }
 
-fn lane_names(lanes: &[Lane]) -> Vec<&str> {
-    lanes.iter().map(Lane::as_str).collect()
+fn lane_names(lanes: &[Queue]) -> Vec<&str> {
+    lanes.iter().map(Queue::as_str).collect()
 }
 
 #[async_trait]
 impl Store for RedisStore {
-    async fn append(&self, to: &ActorId, once: &Once, input: &str) -> Result<bool, StoreError> {
+    async fn append(&self, to: &ActorId, once: &DedupKey, input: &str) -> Result<bool, StoreError> {
         let call = self
             .call(&scripts::APPEND, to)
-            .with((to.as_str(), to.first_lane().as_str(), &self.channel, &self.process))
+            .with((to.as_str(), to.first_queue().as_str(), &self.channel, &self.process))
             .with(1)
             .with_input(once, input);
         self.link.script(&call, Wait::ForReplicas).await
@@ -113,7 +114,7 @@ impl Store for RedisStore {
     async fn claim(&self, claim: &Claim<'_>) -> Result<Claimed, StoreError> {
         let mut call = self
             .call(&scripts::CLAIM, claim.actor)
-            .with((claim.actor.as_str(), claim.actor.first_lane().as_str(), &self.channel, &self.process))
+            .with((claim.actor.as_str(), claim.actor.first_queue().as_str(), &self.channel, &self.process))
             .with((claim.replica.as_str(), claim.token.0, millis(claim.length)))
             .maybe(claim.known.map(|known| known.0))
             .with(INBOX_PAGE)
@@ -135,7 +136,7 @@ impl Store for RedisStore {
         self.link.script(&call, Wait::ForReplicas).await.and_then(replies::committed)
     }
 
-    async fn renew(&self, leases: &[(ActorId, Token)], length: Duration) -> Result<Vec<Renewed>, StoreError> {
+    async fn renew(&self, leases: &[(ActorId, FencingToken)], length: Duration) -> Result<Vec<Renewed>, StoreError> {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for (position, lease) in leases.iter().enumerate() {
             groups.entry(Partition::of(&lease.0)).or_default().push((position, lease));
@@ -174,7 +175,7 @@ impl Store for RedisStore {
         self.stirs.next().await
     }
 
-    async fn read(&self, actor: &ActorId, known: Option<Token>) -> Result<History, StoreError> {
+    async fn read(&self, actor: &ActorId, known: Option<FencingToken>) -> Result<History, StoreError> {
         let call = self.call(&scripts::READ, actor).maybe(known.map(|known| known.0));
         self.link.script(&call, Wait::No).await.map(replies::history)
     }

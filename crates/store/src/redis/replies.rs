@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use baton_bot_core::ids::EffectId;
-use baton_bot_core::ports::store::{Claimed, Committed, Held, History, Mail, Snapshot, StoreError, Token};
+use baton_bot_core::ports::store::{Claimed, Committed, FencingToken, Held, History, InboxEntry, Snapshot, StoreError};
 use redis::{FromRedisValue, Value};
 
 /// The stamp, the snapshot's count and state, and the events; `None` if unchanged.
@@ -45,11 +45,11 @@ fn held((past, consumed, inputs, effects, last_effect): HeldReply) -> Held {
 pub fn history(reply: HistoryReply) -> History {
     let Some((stamp, folded, state, events)) = reply else { return History::Unchanged };
     let snapshot = folded.zip(state).map(|(events, state)| Snapshot { events, state });
-    History::Changed { stamp: stamp.map(Token), snapshot, events }
+    History::Changed { stamp: stamp.map(FencingToken), snapshot, events }
 }
 
-fn inbox(consumed: u64, inputs: Vec<String>) -> Vec<Mail> {
-    (consumed + 1..).zip(inputs).map(|(number, input)| Mail { number, input }).collect()
+fn inbox(consumed: u64, inputs: Vec<String>) -> Vec<InboxEntry> {
+    (consumed + 1..).zip(inputs).map(|(number, input)| InboxEntry { number, input }).collect()
 }
 
 pub fn in_order(effects: BTreeMap<u64, String>) -> Vec<(EffectId, String)> {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use baton_bot_core::ids::EffectId;
-use baton_bot_core::ports::store::{Commit, Hold, KEY_LIFETIME, Once, Parcel};
+use baton_bot_core::ports::store::{Commit, DedupKey, Hold, KEY_LIFETIME, PendingInput};
 use redis::{Arg, Cmd, ToRedisArgs};
 
 use super::keys::Partition;
@@ -74,15 +74,15 @@ impl Call {
     }
 
     /// A count and the inputs, as `admit` takes them.
-    pub fn bringing(self, parcels: &[Parcel]) -> Self {
+    pub fn bringing(self, parcels: &[PendingInput]) -> Self {
         let call = self.with(parcels.len());
-        parcels.iter().fold(call, |call, Parcel { once, input }| call.with_input(once, input))
+        parcels.iter().fold(call, |call, PendingInput { once, input }| call.with_input(once, input))
     }
 
-    pub fn with_input(self, once: &Once, input: &str) -> Self {
+    pub fn with_input(self, once: &DedupKey, input: &str) -> Self {
         match once {
-            Once::Key(key) => self.with((input, "key", key, millis(KEY_LIFETIME))),
-            Once::Sequence { sender, number } => self.with((input, "sequence", sender.as_str(), padded(*number))),
+            DedupKey::Key(key) => self.with((input, "key", key, millis(KEY_LIFETIME))),
+            DedupKey::Sequence { sender, number } => self.with((input, "sequence", sender.as_str(), padded(*number))),
         }
     }
 

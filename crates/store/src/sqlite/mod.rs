@@ -10,8 +10,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use baton_bot_core::ids::{ActorId, AdapterId, EffectId};
 use baton_bot_core::ports::store::{
-    Claim, Claimed, Commit, Committed, Due, Held, History, INBOX_PAGE, Once, OwnedCommit, Parcel, Renewed, Store,
-    StoreError, Sweep, Token,
+    Claim, Claimed, Commit, Committed, DedupKey, Due, FencingToken, Held, History, INBOX_PAGE, OwnedCommit,
+    PendingInput, Renewed, Store, StoreError, Sweep,
 };
 use baton_bot_core::time::Time;
 
@@ -37,7 +37,7 @@ impl SqliteStore {
     }
 }
 
-fn append(tables: &Tables<'_>, to: &ActorId, parcels: &[Parcel]) -> rusqlite::Result<bool> {
+fn append(tables: &Tables<'_>, to: &ActorId, parcels: &[PendingInput]) -> rusqlite::Result<bool> {
     let (id, mut head) = tables.find(to)?.map_or_else(|| tables.create(to), Ok)?;
     let fresh = tables.receive(id, &mut head, parcels)? > 0;
     if fresh {
@@ -101,7 +101,7 @@ fn commit(tables: &Tables<'_>, commit: &Commit<'_>) -> rusqlite::Result<Committe
     })
 }
 
-fn renew(tables: &Tables<'_>, actor: &ActorId, token: Token, length: Duration) -> rusqlite::Result<Renewed> {
+fn renew(tables: &Tables<'_>, actor: &ActorId, token: FencingToken, length: Duration) -> rusqlite::Result<Renewed> {
     let Some((id, mut head)) = tables.find(actor)?.filter(|(_, head)| head.is_held_by(token)) else {
         return Ok(Renewed::Lost);
     };
@@ -128,8 +128,8 @@ fn due(tables: &Tables<'_>, sweep: &Sweep<'_>) -> rusqlite::Result<Due> {
 // Each call copies what it borrows, because the worker may outlive a caller that gives up.
 #[async_trait]
 impl Store for SqliteStore {
-    async fn append(&self, to: &ActorId, once: &Once, input: &str) -> Result<bool, StoreError> {
-        let (to, parcel) = (to.clone(), Parcel { once: once.clone(), input: input.to_owned() });
+    async fn append(&self, to: &ActorId, once: &DedupKey, input: &str) -> Result<bool, StoreError> {
+        let (to, parcel) = (to.clone(), PendingInput { once: once.clone(), input: input.to_owned() });
         self.worker.run(WRITE, move |tables| append(tables, &to, &[parcel])).await
     }
 
@@ -150,7 +150,7 @@ impl Store for SqliteStore {
         self.worker.run(WRITE, move |tables| commit(tables, &owned.borrowed())).await
     }
 
-    async fn renew(&self, leases: &[(ActorId, Token)], length: Duration) -> Result<Vec<Renewed>, StoreError> {
+    async fn renew(&self, leases: &[(ActorId, FencingToken)], length: Duration) -> Result<Vec<Renewed>, StoreError> {
         let leases = leases.to_vec();
         let job =
             move |tables: &Tables<'_>| leases.iter().map(|(id, token)| renew(tables, id, *token, length)).collect();
@@ -171,7 +171,7 @@ impl Store for SqliteStore {
         self.stirs.next().await
     }
 
-    async fn read(&self, actor: &ActorId, known: Option<Token>) -> Result<History, StoreError> {
+    async fn read(&self, actor: &ActorId, known: Option<FencingToken>) -> Result<History, StoreError> {
         let actor = actor.clone();
         let read = move |tables: &Tables<'_>| match tables.find(&actor)? {
             Some((id, head)) => tables.history(id, &head, known),

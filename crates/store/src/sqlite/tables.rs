@@ -1,7 +1,7 @@
 //! The statements, as they run inside one transaction.
 
-use baton_bot_core::ids::{ActorId, EffectId, Lane, ReplicaId};
-use baton_bot_core::ports::store::{History, KEY_LIFETIME, Mail, Once, Parcel, Snapshot, Token};
+use baton_bot_core::ids::{ActorId, EffectId, Queue, ReplicaId};
+use baton_bot_core::ports::store::{DedupKey, FencingToken, History, InboxEntry, KEY_LIFETIME, PendingInput, Snapshot};
 use baton_bot_core::time::Time;
 use rusqlite::{Connection, Params, Result, Row, params};
 
@@ -64,16 +64,16 @@ impl<'a> Tables<'a> {
                    FROM actors WHERE name = ?";
         self.row(sql, [actor.as_str()], |row| {
             let optional = |column| row.get::<_, Option<i64>>(column).map(|number| number.map(i64::cast_unsigned));
-            let lease = match optional(2)?.map(Token) {
+            let lease = match optional(2)?.map(FencingToken) {
                 Some(token) => {
                     Some(Lease { token, replica: ReplicaId::new(text(row, 3)?), ends: Time(unsigned(row, 4)?) })
                 }
                 None => None,
             };
             let head = Head {
-                lane: Lane::new(text(row, 1)?),
+                lane: Queue::new(text(row, 1)?),
                 lease,
-                stamp: optional(5)?.map(Token),
+                stamp: optional(5)?.map(FencingToken),
                 wake_at: optional(6)?.map(Time),
                 last_mail: unsigned(row, 7)?,
                 last_effect: EffectId(unsigned(row, 8)?),
@@ -110,9 +110,9 @@ impl<'a> Tables<'a> {
     }
 
     /// Adds those that are no repeats to the inbox, and says how many. The head is still to be saved.
-    pub fn receive(&self, id: Id, head: &mut Head, parcels: &[Parcel]) -> Result<usize> {
+    pub fn receive(&self, id: Id, head: &mut Head, parcels: &[PendingInput]) -> Result<usize> {
         let mut received = 0;
-        for Parcel { once, input } in parcels {
+        for PendingInput { once, input } in parcels {
             if self.admit(id, once)? {
                 (head.last_mail, received) = (head.last_mail + 1, received + 1);
                 self.add_mail(id, head.last_mail, input)?;
@@ -122,13 +122,13 @@ impl<'a> Tables<'a> {
     }
 
     /// Remembers `once`, and says whether it is new.
-    fn admit(&self, id: Id, once: &Once) -> Result<bool> {
+    fn admit(&self, id: Id, once: &DedupKey) -> Result<bool> {
         match once {
-            Once::Key(key) => {
+            DedupKey::Key(key) => {
                 self.execute("DELETE FROM keys WHERE expires <= ?", [signed(self.now.0)])?;
                 self.add_key(id, key, self.now + KEY_LIFETIME)
             }
-            Once::Sequence { sender, number } => {
+            DedupKey::Sequence { sender, number } => {
                 let sql = "SELECT number FROM senders WHERE actor = ? AND sender = ?";
                 let fresh = self.row(sql, (id, sender.as_str()), |row| unsigned(row, 0))? < Some(number.0);
                 if fresh {
@@ -159,9 +159,9 @@ impl<'a> Tables<'a> {
         Ok(self.has_mail(id)? || self.row("SELECT 1 FROM effects WHERE actor = ?", [id], |_| Ok(()))?.is_some())
     }
 
-    pub fn inbox(&self, id: Id, limit: usize) -> Result<Vec<Mail>> {
+    pub fn inbox(&self, id: Id, limit: usize) -> Result<Vec<InboxEntry>> {
         let sql = "SELECT number, body FROM inbox WHERE actor = ? ORDER BY number LIMIT +?";
-        self.rows(sql, (id, capped(limit)), |row| Ok(Mail { number: unsigned(row, 0)?, input: row.get(1)? }))
+        self.rows(sql, (id, capped(limit)), |row| Ok(InboxEntry { number: unsigned(row, 0)?, input: row.get(1)? }))
     }
 
     /// Adds to what the actor has recorded.
@@ -204,7 +204,7 @@ impl<'a> Tables<'a> {
         self.row(sql, [id], |row| Ok(Snapshot { events: unsigned(row, 0)?, state: row.get(1)? }))
     }
 
-    pub fn history(&self, id: Id, head: &Head, known: Option<Token>) -> Result<History> {
+    pub fn history(&self, id: Id, head: &Head, known: Option<FencingToken>) -> Result<History> {
         if head.has_stamp(known) {
             return Ok(History::Unchanged);
         }

@@ -1,7 +1,7 @@
 //! The contract of `Store`.
 
 use baton_bot_core::ids::{AdapterId, EffectId};
-use baton_bot_core::ports::store::{Committed, History, INBOX_PAGE, Mail, Parcel, Renewed, Snapshot};
+use baton_bot_core::ports::store::{Committed, History, INBOX_PAGE, InboxEntry, PendingInput, Renewed, Snapshot};
 
 use super::*;
 use crate::ActorRecord;
@@ -50,11 +50,11 @@ suite! {
 }
 
 fn kept(mail: &[(u64, &str)]) -> Committed {
-    Committed::Kept { inbox: mail.iter().map(|&(number, input)| Mail { number, input: input.into() }).collect() }
+    Committed::Kept { inbox: mail.iter().map(|&(number, input)| InboxEntry { number, input: input.into() }).collect() }
 }
 
 async fn repeats_are_dropped(p: &Pair) {
-    let letter = |sender, number| Once::Sequence { sender: actor(sender), number: EffectId(number) };
+    let letter = |sender, number| DedupKey::Sequence { sender: actor(sender), number: EffectId(number) };
     let big = 1_798_201_083_001;
     for (to, once, fresh) in [
         ("a", key("k"), true),
@@ -83,12 +83,12 @@ async fn a_key_is_forgotten_in_time(p: &Pair) {
 
 async fn parcels_are_stored_once_by_any_claim_and_by_a_commit_that_stands(p: &Pair) {
     let (a, elsewhere, lanes) = (&actor(1), &ActorId::new("session/other/1"), &[lane()]);
-    let letter = |number| Parcel {
-        once: Once::Sequence { sender: actor("x"), number: EffectId(number) },
+    let letter = |number| PendingInput {
+        once: DedupKey::Sequence { sender: actor("x"), number: EffectId(number) },
         input: format!("m{number}"),
     };
-    let event = Parcel { once: key("k"), input: "event".into() };
-    let claim = async |actor, replica, parcels: &[Parcel]| {
+    let event = PendingInput { once: key("k"), input: "event".into() };
+    let claim = async |actor, replica, parcels: &[PendingInput]| {
         let replica = &ReplicaId::new(replica);
         p.store.claim(&Claim { parcels, ..Claim::new(actor, replica, TOKEN, LONG, lanes) }).await.unwrap()
     };
@@ -96,7 +96,7 @@ async fn parcels_are_stored_once_by_any_claim_and_by_a_commit_that_stands(p: &Pa
     assert_eq!(Committed::Kept { inbox: held.inbox }, kept(&[(1, "m1"), (2, "event")]));
     assert_eq!(claim(a, "b", &[event, letter(2)]).await, Claimed::Refused);
 
-    let fenced = Commit { token: Token(2), parcels: &[letter(9)], ..blank(a) };
+    let fenced = Commit { token: FencingToken(2), parcels: &[letter(9)], ..blank(a) };
     assert_eq!(p.store.commit(&fenced).await.unwrap(), Committed::Fenced);
     let hold = Hold::ReleaseIfNoMail(LONG);
     let commit = Commit { consumed: u64::MAX, parcels: &[letter(2), letter(3)], hold, ..blank(a) };
@@ -105,20 +105,20 @@ async fn parcels_are_stored_once_by_any_claim_and_by_a_commit_that_stands(p: &Pa
     }
 
     assert_eq!(claim(elsewhere, "a", &[letter(1)]).await, Claimed::Refused);
-    let sweep = Sweep { lanes: &[Lane::new("other")], reclaim: None, limit: 9 };
+    let sweep = Sweep { lanes: &[Queue::new("other")], reclaim: None, limit: 9 };
     assert_eq!(p.other.due(&sweep).await.unwrap().actors, std::slice::from_ref(elsewhere));
 }
 
 /// Brings one input, with a commit that would note it in the journal.
-async fn guess(p: &Pair, actor: &ActorId, known: Option<Token>, input: &str, commit: Commit<'_>) -> Claimed {
+async fn guess(p: &Pair, actor: &ActorId, known: Option<FencingToken>, input: &str, commit: Commit<'_>) -> Claimed {
     let (replica, lanes) = (&ReplicaId::new("a"), &[lane()]);
-    let (parcels, events) = (&[Parcel { once: key(input), input: input.into() }], &texts([input]));
+    let (parcels, events) = (&[PendingInput { once: key(input), input: input.into() }], &texts([input]));
     let guess = Some(&Commit { events, ..commit });
     p.store.claim(&Claim { known, parcels, guess, ..Claim::new(actor, replica, TOKEN, LONG, lanes) }).await.unwrap()
 }
 
 async fn a_right_guess_is_committed_once(p: &Pair) {
-    let (a, first, second, effects) = (&actor(1), Token(1), Token(2), &[(EffectId(7), String::new())]);
+    let (a, first, second, effects) = (&actor(1), FencingToken(1), FencingToken(2), &[(EffectId(7), String::new())]);
     for _repeated in 0..2 {
         let releasing = Commit { stamp: first, effects, hold: Hold::ReleaseIfNoMail(LONG), ..blank(a) };
         assert_eq!(guess(p, a, None, "m1", releasing).await, Claimed::Committed(Committed::Released));
@@ -127,7 +127,7 @@ async fn a_right_guess_is_committed_once(p: &Pair) {
         let keeping = Commit { stamp: second, done: &[EffectId(7)], ..blank(a) };
         assert_eq!(guess(p, a, Some(first), "m2", keeping).await, Claimed::Committed(kept(&[])));
     }
-    assert_eq!(p.try_claim(a, "b", Token(2), LONG).await, Claimed::Refused);
+    assert_eq!(p.try_claim(a, "b", FencingToken(2), LONG).await, Claimed::Refused);
     assert!(!p.store.append(a, &key("m2"), "again").await.unwrap());
     p.post(a, "m3").await;
     assert_eq!(p.store.commit(&blank(a)).await.unwrap(), kept(&[(3, "m3")]));
@@ -135,9 +135,9 @@ async fn a_right_guess_is_committed_once(p: &Pair) {
 }
 
 async fn a_wrong_guess_is_an_ordinary_claim(p: &Pair) {
-    let (stamp, effect) = (Token(1), [(EffectId(1), String::new())]);
+    let (stamp, effect) = (FencingToken(1), [(EffectId(1), String::new())]);
     for (wrong_about, known, input, waiting) in [
-        ("its stamp", Some(Token(9)), "new", 1),
+        ("its stamp", Some(FencingToken(9)), "new", 1),
         ("being new", None, "new", 1),
         ("a repeat", Some(stamp), "old", 0),
         ("mail", Some(stamp), "new", 2),
@@ -148,7 +148,7 @@ async fn a_wrong_guess_is_an_ordinary_claim(p: &Pair) {
         guess(p, a, None, "old", Commit { stamp, effects, hold: Hold::Release, ..blank(a) }).await;
         match wrong_about {
             "mail" => p.post(a, "earlier").await,
-            "its holder" => drop(p.try_claim(a, "b", Token(2), LONG).await),
+            "its holder" => drop(p.try_claim(a, "b", FencingToken(2), LONG).await),
             _ => {}
         }
         match guess(p, a, known, input, Commit { done: &[EffectId(2)], ..blank(a) }).await {
@@ -166,7 +166,7 @@ async fn the_inbox_is_paged_and_its_numbers_are_never_reused(p: &Pair) {
         p.post(a, &format!("m{number}")).await;
     }
     let page = p.hold(a).await.inbox;
-    assert_eq!((page.len(), &page[0]), (INBOX_PAGE, &Mail { number: 1, input: "m1".into() }));
+    assert_eq!((page.len(), &page[0]), (INBOX_PAGE, &InboxEntry { number: 1, input: "m1".into() }));
     for consumed in [64, 3, 0] {
         assert_eq!(p.store.commit(&Commit { consumed, ..blank(a) }).await.unwrap(), kept(&[(65, "m65"), (66, "m66")]));
     }
@@ -176,7 +176,7 @@ async fn the_inbox_is_paged_and_its_numbers_are_never_reused(p: &Pair) {
 }
 
 async fn a_lease_keeps_others_out_until_it_lapses(p: &Pair) {
-    let (a, theirs) = (&actor(1), Token(u64::MAX));
+    let (a, theirs) = (&actor(1), FencingToken(u64::MAX));
     assert_eq!(p.store.commit(&blank(a)).await.unwrap(), Committed::Fenced);
     p.hold(a).await;
     assert_eq!(p.try_claim(a, "b", theirs, LONG).await, Claimed::Refused);
@@ -205,7 +205,7 @@ async fn a_repeated_commit_changes_nothing(p: &Pair) {
 }
 
 pub async fn history_starts_at_the_snapshot(p: &Pair) {
-    let (a, stamp) = (&actor(1), Token(u64::MAX));
+    let (a, stamp) = (&actor(1), FencingToken(u64::MAX));
     let empty = History::Changed { stamp: None, snapshot: None, events: vec![] };
     assert_eq!(p.store.read(a, Some(stamp)).await.unwrap(), empty);
     assert_eq!(p.hold(a).await.history, empty);
@@ -214,7 +214,7 @@ pub async fn history_starts_at_the_snapshot(p: &Pair) {
     p.store.commit(&Commit { events: &texts(["0", "1"]), snapshot: Some(&snapshot), ..blank(a) }).await.unwrap();
     p.store.commit(&Commit { events: &texts(["2"]), stamp, ..blank(a) }).await.unwrap();
     let changed = History::Changed { stamp: Some(stamp), snapshot: Some(snapshot), events: texts(["2"]) };
-    assert_eq!(p.other.read(a, Some(Token(u64::MAX - 1))).await.unwrap(), changed);
+    assert_eq!(p.other.read(a, Some(FencingToken(u64::MAX - 1))).await.unwrap(), changed);
     assert_eq!(p.other.read(a, Some(stamp)).await.unwrap(), History::Unchanged);
     assert_eq!(p.hold(a).await.history, changed);
     let replica = &ReplicaId::new("a");
@@ -233,8 +233,8 @@ pub async fn history_starts_at_the_snapshot(p: &Pair) {
         assert_eq!(p.store.journal(a, from, limit).await.unwrap(), events);
     }
 
-    p.store.commit(&Commit { erase: true, events: &texts(["new"]), stamp: Token(0), ..blank(a) }).await.unwrap();
-    let erased = History::Changed { stamp: Some(Token(0)), snapshot: None, events: texts(["new"]) };
+    p.store.commit(&Commit { erase: true, events: &texts(["new"]), stamp: FencingToken(0), ..blank(a) }).await.unwrap();
+    let erased = History::Changed { stamp: Some(FencingToken(0)), snapshot: None, events: texts(["new"]) };
     assert_eq!(p.store.read(a, None).await.unwrap(), erased);
     assert_eq!(p.store.journal(a, 0, 1).await.unwrap(), ["new"]);
 }
@@ -267,7 +267,7 @@ async fn mail_keeps_a_lease_that_would_be_released(p: &Pair) {
     assert_eq!(p.store.commit(&Commit { hold, ..blank(a) }).await.unwrap(), kept(&[(1, "m")]));
     assert_eq!(p.store.commit(&Commit { hold, consumed: 1, ..blank(a) }).await.unwrap(), Committed::Released);
     assert_eq!(p.due().await, Due::default());
-    assert_ne!(p.try_claim(a, "b", Token(2), LONG).await, Claimed::Refused);
+    assert_ne!(p.try_claim(a, "b", FencingToken(2), LONG).await, Claimed::Refused);
 }
 
 async fn renewal_answers_in_order(p: &Pair) {
@@ -278,12 +278,12 @@ async fn renewal_answers_in_order(p: &Pair) {
         if *answer == Renewed::HasMail {
             p.post(&actor(number), "m").await;
         }
-        leases.push((actor(number), if *answer == Renewed::Lost { Token(u64::MAX) } else { TOKEN }));
+        leases.push((actor(number), if *answer == Renewed::Lost { FencingToken(u64::MAX) } else { TOKEN }));
     }
     assert_eq!(p.due().await.actors.len(), 30);
     assert_eq!(p.store.renew(&leases, LONG).await.unwrap(), expected);
     assert_eq!(p.due().await.actors, []);
-    assert_eq!(p.try_claim(&actor(0), "b", Token(2), LONG).await, Claimed::Refused);
+    assert_eq!(p.try_claim(&actor(0), "b", FencingToken(2), LONG).await, Claimed::Refused);
     assert_eq!(p.store.renew(&[(actor("unknown"), TOKEN)], LONG).await.unwrap(), [Renewed::Lost]);
     assert_eq!(p.store.renew(&[], LONG).await.unwrap(), []);
 }
@@ -312,7 +312,7 @@ async fn only_unheld_work_is_due(p: &Pair) {
 }
 
 async fn lanes_divide_the_work(p: &Pair) {
-    let (a, moved) = (&actor(1), Lane::new("chat2"));
+    let (a, moved) = (&actor(1), Queue::new("chat2"));
     assert_eq!(p.try_claim(&ActorId::new("session/other/1"), "a", TOKEN, LONG).await, Claimed::Refused);
     p.hold(a).await;
     p.store.commit(&Commit { lane: &moved, hold: Hold::Release, ..blank(a) }).await.unwrap();
@@ -349,8 +349,8 @@ pub async fn only_other_processes_stir(p: &Pair) {
         }
     }
     p.other.append(&actor("own"), &key("k"), "m").await.unwrap();
-    let (replica, parcels) = (&ReplicaId::new("a"), &[Parcel { once: key("k"), input: "m".into() }]);
-    for (name, lane) in [("brought and held", lane()), ("brought and refused", Lane::new("other"))] {
+    let (replica, parcels) = (&ReplicaId::new("a"), &[PendingInput { once: key("k"), input: "m".into() }]);
+    for (name, lane) in [("brought and held", lane()), ("brought and refused", Queue::new("other"))] {
         let (actor, lanes) = (&actor(name), &[lane]);
         p.store.claim(&Claim { parcels, ..Claim::new(actor, replica, TOKEN, LONG, lanes) }).await.unwrap();
     }

@@ -20,13 +20,13 @@ async fn exported(store: &dyn ManagedStore) -> String {
 async fn assert_carries_on(store: &dyn ManagedStore) {
     assert_eq!(exported(store).await, EXPORT);
     let (place, busy) = (ActorId::new("place/chat/7"), &actor("busy"));
-    let lanes = &[lane(), Lane::new("moved")];
+    let lanes = &[lane(), Queue::new("moved")];
     let mut due = store.due(&Sweep { lanes, reclaim: None, limit: 9 }).await.unwrap().actors;
     due.sort();
     assert_eq!(due, [place.clone(), busy.clone()]);
 
     assert!(!store.append(&place, &key("update 1"), "again").await.unwrap());
-    let letter = |number| Once::Sequence { sender: place.clone(), number: EffectId(number) };
+    let letter = |number| DedupKey::Sequence { sender: place.clone(), number: EffectId(number) };
     assert!(!store.append(busy, &letter(1_798_201_083_000), "again").await.unwrap());
     assert!(store.append(busy, &letter(1_798_201_083_001), "sixth").await.unwrap());
 

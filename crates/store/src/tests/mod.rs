@@ -8,8 +8,10 @@ mod redis_settings;
 use std::sync::Arc;
 use std::time::Duration;
 
-use baton_bot_core::ids::{ActorId, Lane, ReplicaId};
-use baton_bot_core::ports::store::{Claim, Claimed, Commit, Due, Held, Hold, Once, StoreError, Sweep, Token};
+use baton_bot_core::ids::{ActorId, Queue, ReplicaId};
+use baton_bot_core::ports::store::{
+    Claim, Claimed, Commit, DedupKey, Due, FencingToken, Held, Hold, StoreError, Sweep,
+};
 use baton_bot_core::time::Time;
 
 use crate::testing::RedisServer;
@@ -50,7 +52,7 @@ impl Pair {
         assert!(self.store.append(to, &key(input), input).await.unwrap());
     }
 
-    async fn try_claim(&self, actor: &ActorId, replica: &str, token: Token, length: Duration) -> Claimed {
+    async fn try_claim(&self, actor: &ActorId, replica: &str, token: FencingToken, length: Duration) -> Claimed {
         let replica = &ReplicaId::new(replica);
         self.store.claim(&Claim::new(actor, replica, token, length, &[lane()])).await.unwrap()
     }
@@ -69,7 +71,7 @@ impl Pair {
 }
 
 /// As a float, it equals its neighbours.
-const TOKEN: Token = Token(u64::MAX - 1);
+const TOKEN: FencingToken = FencingToken(u64::MAX - 1);
 
 fn now() -> Time {
     Time(0) + std::time::UNIX_EPOCH.elapsed().unwrap()
@@ -79,16 +81,16 @@ fn on(options: RedisOptions) -> Options {
     Options::Redis(Box::new(options))
 }
 
-fn lane() -> Lane {
-    Lane::new("chat")
+fn lane() -> Queue {
+    Queue::new("chat")
 }
 
 fn actor(name: impl std::fmt::Display) -> ActorId {
     ActorId::new(format!("session/chat/{name}"))
 }
 
-fn key(text: &str) -> Once {
-    Once::Key(text.to_owned())
+fn key(text: &str) -> DedupKey {
+    DedupKey::Key(text.to_owned())
 }
 
 fn texts<const N: usize>(texts: [&str; N]) -> Vec<String> {
@@ -97,11 +99,11 @@ fn texts<const N: usize>(texts: [&str; N]) -> Vec<String> {
 
 /// A commit under [`TOKEN`] that changes nothing but the stamp, and keeps the lease.
 fn blank(actor: &ActorId) -> Commit<'_> {
-    static LANE: std::sync::LazyLock<Lane> = std::sync::LazyLock::new(lane);
+    static LANE: std::sync::LazyLock<Queue> = std::sync::LazyLock::new(lane);
     Commit {
         actor,
         token: TOKEN,
-        stamp: Token(fastrand::u64(..)),
+        stamp: FencingToken(fastrand::u64(..)),
         consumed: 0,
         parcels: &[],
         erase: false,

@@ -91,7 +91,7 @@ impl Screen {
 
     /// The conversation as Markdown, to stay in the terminal once the screen is gone.
     pub fn transcript(&self) -> String {
-        self.state().transcript.retold()
+        self.state().transcript.summary()
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -60,7 +60,7 @@ impl Transcript {
         self.0.iter().flat_map(|message| &message.lines).flat_map(|(_, lines)| lines).collect()
     }
 
-    pub fn retold(&self) -> String {
+    pub fn summary(&self) -> String {
         let retold =
             |message: &Message| format!("{}{}\n\n", if message.id.is_some() { "" } else { "> " }, message.text);
         self.0.iter().map(retold).collect()

@@ -77,7 +77,7 @@ async fn long_code_is_cut_between_lines_and_stays_code(bench: Bench) {
     assert_eq!(shown.join("\n").lines().collect::<Vec<_>>(), lines);
 
     // The fullest part still has room for a repeat mark and a mention.
-    let id = UserId { realm: bench.adapter.id().realm(), id: bench.platform.user_id(1) };
+    let id = UserId { realm: bench.adapter.id().platform(), id: bench.platform.user_id(1) };
     let person = Person { id, name: "🦀".repeat(128), anonymous: false };
     let draft = bench.draft(ANA, &"x".repeat(10_000));
     bench.adapter.send(&Outgoing { mention: Some(&person), ..draft.in_doubt() }).await.unwrap();

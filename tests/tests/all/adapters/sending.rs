@@ -18,7 +18,7 @@ on_every_platform! {
 }
 
 fn person(bench: &Bench, user: u32) -> Person {
-    let id = UserId { realm: bench.adapter.id().realm(), id: bench.platform.user_id(user) };
+    let id = UserId { realm: bench.adapter.id().platform(), id: bench.platform.user_id(user) };
     Person { id, name: "<b>@everyone".into(), anonymous: false }
 }
 

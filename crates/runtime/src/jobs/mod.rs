@@ -1,4 +1,4 @@
-//! Carries out [`Chore`]s.
+//! Carries out [`Job`]s.
 
 mod briefs;
 mod erasing;
@@ -7,8 +7,8 @@ mod gathering;
 use std::fmt::Display;
 use std::sync::Arc;
 
-use baton_bot_core::chore::{Chore, Done, HOME_FILES, Prepared, STANDING_FILE};
 use baton_bot_core::ids::{EffectId, PlaceId};
+use baton_bot_core::job::{HOME_FILES, Job, JobResult, Prepared, STANDING_FILE};
 use baton_bot_core::ports::adapter::Adapter;
 use baton_bot_core::ports::workspaces::Workspace;
 
@@ -24,42 +24,46 @@ fn words(error: impl Display) -> String {
     error.to_string()
 }
 
-pub(crate) async fn run(shared: Arc<Shared>, id: EffectId, chore: Chore) -> Done {
+pub(crate) async fn run(shared: Arc<Shared>, id: EffectId, chore: Job) -> JobResult {
     let services = shared.services();
     let disk = &*services.workspaces;
     match chore {
-        Chore::Prepare { workspace, read_home } => Done::Prepared(prepare(&services, workspace, read_home).await),
-        Chore::Gather { place, workspace, attachments, history_before } => {
-            Done::Gathered(gather(&shared, &place, &workspace, attachments, history_before).await)
+        Job::Prepare { workspace, read_home } => JobResult::Prepared(prepare(&services, workspace, read_home).await),
+        Job::Gather { place, workspace, attachments, history_before } => {
+            JobResult::Gathered(gather(&shared, &place, &workspace, attachments, history_before).await)
         }
-        Chore::CloseWorktree { session, workspace } => {
+        Job::CloseWorktree { session, workspace } => {
             futures::join!(services.tools.release(&session), services.agents.release(&session));
-            Done::Closed(disk.close_worktree(&workspace).await.map_err(words))
+            JobResult::Closed(disk.close_worktree(&workspace).await.map_err(words))
         }
-        Chore::LookAtGit { workspace } => Done::Git(disk.git_facts(&workspace).await),
-        Chore::Recall { sessions, query, max_bytes } => Done::Text(recall(&shared, &sessions, &query, max_bytes).await),
-        Chore::CheckFile { workspace, path } => {
+        Job::LookAtGit { workspace } => JobResult::Git(disk.git_facts(&workspace).await),
+        Job::Recall { sessions, query, max_bytes } => {
+            JobResult::Text(recall(&shared, &sessions, &query, max_bytes).await)
+        }
+        Job::CheckFile { workspace, path } => {
             let read = disk.read(&workspace, &path, services.settings.limits.file_bytes).await.map_err(words);
-            Done::Text(read.and_then(|found| found.map(|_| String::new()).ok_or(format!("There is no file {path}."))))
+            JobResult::Text(
+                read.and_then(|found| found.map(|_| String::new()).ok_or(format!("There is no file {path}."))),
+            )
         }
-        Chore::WriteBrief { workspace, path, text, ours } => {
-            Done::Text(write_brief(&services, &workspace, &path, &text, &ours).await)
+        Job::WriteBrief { workspace, path, text, ours } => {
+            JobResult::Text(write_brief(&services, &workspace, &path, &text, &ours).await)
         }
-        Chore::FindBrief { source, errand } => {
-            Done::Brief { found: find_brief(&shared, source, &errand.by.place).await, errand }
+        Job::FindBrief { source, errand } => {
+            JobResult::Brief { found: find_brief(&shared, source, &errand.by.place).await, errand }
         }
-        Chore::OpenThread { chat, under, title, errand } => {
+        Job::OpenThread { chat, under, title, errand } => {
             let opened = async { adapter(&shared, &chat).ok()?.open_thread(&chat, under.as_ref(), &title).await.ok() };
-            Done::Thread { opened: opened.await, errand }
+            JobResult::Thread { opened: opened.await, errand }
         }
-        Chore::ReadStanding { space } => {
+        Job::ReadStanding { space } => {
             let files = disk.read_home(&space, &[STANDING_FILE]).await.map_err(words);
-            Done::Text(files.map(|files| files.into_values().collect()))
+            JobResult::Text(files.map(|files| files.into_values().collect()))
         }
-        Chore::WriteStanding { space, text } => {
-            Done::Text(write_standing(&services, &space, &text).await.map_err(words))
+        Job::WriteStanding { space, text } => {
+            JobResult::Text(write_standing(&services, &space, &text).await.map_err(words))
         }
-        Chore::Erase { reach, confirm_in } => Done::Erased { result: erase(&shared, id, reach).await, confirm_in },
+        Job::Erase { reach, confirm_in } => JobResult::Erased { result: erase(&shared, id, reach).await, confirm_in },
     }
 }
 

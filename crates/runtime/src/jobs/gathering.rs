@@ -1,7 +1,7 @@
 //! Fetches what came with a message: its files, and the thread that it was said in.
 
-use baton_bot_core::chore::{Fetched, Gathered};
 use baton_bot_core::ids::{MessageId, PlaceId};
+use baton_bot_core::job::{Fetched, Gathered};
 use baton_bot_core::ports::adapter::{Attachment, File};
 use baton_bot_core::ports::workspaces::Workspace;
 use baton_bot_core::transcript::Image;

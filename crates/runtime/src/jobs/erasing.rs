@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use baton_bot_core::chore::Reach;
-use baton_bot_core::effect::Letter;
+use baton_bot_core::effect::Envelope;
 use baton_bot_core::ids::{EffectId, PlaceId, SpaceId};
-use baton_bot_core::ports::store::{Once, Parcel};
+use baton_bot_core::job::Reach;
+use baton_bot_core::ports::store::{DedupKey, PendingInput};
 use baton_bot_core::session::{self, Session};
 use baton_bot_core::{place, space};
 
@@ -23,10 +23,13 @@ pub async fn erase(shared: &Arc<Shared>, id: EffectId, reach: Reach) -> Result<(
             letters => break letters.map_err(words)?,
         }
     };
-    let once = Once::Key(format!("erase {}", id.0));
+    let once = DedupKey::Key(format!("erase {}", id.0));
     for letter in letters {
         let (to, input) = letter.seal();
-        shared.deliver(&to, &[Parcel { once: once.clone(), input }], Handling::StoreFirst).await.map_err(words)?;
+        shared
+            .deliver(&to, &[PendingInput { once: once.clone(), input }], Handling::StoreFirst)
+            .await
+            .map_err(words)?;
         to.session().into_iter().for_each(|session| shared.logs.erase(session));
     }
     match reach {
@@ -35,7 +38,7 @@ pub async fn erase(shared: &Arc<Shared>, id: EffectId, reach: Reach) -> Result<(
     }
 }
 
-async fn erasures(shared: &Shared, reach: &Reach) -> Result<Vec<Letter>, LoadError> {
+async fn erasures(shared: &Shared, reach: &Reach) -> Result<Vec<Envelope>, LoadError> {
     let (store, access) = (&*shared.store, shared.access().await?);
     let sessions: Vec<_> = store.actors("session/").await?.iter().filter_map(|actor| actor.session()).collect();
     let (mut letters, mut families) = (Vec::new(), BTreeSet::new());
@@ -51,10 +54,10 @@ async fn erasures(shared: &Shared, reach: &Reach) -> Result<Vec<Letter>, LoadErr
                 }
             }
             let places = store.actors("place/").await?.into_iter().filter_map(|actor| actor.place()).filter(is_here);
-            letters.extend(places.map(|place| Letter::Place(place, place::Input::Erase)));
-            letters.push(Letter::Space(space.clone(), space::Input::Erase));
+            letters.extend(places.map(|place| Envelope::Place(place, place::Input::Erase)));
+            letters.push(Envelope::Space(space.clone(), space::Input::Erase));
         }
     }
     let doomed = sessions.iter().filter(|session| families.contains(session.family()));
-    Ok(doomed.map(|session| Letter::Session(session.clone(), session::Input::Erase)).chain(letters).collect())
+    Ok(doomed.map(|session| Envelope::Session(session.clone(), session::Input::Erase)).chain(letters).collect())
 }

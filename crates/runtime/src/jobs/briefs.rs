@@ -2,8 +2,8 @@
 
 use baton_bot_core::brief::recall::Search;
 use baton_bot_core::brief::{Brief, MAX_BRIEF_BYTES};
-use baton_bot_core::chore::{BriefSource, STANDING_FILE};
 use baton_bot_core::ids::{PlaceId, SessionId, SpaceId, digest};
+use baton_bot_core::job::{BriefSource, STANDING_FILE};
 use baton_bot_core::ports::workspaces::{DiskError, Workspace};
 use baton_bot_core::{record, session};
 

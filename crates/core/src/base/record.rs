@@ -8,10 +8,6 @@ use std::io::Write;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::actor::Actor;
-use crate::ids::ActorId;
-use crate::ports::store::Snapshot;
-
 pub const VERSION: u32 = 1;
 /// Most records fit, and so are written without growing.
 const USUAL_BYTES: usize = 512;
@@ -40,13 +36,4 @@ pub fn decode<T: DeserializeOwned>(record: &str) -> Result<T, RecordError> {
         // Serde's own words can quote the record, which does not belong in a log.
         _ => serde_json::from_str(json).map_err(|e| RecordError::Unreadable(format!("at column {}", e.column()))),
     }
-}
-
-/// Rebuilds an actor from a snapshot and the events after it.
-pub fn fold<A: Actor>(id: &ActorId, snapshot: Option<&Snapshot>, events: &[String]) -> Result<A, RecordError> {
-    let mut state = snapshot.map_or_else(|| Ok(A::new(id)), |snapshot| decode(&snapshot.state))?;
-    for event in events {
-        state.apply(&decode(event)?);
-    }
-    Ok(state)
 }

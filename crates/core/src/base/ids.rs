@@ -46,8 +46,8 @@ text_ids! {
     SessionId;
     /// An inbox and a journal in the store: `KIND/LANE/…`.
     ActorId;
-    /// Which processes may drive an actor: those with the adapter of this name, or all for [`Lane::any`].
-    Lane;
+    /// Which processes may drive an actor: those with the adapter of this name, or all for [`Queue::any`].
+    Queue;
     /// A process, the same across its restarts.
     ReplicaId;
     /// The children that one call or command started. Safe as a file name.
@@ -61,16 +61,16 @@ text_ids! {
 
 impl AdapterId {
     /// The part before `~`. Instances of one realm, such as two terminals, share their people and spaces.
-    pub fn realm(&self) -> AdapterId {
+    pub fn platform(&self) -> AdapterId {
         Self::new(self.0.split('~').next().unwrap_or_default())
     }
 
-    pub fn lane(&self) -> Lane {
-        Lane::new(self.as_str())
+    pub fn queue_name(&self) -> Queue {
+        Queue::new(self.as_str())
     }
 }
 
-impl Lane {
+impl Queue {
     pub fn any() -> Self {
         Self::new("any")
     }
@@ -106,8 +106,8 @@ impl ActorId {
     }
 
     /// The lane that an actor is in until a commit names another.
-    pub fn first_lane(&self) -> Lane {
-        Lane::new(self.0.split('/').nth(1).unwrap_or_default())
+    pub fn first_queue(&self) -> Queue {
+        Queue::new(self.0.split('/').nth(1).unwrap_or_default())
     }
 
     pub fn place(&self) -> Option<PlaceId> {
@@ -184,7 +184,7 @@ impl PlaceId {
     }
 
     pub fn space(&self) -> SpaceId {
-        let mut id = self.adapter.realm().0;
+        let mut id = self.adapter.platform().0;
         id.push('_');
         for c in self.chat.as_str().chars() {
             match c {
@@ -206,7 +206,7 @@ impl fmt::Display for PlaceId {
 /// A person on one platform.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct UserId {
-    /// An [`AdapterId::realm`].
+    /// An [`AdapterId::platform`].
     pub realm: AdapterId,
     /// What an allow-list names them by.
     pub id: String,

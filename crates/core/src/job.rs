@@ -13,37 +13,37 @@ use crate::transcript::Image;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Chore {
-    /// Opens the worktree, if one is named, and reads what a session starts with. Gives [`Done::Prepared`].
+pub enum Job {
+    /// Opens the worktree, if one is named, and reads what a session starts with. Gives [`JobResult::Prepared`].
     Prepare { workspace: Workspace, read_home: bool },
-    /// Fetches what came with a message. Gives [`Done::Gathered`].
+    /// Fetches what came with a message. Gives [`JobResult::Gathered`].
     Gather { place: PlaceId, workspace: Workspace, attachments: Vec<Attachment>, history_before: Option<MessageId> },
-    /// Kills the session's processes and tidies its worktree. Gives [`Done::Closed`].
+    /// Kills the session's processes and tidies its worktree. Gives [`JobResult::Closed`].
     CloseWorktree { session: SessionId, workspace: Workspace },
-    /// Gives [`Done::Git`].
+    /// Gives [`JobResult::Git`].
     LookAtGit { workspace: Workspace },
-    /// Searches these sessions' journals. Gives [`Done::Text`].
+    /// Searches these sessions' journals. Gives [`JobResult::Text`].
     Recall { sessions: Vec<SessionId>, query: String, max_bytes: usize },
-    /// Checks that a file can be sent. Gives [`Done::Text`], empty if it can.
+    /// Checks that a file can be sent. Gives [`JobResult::Text`], empty if it can.
     CheckFile { workspace: Workspace, path: String },
-    /// Writes a brief, over no file but one whose digest is in `ours`. Gives [`Done::Text`], empty if it did.
+    /// Writes a brief, over no file but one whose digest is in `ours`. Gives [`JobResult::Text`], empty if it did.
     WriteBrief { workspace: Workspace, path: String, text: String, ours: Vec<String> },
-    /// Gives [`Done::Brief`].
+    /// Gives [`JobResult::Brief`].
     FindBrief { source: BriefSource, errand: place::Resumption },
-    /// Gives [`Done::Thread`].
-    OpenThread { chat: PlaceId, under: Option<MessageId>, title: String, errand: place::Errand },
-    /// Reads a space's standing `HANDOFF.md`. Gives [`Done::Text`].
+    /// Gives [`JobResult::Thread`].
+    OpenThread { chat: PlaceId, under: Option<MessageId>, title: String, errand: place::ThreadPurpose },
+    /// Reads a space's standing `HANDOFF.md`. Gives [`JobResult::Text`].
     ReadStanding { space: SpaceId },
-    /// Writes it, and an `AGENTS.md` that points to it. Gives [`Done::Text`].
+    /// Writes it, and an `AGENTS.md` that points to it. Gives [`JobResult::Text`].
     WriteStanding { space: SpaceId, text: String },
-    /// Has every actor in reach erase itself, and removes their files. Gives [`Done::Erased`].
+    /// Has every actor in reach erase itself, and removes their files. Gives [`JobResult::Erased`].
     Erase { reach: Reach, confirm_in: Option<PlaceId> },
 }
 
-impl Chore {
+impl Job {
     /// It changes nothing and is usually quick, so it may be done before the commit that would record it.
     pub fn is_a_glance(&self) -> bool {
-        matches!(self, Chore::Prepare { workspace, .. } if workspace.worktree.is_none())
+        matches!(self, Job::Prepare { workspace, .. } if workspace.worktree.is_none())
     }
 }
 
@@ -64,7 +64,7 @@ pub enum Reach {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub enum Done {
+pub enum JobResult {
     Prepared(Prepared),
     Gathered(Gathered),
     Closed(Result<Option<Changes>, String>),
@@ -72,7 +72,7 @@ pub enum Done {
     Text(Result<String, String>),
     Brief { found: Result<Brief, String>, errand: place::Resumption },
     Erased { result: Result<(), String>, confirm_in: Option<PlaceId> },
-    Thread { opened: Option<PlaceId>, errand: place::Errand },
+    Thread { opened: Option<PlaceId>, errand: place::ThreadPurpose },
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
