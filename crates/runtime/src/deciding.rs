@@ -2,22 +2,17 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::time::Duration;
 
 use baton_bot_core::actor::{Actor, Decisions, Step};
-use baton_bot_core::effect::{Effect, Reply};
+use baton_bot_core::effect::Reply;
 use baton_bot_core::ids::{ActorId, EffectId};
 use baton_bot_core::ports::store::InboxEntry;
 use baton_bot_core::record::{self, RecordError};
 
 use crate::driver::Trouble;
-use crate::jobs;
 use crate::loading::Loaded;
 use crate::shared::Shared;
 use crate::views::Views;
-
-/// The longest that a commit waits for a glance.
-const GLANCE_WITHIN: Duration = Duration::from_millis(10);
 
 struct Deciding<'a, A: Actor> {
     shared: &'a Arc<Shared>,
@@ -47,10 +42,6 @@ pub(crate) async fn decide<A: Actor>(
         deciding.receive(mail).await?;
     }
     deciding.step(A::advance).await?;
-    if let Some((effect, reply)) = deciding.glance().await {
-        deciding.step(|step| A::reply(step, effect, reply)).await?;
-        deciding.step(A::advance).await?;
-    }
     Ok(deciding.decided)
 }
 
@@ -72,19 +63,5 @@ impl<A: Actor> Deciding<'_, A> {
         let cx = self.shared.context(&services, &self.views.access, &self.views.space);
         let mut step = Step::new(self.id, self.state, cx, &mut self.decided);
         catch_unwind(AssertUnwindSafe(|| act(&mut step))).map_err(|_| Trouble::Panic)
-    }
-
-    /// Does a chore that only reads, so that its reply needs no commit of its own. A slow one stays an effect.
-    async fn glance(&mut self) -> Option<(EffectId, Reply)> {
-        let effects = &mut self.decided.effects;
-        let (id, chore) = effects.iter().find_map(|(id, effect)| match effect {
-            Effect::Chore(chore) if chore.is_a_glance() => Some((*id, chore.clone())),
-            _ => None,
-        })?;
-        // Boxed, or every actor's future would be as large as the largest chore's.
-        let looking = Box::pin(jobs::run(self.shared.clone(), id, chore));
-        let done = tokio::time::timeout(GLANCE_WITHIN, looking).await.ok()?;
-        effects.retain(|(other, _)| *other != id);
-        Some((id, Reply::Job(self.shared.services().redactor.all(done))))
     }
 }

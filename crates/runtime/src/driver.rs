@@ -116,12 +116,8 @@ async fn hold<A: Actor>(claimant: Claimant<'_>, cause: Cause) -> Result<(), Trou
         if inbox.is_empty() && !tenure.wait_for_work().await {
             break;
         }
-        going = if inbox.is_empty() && tenure.is_winding_down() && claimant.may_guess() {
-            claimant.guess(tenure, Cause::Mail).await?
-        } else {
-            let committed = tenure.step_and_commit(inbox).await?;
-            Some((tenure, committed))
-        };
+        let committed = tenure.step_and_commit(inbox).await?;
+        going = Some((tenure, committed));
     }
     Ok(())
 }

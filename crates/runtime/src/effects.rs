@@ -19,7 +19,6 @@ use tracing::Instrument;
 use crate::leases::Lease;
 use crate::outbox::Outbox;
 use crate::shared::{Shared, lock};
-use crate::tray::Handling;
 use crate::{jobs, thinking};
 
 const CUT_OFF: &str = "Baton restarted while this call was running, so it was cut off. It may have had all, some or none \
@@ -120,10 +119,6 @@ impl Effects {
         !waits && !self.has_questions() && self.running.is_empty()
     }
 
-    pub fn left_only_delivered_letters(&self) -> bool {
-        self.is_empty() && self.finished.iter().all(|finished| finished.reply.is_none())
-    }
-
     /// Handing the actor over now would leave a send or a tool in doubt.
     pub fn worth_waiting_for(&self) -> bool {
         !self.posts.is_empty() || self.is_running(Kind::Post) || self.is_running(Kind::Unrepeatable)
@@ -220,8 +215,6 @@ impl Effects {
 }
 
 async fn deliver(shared: &Arc<Shared>, sender: &ActorId, letters: &[Queued<Envelope>]) {
-    let handling =
-        if letters.iter().any(|letter| letter.in_doubt) { Handling::StoreFirst } else { Handling::StepFirst };
     let mut runs: Vec<(ActorId, Vec<PendingInput>)> = Vec::new();
     for Queued { id: number, effect: letter, .. } in letters {
         let (to, input) = letter.seal();
@@ -234,7 +227,7 @@ async fn deliver(shared: &Arc<Shared>, sender: &ActorId, letters: &[Queued<Envel
     }
     for (to, parcels) in runs {
         tracing::debug!(%to, "letter");
-        while let Err(error) = shared.deliver(&to, &parcels, handling).await {
+        while let Err(error) = shared.deliver(&to, &parcels).await {
             tracing::error!(%to, "a letter cannot be stored: {error}");
             tokio::time::sleep(shared.lease).await;
         }

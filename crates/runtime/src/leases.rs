@@ -10,7 +10,7 @@ use tokio::sync::{Notify, oneshot, watch};
 use tokio::time::Instant;
 
 use crate::shared::lock;
-use crate::tray::{Handling, Load, Tray};
+use crate::tray::{Load, Tray};
 
 #[derive(Default)]
 pub(crate) struct Leases {
@@ -168,8 +168,8 @@ impl Lease {
     }
 
     /// The receipt comes once they are stored, or fails if they may not be.
-    pub fn hand(&self, parcels: &[PendingInput], handling: Handling) -> oneshot::Receiver<()> {
-        let receipt = self.tray.put(parcels, handling);
+    pub fn hand(&self, parcels: &[PendingInput]) -> oneshot::Receiver<()> {
+        let receipt = self.tray.put(parcels);
         self.nudge();
         receipt
     }

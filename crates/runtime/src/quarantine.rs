@@ -11,7 +11,6 @@ use tokio::sync::OwnedMutexGuard;
 
 use crate::driver::Trouble;
 use crate::shared::Shared;
-use crate::tray::Handling;
 
 /// From this many unfinished attempts on, suspects step one at a time, so that a crash convicts only one.
 const SUSPECT: u32 = 2;
@@ -54,7 +53,7 @@ pub(crate) async fn set_aside(shared: &Arc<Shared>, actor: &ActorId, token: Fenc
     if let Some(session) = actor.session() {
         let (to, input) = Envelope::Place(session.birthplace(), place::Input::SetAside(session)).seal();
         let once = DedupKey::Key(format!("aside {actor}"));
-        drop(shared.deliver(&to, &[PendingInput { once, input }], Handling::StoreFirst).await);
+        drop(shared.deliver(&to, &[PendingInput { once, input }]).await);
     }
     // A place that is set aside has no outbox, so this is said once and not stored.
     if let Some(place) = &actor.place()

@@ -15,7 +15,6 @@ use tokio::time::Instant;
 
 use crate::leases::Lease;
 use crate::shared::Shared;
-use crate::tray::Handling;
 
 pub(crate) async fn receive(shared: Arc<Shared>, adapter: Arc<dyn Adapter>) -> Option<(AdapterId, Rejected)> {
     let intake = Arc::new(Door { shared: shared.clone(), adapter: adapter.id().clone() });
@@ -102,7 +101,7 @@ impl Intake for Door {
         let (to, once) = (event.place.actor(), DedupKey::Key(event.key.clone()));
         tracing::debug!(%to, key = event.key, "event");
         let input = record::encode(&place::Input::Incoming(shared.services().redactor.all(event)));
-        shared.deliver(&to, &[PendingInput { once, input }], Handling::StoreFirst).await
+        shared.deliver(&to, &[PendingInput { once, input }]).await
     }
 
     async fn bookmarks(&self) -> Result<BTreeMap<String, String>, StoreError> {

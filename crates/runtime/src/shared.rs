@@ -14,7 +14,6 @@ use baton_bot_core::secrets::Redactor;
 use baton_bot_core::space::Space;
 use baton_bot_core::transcript::CallId;
 use tokio::sync::oneshot;
-use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use crate::cache::Cache;
@@ -26,11 +25,7 @@ use crate::leases::Leases;
 use crate::live_logs::LiveLogs;
 use crate::pacing::Pacing;
 use crate::randomness::Randomness;
-use crate::tray::Handling;
 use crate::{Clock, Parts, Role, Services, Settled, driver};
-
-/// Commits that can wait are made on this beat, so that a busy process sends them to the store together.
-const BEAT: Duration = Duration::from_millis(50);
 
 pub(crate) struct Shared {
     pub store: Arc<dyn Store>,
@@ -61,7 +56,6 @@ pub(crate) struct Shared {
     /// Stop where you stand.
     pub ended: CancellationToken,
     services: Mutex<Arc<Services>>,
-    began: Instant,
 }
 
 /// Our locks guard plain data and no invariant, so one that a panic has poisoned is still good.
@@ -96,7 +90,6 @@ impl Shared {
             stopping: CancellationToken::new(),
             ended: CancellationToken::new(),
             services: Mutex::new(Arc::new(services)),
-            began: Instant::now(),
             settled: Mutex::default(),
             randomness: Randomness::new(parts.seed),
         })
@@ -120,11 +113,6 @@ impl Shared {
         *lock(&self.services) = Arc::new(services);
     }
 
-    pub fn next_beat(&self) -> Instant {
-        let beats = self.began.elapsed().as_millis() / BEAT.as_millis() + 1;
-        self.began + Duration::from_millis((beats * BEAT.as_millis()) as u64)
-    }
-
     pub fn token(&self) -> FencingToken {
         FencingToken(u64::from_le_bytes(self.randomness.bytes()))
     }
@@ -142,14 +130,9 @@ impl Shared {
     }
 
     /// Stores inputs, however long the store is away, and has them stepped here if this process may.
-    pub async fn deliver(
-        self: &Arc<Self>,
-        to: &ActorId,
-        parcels: &[PendingInput],
-        handling: Handling,
-    ) -> Result<(), StoreError> {
+    pub async fn deliver(self: &Arc<Self>, to: &ActorId, parcels: &[PendingInput]) -> Result<(), StoreError> {
         self.wake(to, Cause::Mail);
-        if let Some(receipt) = self.leases.get(to).map(|lease| lease.hand(parcels, handling))
+        if let Some(receipt) = self.leases.get(to).map(|lease| lease.hand(parcels))
             && receipt.await.is_ok()
         {
             return Ok(());

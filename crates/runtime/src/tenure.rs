@@ -51,10 +51,6 @@ impl<'a, A: Actor> Tenure<'a, A> {
         Tenure { shared, id, lease, token, skipped, loaded, effects, stop_by: None }
     }
 
-    pub fn stamp(&self) -> Option<FencingToken> {
-        self.loaded.stamp
-    }
-
     pub fn inherit(&mut self, effects: Vec<(EffectId, String)>) -> Result<(), RecordError> {
         for (effect, record) in effects {
             self.effects.inherit(effect, record::decode(&record)?);
@@ -145,29 +141,18 @@ impl<'a, A: Actor> Tenure<'a, A> {
     /// Returns false if the lease was lost meanwhile.
     pub async fn wait_for_work(&mut self) -> bool {
         let timer = self.wake_at().map(|at| Instant::now() + at.since(self.shared.clock.now()).min(LONGEST_SLEEP));
-        let mut deadline = timer.into_iter().chain(self.stop_by).min();
-        loop {
-            tokio::select! {
-                biased;
-                () = self.lease.lost() => return false,
-                () = self.shared.stopping.cancelled(), if self.stop_by.is_none() => {
-                    self.stop_by = Some(Instant::now() + GRACE);
-                }
-                () = self.effects.progress() => if self.is_winding_down() {
-                    deadline = deadline.into_iter().chain([self.shared.next_beat()]).min();
-                    continue;
-                },
-                () = self.lease.nudged() => {}
-                () = tokio::time::sleep_until(deadline.unwrap_or_else(Instant::now)), if deadline.is_some() => {}
+        let deadline = timer.into_iter().chain(self.stop_by).min();
+        tokio::select! {
+            biased;
+            () = self.lease.lost() => return false,
+            () = self.shared.stopping.cancelled(), if self.stop_by.is_none() => {
+                self.stop_by = Some(Instant::now() + GRACE);
             }
-            return true;
+            () = self.effects.progress() => {}
+            () = self.lease.nudged() => {}
+            () = tokio::time::sleep_until(deadline.unwrap_or_else(Instant::now)), if deadline.is_some() => {}
         }
-    }
-
-    /// All that is left is to record its letters as delivered, which can wait: for an answer, and so share its commit,
-    /// or for the next beat. A child does not wait, as it counts against `children_in_all` while it is held.
-    pub fn is_winding_down(&self) -> bool {
-        self.effects.left_only_delivered_letters() && self.stop_by.is_none() && !self.id.is_child()
+        true
     }
 
     /// After the commit that released the lease.

@@ -10,20 +10,11 @@ use crate::shared::lock;
 /// `None` while its driver is not about to call the store. Each sender waits for its receipt, which bounds it.
 pub(crate) struct Tray(Mutex<Option<Load>>);
 
-/// Whether an input may be stepped before it is in its inbox.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Handling {
-    /// A step that brings the process down is counted against its actor only if the input is stored.
-    StoreFirst,
-    /// For a letter's first attempt. Its sender has it stored, and after a crash delivers it the other way.
-    StepFirst,
-}
-
 /// Dropping it tells the senders to store their parcels themselves.
 #[derive(Default)]
 pub(crate) struct Load {
     pub parcels: Vec<PendingInput>,
-    receipts: Vec<(oneshot::Sender<()>, Handling)>,
+    receipts: Vec<oneshot::Sender<()>>,
 }
 
 impl Default for Tray {
@@ -33,19 +24,13 @@ impl Default for Tray {
 }
 
 impl Tray {
-    pub fn put(&self, parcels: &[PendingInput], handling: Handling) -> oneshot::Receiver<()> {
+    pub fn put(&self, parcels: &[PendingInput]) -> oneshot::Receiver<()> {
         let (receipt, awaited) = oneshot::channel();
         if let Some(load) = &mut *lock(&self.0) {
             load.parcels.extend_from_slice(parcels);
-            load.receipts.push((receipt, handling));
+            load.receipts.push(receipt);
         }
         awaited
-    }
-
-    pub fn may_be_stepped_first(&self) -> bool {
-        lock(&self.0).as_ref().is_some_and(|Load { receipts, .. }| {
-            !receipts.is_empty() && receipts.iter().all(|(_, handling)| *handling == Handling::StepFirst)
-        })
     }
 
     /// Leaves it open.
@@ -60,7 +45,7 @@ impl Tray {
 
 impl Load {
     pub fn stored(self) {
-        for (receipt, _) in self.receipts {
+        for receipt in self.receipts {
             // Its sender may have been stopped.
             let _ = receipt.send(());
         }

@@ -14,7 +14,6 @@ use super::words;
 use crate::inspect;
 use crate::loading::LoadError;
 use crate::shared::Shared;
-use crate::tray::Handling;
 
 pub async fn erase(shared: &Arc<Shared>, id: EffectId, reach: Reach) -> Result<(), String> {
     let letters = loop {
@@ -26,10 +25,7 @@ pub async fn erase(shared: &Arc<Shared>, id: EffectId, reach: Reach) -> Result<(
     let once = DedupKey::Key(format!("erase {}", id.0));
     for letter in letters {
         let (to, input) = letter.seal();
-        shared
-            .deliver(&to, &[PendingInput { once: once.clone(), input }], Handling::StoreFirst)
-            .await
-            .map_err(words)?;
+        shared.deliver(&to, &[PendingInput { once: once.clone(), input }]).await.map_err(words)?;
         to.session().into_iter().for_each(|session| shared.logs.erase(session));
     }
     match reach {

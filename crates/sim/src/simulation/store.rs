@@ -120,9 +120,6 @@ impl Store for FaultyStore {
             if claimed != Claimed::Refused {
                 self.process.world.facts().holders.insert(claim.actor.clone(), claim.replica.clone());
             }
-            if let (Claimed::Committed(_), Some(guess)) = (&claimed, claim.guess) {
-                self.record(guess);
-            }
             Ok(claimed)
         };
         match carried {
