@@ -4,27 +4,19 @@ use std::io::{self, SeekFrom};
 use std::path::Path;
 
 use baton_bot_core::actor::Actor;
-use baton_bot_core::brief::Brief;
-use baton_bot_core::ids::{ActorId, BriefId, PlaceId, RouteName, SessionId};
+use baton_bot_core::ids::{ActorId, PlaceId, RouteName};
 use baton_bot_core::place::Child;
-use baton_bot_core::ports::store::{Store, StoreError};
-use baton_bot_core::record;
-use baton_bot_core::session;
+use baton_bot_core::ports::store::Store;
 use baton_bot_core::time::Time;
 use baton_bot_core::transcript::Message;
 use serde::Serialize;
 use tokio::io::{AsyncReadExt, AsyncSeekExt};
 
-pub use crate::loading::LoadError;
-use crate::loading::{Loaded, each_page};
+use crate::effects::live_logs::{log_path, printable};
+pub use crate::store::loading::{LoadError, brief, read};
 
-const RETOLD_MESSAGES: usize = 100;
-const RETOLD_MESSAGE_BYTES: usize = 2_000;
-
-pub async fn read<A: Actor>(store: &dyn Store, id: &ActorId) -> Result<A, LoadError> {
-    let loaded = Loaded::<A>::from(store, id, store.read(id, None).await?, None).await?;
-    Ok(std::sync::Arc::unwrap_or_clone(loaded.state))
-}
+const SUMMARY_MESSAGES: usize = 100;
+const SUMMARY_MESSAGE_BYTES: usize = 2_000;
 
 /// Every actor whose id begins with `prefix`, such as `place/`. Those that cannot be read are left out.
 pub async fn read_all<A: Actor>(store: &dyn Store, prefix: &str) -> Result<Vec<(ActorId, A)>, LoadError> {
@@ -44,35 +36,20 @@ pub async fn read_each<A: Actor>(store: &dyn Store, ids: Vec<ActorId>) -> Result
     Ok(all)
 }
 
-/// `None` once its session has been erased.
-pub async fn brief(store: &dyn Store, session: &SessionId, id: &BriefId) -> Result<Option<Brief>, StoreError> {
-    let mut found = None;
-    let wanted = |event: &String| match record::decode(event) {
-        Ok(session::Event::Briefed(brief)) if brief.id == *id => Some(brief),
-        _ => None,
-    };
-    each_page(store, &session.actor(), |page| found = page.iter().find_map(wanted).or(found.take())).await?;
-    Ok(found)
-}
-
 /// A session's latest messages. It stands in for a live log that is on another machine, or has been tidied away.
 pub fn summary(messages: &[Message]) -> String {
-    let latest = &messages[messages.len().saturating_sub(RETOLD_MESSAGES)..];
-    latest.iter().map(|message| printable(&message.summary(RETOLD_MESSAGE_BYTES)) + "\n").collect()
-}
-
-/// Someone will print this, and a model's escape codes must not drive their terminal.
-pub(crate) fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+    let latest = &messages[messages.len().saturating_sub(SUMMARY_MESSAGES)..];
+    latest.iter().map(|message| printable(&message.summary(SUMMARY_MESSAGE_BYTES)) + "\n").collect()
 }
 
 /// The last `max_bytes` of a child's live log, or `None` if it is not on this machine.
 pub async fn log_tail(data_dir: &Path, child: &Child, max_bytes: u64) -> io::Result<Option<String>> {
-    let mut log = match tokio::fs::File::open(crate::log_path(data_dir, &child.batch, &child.session)).await {
+    let mut log = match tokio::fs::File::open(log_path(data_dir, &child.batch, &child.session)).await {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         opened => opened?,
     };
-    let (mut tail, length) = (Vec::new(), log.metadata().await?.len());
+    let mut tail = Vec::new();
+    let length = log.metadata().await?.len();
     log.seek(SeekFrom::Start(length.saturating_sub(max_bytes))).await?;
     log.take(max_bytes).read_to_end(&mut tail).await?;
     Ok(Some(String::from_utf8_lossy(&tail).into_owned()))

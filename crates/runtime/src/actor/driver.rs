@@ -1,0 +1,145 @@
+//! The loop that every actor with work runs in: claim, step, commit, carry out effects, and release when idle.
+
+use std::sync::Arc;
+
+use baton_bot_core::access::Access;
+use baton_bot_core::actor::Actor;
+use baton_bot_core::place::Place;
+use baton_bot_core::ports::store::{Claim, Claimed, Committed, FencingToken, Held, StoreError};
+use baton_bot_core::record::RecordError;
+use baton_bot_core::session::Session;
+use baton_bot_core::space::Space;
+use tokio::sync::mpsc;
+use tracing::Instrument;
+
+use super::activation::{Activation, Activator, Claimant};
+use super::crash_counter::CrashCounter;
+use super::error::DriveError;
+use super::quarantine::Quarantine;
+use crate::lease::table::Leases;
+use crate::mail::{Wake, WakeReason};
+use crate::store::cache::Cache;
+use crate::store::loading::Loaded;
+use crate::util::alarm::Alarm;
+
+pub(crate) struct Driver {
+    pub activator: Activator,
+    pub leases: Arc<Leases>,
+    pub quarantine: Quarantine,
+    pub crash_counter: CrashCounter,
+    /// The states of actors that were driven here lately.
+    pub idle_actors: Cache,
+    pub next_sweep: Arc<Alarm>,
+}
+
+impl Driver {
+    /// Gives each actor that is woken a task.
+    pub async fn run(self: Arc<Self>, mut wakes: mpsc::UnboundedReceiver<Wake>) {
+        while let Some(wake) = wakes.recv().await {
+            match wake.actor.kind() {
+                "place" => self.spawn::<Place>(wake),
+                "session" => self.spawn::<Session>(wake),
+                "space" => self.spawn::<Space>(wake),
+                "access" => self.spawn::<Access>(wake),
+                _ => self.leases.leave(&wake.actor),
+            }
+        }
+    }
+
+    fn spawn<A: Actor>(self: &Arc<Self>, wake: Wake) {
+        let span = tracing::info_span!(parent: None, "actor", id = %wake.actor);
+        // Boxed, as the future is large and would be copied at each hand-over on its way into a task.
+        self.activator.tasks.spawn(Box::pin(self.clone().drive::<A>(wake)).instrument(span));
+    }
+
+    async fn drive<A: Actor>(self: Arc<Self>, Wake { actor: id, lease, reason }: Wake) {
+        let Activator { holder, random, tasks, .. } = &self.activator;
+        let mut bad_inputs = Vec::new();
+        loop {
+            let token = random.token();
+            let claimant = Claimant { id: &id, lease: &lease, token, bad_inputs: &bad_inputs };
+            let outcome = self.hold::<A>(claimant, reason).await;
+            lease.end();
+            if outcome.is_err() {
+                // What follows can take long, and senders must not wait for it.
+                lease.input_buffer.close();
+            }
+            match outcome {
+                Ok(()) => {}
+                // A whole chat is worth more than one input, whereas a session can be begun again.
+                Err(DriveError::BadInput(number)) if id.session().is_none() => {
+                    tracing::error!("dropping input {number}, which cannot be read or stepped");
+                    bad_inputs.push(number);
+                    continue;
+                }
+                Err(error @ (DriveError::Store(_) | DriveError::Record(RecordError::Newer(_)))) => {
+                    tracing::warn!("leaving it to another replica: {error}");
+                    drop(tokio::time::timeout(holder.lease_length * 3, tasks.stopping.cancelled()).await);
+                }
+                Err(error) => self.quarantine.admit(&id, token, &error).await,
+            }
+            if tasks.stopping.is_cancelled() {
+                return self.leases.leave(&id);
+            }
+            if self.leases.leave_unless_notified(&id) {
+                return;
+            }
+        }
+    }
+
+    /// Drives an actor until its lease is released, refused or lost.
+    async fn hold<A: Actor>(&self, claimant: Claimant<'_>, reason: WakeReason) -> Result<(), DriveError> {
+        let id = claimant.id;
+        let cached = self.idle_actors.take::<A>(id).unwrap_or_else(|| Loaded::blank(id));
+        // What the first step will see is read in the same round trip.
+        let views = self.activator.stepper.views.for_actor(&*cached.state);
+        let (held, _) = futures::join!(self.claim(claimant, cached.commit_id), views);
+        let Some(held) = held? else { return Ok(()) };
+
+        let is_suspect = reason == WakeReason::Sweep && !held.inbox.is_empty();
+        let attempt = if is_suspect { self.crash_counter.begin_attempt(id).await? } else { None };
+        let (mut activation, plan) = self.activator.activate(claimant, held, cached).await?;
+        let committed = activation.commit(plan).await?;
+        if is_suspect {
+            self.crash_counter.clear(id).await?;
+        }
+        drop(attempt);
+        self.work_until_released(claimant, activation, committed).await
+    }
+
+    /// Stores the buffered inputs in any case. `None`: the actor is another replica's.
+    async fn claim(&self, claimant: Claimant<'_>, known: Option<FencingToken>) -> Result<Option<Held>, StoreError> {
+        let Activator { store, holder, .. } = &self.activator;
+        let Claimant { id, lease, token, .. } = claimant;
+        let buffered = lease.take_buffered();
+        let until = holder.lease_end();
+        let claim = Claim { known, parcels: &buffered.inputs, ..holder.claim(id, token) };
+        let claimed = store.retry(|| store.claim(&claim)).await?;
+        buffered.confirm_stored();
+        let Claimed::Held(held) = claimed else { return Ok(None) };
+        lease.begin(token, until);
+        Ok(Some(held))
+    }
+
+    async fn work_until_released<A: Actor>(
+        &self,
+        claimant: Claimant<'_>,
+        mut activation: Activation<'_, A>,
+        mut committed: Committed,
+    ) -> Result<(), DriveError> {
+        while let Committed::Kept { inbox } = committed {
+            if inbox.is_empty() && !activation.wait_for_work().await {
+                return Ok(());
+            }
+            let plan = activation.plan(inbox).await?;
+            committed = activation.commit(plan).await?;
+        }
+        if committed == Committed::Released {
+            if let Some(wait) = activation.time_until_wake() {
+                self.next_sweep.ring_within(wait);
+            }
+            self.idle_actors.put(claimant.id, activation.into_loaded());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,9 @@
+//! Drives actors. Start with `driver`, the loop that every actor with work runs in.
+
+pub mod activation;
+pub mod crash_counter;
+pub mod driver;
+pub mod error;
+pub mod quarantine;
+pub mod stepper;
+pub mod sweeper;

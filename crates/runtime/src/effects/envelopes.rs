@@ -1,0 +1,38 @@
+//! Delivers one actor's envelopes, in order and once each.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use baton_bot_core::effect::Envelope;
+use baton_bot_core::ids::{ActorId, EffectId};
+use baton_bot_core::ports::store::{DedupKey, PendingInput};
+
+use crate::mail::Mail;
+
+pub(crate) struct Envelopes {
+    pub mail: Arc<Mail>,
+    /// The pause after the store has refused an envelope.
+    pub retry_after: Duration,
+}
+
+impl Envelopes {
+    pub async fn deliver(&self, sender: &ActorId, envelopes: &[(EffectId, Envelope)]) {
+        let mut runs: Vec<(ActorId, Vec<PendingInput>)> = Vec::new();
+        for (number, envelope) in envelopes {
+            let (to, input) = envelope.seal();
+            let pending = PendingInput { once: DedupKey::Sequence { sender: sender.clone(), number: *number }, input };
+            // Neighbours with one receiver travel together, so that the receiver takes them in one commit.
+            match runs.last_mut().filter(|(receiver, _)| *receiver == to) {
+                Some((_, inputs)) => inputs.push(pending),
+                None => runs.push((to, vec![pending])),
+            }
+        }
+        for (to, inputs) in runs {
+            tracing::debug!(%to, "letter");
+            while let Err(error) = self.mail.deliver(&to, &inputs).await {
+                tracing::error!(%to, "an input cannot be stored: {error}");
+                tokio::time::sleep(self.retry_after).await;
+            }
+        }
+    }
+}

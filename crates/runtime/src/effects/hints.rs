@@ -1,0 +1,36 @@
+//! Acts on hints, which are never stored.
+
+use std::sync::Arc;
+
+use baton_bot_core::effect::Hint;
+
+use super::agent::OutsideAgents;
+use super::cards::Cards;
+use super::live_logs::LiveLogs;
+use crate::util::services::ServicesHandle;
+use crate::util::tasks::Tasks;
+
+pub(crate) struct Hints {
+    pub cards: Arc<Cards>,
+    pub logs: Arc<LiveLogs>,
+    pub agents: Arc<OutsideAgents>,
+    pub services: ServicesHandle,
+    pub tasks: Tasks,
+}
+
+impl Hints {
+    pub fn take(&self, hint: Hint) {
+        match hint {
+            Hint::Card { place, message, post } => self.cards.show(place, message, post),
+            Hint::Manifest { batch, json } => self.logs.manifest(batch, json),
+            Hint::Log { batch, session, line } => self.logs.append(&batch, &session, format!("{line}\n")),
+            Hint::Permit { request, granted } => self.agents.answer(request, granted),
+            Hint::Release(session) => {
+                let services = self.services.current();
+                self.tasks.spawn(async move {
+                    futures::join!(services.tools.release(&session), services.agents.release(&session));
+                });
+            }
+        }
+    }
+}

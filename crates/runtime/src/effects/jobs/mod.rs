@@ -1,0 +1,81 @@
+//! Carries out [`Job`]s.
+
+mod briefs;
+mod erasing;
+mod gathering;
+mod handles;
+
+use std::sync::Arc;
+
+use baton_bot_core::ids::EffectId;
+use baton_bot_core::job::{HOME_FILES, Job, JobResult, Prepared, STANDING_FILE};
+use baton_bot_core::ports::workspaces::Workspace;
+
+use self::briefs::{find_brief, recall, write_brief, write_standing};
+use self::erasing::erase;
+use self::gathering::gather;
+pub(crate) use self::handles::Jobs;
+use self::handles::{adapter, error_text};
+use crate::util::services::Services;
+
+const MAX_CONVENTIONS_BYTES: u64 = 200_000;
+
+pub(crate) async fn run(jobs: Arc<Jobs>, id: EffectId, job: Job) -> JobResult {
+    let services = jobs.services.current();
+    let disk = &*services.workspaces;
+    match job {
+        Job::Prepare { workspace, read_home } => JobResult::Prepared(prepare(&services, workspace, read_home).await),
+        Job::Gather { place, workspace, attachments, history_before } => {
+            JobResult::Gathered(gather(&jobs, &place, &workspace, attachments, history_before).await)
+        }
+        Job::CloseWorktree { session, workspace } => {
+            futures::join!(services.tools.release(&session), services.agents.release(&session));
+            JobResult::Closed(disk.close_worktree(&workspace).await.map_err(error_text))
+        }
+        Job::LookAtGit { workspace } => JobResult::Git(disk.git_facts(&workspace).await),
+        Job::Recall { sessions, query, max_bytes } => {
+            JobResult::Text(recall(&jobs, &sessions, &query, max_bytes).await)
+        }
+        Job::CheckFile { workspace, path } => {
+            let read = disk.read(&workspace, &path, services.settings.limits.file_bytes).await.map_err(error_text);
+            JobResult::Text(
+                read.and_then(|found| found.map(|_| String::new()).ok_or(format!("There is no file {path}."))),
+            )
+        }
+        Job::WriteBrief { workspace, path, text, ours } => {
+            JobResult::Text(write_brief(&services, &workspace, &path, &text, &ours).await)
+        }
+        Job::FindBrief { source, errand } => {
+            JobResult::Brief { found: find_brief(&jobs, source, &errand.by.place).await, errand }
+        }
+        Job::OpenThread { chat, under, title, errand } => {
+            let opened = async { adapter(&jobs, &chat).ok()?.open_thread(&chat, under.as_ref(), &title).await.ok() };
+            JobResult::Thread { opened: opened.await, errand }
+        }
+        Job::ReadStanding { space } => {
+            let files = disk.read_home(&space, &[STANDING_FILE]).await.map_err(error_text);
+            JobResult::Text(files.map(|files| files.into_values().collect()))
+        }
+        Job::WriteStanding { space, text } => {
+            JobResult::Text(write_standing(&services, &space, &text).await.map_err(error_text))
+        }
+        Job::Erase { reach, confirm_in } => JobResult::Erased { result: erase(&jobs, id, reach).await, confirm_in },
+    }
+}
+
+async fn prepare(services: &Services, mut workspace: Workspace, read_home: bool) -> Prepared {
+    let disk = &services.workspaces;
+    let mut prepared = Prepared::default();
+    if workspace.worktree.is_some() {
+        prepared.no_worktree = match disk.open_worktree(&workspace).await {
+            Ok(true) => None,
+            Ok(false) => Some("the workspace is not a git repository".into()),
+            Err(error) => Some(error_text(error)),
+        };
+        workspace.worktree.take_if(|_| prepared.no_worktree.is_some());
+    }
+    let names = if read_home { HOME_FILES } else { &[] };
+    let (home, conventions) = disk.read_background(&workspace, names, "AGENTS.md", MAX_CONVENTIONS_BYTES).await;
+    let conventions = conventions.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    Prepared { home, conventions, ..prepared }
+}

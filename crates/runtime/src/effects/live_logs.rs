@@ -1,0 +1,157 @@
+//! `DATA_DIR/delegation/live/BATCH/`: a manifest and one log for each child, written off the async thread.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use baton_bot_core::ids::{BatchId, SessionId};
+use parking_lot::Mutex;
+use tokio::sync::{Notify, watch};
+
+const KEPT_FOR: Duration = Duration::from_secs(7 * 86_400);
+const TIDY_EVERY: Duration = Duration::from_secs(6 * 3600);
+const MAX_LOG_BYTES: u64 = 10_000_000;
+/// If the disk falls this far behind, log text is dropped. The journal still has it.
+const MAX_QUEUED: usize = 20_000;
+/// Writes are gathered for this long, which also keeps them out of the way of a result being posted.
+const GATHER: Duration = Duration::from_millis(50);
+
+pub fn log_path(data_dir: &Path, batch: &BatchId, session: &SessionId) -> PathBuf {
+    live_dir(data_dir).join(batch.as_str()).join(format!("{}.log", session.short()))
+}
+
+/// Someone will print this, and a model's escape codes must not drive their terminal.
+pub(crate) fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+}
+
+fn live_dir(data_dir: &Path) -> PathBuf {
+    data_dir.join("delegation").join("live")
+}
+
+enum FileChange {
+    Append(PathBuf, String),
+    Manifest(BatchId, String),
+    /// Batches whose id begins with this session's family.
+    Erase(SessionId),
+    Tidy,
+}
+
+pub(crate) struct LiveLogs {
+    data_dir: Option<PathBuf>,
+    queue: Mutex<Vec<FileChange>>,
+    queued: Notify,
+    busy: watch::Sender<bool>,
+}
+
+impl LiveLogs {
+    pub fn new(data_dir: Option<PathBuf>) -> Self {
+        LiveLogs { data_dir, queue: Mutex::default(), queued: Notify::new(), busy: watch::Sender::default() }
+    }
+
+    fn push(&self, change: FileChange) {
+        let mut queue = self.queue.lock();
+        if self.data_dir.is_some() && (queue.len() < MAX_QUEUED || !matches!(change, FileChange::Append(..))) {
+            queue.push(change);
+            self.busy.send_replace(true);
+            self.queued.notify_one();
+        }
+    }
+
+    pub fn append(&self, batch: &BatchId, session: &SessionId, text: String) {
+        if let Some(data_dir) = &self.data_dir {
+            self.push(FileChange::Append(log_path(data_dir, batch, session), printable(&text)));
+        }
+    }
+
+    pub fn manifest(&self, batch: BatchId, json: String) {
+        self.queue.lock().retain(|change| !matches!(change, FileChange::Manifest(earlier, _) if *earlier == batch));
+        self.push(FileChange::Manifest(batch, json));
+    }
+
+    pub fn erase(&self, session: SessionId) {
+        self.push(FileChange::Erase(session));
+    }
+
+    pub async fn flushed(&self) {
+        drop(self.busy.subscribe().wait_for(|busy| !busy).await);
+    }
+
+    pub async fn write(self: Arc<Self>) {
+        let Some(data_dir) = &self.data_dir else { return };
+        let mut tidying = tokio::time::interval(TIDY_EVERY);
+        loop {
+            tokio::select! {
+                () = self.queued.notified() => {}
+                _ = tidying.tick() => self.queue.lock().push(FileChange::Tidy),
+            }
+            tokio::time::sleep(GATHER).await;
+            let changes = std::mem::take(&mut *self.queue.lock());
+            let live = live_dir(data_dir);
+            let failure = tokio::task::spawn_blocking(move || {
+                changes.iter().fold(None, |failure, change| change.run(&live).err().or(failure))
+            });
+            if let Ok(Some(error)) = failure.await {
+                tracing::warn!("a live log could not be written: {error}");
+            }
+            self.busy.send_replace(!self.queue.lock().is_empty());
+        }
+    }
+}
+
+impl FileChange {
+    fn run(&self, live: &Path) -> io::Result<()> {
+        match self {
+            FileChange::Append(path, text) => {
+                path.parent().map_or(Ok(()), fs::create_dir_all)?;
+                let mut log = fs::OpenOptions::new().create(true).append(true).open(path)?;
+                if log.metadata()?.len() < MAX_LOG_BYTES { log.write_all(text.as_bytes()) } else { Ok(()) }
+            }
+            FileChange::Manifest(batch, json) => {
+                // It is written beside the batch's folder and then moved in, so a reader never sees half of it.
+                let folder = live.join(batch.as_str());
+                let unfinished = live.join(format!("{batch}.tmp"));
+                fs::create_dir_all(&folder)?;
+                fs::write(&unfinished, json)?;
+                fs::rename(unfinished, folder.join("manifest.json"))
+            }
+            FileChange::Erase(session) => {
+                remove_where(live, |batch| batch.file_name().to_string_lossy().starts_with(session.family()))
+            }
+            FileChange::Tidy => remove_where(live, |batch| {
+                let age =
+                    batch.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|at| at.elapsed().ok());
+                age.is_some_and(|age| age > KEPT_FOR)
+            }),
+        }
+    }
+}
+
+fn remove_where(live: &Path, doomed: impl Fn(&fs::DirEntry) -> bool) -> io::Result<()> {
+    let batches = fs::read_dir(live).into_iter().flatten().flatten();
+    batches
+        .filter(|batch| batch.path().is_dir() && doomed(batch))
+        .try_for_each(|batch| fs::remove_dir_all(batch.path()))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::SystemTime;
+
+    use super::*;
+
+    #[test]
+    fn batches_are_removed_after_seven_days() {
+        let live = tempfile::tempdir().unwrap();
+        for (batch, days) in [("old", 8), ("recent", 6)] {
+            FileChange::Manifest(BatchId::new(batch), "{}".into()).run(live.path()).unwrap();
+            let folder = fs::File::open(live.path().join(batch)).unwrap();
+            folder.set_modified(SystemTime::now() - Duration::from_secs(days * 86_400)).unwrap();
+        }
+        FileChange::Tidy.run(live.path()).unwrap();
+        assert!(!live.path().join("old").exists());
+        assert!(live.path().join("recent/manifest.json").exists());
+    }
+}

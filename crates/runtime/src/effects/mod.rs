@@ -1,0 +1,15 @@
+//! Carries out what steps have decided. `queue` orders one actor's effects, and the other files each do one kind.
+
+pub mod agent;
+pub mod cards;
+pub mod envelopes;
+pub mod hints;
+pub mod jobs;
+pub mod live_logs;
+pub mod model;
+pub mod outbox;
+pub mod pacing;
+pub mod queue;
+pub mod settled;
+pub mod streaming;
+pub mod tool;

@@ -1,0 +1,80 @@
+//! Makes model requests.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use baton_bot_core::actor::Context;
+use baton_bot_core::effect::Reply;
+use baton_bot_core::ids::{ModelName, SessionId};
+use baton_bot_core::ports::models::{Failure, ModelError, Request};
+use baton_bot_core::ports::workspaces::Workspace;
+use baton_bot_core::session::{Audience, Session};
+use baton_bot_core::transcript::Message;
+
+use super::streaming::Streams;
+use crate::util::services::{Services, ServicesHandle};
+
+/// A brief can be made without any model, so none is waited for long.
+const BRIEF_PATIENCE: Duration = Duration::from_secs(180);
+/// Past 20, Anthropic refuses large ones.
+const MAX_IMAGES: usize = 10;
+const MAX_IMAGE_BYTES: u64 = 5_000_000;
+
+pub(crate) struct ModelRequests {
+    pub services: ServicesHandle,
+    pub streams: Arc<Streams>,
+}
+
+impl ModelRequests {
+    /// The next step of a session's turn.
+    pub fn request(self: Arc<Self>, session: &Session, cx: &Context<'_>) -> impl Future<Output = Reply> + use<> {
+        let mut request = session.request(cx);
+        let workspace = session.workspace();
+        let stream = self.streams.open(session.id().clone(), session.audience());
+        async move {
+            let services = self.services.current();
+            load_images(&services, &workspace, &mut request).await;
+            stream.follow(services.models.complete(&request, &stream)).await
+        }
+    }
+
+    /// A request outside any turn, with no tools.
+    pub async fn consult(self: Arc<Self>, model: ModelName, system: String, text: String) -> Reply {
+        let services = self.services.current();
+        let stream = self.streams.open(SessionId::default(), Audience::Nobody);
+        let messages = vec![Message::user(text)];
+        let request = Request {
+            model,
+            system,
+            tools: Vec::new(),
+            messages,
+            cache_key: String::new(),
+            urgent: true,
+            impatient: true,
+        };
+        let answer = tokio::time::timeout(BRIEF_PATIENCE, services.models.complete(&request, &stream));
+        stream.follow(async { answer.await.unwrap_or_else(|_| Err(unavailable("it took too long".into()))) }).await
+    }
+}
+
+pub(super) fn unavailable(cause: String) -> ModelError {
+    ModelError { kind: Failure::Unavailable, cause }
+}
+
+/// The latest images, for a model that sees. The others stay placeholders.
+async fn load_images(services: &Services, workspace: &Workspace, request: &mut Request) {
+    if !services.settings.models.get(&request.model).is_some_and(|model| model.sees_images) {
+        return;
+    }
+    let mut latest = Vec::new();
+    for message in request.messages.iter_mut().rev() {
+        if let Message::User { images, .. } = message {
+            latest.extend(images);
+        }
+    }
+    latest.truncate(MAX_IMAGES);
+    for image in latest {
+        image.bytes =
+            services.workspaces.read(workspace, &image.path, MAX_IMAGE_BYTES).await.ok().flatten().unwrap_or_default();
+    }
+}

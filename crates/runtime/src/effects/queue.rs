@@ -1,0 +1,248 @@
+//! One actor's committed effects: envelopes in order, posts in order, and the rest side by side.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use baton_bot_core::actor::Context;
+use baton_bot_core::effect::{Effect, Envelope, Reply};
+use baton_bot_core::ids::{ActorId, EffectId};
+use baton_bot_core::post::Post;
+use baton_bot_core::session::Session;
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use tokio::task::{AbortHandle, JoinSet};
+use tracing::Instrument;
+
+use super::agent::OutsideAgents;
+use super::envelopes::Envelopes;
+use super::jobs::{self, Jobs};
+use super::model::ModelRequests;
+use super::outbox::{Outbox, Sending};
+use super::tool::ToolCalls;
+use crate::lease::local::Lease;
+use crate::util::services::ServicesHandle;
+
+/// What carries out each kind of effect.
+pub(crate) struct Executors {
+    pub envelopes: Envelopes,
+    pub outbox: Arc<Outbox>,
+    pub models: Arc<ModelRequests>,
+    pub agents: Arc<OutsideAgents>,
+    pub tools: Arc<ToolCalls>,
+    pub jobs: Arc<Jobs>,
+    /// For the secrets to mask in every reply.
+    pub services: ServicesHandle,
+}
+
+pub(crate) struct EffectQueue {
+    executors: Arc<Executors>,
+    actor: ActorId,
+    lease: Arc<Lease>,
+    envelopes: Vec<(EffectId, Envelope)>,
+    posts: VecDeque<Queued<Post>>,
+    requests: Vec<Queued<Request>>,
+    ready: Vec<EffectTask>,
+    running: BTreeMap<EffectId, (Kind, AbortHandle)>,
+    tasks: JoinSet<Finished>,
+    finished: Vec<Finished>,
+}
+
+struct Queued<T> {
+    id: EffectId,
+    effect: T,
+    /// An earlier holder may have begun it.
+    in_doubt: bool,
+}
+
+/// An effect whose content is projected from the session's state.
+enum Request {
+    ToModel,
+    ToAgent,
+}
+
+/// Work that ends in a reply. It does nothing until it is run.
+struct EffectTask {
+    id: EffectId,
+    kind: Kind,
+    work: BoxFuture<'static, Reply>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Envelopes,
+    Post,
+    /// Whoever holds the actor next can simply do it again.
+    Repeatable,
+    Unrepeatable,
+}
+
+/// A task carries out one effect that has a reply, or a run of envelopes.
+struct Finished {
+    effects: Vec<EffectId>,
+    reply: Option<Reply>,
+}
+
+impl EffectQueue {
+    pub fn new(executors: Arc<Executors>, actor: ActorId, lease: Arc<Lease>) -> Self {
+        EffectQueue {
+            executors,
+            actor,
+            lease,
+            envelopes: Vec::new(),
+            posts: VecDeque::new(),
+            requests: Vec::new(),
+            ready: Vec::new(),
+            running: BTreeMap::new(),
+            tasks: JoinSet::new(),
+            finished: Vec::new(),
+        }
+    }
+
+    /// Takes up what an earlier holder recorded.
+    pub fn inherit(&mut self, id: EffectId, effect: Effect) {
+        // A post begins only when the post before it is committed as done, so only the first can be in doubt.
+        let in_doubt = !matches!(effect, Effect::Post(_)) || self.posts.is_empty();
+        self.push(Queued { id, effect, in_doubt });
+    }
+
+    pub fn add(&mut self, id: EffectId, effect: Effect) {
+        self.push(Queued { id, effect, in_doubt: false });
+    }
+
+    fn push(&mut self, Queued { id, effect, in_doubt }: Queued<Effect>) {
+        let Executors { models, tools, jobs, .. } = &*self.executors;
+        let mut make_ready = |kind, work| self.ready.push(EffectTask { id, kind, work });
+        match effect {
+            Effect::Letter(envelope) => self.envelopes.push((id, envelope)),
+            Effect::Post(effect) => self.posts.push_back(Queued { id, effect, in_doubt }),
+            Effect::Think => self.requests.push(Queued { id, effect: Request::ToModel, in_doubt }),
+            Effect::Prompt => self.requests.push(Queued { id, effect: Request::ToAgent, in_doubt }),
+            Effect::Consult { model, system, text } => {
+                make_ready(Kind::Repeatable, models.clone().consult(model, system, text).boxed())
+            }
+            Effect::Tool { job, repeatable: true } => {
+                make_ready(Kind::Repeatable, tools.clone().run(job, false).boxed())
+            }
+            Effect::Tool { job, .. } => make_ready(Kind::Unrepeatable, tools.clone().run(job, in_doubt).boxed()),
+            Effect::Chore(job) => {
+                make_ready(Kind::Repeatable, jobs::run(jobs.clone(), id, job).map(Reply::Job).boxed())
+            }
+        }
+    }
+
+    pub fn cancel(&mut self, id: EffectId) {
+        self.requests.retain(|request| request.id != id);
+        self.ready.retain(|task| task.id != id);
+        if let Some((_, task)) = self.running.remove(&id) {
+            task.abort();
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.envelopes.is_empty()
+            && self.posts.is_empty()
+            && self.requests.is_empty()
+            && self.ready.is_empty()
+            && self.running.is_empty()
+    }
+
+    /// Handing the actor over now would leave a send or a tool in doubt.
+    pub fn worth_waiting_for(&self) -> bool {
+        !self.posts.is_empty() || self.is_running(Kind::Post) || self.is_running(Kind::Unrepeatable)
+    }
+
+    fn is_running(&self, wanted: Kind) -> bool {
+        self.running.values().any(|(kind, _)| *kind == wanted)
+    }
+
+    /// Fills in the requests to models and outside agents, from the state that is about to be committed.
+    pub fn project_requests(&mut self, session: &Session, cx: &Context<'_>) {
+        let Executors { models, agents, .. } = &*self.executors;
+        for Queued { id, effect: request, in_doubt } in self.requests.drain(..) {
+            let (kind, work) = match request {
+                Request::ToModel => (Kind::Repeatable, models.clone().request(session, cx).boxed()),
+                Request::ToAgent => (Kind::Unrepeatable, agents.clone().prompt(session, cx, in_doubt).boxed()),
+            };
+            self.ready.push(EffectTask { id, kind, work });
+        }
+    }
+
+    /// Call only after the commit that recorded the effects.
+    pub fn start(&mut self) {
+        self.start_post();
+        self.start_envelopes();
+        for task in std::mem::take(&mut self.ready) {
+            self.run(task);
+        }
+    }
+
+    fn start_post(&mut self) {
+        if self.is_running(Kind::Post) {
+            return;
+        }
+        let Some(Queued { id, effect: post, in_doubt }) = self.posts.pop_front() else { return };
+        let sending = Sending {
+            outbox: self.executors.outbox.clone(),
+            lease: self.lease.clone(),
+            place: self.actor.place().unwrap_or_default(),
+        };
+        self.run(EffectTask { id, kind: Kind::Post, work: sending.deliver(id, post, in_doubt).boxed() });
+    }
+
+    fn start_envelopes(&mut self) {
+        if self.is_running(Kind::Envelopes) {
+            return;
+        }
+        let Some(&(first, _)) = self.envelopes.first() else { return };
+        let executors = self.executors.clone();
+        let sender = self.actor.clone();
+        let envelopes = std::mem::take(&mut self.envelopes);
+        self.spawn(first, Kind::Envelopes, async move {
+            executors.envelopes.deliver(&sender, &envelopes).await;
+            Finished { effects: envelopes.iter().map(|(id, _)| *id).collect(), reply: None }
+        });
+    }
+
+    fn run(&mut self, EffectTask { id, kind, work }: EffectTask) {
+        let services = self.executors.services.clone();
+        let lease = self.lease.clone();
+        self.spawn(id, kind, async move {
+            lease.confirmed().await;
+            let reply = work.await;
+            Finished { effects: vec![id], reply: Some(services.current().redactor.all(reply)) }
+        });
+    }
+
+    fn spawn(&mut self, id: EffectId, kind: Kind, task: impl Future<Output = Finished> + Send + 'static) {
+        self.running.insert(id, (kind, self.tasks.spawn(task.in_current_span())));
+    }
+
+    /// Waits until there is something to commit. Safe to cancel.
+    pub async fn progress(&mut self) {
+        loop {
+            match self.tasks.join_next().await {
+                Some(Ok(finished)) if finished.effects.first().is_some_and(|id| self.running.remove(id).is_some()) => {
+                    let replied = finished.reply.is_some();
+                    self.finished.push(finished);
+                    self.start_envelopes();
+                    // Repeating an envelope is harmless, so marking it done can wait for the next commit.
+                    if replied || self.running.is_empty() {
+                        return;
+                    }
+                }
+                // The effect stays recorded, so the next activation meets it as it would after a crash.
+                Some(Err(error)) if error.is_panic() => self.lease.give_up(),
+                Some(_) => {}
+                None => return std::future::pending().await,
+            }
+        }
+    }
+
+    /// The effects to mark as done, and their replies.
+    pub fn take_finished(&mut self) -> (Vec<EffectId>, Vec<(EffectId, Reply)>) {
+        let done = self.finished.iter().flat_map(|finished| finished.effects.clone()).collect();
+        let replies =
+            self.finished.drain(..).filter_map(|finished| Some((*finished.effects.first()?, finished.reply?)));
+        (done, replies.collect())
+    }
+}

@@ -1,0 +1,184 @@
+//! Shows a reply as it is written: in a chat as typing and a draft that is edited, and for a child in its live log.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use baton_bot_core::effect::Reply;
+use baton_bot_core::ids::{BatchId, PlaceId, SessionId};
+use baton_bot_core::ports::adapter::{Adapter, Outgoing, SendError};
+use baton_bot_core::ports::models::{self, ModelError, Watcher};
+use baton_bot_core::post::Preview;
+use baton_bot_core::session::Audience;
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use super::live_logs::LiveLogs;
+use super::pacing::Pacing;
+use crate::util::metrics::Metrics;
+use crate::util::random::Random;
+use crate::util::services::{Adapters, ServicesHandle};
+
+/// An answer that comes sooner needs no typing, and one that comes within [`FIRST_DRAFT`] needs no draft.
+const FIRST_TYPING: Duration = Duration::from_millis(60);
+const FIRST_DRAFT: Duration = Duration::from_millis(400);
+const POLL: Duration = Duration::from_millis(200);
+/// How long a finished answer waits for a draft that is on its way, in order to replace it.
+const DRAFT_PATIENCE: Duration = Duration::from_secs(5);
+
+pub(crate) struct Streams {
+    pub adapters: Adapters,
+    pub pacing: Arc<Pacing>,
+    pub logs: Arc<LiveLogs>,
+    pub services: ServicesHandle,
+    pub metrics: Arc<Metrics>,
+    pub random: Arc<Random>,
+}
+
+impl Streams {
+    pub fn open(self: &Arc<Self>, session: SessionId, audience: Audience) -> Stream {
+        Stream {
+            streams: self.clone(),
+            session,
+            audience,
+            text: Mutex::default(),
+            grown: Notify::new(),
+            draft: Mutex::default(),
+            over: CancellationToken::new(),
+        }
+    }
+}
+
+/// One reply while it is being written.
+pub(crate) struct Stream {
+    streams: Arc<Streams>,
+    session: SessionId,
+    audience: Audience,
+    text: Mutex<String>,
+    grown: Notify,
+    draft: Mutex<Option<Preview>>,
+    over: CancellationToken,
+}
+
+impl Watcher for Stream {
+    fn text(&self, more: &str) {
+        if self.audience != Audience::Nobody {
+            self.text.lock().push_str(more);
+            self.grown.notify_one();
+        }
+    }
+
+    fn restart(&self) {
+        self.text.lock().clear();
+    }
+}
+
+impl Stream {
+    pub async fn follow(&self, answer: impl Future<Output = Result<models::Reply, ModelError>>) -> Reply {
+        let began = Instant::now();
+        self.streams.metrics.model_requests.add();
+        let mut answer = pin!(answer);
+        let mut showing = pin!(self.show());
+        let result = tokio::select! {
+            biased;
+            result = &mut answer => {
+                self.over.cancel();
+                drop(timeout(DRAFT_PATIENCE, showing).await);
+                result
+            }
+            () = &mut showing => answer.await,
+        };
+        if let Err(error) = &result {
+            self.streams.metrics.model_failures.add();
+            tracing::warn!("the model failed: {}", self.streams.services.current().redactor.text(&error.cause));
+        }
+        Reply::Model { result, took: began.elapsed(), draft: self.draft.lock().take() }
+    }
+
+    async fn show(&self) {
+        match &self.audience {
+            Audience::Chat(place) => {
+                if let Some(adapter) = self.streams.adapters.get(&place.adapter) {
+                    let typing = self.over.run_until_cancelled(self.keep_typing(&**adapter, place));
+                    Box::pin(async { futures::join!(typing, self.keep_draft(&**adapter, place)) }).await;
+                }
+            }
+            Audience::Log(batch) => self.keep_log(batch).await,
+            Audience::Nobody => {}
+        }
+    }
+
+    /// The text so far, less any ending that may yet turn out to be a secret.
+    fn settled(&self) -> String {
+        self.streams.services.current().redactor.settled(&self.text.lock())
+    }
+
+    /// Returns false once the reply is complete.
+    async fn pause(&self, length: Duration) -> bool {
+        self.over.run_until_cancelled(sleep(length)).await.is_some() && !self.over.is_cancelled()
+    }
+
+    async fn more_text(&self) -> bool {
+        self.over.run_until_cancelled(self.grown.notified()).await.is_some()
+    }
+
+    async fn keep_typing(&self, adapter: &dyn Adapter, place: &PlaceId) {
+        let Some(lasts) = adapter.capabilities().typing_lasts else { return };
+        sleep(FIRST_TYPING).await;
+        while self.draft.lock().is_none() {
+            adapter.show_typing(place).await;
+            sleep(lasts * 4 / 5).await;
+        }
+    }
+
+    async fn keep_draft(&self, adapter: &dyn Adapter, place: &PlaceId) {
+        let Some(interval) = self.streams.pacing.edit_interval(adapter, place) else { return };
+        let key = format!("{:024x}", self.streams.random.number());
+        let mut shown = None;
+        let mut going = self.more_text().await && self.pause(FIRST_DRAFT.min(interval)).await;
+        while going {
+            if !self.streams.pacing.take_spare_turn(adapter, place, interval) {
+                going = self.pause(POLL.min(interval)).await;
+                continue;
+            }
+            if let Some(text) =
+                adapter.render(&self.settled()).into_iter().next().filter(|text| shown.as_ref() != Some(text))
+            {
+                let message = Outgoing { provisional: true, ..Outgoing::new(place, &key, &text) };
+                let draft = self.draft.lock().clone();
+                let sent = match &draft {
+                    Some(draft) => adapter.edit(&draft.message, &message).await,
+                    None => adapter.send(&message).await.map(|message| {
+                        *self.draft.lock() = Some(Preview { place: place.clone(), message });
+                    }),
+                };
+                match sent {
+                    Ok(()) => shown = Some(text),
+                    Err(SendError::RateLimited(wait)) => self.streams.pacing.block(place, wait),
+                    Err(_) => return,
+                }
+            }
+            going = self.more_text().await;
+        }
+    }
+
+    async fn keep_log(&self, batch: &BatchId) {
+        let mut logged = 0;
+        let mut log = |text: &str| {
+            let fresh = text.get(logged..).unwrap_or(text);
+            if !fresh.is_empty() {
+                self.streams.logs.append(batch, &self.session, fresh.into());
+            }
+            logged = text.len();
+        };
+        while self.more_text().await && self.pause(POLL).await {
+            log(&self.settled());
+        }
+        let whole = self.streams.services.current().redactor.text(&self.text.lock()).into_owned();
+        if !whole.is_empty() {
+            log(&format!("{whole}\n"));
+        }
+    }
+}

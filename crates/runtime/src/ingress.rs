@@ -1,0 +1,158 @@
+//! Where platforms' events come in. One replica at a time receives for an adapter, where its platform asks for that.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use baton_bot_core::actor::Context;
+use baton_bot_core::effect::Envelope;
+use baton_bot_core::ids::{ActorId, AdapterId, PlaceId, UserId};
+use baton_bot_core::ports::adapter::{Adapter, Incoming, Intake, Person, Rejected};
+use baton_bot_core::ports::store::{Claimed, Commit, FencingToken, StoreError};
+use baton_bot_core::rights::{AccessLevel, Requester};
+use baton_bot_core::{command, place};
+
+use crate::effects::pacing::Pacing;
+use crate::lease::holder::Holder;
+use crate::lease::local::Lease;
+use crate::lease::table::Leases;
+use crate::mail::Mail;
+use crate::store::client::StoreClient;
+use crate::store::views::Views;
+use crate::util::clock::Clock;
+use crate::util::metrics::Metrics;
+use crate::util::random::Random;
+use crate::util::services::ServicesHandle;
+use crate::util::tasks::Tasks;
+
+/// Takes one adapter's events.
+pub(crate) struct Ingress {
+    pub adapter: AdapterId,
+    pub store: StoreClient,
+    pub mail: Arc<Mail>,
+    pub views: Arc<Views>,
+    pub pacing: Arc<Pacing>,
+    pub services: ServicesHandle,
+    pub metrics: Arc<Metrics>,
+    pub clock: Clock,
+}
+
+/// Runs one adapter's receiving side.
+pub(crate) struct Receiver {
+    pub adapter: Arc<dyn Adapter>,
+    pub ingress: Arc<Ingress>,
+    pub leases: Arc<Leases>,
+    pub holder: Arc<Holder>,
+    pub random: Arc<Random>,
+    pub tasks: Tasks,
+}
+
+impl Receiver {
+    /// Says why, if the platform rejects the adapter.
+    pub async fn run(self) -> Option<(AdapterId, Rejected)> {
+        let rejected = self.tasks.ended.run_until_cancelled(self.receive()).await?.err()?;
+        self.ingress.set_connected(false);
+        let services = self.ingress.services.current();
+        tracing::error!("{}: {}", self.adapter.id(), services.redactor.text(&rejected.to_string()));
+        Some((self.adapter.id().clone(), rejected))
+    }
+
+    async fn receive(&self) -> Result<(), Rejected> {
+        if self.adapter.capabilities().single_receiver {
+            return self.receive_under_lease().await;
+        }
+        self.ingress.set_connected(false);
+        self.tasks.stopping.run_until_cancelled(self.adapter.receive(self.ingress.clone())).await.unwrap_or(Ok(()))
+    }
+
+    async fn receive_under_lease(&self) -> Result<(), Rejected> {
+        let id = ActorId::receiver(self.adapter.id());
+        let Some(lease) = self.leases.enter(&id) else { return Ok(()) };
+        let ended = loop {
+            // A replica that stands by is as ready as it can be.
+            self.ingress.set_connected(true);
+            let Some(token) = self.tasks.stopping.run_until_cancelled(self.wait_for_lease(&id, &lease)).await else {
+                break Ok(());
+            };
+            self.ingress.set_connected(false);
+            let ended = tokio::select! {
+                biased;
+                () = lease.lost() => None,
+                () = self.tasks.stopping.cancelled() => Some(Ok(())),
+                ended = self.adapter.receive(self.ingress.clone()) => Some(ended),
+            };
+            lease.end();
+            if let Some(ended) = ended {
+                let queue = self.adapter.id().queue_name();
+                drop(self.ingress.store.commit(&Commit::releasing(&id, token, self.random.token(), &queue)).await);
+                break ended;
+            }
+            tracing::warn!("another replica has taken over receiving for {}", self.adapter.id());
+        };
+        self.leases.leave(&id);
+        ended
+    }
+
+    async fn wait_for_lease(&self, id: &ActorId, lease: &Lease) -> FencingToken {
+        loop {
+            let token = self.random.token();
+            let until = self.holder.lease_end();
+            if let Ok(Claimed::Held(_)) = self.ingress.store.claim(&self.holder.claim(id, token)).await {
+                lease.begin(token, until);
+                return token;
+            }
+            tokio::time::sleep((self.holder.lease_length / 10).min(Duration::from_secs(1))).await;
+        }
+    }
+}
+
+impl Ingress {
+    /// By the access list as we last read it.
+    fn knows(&self, who: &Requester) -> bool {
+        let cx = Context {
+            now: self.clock.now(),
+            settings: &self.services.current().settings,
+            access: &self.views.last_access(),
+            space: &Default::default(),
+            children_here: 0,
+        };
+        cx.access_level(who) != AccessLevel::Stranger
+    }
+}
+
+#[async_trait]
+impl Intake for Ingress {
+    async fn accept(&self, event: Incoming) -> Result<(), StoreError> {
+        if !self.knows(&Requester::of(&event)) {
+            // They may have been paired a moment ago, from another process.
+            self.views.forget_access();
+        }
+        if !event.group {
+            self.pacing.note_direct(&event.place);
+        }
+        self.metrics.events.add();
+        let place = event.place.clone();
+        let key = event.key.clone();
+        tracing::debug!(to = %place.actor(), key, "event");
+        let input = place::Input::Incoming(self.services.current().redactor.all(event));
+        self.mail.deliver_once(&Envelope::Place(place, input), key).await
+    }
+
+    async fn bookmarks(&self) -> Result<BTreeMap<String, String>, StoreError> {
+        self.store.bookmarks(&self.adapter).await
+    }
+
+    async fn set_bookmark(&self, key: &str, value: Option<&str>) -> Result<(), StoreError> {
+        self.store.set_bookmark(&self.adapter, key, value).await
+    }
+
+    fn complete(&self, place: &PlaceId, user: &UserId, command: &str, typed: &str) -> Vec<String> {
+        let who = Requester { person: Person { id: user.clone(), ..Person::default() }, place: place.clone() };
+        if self.knows(&who) { command::complete(command, typed, &self.services.current().settings) } else { Vec::new() }
+    }
+
+    fn set_connected(&self, connected: bool) {
+        self.metrics.set_connected(&self.adapter, connected);
+    }
+}

@@ -1,0 +1,160 @@
+//! A running bot, as the rest of the program sees it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use baton_bot_core::access::{self, Code};
+use baton_bot_core::effect::Envelope;
+use baton_bot_core::ids::{AdapterId, PlaceId};
+use baton_bot_core::place::Place;
+use baton_bot_core::ports::adapter::Rejected;
+use baton_bot_core::ports::store::StoreError;
+use tokio::sync::Mutex;
+use tokio::task::JoinSet;
+
+use crate::actor::activation::GRACE;
+use crate::effects::live_logs::LiveLogs;
+use crate::effects::outbox::Outbox;
+use crate::effects::settled::Settled;
+use crate::lease::table::Leases;
+use crate::mail::Mail;
+use crate::store::client::StoreClient;
+use crate::store::loading;
+use crate::store::views::Views;
+use crate::util::metrics::{Health, Metrics};
+use crate::util::random::Random;
+use crate::util::services::{Adapters, Services, ServicesHandle};
+use crate::util::tasks::Tasks;
+use crate::wiring::{Parts, Role, Wiring};
+
+/// Dropping it without [`Runtime::shutdown`] is a crash: every task ends where it stands.
+pub struct Runtime {
+    role: Role,
+    receivers: Mutex<JoinSet<Option<(AdapterId, Rejected)>>>,
+    store: StoreClient,
+    views: Arc<Views>,
+    leases: Arc<Leases>,
+    mail: Arc<Mail>,
+    outbox: Arc<Outbox>,
+    logs: Arc<LiveLogs>,
+    adapters: Adapters,
+    services: ServicesHandle,
+    metrics: Arc<Metrics>,
+    random: Arc<Random>,
+    tasks: Tasks,
+}
+
+impl Runtime {
+    pub async fn start(parts: Parts) -> Runtime {
+        let role = parts.role;
+        let (wiring, wakes) = Wiring::new(parts);
+        let mut receivers = JoinSet::new();
+        if role != Role::Worker {
+            for adapter in wiring.adapters.values() {
+                receivers.spawn(wiring.receiver(adapter.clone()).run());
+            }
+        }
+        wiring.tasks.spawn(Arc::new(wiring.driver()).run(wakes));
+        wiring.tasks.spawn(wiring.sweeper().run());
+        wiring.tasks.spawn(wiring.logs.clone().write());
+
+        let Wiring { store, views, leases, mail, outbox, logs, adapters, services, metrics, random, tasks, .. } =
+            wiring;
+        let receivers = Mutex::new(receivers);
+        Runtime {
+            role,
+            receivers,
+            store,
+            views,
+            leases,
+            mail,
+            outbox,
+            logs,
+            adapters,
+            services,
+            metrics,
+            random,
+            tasks,
+        }
+    }
+
+    /// Waits until every adapter has stopped receiving, and names those that their platform rejected.
+    pub async fn receivers_ended(&self) -> Vec<(AdapterId, Rejected)> {
+        if self.role == Role::Worker {
+            return std::future::pending().await;
+        }
+        let mut receivers = self.receivers.lock().await;
+        let mut rejected = Vec::new();
+        while let Some(ended) = receivers.join_next().await {
+            rejected.extend(ended.ok().flatten());
+        }
+        rejected
+    }
+
+    /// Waits until this process has nothing left to do, and no child of the place runs anywhere.
+    pub async fn settled(&self, place: &PlaceId) -> Settled {
+        loop {
+            self.idle().await;
+            let state = loading::read::<Place>(&*self.store, &place.actor()).await;
+            if self.leases.is_idle() && !state.is_ok_and(|place| place.is_busy()) {
+                return self.outbox.settled.lock().clone();
+            }
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+    }
+
+    /// Waits until no actor is being driven here.
+    pub async fn idle(&self) {
+        self.leases.idle().await;
+    }
+
+    /// Where nobody is let in on any of our platforms, returns a new code that makes its sender the admin.
+    pub async fn offer_ownership(&self) -> Option<String> {
+        let services = self.services.current();
+        let access = self.views.access().await.ok()?;
+        let has_people = |adapter: &AdapterId| {
+            let platform = services.settings.platforms.get(&adapter.platform());
+            platform.is_some_and(|p| !(p.admins.is_empty() && p.allow_users.is_empty() && p.allow_chats.is_empty()))
+                || access.members.iter().any(|member| member.who.user().realm == adapter.platform())
+        };
+        if self.adapters.keys().all(has_people) {
+            return None;
+        }
+        let code = format!("{:012x}", self.random.number() >> 16);
+        self.tell(&Envelope::Access(access::Input::OfferOwnership(Code::of(&code)))).await.ok()?;
+        Some(code)
+    }
+
+    /// Puts an input from outside any chat into an actor's inbox.
+    pub async fn tell(&self, envelope: &Envelope) -> Result<(), StoreError> {
+        self.mail.tell(&self.services.current().redactor.all(envelope.clone())).await
+    }
+
+    /// Steps from now on use these. Calls under way finish with the old services.
+    pub fn reload(&self, services: Services) {
+        self.services.replace(services);
+    }
+
+    pub fn health(&self) -> Health {
+        self.metrics.health(self.leases.driving())
+    }
+
+    /// Stops receiving, lets sends under way finish, and releases every lease so that others take over at once.
+    pub async fn shutdown(&self) {
+        self.tasks.stopping.cancel();
+        let released = async {
+            self.leases.all_released().await;
+            self.logs.flushed().await;
+        };
+        if tokio::time::timeout(GRACE * 2, released).await.is_err() {
+            tracing::warn!("some leases could not be released, and will lapse by themselves");
+        }
+        self.tasks.ended.cancel();
+    }
+}
+
+impl Drop for Runtime {
+    fn drop(&mut self) {
+        self.tasks.ended.cancel();
+    }
+}

@@ -1,0 +1,44 @@
+//! The store, with a way to wait out its outages.
+
+use std::ops::Deref;
+use std::sync::Arc;
+use std::time::Duration;
+
+use baton_bot_core::ports::store::{Store, StoreError};
+
+use crate::util::backoff::Backoff;
+use crate::util::metrics::Metrics;
+
+#[derive(Clone)]
+pub(crate) struct StoreClient {
+    pub store: Arc<dyn Store>,
+    pub metrics: Arc<Metrics>,
+}
+
+impl StoreClient {
+    /// Tries a store call until the store is back.
+    pub async fn retry<T, F>(&self, mut call: impl FnMut() -> F) -> Result<T, StoreError>
+    where
+        F: Future<Output = Result<T, StoreError>>,
+    {
+        let mut backoff = Backoff::new(Duration::from_millis(50), Duration::from_secs(1));
+        loop {
+            match call().await {
+                Err(StoreError::Unavailable(why)) => self.metrics.store_is_away(&why),
+                answer => {
+                    self.metrics.store_is_back();
+                    return answer;
+                }
+            }
+            backoff.wait().await;
+        }
+    }
+}
+
+impl Deref for StoreClient {
+    type Target = dyn Store;
+
+    fn deref(&self) -> &Self::Target {
+        &*self.store
+    }
+}

@@ -1,0 +1,6 @@
+//! Calls the store, and turns what it holds into states.
+
+pub mod cache;
+pub mod client;
+pub mod loading;
+pub mod views;

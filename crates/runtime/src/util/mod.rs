@@ -1,0 +1,9 @@
+//! Small handles that know nothing of actors.
+
+pub mod alarm;
+pub mod backoff;
+pub mod clock;
+pub mod metrics;
+pub mod random;
+pub mod services;
+pub mod tasks;
