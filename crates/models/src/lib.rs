@@ -18,4 +18,4 @@ mod options;
 mod visible;
 
 pub use clients::ModelClients;
-pub use options::{ModelOptions, Provider, Timeouts};
+pub use options::{Defaults, ModelOptions, Provider, Timeouts};

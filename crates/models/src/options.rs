@@ -66,6 +66,24 @@ pub struct Timeouts {
     pub stall: Duration,
 }
 
+/// What holds for a model of which neither the config nor its maker says more.
+#[derive(Debug, Clone, Copy)]
+pub struct Defaults {
+    pub context_tokens: u64,
+    pub first_byte: Duration,
+    pub stall: Duration,
+}
+
+impl Defaults {
+    pub const HOSTED: Defaults =
+        Defaults { context_tokens: 128_000, first_byte: Duration::from_secs(300), stall: Duration::from_secs(180) };
+    pub const LOCAL: Defaults =
+        Defaults { context_tokens: 16_384, first_byte: Duration::from_secs(900), stall: Duration::from_secs(600) };
+    pub const CONNECT: Duration = Duration::from_secs(10);
+    /// A model that turns out not to see is asked again without the images.
+    pub const SEES_IMAGES: bool = true;
+}
+
 #[derive(Debug, Clone)]
 pub struct ModelOptions {
     pub provider: Provider,
@@ -84,22 +102,17 @@ impl ModelOptions {
     /// Options with no key, and with the model's published window and price where they are known.
     pub fn new(provider: Provider, id: &str, base_url: Url) -> Self {
         let local = is_loopback(&base_url) || (provider == Provider::Ollama && base_url.scheme() == "http");
+        let usual = if local { Defaults::LOCAL } else { Defaults::HOSTED };
         let published = catalog::find(id);
         let info = ModelInfo {
-            context_tokens: published.map_or(if local { 16_384 } else { 128_000 }, |model| model.context_tokens),
-            // A model that turns out not to see is asked again without the images.
-            sees_images: true,
+            context_tokens: published.map_or(usual.context_tokens, |model| model.context_tokens),
+            sees_images: Defaults::SEES_IMAGES,
             price: match published {
                 Some(model) => Some(model.price),
                 None => (local && provider == Provider::Ollama && !id.ends_with("cloud")).then(Price::default),
             },
         };
-        let (first_byte, stall) = if local { (900, 600) } else { (300, 180) };
-        let timeouts = Timeouts {
-            connect: Duration::from_secs(10),
-            first_byte: Duration::from_secs(first_byte),
-            stall: Duration::from_secs(stall),
-        };
+        let timeouts = Timeouts { connect: Defaults::CONNECT, first_byte: usual.first_byte, stall: usual.stall };
         let id = id.to_owned();
         ModelOptions {
             provider,

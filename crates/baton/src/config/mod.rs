@@ -1,6 +1,7 @@
-//! The config file, read into what each crate needs.
+//! The config file, read into what each crate needs. [`table`] says how to add a key.
 
 mod environment;
+mod kinds;
 mod models;
 mod platforms;
 mod profiles;
@@ -11,6 +12,7 @@ pub mod schema;
 mod source;
 mod store;
 mod suggest;
+mod table;
 #[cfg(test)]
 mod tests;
 mod tools;
@@ -29,11 +31,13 @@ use baton_bot_tools::{OptionsError, Program, Toolbox};
 use jiff::tz::TimeZone;
 
 pub use self::environment::Environment;
+use self::kinds::{Kind, Shape, address, code, name_of, path, tables};
 pub use self::models::usual_model;
+use self::reader::Reader;
 pub use self::reader::is_name;
-use self::reader::{Field, Reader, Table};
 pub use self::source::{ConfigError, FILE_NAME, Source, read_text, tokens_of};
 pub use self::suggest::suggestion;
+use self::table::Table;
 
 /// The name of the model that is found on this machine when there is no other.
 pub const LOCAL_MODEL: &str = "local";
@@ -67,28 +71,30 @@ impl Config {
                 format!("not TOML: {}", error.message().trim()),
             )])
         })?;
-        let (environment, folder) = (&source.environment, &source.folder());
-        let reader = Reader { environment, folder, problems: Default::default(), secrets: Default::default() };
+        let reader = Reader::new(source);
         let config = Config::from_root(&reader.root(document.as_table()), source);
-        let (mut problems, mut secrets) = (reader.problems.take(), reader.secrets.take());
+        let mut problems = reader.problems.take();
         if !problems.is_empty() {
             problems.sort();
             problems.dedup();
             return Err(source.error(problems));
         }
+        let mut secrets = reader.secrets.take();
         secrets.sort();
         secrets.dedup();
         Ok(Config { secrets, ..config })
     }
 
     fn from_root(root: &Table, source: &Source) -> Config {
-        let data_dir = data_dir(root.get("data_dir"));
-        let store_table = root.get("store").table();
-        let store = store::options(&store_table, &data_dir);
+        let root = &root.under("Top level");
+        let data_dir = data_dir(root);
+        let time_zone = root
+            .key("time_zone", time_zone(), "for people who have not named their own, such as `Europe/Berlin`")
+            .or(Settings::default().time_zone);
 
-        let mut listed = models::read(&root.get("models"));
+        let mut listed = models::read(&root.key("models", tables(), "models, by name"));
         if listed.is_empty() {
-            listed = models::from_keys(root.field.reader);
+            listed = models::from_keys(root.reader);
         }
         let needs_local_model = listed.is_empty();
         if needs_local_model {
@@ -100,50 +106,61 @@ impl Config {
         let names: Vec<_> = listed.iter().map(|(name, _)| name.clone()).collect();
         let mut models = listed.into_iter().filter_map(|(name, options)| Some((name, options?))).collect();
 
-        let personalities = profiles::personalities(&root.get("personalities"));
-        let servers = tools::mcp_servers(&root.get("mcp"), &root.get("mcp_file"));
-        let personality_names: Vec<_> = personalities.keys().cloned().collect();
-        let profiles = profiles::read(&root.get("profiles"), &names, &personality_names, &servers);
+        let transcriber = root.key("transcriber", name_of("model", &names), "the model for voice notes").get();
 
-        let table = root.get("delegation").table();
+        let personalities = root.key("personalities", profiles::personalities(), "system prompts, by name").or_empty();
+        let profile_tables =
+            root.key("profiles", tables(), "agents, by name. New sessions start on `default`, which always exists");
+        let mcp_tables = root.key("mcp", tables(), "MCP servers, by name");
+        let mcp_file = root.key("mcp_file", path(), "an `mcpServers` JSON file, whose servers join those in `[mcp]`");
+        let servers = tools::mcp_servers(&mcp_tables, &mcp_file);
+        let profiles = profiles::read(&profile_tables, &names, &personalities, &servers);
+        let web = tools::web(&root.table("web", "searching and fetching"));
+
+        let table = root.table("delegation", "how children are started and routed");
         let mut delegation = rules::delegation(&table, &names, &Vec::from_iter(profiles.settings.keys().cloned()));
         let parent = &profiles.settings[&ProfileName::initial()].model;
         delegation.model = models::for_children(&table, &names, &mut models, parent);
 
-        let tools = baton_bot_tools::Options {
-            data_dir: data_dir.clone(),
-            profiles: profiles.tools,
-            web: tools::web(&root.get("web").table()),
-            hidden: source
-                .files()
-                .into_iter()
-                .chain(root.get("mcp_file").path())
-                .chain(store_table.get("tls_key").path())
-                .collect(),
-            blocked_ports: store::ports(&store),
-            launcher: None,
-        };
-        if let Err(ref error @ OptionsError::Exposed { ref profile, .. }) = Toolbox::new(tools.clone()).map(drop) {
-            root.get("profiles").child(profile.as_str()).child("workspace").problem(format!("is unsafe: {error}"));
-        }
+        let budgets = rules::budgets(&root.table("budgets", "what children may spend"));
+        let limits = rules::limits(&root.table("limits", "how large things may grow"));
 
         let (bots, mut platforms): (_, BTreeMap<_, _>) =
             platforms::read(root).into_iter().map(|(bot, rules)| (bot.clone(), (bot.id().clone(), rules))).unzip();
         // Only `baton chat` receives there, but every process must know it: sessions and their children move.
         platforms.insert(baton_bot_terminal::realm(), baton_bot_terminal::platform(false));
+
+        let store_table = root.table("store", "where everything is kept");
+        let store = store::options(&store_table, &data_dir);
+        let lease = store::lease(&store_table);
+        let http = root
+            .table("http", "probes and metrics")
+            .key("listen", address(9090), "an address and port, such as `127.0.0.1:9090`")
+            .get();
+
+        let tools = baton_bot_tools::Options {
+            data_dir: data_dir.clone(),
+            profiles: profiles.tools,
+            web,
+            hidden: source.files().into_iter().chain(mcp_file.get()).chain(store::key_file(&store)).collect(),
+            blocked_ports: store::ports(&store),
+            launcher: None,
+        };
+        if let Err(ref error @ OptionsError::Exposed { ref profile, .. }) = Toolbox::new(tools.clone()).map(drop) {
+            profile_tables.child(profile.as_str()).child("workspace").problem(format!("is unsafe: {error}"));
+        }
+
         let settings = Settings {
             models: models.iter().map(|(name, options)| (name.clone(), options.info.clone())).collect(),
             personalities,
             profiles: profiles.settings,
             delegation,
-            budgets: rules::budgets(&root.get("budgets").table()),
+            budgets,
             platforms,
-            limits: rules::limits(&root.get("limits").table()),
-            transcriber: root.get("transcriber").one_of("model", &names),
-            time_zone: time_zone(&root.get("time_zone")).unwrap_or(TimeZone::UTC),
+            limits,
+            transcriber,
+            time_zone,
         };
-        let (lease, agents) = (store::lease(&store_table), profiles.agents);
-        let http = root.get("http").table().get("listen").parsed("an address and port, such as 127.0.0.1:9090");
         Config {
             data_dir,
             store,
@@ -152,7 +169,7 @@ impl Config {
             models,
             needs_local_model,
             tools,
-            agents,
+            agents: profiles.agents,
             bots,
             settings,
             secrets: Vec::new(),
@@ -165,14 +182,16 @@ impl Config {
     }
 }
 
-fn data_dir(field: Field) -> PathBuf {
-    field
-        .path()
-        .or_else(|| field.reader.environment.data_folder())
-        .or_else(|| field.required().path())
-        .unwrap_or_default()
+fn data_dir(root: &Table) -> PathBuf {
+    let key = root
+        .key("data_dir", path(), "the SQLite store, each space's files, children's logs")
+        .default_is("`~/.local/share/baton`");
+    key.get().or_else(|| root.reader.environment.data_folder()).or_else(|| key.needed()).unwrap_or_default()
 }
 
-fn time_zone(field: &Field) -> Option<TimeZone> {
-    field.expect(TimeZone::get(&field.text()?).ok(), "a time zone such as Europe/Berlin")
+fn time_zone() -> Kind<TimeZone> {
+    Kind::new(Shape::Text, |field| {
+        field.expect(TimeZone::get(&field.text()?).ok(), "a time zone such as Europe/Berlin")
+    })
+    .shown(|zone| zone.iana_name().map(code).unwrap_or_default())
 }

@@ -6,7 +6,6 @@
 )]
 
 use std::collections::BTreeSet;
-use std::net::SocketAddr;
 use std::sync::Arc;
 
 use baton_bot_core::ids::{AdapterId, ChatId};
@@ -14,16 +13,20 @@ use baton_bot_core::ports::adapter::Adapter;
 use baton_bot_core::settings::{ChatOptions, Platform};
 use secrecy::{ExposeSecret, SecretString};
 
-use super::reader::{Field, Table};
+use super::kinds::{self, Kind, Shape, address, at_least, flag, secret, tables, url};
+use super::reader::Field;
+use super::table::Table;
+
+const EVERY_PLATFORM: &str = "Every platform";
 
 /// Reads a platform's own keys. The adapter that it makes connects to nothing yet.
 type Connect = fn(&Table, Common) -> Option<Arc<dyn Adapter>>;
 
-/// `None`: its cargo feature is off.
-const PLATFORMS: [(&str, Option<Connect>); 3] = [
-    ("telegram", cfg_select! { feature = "telegram" => Some(telegram), _ => None }),
-    ("discord", cfg_select! { feature = "discord" => Some(discord), _ => None }),
-    ("slack", cfg_select! { feature = "slack" => Some(slack), _ => None }),
+/// Each platform's table, what it sets up, and its reader unless its cargo feature is off.
+const PLATFORMS: [(&str, &str, Option<Connect>); 3] = [
+    ("telegram", "a Telegram bot", cfg_select! { feature = "telegram" => Some(telegram), _ => None }),
+    ("discord", "a Discord bot", cfg_select! { feature = "discord" => Some(discord), _ => None }),
+    ("slack", "a Slack app", cfg_select! { feature = "slack" => Some(slack), _ => None }),
 ];
 
 /// What every platform's options have.
@@ -35,118 +38,157 @@ struct Common {
 
 pub fn read(root: &Table) -> Vec<(Arc<dyn Adapter>, Platform)> {
     let mut bots = Vec::new();
-    for (name, connect) in PLATFORMS {
-        let field = root.get(name);
+    for (name, meaning, connect) in PLATFORMS {
+        let key = root.key(name, kinds::table(), meaning);
         let Some(connect) = connect else {
-            if field.is_present() {
-                field.problem(format!("is left out of this build of Baton. Build it with `--features {name}`"));
+            if key.is_present() {
+                key.problem(format!("is left out of this build of Baton. Build it with `--features {name}`"));
             }
             continue;
         };
-        let table = field.table();
-        let further = table.get("bots");
-        if table.field.is_table() && table.field.entries().len() > usize::from(further.is_present()) {
+        let table = key.to_table().under(EVERY_PLATFORM);
+        if table.written_keys().any(|key| key != "bots") || table.reader.describing {
             bots.extend(bot(name.to_owned(), &table, connect));
-        } else if table.field.is_table() && !further.is_present() {
-            table.field.problem("is empty. Give it a token, or remove it");
+        } else if table.is_table() && table.written_keys().next().is_none() {
+            table.problem("is empty. Give it a token, or remove it");
         }
+        let further =
+            table.key("bots", tables(), "further bots, by name. Each takes all the same keys and inherits none");
         for (own_name, field) in further.named() {
-            bots.extend(bot(format!("{name}.{own_name}"), &field.table(), connect));
+            bots.extend(bot(format!("{name}.{own_name}"), &field.to_table().under(EVERY_PLATFORM), connect));
         }
     }
     bots
 }
 
 fn bot(id: String, table: &Table, connect: Connect) -> Option<(Arc<dyn Adapter>, Platform)> {
+    let platform = access(table);
     let common = Common {
         id: AdapterId::new(id),
-        api_url: table.get("api_url").url().map(|url| url.origin().ascii_serialization()),
-        sends_per_second: table.get("sends_per_second").at_least(1),
+        api_url: table
+            .key("api_url", url(), "scheme, host and port")
+            .default_is("the platform's")
+            .get()
+            .map(|url| url.origin().ascii_serialization()),
+        sends_per_second: table
+            .key("sends_per_second", at_least(1), "over all chats")
+            .default_is("the platform's limit")
+            .get(),
     };
-    let platform = access(table);
     Some((connect(table, common)?, platform))
 }
 
 fn access(table: &Table) -> Platform {
+    let allow_users = table.key("allow_users", ids(), "people's ids").or_empty();
+    let admins = table
+        .key(
+            "admins",
+            ids(),
+            "people's ids. With nobody listed or paired, `baton run` prints a code that makes its sender the admin",
+        )
+        .or_empty();
+    let allow_chats = table.key("allow_chats", ids(), "everyone who speaks in these").or_empty();
+    let trusted = table
+        .key("trusted", ids(), "may use a shell, MCP and outside agents")
+        .default_is("`allow_users` and `admins`")
+        .get();
+    let chats = table.key("chats", tables(), "chats with options of their own, by id");
     let everywhere = chat_options(table, ChatOptions::default());
-    let chat = |(id, field): (&str, Field)| (ChatId::new(id), chat_options(&field.table(), everywhere));
-    let trusted = table.get("trusted");
+    let chat = |(id, field): (&str, Field)| (ChatId::new(id), chat_options(&field.to_table(), everywhere));
     Platform {
-        allow_users: ids(&table.get("allow_users")),
-        allow_chats: ids(&table.get("allow_chats")).into_iter().map(ChatId::new).collect(),
-        admins: ids(&table.get("admins")),
-        trusted: trusted.is_present().then(|| ids(&trusted)),
+        allow_users,
+        allow_chats: allow_chats.into_iter().map(ChatId::new).collect(),
+        admins,
+        trusted,
         chat_options: everywhere,
-        chats: table.get("chats").entries().into_iter().map(chat).collect(),
+        chats: chats.entries().into_iter().map(chat).collect(),
         one_shot: false,
     }
 }
 
 /// Also takes `"1, 2"`, which is how one variable holds several.
-fn ids(field: &Field) -> BTreeSet<String> {
-    let mut ids = BTreeSet::new();
-    for field in field.list() {
-        let text = field.any_text().unwrap_or_default();
-        if text.contains(['@', '*', '#']) {
-            field.problem("takes ids, not names or patterns. `baton pair` lets someone in without their id");
+fn ids() -> Kind<BTreeSet<String>> {
+    Kind::new(Shape::List(Box::new(Shape::Word)), |field| {
+        let mut ids = BTreeSet::new();
+        for field in field.list() {
+            let text = field.any_text().unwrap_or_default();
+            if text.contains(['@', '*', '#']) {
+                field.problem("takes ids, not names or patterns. `baton pair` lets someone in without their id");
+            }
+            ids.extend(text.split([',', ' ']).map(str::trim).filter(|id| !id.is_empty()).map(str::to_owned));
         }
-        ids.extend(text.split([',', ' ']).map(str::trim).filter(|id| !id.is_empty()).map(str::to_owned));
-    }
-    ids
+        Some(ids)
+    })
 }
 
 fn chat_options(table: &Table, usual: ChatOptions) -> ChatOptions {
+    let table = table.under("Every platform, and `[PLATFORM.chats.ID]`");
     ChatOptions {
-        require_mention: table.get("require_mention").flag().unwrap_or(usual.require_mention),
-        reply_in_thread: table.get("reply_in_thread").flag().unwrap_or(usual.reply_in_thread),
+        require_mention: table
+            .key("require_mention", flag(), "in a group, answer only when addressed")
+            .or(usual.require_mention),
+        reply_in_thread: table
+            .key("reply_in_thread", flag(), "in a group, open a thread for each mention")
+            .or(usual.reply_in_thread),
     }
+}
+
+/// A secret that passes `check`.
+fn secret_that(check: fn(&str) -> bool, expected: &'static str) -> Kind<SecretString> {
+    Kind::new(Shape::Text, move |field| {
+        let token = secret().read(field)?;
+        field.expect(check(token.expose_secret()).then_some(token), expected)
+    })
 }
 
 #[cfg(feature = "telegram")]
 fn telegram(table: &Table, Common { id, api_url, sends_per_second }: Common) -> Option<Arc<dyn Adapter>> {
-    let token = table.get("token").required().secret();
-    let fields = ["webhook_url", "webhook_listen", "webhook_secret"].map(|key| table.get(key));
-    let webhook = fields.iter().any(Field::is_present).then(|| telegram_webhook(fields)).flatten();
+    let table = table.under("`[telegram]`");
+    let token = table.key("token", secret(), "from @BotFather").required().get();
+    let webhook = telegram_webhook(&table);
     let options = baton_bot_telegram::Options { id, token: token?, api_url, sends_per_second, webhook };
     Some(Arc::new(baton_bot_telegram::Telegram::new(options)))
 }
 
 #[cfg(feature = "telegram")]
-fn telegram_webhook([url, listen, secret_field]: [Field; 3]) -> Option<baton_bot_telegram::Webhook> {
-    let (url, (listen, secret)) = (url.required().url(), listener(listen, secret_field.clone())?);
-    let taken = secret.expose_secret().chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
-    let secret = secret_field.expect(taken.then_some(secret), "made of letters, digits, `_` and `-`")?;
-    Some(baton_bot_telegram::Webhook { url: url?.into(), listen, secret })
+fn telegram_webhook(table: &Table) -> Option<baton_bot_telegram::Webhook> {
+    let is_taken = |secret: &str| secret.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
+    let taken_secret = secret_that(is_taken, "made of letters, digits, `_` and `-`");
+    let url = table.key("webhook_url", url(), "the public address to receive at, in place of polling");
+    let listen = table.key("webhook_listen", address(8443), "the address and port that it leads to");
+    let secret = table.key("webhook_secret", taken_secret, "what Telegram proves itself with");
+    if !url.is_present() && !listen.is_present() && !secret.is_present() {
+        return None;
+    }
+    let ((url, listen), secret) = url.needed().zip(listen.needed()).zip(secret.needed())?;
+    Some(baton_bot_telegram::Webhook { url: url.into(), listen, secret })
 }
 
 #[cfg(feature = "discord")]
 fn discord(table: &Table, Common { id, api_url, sends_per_second }: Common) -> Option<Arc<dyn Adapter>> {
-    let token = table.get("token").required().secret()?;
+    let token =
+        table.under("`[discord]`").key("token", secret(), "from the application's Bot page").required().get()?;
     Some(Arc::new(baton_bot_discord::Discord::new(baton_bot_discord::Options { id, token, api_url, sends_per_second })))
 }
 
 #[cfg(feature = "slack")]
 fn slack(table: &Table, Common { id, api_url, sends_per_second }: Common) -> Option<Arc<dyn Adapter>> {
     use baton_bot_slack::Delivery;
-    let [bot_token, app_token, listen, secret] =
-        ["bot_token", "app_token", "webhook_listen", "signing_secret"].map(|key| table.get(key));
-    // The two are easily swapped.
-    let token = |field: Field, other: &str, expected| {
-        let token = field.clone().required().secret()?;
-        field.expect((!token.expose_secret().starts_with(other)).then_some(token), expected)
-    };
-    let bot_token = token(bot_token, "xapp-", "the token that starts with xoxb-");
-    let delivery = if listen.is_present() || (secret.is_present() && !app_token.is_present()) {
-        let (listen, signing_secret) = listener(listen, secret)?;
+    let table = table.under("`[slack]`");
+    // The two tokens are easily swapped.
+    let not_the_apps = secret_that(|token| !token.starts_with("xapp-"), "the token that starts with xoxb-");
+    let not_the_bots = secret_that(|token| !token.starts_with("xoxb-"), "the token that starts with xapp-");
+    let bot_token = table.key("bot_token", not_the_apps, "starts with `xoxb-`").required().get();
+    let app_token = table.key("app_token", not_the_bots, "starts with `xapp-`. Required for Socket Mode");
+    let listen =
+        table.key("webhook_listen", address(8443), "the address and port to receive at, in place of Socket Mode");
+    let signing_secret = table.key("signing_secret", secret(), "what Slack proves itself with there");
+    let delivery = if listen.is_present() || (signing_secret.is_present() && !app_token.is_present()) {
+        let (listen, signing_secret) = listen.needed().zip(signing_secret.needed())?;
         Delivery::Webhook { listen, signing_secret }
     } else {
-        Delivery::Socket { app_token: token(app_token, "xoxb-", "the token that starts with xapp-")? }
+        Delivery::Socket { app_token: app_token.needed()? }
     };
     let options = baton_bot_slack::Options { id, bot_token: bot_token?, delivery, api_url, sends_per_second };
     Some(Arc::new(baton_bot_slack::Slack::new(options)))
-}
-
-fn listener(listen: Field, secret: Field) -> Option<(SocketAddr, SecretString)> {
-    let address = listen.required().parsed("an address and port, such as 127.0.0.1:8443");
-    address.zip(secret.required().secret())
 }

@@ -6,8 +6,11 @@ use baton_bot_core::ids::{ModelName, PersonalityName, ProfileName};
 use baton_bot_core::settings::Profile;
 use baton_bot_tools::{ProfileOptions, Program};
 
+use super::kinds::{Kind, Shape, any_text, list, name_of};
 use super::reader::Field;
 use super::tools::{self, McpServers};
+
+pub type Personalities = BTreeMap<PersonalityName, String>;
 
 #[derive(Default)]
 pub struct Profiles {
@@ -16,28 +19,42 @@ pub struct Profiles {
     pub agents: BTreeMap<ProfileName, Program>,
 }
 
-pub fn personalities(field: &Field) -> BTreeMap<PersonalityName, String> {
-    field
-        .named()
-        .into_iter()
-        .map(|(name, field)| (PersonalityName::new(name), field.text().unwrap_or_default()))
-        .collect()
+pub fn personalities() -> Kind<Personalities> {
+    Kind::new(Shape::Named(Box::new(Shape::Text)), |field| {
+        let personality = |(name, field): (&str, Field)| (PersonalityName::new(name), field.text().unwrap_or_default());
+        Some(field.named().into_iter().map(personality).collect())
+    })
 }
 
 /// `default` always exists. Unless it names a model it has the first, and other profiles have the one that it has.
-pub fn read(field: &Field, models: &[ModelName], personalities: &[PersonalityName], servers: &McpServers) -> Profiles {
+pub fn read(field: &Field, models: &[ModelName], personalities: &Personalities, servers: &McpServers) -> Profiles {
     let initial = ProfileName::initial();
     let others = field.named().into_iter().filter(|(name, _)| *name != initial.as_str());
     let mut usual_model = models.first().cloned().unwrap_or_default();
     let mut profiles = Profiles::default();
     for (name, field) in [(initial.as_str(), field.child(initial.as_str()))].into_iter().chain(others) {
-        let (name, table) = (ProfileName::new(name), field.table());
+        let name = ProfileName::new(name);
+        let table = field.to_table();
+        let model = table
+            .key("model", name_of("model", models), "a model's name")
+            .default_is("that of `default`; there, the first model");
+        let personality =
+            table.key("personality", name_of("personality", personalities.keys()), "a personality's name");
+        let description = table.key("description", any_text(), "what it is good for");
         let options = tools::profile(&table, servers);
-        let agent = tools::program(&table, options.env.clone());
+        let agent = tools::program(
+            &table.key(
+                "command",
+                list(any_text()),
+                "an outside ACP agent that does the work. `model` writes its briefs",
+            ),
+            &table.key("args", list(any_text()), "that agent's arguments"),
+            options.env.clone(),
+        );
         let profile = Profile {
-            model: table.get("model").one_of("model", models).unwrap_or_else(|| usual_model.clone()),
-            personality: table.get("personality").one_of("personality", personalities),
-            description: table.get("description").any_text().unwrap_or_default(),
+            model: model.get().unwrap_or_else(|| usual_model.clone()),
+            personality: personality.get(),
+            description: description.or_empty(),
             outside: agent.is_some(),
             ..Profile::default()
         };

@@ -1,33 +1,47 @@
-//! Reads typed values out of TOML, noting each problem with its position.
+//! Walks the TOML, noting each problem with its position.
 //!
 //! No problem quotes a value, since any value may be a secret in the wrong place.
 
 use std::cell::RefCell;
 use std::fmt::Display;
-use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
-use std::time::Duration;
 
 use secrecy::SecretString;
 use toml_edit::{Item, TableLike, Value};
-use url::Url;
 
 use super::environment::Environment;
-use super::suggest::suggestion;
+use super::source::Source;
+use super::table::{Declaration, Table};
+
+/// Stands for the writer's own names while the config is described.
+pub const ANY_NAME: &str = "NAME";
 
 pub struct Reader<'a> {
     pub environment: &'a Environment,
     /// What relative paths start from.
-    pub folder: &'a Path,
+    folder: PathBuf,
+    /// Enters every table, even an absent one, so that every key gets declared.
+    pub describing: bool,
+    pub declarations: RefCell<Vec<Declaration>>,
     /// Each with its offset in the file.
     pub problems: RefCell<Vec<(usize, String)>>,
     pub secrets: RefCell<Vec<String>>,
 }
 
-impl Reader<'_> {
-    pub fn root<'a>(&'a self, table: &'a dyn TableLike) -> Table<'a> {
-        Field { reader: self, path: String::new(), at: 0, value: None, table: Some(table), present: true }.table()
+impl<'a> Reader<'a> {
+    pub fn new(source: &'a Source) -> Self {
+        Reader {
+            environment: &source.environment,
+            folder: source.folder(),
+            describing: false,
+            declarations: RefCell::default(),
+            problems: RefCell::default(),
+            secrets: RefCell::default(),
+        }
+    }
+
+    pub fn root(&'a self, table: &'a dyn TableLike) -> Table<'a> {
+        Table::new(Field { reader: self, path: String::new(), at: 0, value: None, table: Some(table), present: true })
     }
 
     pub fn keep_secret(&self, secret: &str) -> SecretString {
@@ -36,29 +50,7 @@ impl Reader<'_> {
     }
 }
 
-/// A table of known keys. Dropping it reports every key that nobody asked for.
-pub struct Table<'a> {
-    pub field: Field<'a>,
-    asked: RefCell<Vec<&'static str>>,
-}
-
-impl<'a> Table<'a> {
-    pub fn get(&self, key: &'static str) -> Field<'a> {
-        self.asked.borrow_mut().push(key);
-        self.field.child(key)
-    }
-}
-
-impl Drop for Table<'_> {
-    fn drop(&mut self) {
-        let asked = self.asked.borrow();
-        for (key, _) in self.field.table.iter().flat_map(|table| table.iter()).filter(|(key, _)| !asked.contains(key)) {
-            self.field.child(key).problem(format!("is not a setting. {}", suggestion(key, asked.iter())));
-        }
-    }
-}
-
-/// One key, which may be absent. A getter gives `None` for that, and for a wrong value, which it reports.
+/// A place in the file, which may be absent. A getter gives `None` for that, and for a wrong value, which it reports.
 #[derive(Clone)]
 pub struct Field<'a> {
     pub reader: &'a Reader<'a>,
@@ -76,12 +68,17 @@ impl<'a> Field<'a> {
         let key = if key.len() > 32 { "…" } else { key };
         Field {
             reader: self.reader,
-            path: if self.path.is_empty() { key.to_owned() } else { format!("{}.{key}", self.path) },
+            path: join(&self.path, key),
             at: name.and_then(|name| name.span()).map_or(self.at, |span| span.start),
             value: item.and_then(Item::as_value),
             table: item.and_then(Item::as_table_like),
             present: item.is_some(),
         }
+    }
+
+    /// As in `limits.turn_steps`.
+    pub fn path(&self) -> &str {
+        &self.path
     }
 
     pub fn is_present(&self) -> bool {
@@ -96,11 +93,10 @@ impl<'a> Field<'a> {
         self.reader.problems.borrow_mut().push((self.at, format!("`{}` {cause}", self.path)));
     }
 
-    pub fn required(self) -> Self {
+    pub fn report_if_missing(&self) {
         if !self.present {
             self.problem("is missing");
         }
-        self
     }
 
     /// Passes `found` on, and says what was expected if this is present and gave nothing.
@@ -111,15 +107,30 @@ impl<'a> Field<'a> {
         found
     }
 
-    pub fn table(self) -> Table<'a> {
-        self.expect(self.table, format!("a table, as in [{}]", self.path));
-        Table { field: self, asked: RefCell::default() }
+    /// An absent table reads as an empty one.
+    pub fn to_table(&self) -> Table<'a> {
+        self.expect_table();
+        Table::new(self.clone())
+    }
+
+    /// For a table that may be left out although it has required keys.
+    pub fn to_optional_table(&self) -> Option<Table<'a>> {
+        (self.present || self.reader.describing).then(|| self.to_table())
+    }
+
+    fn expect_table(&self) {
+        self.expect(self.table, format_args!("a table, as in [{}]", self.path));
+    }
+
+    pub fn written_keys(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.table.into_iter().flat_map(|table| table.iter()).map(|(key, _)| key)
     }
 
     /// A table whose keys are the writer's own.
     pub fn entries(&self) -> Vec<(&'a str, Field<'a>)> {
-        let table = self.expect(self.table, format!("a table, as in [{}]", self.path));
-        table.into_iter().flat_map(|table| table.iter()).map(|(key, _)| (key, self.child(key))).collect()
+        self.expect_table();
+        let example = self.reader.describing.then_some(ANY_NAME);
+        self.written_keys().chain(example).map(|key| (key, self.child(key))).collect()
     }
 
     /// Entries whose keys people will type in commands.
@@ -164,75 +175,7 @@ impl<'a> Field<'a> {
         self.expect(Some(text.trim().to_owned()).filter(|text| !text.is_empty()), "filled in")
     }
 
-    pub fn texts(&self) -> Vec<String> {
-        self.list().iter().filter_map(Field::text).collect()
-    }
-
-    /// A token or key, without the `Bot ` or `Bearer ` that was copied along with it.
-    pub fn secret(&self) -> Option<SecretString> {
-        let text = self.text()?;
-        let bare = ["Bot ", "Bearer "].iter().find_map(|scheme| text.strip_prefix(scheme)).unwrap_or(&text).trim();
-        let bare = Some(bare).filter(|bare| bare.chars().all(|c| c.is_ascii_graphic()));
-        self.expect(bare, "one word, with no space or unusual character in it")
-            .map(|bare| self.reader.keep_secret(bare))
-    }
-
-    pub fn parsed<T: FromStr>(&self, expected: &str) -> Option<T> {
-        self.expect(self.text()?.parse().ok(), expected)
-    }
-
-    pub fn flag(&self) -> Option<bool> {
-        self.expect(self.text()?.to_lowercase().parse().ok(), "true or false")
-    }
-
-    pub fn within<T: FromStr + PartialOrd + Display>(&self, range: RangeInclusive<T>) -> Option<T> {
-        let number = self.text()?.parse().ok().filter(|number| range.contains(number));
-        self.expect(number, format!("a whole number from {} to {}", range.start(), range.end()))
-    }
-
-    pub fn at_least<T: FromStr + PartialOrd + Display>(&self, least: T) -> Option<T> {
-        let number = self.text()?.parse().ok().filter(|number| *number >= least);
-        self.expect(number, format!("a whole number, {least} or more"))
-    }
-
-    pub fn amount(&self) -> Option<f64> {
-        let number = self.text()?.parse().ok().filter(|number| (0.0..=1e9).contains(number));
-        self.expect(number, "a number from 0 to a billion")
-    }
-
-    /// A positive number of units, each of this many seconds.
-    pub fn span(&self, unit_seconds: u32) -> Option<Duration> {
-        let span = Duration::from_secs_f64(self.amount()? * f64::from(unit_seconds));
-        self.expect(Some(span).filter(|span| !span.is_zero()), "more than 0")
-    }
-
-    /// Like `read`, but `"unlimited"` gives `Some(None)`.
-    pub fn limit<T>(&self, read: impl FnOnce(&Self) -> Option<T>) -> Option<Option<T>> {
-        if self.text()? == "unlimited" { Some(None) } else { read(self).map(Some) }
-    }
-
-    pub fn choice<T>(&self, kind: &str, choices: impl IntoIterator<Item = (impl AsRef<str>, T)>) -> Option<T> {
-        let written = self.text()?;
-        let mut choices: Vec<_> = choices.into_iter().collect();
-        let Some(found) = choices.iter().position(|(name, _)| name.as_ref() == written) else {
-            self.problem(format!("names no {kind}. {}", suggestion(&written, choices.iter().map(|(name, _)| name))));
-            return None;
-        };
-        Some(choices.swap_remove(found).1)
-    }
-
-    pub fn one_of<'n, T: Display + Clone + 'n>(&self, kind: &str, names: impl IntoIterator<Item = &'n T>) -> Option<T> {
-        self.choice(kind, names.into_iter().map(|name| (name.to_string(), name.clone())))
-    }
-
-    pub fn url(&self) -> Option<Url> {
-        let url = self.text()?.parse().ok().filter(|url: &Url| matches!(url.scheme(), "http" | "https"));
-        let url = self.expect(url, "an address that starts with http:// or https://")?;
-        url.password().map(|password| self.reader.keep_secret(password));
-        Some(url)
-    }
-
-    pub fn path(&self) -> Option<PathBuf> {
+    pub fn file_path(&self) -> Option<PathBuf> {
         let text = self.text()?;
         let Ok(under_home) = Path::new(&text).strip_prefix("~") else { return Some(self.reader.folder.join(text)) };
         self.expect(
@@ -240,6 +183,11 @@ impl<'a> Field<'a> {
             "written without `~`, as HOME is not set",
         )
     }
+}
+
+/// The path of `key` in the table at `table`.
+pub fn join(table: &str, key: &str) -> String {
+    if table.is_empty() { key.to_owned() } else { format!("{table}.{key}") }
 }
 
 pub fn is_name(name: &str) -> bool {

@@ -1,84 +1,106 @@
 //! `[delegation]`, `[budgets]` and `[limits]`.
 
 use std::collections::BTreeMap;
-use std::fmt::Display;
 
 use baton_bot_core::ids::{ModelName, ProfileName, RouteName};
 use baton_bot_core::settings::{Backend, Budget, Budgets, Delegation, GatewayMode, Limits, Route};
 
-use super::reader::{Field, Table};
+use super::kinds::{amount, at_least, choice, days, flag, list, minutes, name_of, or_unlimited, tables, text, within};
+use super::reader::Field;
+use super::table::{Key, Table};
 
 /// All but `model`, which may add a model.
 pub fn delegation(table: &Table, models: &[ModelName], profiles: &[ProfileName]) -> Delegation {
     let usual = Delegation::default();
-    let modes = [("auto", GatewayMode::Auto), ("post", GatewayMode::Post), ("wait", GatewayMode::Wait)];
-    let backends = Backend::ALL.map(|backend| (backend.name(), backend));
+    let backend = choice("backend", Backend::ALL.map(|backend| (backend.name(), backend)));
+    let mode = choice("mode", [("auto", GatewayMode::Auto), ("post", GatewayMode::Post), ("wait", GatewayMode::Wait)]);
     Delegation {
-        backend: table.get("backend").choice("backend", backends).unwrap_or(usual.backend),
+        backend: table.key("backend", backend, "which routes agents may pick. `default` has none").or(usual.backend),
         max_concurrent_children: table
-            .get("max_concurrent_children")
-            .at_least(1)
-            .unwrap_or(usual.max_concurrent_children),
-        max_spawn_depth: table.get("max_spawn_depth").within(1..=3).unwrap_or(usual.max_spawn_depth),
-        orchestrator_enabled: table.get("orchestrator_enabled").flag().unwrap_or(usual.orchestrator_enabled),
-        oneshot_max_children: table.get("oneshot_max_children").at_least(0).unwrap_or(usual.oneshot_max_children),
-        worktree_isolation: table.get("worktree_isolation").flag().unwrap_or(usual.worktree_isolation),
-        gateway_mode: table.get("gateway_mode").choice("mode", modes).unwrap_or(usual.gateway_mode),
+            .key("max_concurrent_children", at_least(1), "under one session")
+            .or(usual.max_concurrent_children),
+        max_spawn_depth: table.key("max_spawn_depth", within(1..=3), "levels of children").or(usual.max_spawn_depth),
+        orchestrator_enabled: table
+            .key("orchestrator_enabled", flag(), "whether children may delegate, within that depth")
+            .or(usual.orchestrator_enabled),
+        oneshot_max_children: table
+            .key("oneshot_max_children", at_least(0), "for a whole `baton chat -q`")
+            .or(usual.oneshot_max_children),
+        worktree_isolation: table
+            .key("worktree_isolation", flag(), "a git worktree and branch for each child")
+            .or(usual.worktree_isolation),
+        gateway_mode: table
+            .key(
+                "gateway_mode",
+                mode,
+                "when a batch ends, the parent gets a turn, gets none, or has waited in its turn",
+            )
+            .or(usual.gateway_mode),
         model: None,
         fallbacks: table
-            .get("fallback_providers")
-            .list()
-            .iter()
-            .filter_map(|name| name.one_of("model", models))
-            .collect(),
-        model_map: routes(&table.get("model_map"), "model", models),
-        profile_routes: routes(&table.get("profile_routes"), "profile", profiles),
+            .key("fallback_providers", list(name_of("model", models)), "models' names, tried in order")
+            .or_empty(),
+        model_map: routes(&table.key("model_map", tables(), "routes to models, by name"), |route| {
+            route.key("model", name_of("model", models), "a model's name")
+        }),
+        profile_routes: routes(&table.key("profile_routes", tables(), "routes to profiles, by name"), |route| {
+            route.key("profile", name_of("profile", profiles), "a profile's name")
+        }),
     }
 }
 
-fn routes<Name: Display + Clone>(
-    field: &Field,
-    kind: &'static str,
-    names: &[Name],
+fn routes<'a, Name>(
+    field: &Field<'a>,
+    target: impl Fn(&Table<'a>) -> Key<'a, Name>,
 ) -> BTreeMap<RouteName, Route<Name>> {
-    let route = |(name, field): (&str, Field)| {
-        let table = field.table();
-        let description = table.get("description").required().text();
-        let target = table.get(kind).required().one_of(kind, names)?;
-        Some((RouteName::new(name), Route { description: description?, target }))
+    let route = |(name, field): (&str, Field<'a>)| {
+        let table = field.to_table();
+        let description = table.key("description", text(), "what an agent should pick it for").required().get();
+        let target = target(&table).required().get();
+        Some((RouteName::new(name), Route { description: description?, target: target? }))
     };
     field.named().into_iter().filter_map(route).collect()
 }
 
 pub fn budgets(table: &Table) -> Budgets {
-    let budget = |key, usual: Budget| {
-        let table = table.get(key).table();
-        Budget {
-            time: table.get("minutes").limit(|field| field.span(60)).unwrap_or(usual.time),
-            steps: table.get("steps").limit(|field| field.at_least(1)).unwrap_or(usual.steps),
-            tokens: table.get("tokens").limit(|field| field.at_least(1)).unwrap_or(usual.tokens),
-            dollars: table.get("dollars").limit(Field::amount).unwrap_or(usual.dollars),
-        }
-    };
     let usual = Budgets::default();
     Budgets {
-        child: budget("child", usual.child),
-        tree: budget("tree", usual.tree),
-        space_day: budget("space_day", usual.space_day),
+        child: budget(&table.table("child", "one child"), usual.child),
+        tree: budget(&table.table("tree", "a child and all that it started"), usual.tree),
+        space_day: budget(&table.table("space_day", "a space's children, in one UTC day"), usual.space_day),
+    }
+}
+
+fn budget(table: &Table, usual: Budget) -> Budget {
+    Budget {
+        time: table.key("minutes", or_unlimited(minutes()), "time spent").or(usual.time),
+        steps: table.key("steps", or_unlimited(at_least(1)), "model requests").or(usual.steps),
+        tokens: table.key("tokens", or_unlimited(at_least(1)), "read and written").or(usual.tokens),
+        dollars: table.key("dollars", or_unlimited(amount()), "cost").or(usual.dollars),
     }
 }
 
 pub fn limits(table: &Table) -> Limits {
     let usual = Limits::default();
     Limits {
-        message_chars: table.get("message_chars").at_least(1).unwrap_or(usual.message_chars),
-        file_bytes: table.get("file_bytes").at_least(1).unwrap_or(usual.file_bytes),
-        queued_messages: table.get("queued_messages").at_least(1).unwrap_or(usual.queued_messages),
-        messages_per_minute: table.get("messages_per_minute").at_least(1).unwrap_or(usual.messages_per_minute),
-        children_in_all: table.get("children_in_all").at_least(1).unwrap_or(usual.children_in_all),
-        children_per_place: table.get("children_per_place").at_least(1).unwrap_or(usual.children_per_place),
-        turn_steps: table.get("turn_steps").at_least(1).unwrap_or(usual.turn_steps),
-        approval_timeout: table.get("approval_minutes").span(60).unwrap_or(usual.approval_timeout),
-        session_lifetime: table.get("session_days").limit(|field| field.span(86_400)).unwrap_or(usual.session_lifetime),
+        message_chars: table.key("message_chars", at_least(1), "one message").or(usual.message_chars),
+        file_bytes: table.key("file_bytes", at_least(1), "one attachment").or(usual.file_bytes),
+        queued_messages: table.key("queued_messages", at_least(1), "waiting for one session").or(usual.queued_messages),
+        messages_per_minute: table
+            .key("messages_per_minute", at_least(1), "one person in one place")
+            .or(usual.messages_per_minute),
+        children_per_place: table
+            .key("children_per_place", at_least(1), "unfinished, at every depth")
+            .or(usual.children_per_place),
+        children_in_all: table
+            .key("children_in_all", at_least(1), "at work in one process, over all chats")
+            .or(usual.children_in_all),
+        turn_steps: table.key("turn_steps", at_least(1), "model requests in one turn").or(usual.turn_steps),
+        approval_timeout: table
+            .key("approval_minutes", minutes(), "how long a request for approval waits")
+            .or(usual.approval_timeout),
+        session_lifetime: table
+            .key("session_days", or_unlimited(days()), "an untouched session is then erased")
+            .or(usual.session_lifetime),
     }
 }

@@ -1,67 +1,86 @@
 //! What a profile may use: its tool settings, `[mcp.NAME]` and `[web]`.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use baton_bot_tools::{Approval, Group, McpServer, ProfileOptions, Program, Search, Secret, WebOptions};
 use secrecy::ExposeSecret;
 use url::Url;
 
-use super::reader::{Field, Reader, Table};
+use super::kinds::{Kind, Shape, any_text, choice, flag, list, name_of, path, seconds, secret, text, url};
+use super::reader::{Field, Reader};
 use super::source::read_text;
+use super::table::{Key, Table};
 
 pub type McpServers = BTreeMap<String, McpServer>;
+type Variables = BTreeMap<String, Secret>;
 
 pub fn profile(table: &Table, servers: &McpServers) -> ProfileOptions {
     let usual = ProfileOptions::default();
-    let groups = [("files", Group::Files), ("shell", Group::Shell), ("web", Group::Web)];
+    let group = choice("group of tools", [("files", Group::Files), ("shell", Group::Shell), ("web", Group::Web)]);
     let approvals = [("ask", Approval::Ask), ("sandboxed", Approval::Sandboxed), ("never", Approval::Never)];
-    let paths = |key| table.get(key).list().iter().filter_map(Field::path).collect();
-    let server = |field: &Field| {
-        field.choice("MCP server", servers.iter().map(|(name, server)| (name, (name.clone(), server.clone()))))
-    };
-    let tools = table.get("tools");
-    let chosen = tools.list().iter().filter_map(|field| field.choice("group of tools", groups)).collect();
+    let approval = choice("way to approve", approvals);
     ProfileOptions {
-        workspace: table.get("workspace").path(),
-        groups: if tools.is_present() { chosen } else { usual.groups },
-        approval: table.get("approval").choice("way to approve", approvals).unwrap_or(usual.approval),
-        network: table.get("network").flag().unwrap_or(usual.network),
-        readable: paths("readable"),
-        writable: paths("writable"),
-        env: variables(&table.get("env")),
-        skills: paths("skills"),
-        mcp: table.get("mcp").list().iter().filter_map(server).collect(),
-        timeout: table.get("tool_timeout_seconds").span(1).unwrap_or(usual.timeout),
+        workspace: table
+            .key("workspace", path(), "a folder shared by every space. It may not hold the config or `data_dir`")
+            .default_is("each space's own `work/`")
+            .get(),
+        groups: table
+            .key("tools", list(group), "groups of tools")
+            .or(Vec::from_iter(usual.groups))
+            .into_iter()
+            .collect(),
+        approval: table
+            .key("approval", approval, "before a shell command. `sandboxed` asks only without a sandbox")
+            .or(usual.approval),
+        network: table.key("network", flag(), "whether the shell may use the network").or(usual.network),
+        readable: table.key("readable", list(path()), "further folders that the shell may read").or_empty(),
+        writable: table.key("writable", list(path()), "further folders that the shell may change").or_empty(),
+        env: table.key("env", variables(), "variables for the shell, or for the outside agent").or_empty(),
+        skills: table.key("skills", list(path()), "skills, or folders of skills").or_empty(),
+        mcp: table
+            .key("mcp", list(name_of("MCP server", servers.keys())), "names of MCP servers")
+            .or_empty()
+            .into_iter()
+            .map(|name| (name.clone(), servers[&name].clone()))
+            .collect(),
+        timeout: table
+            .key("tool_timeout_seconds", seconds(), "for an MCP call, or a shell command that names none")
+            .or(usual.timeout),
     }
 }
 
 /// `command` is a program, or a list of a program and its arguments. Those in `args` follow.
-pub fn program(table: &Table, env: BTreeMap<String, Secret>) -> Option<Program> {
-    let (command, args) = (table.get("command"), table.get("args"));
-    let command = if args.is_present() { command.required() } else { command };
+pub fn program(command: &Field, args: &Field, env: Variables) -> Option<Program> {
+    let reader = command.reader;
+    if args.is_present() {
+        command.report_if_missing();
+    }
     let mut words = command.list().into_iter();
     let first = command.expect(words.next(), "a program, or a list that starts with one")?;
     let written = first.text()?;
     let is_path = written.starts_with(['~', '.']);
-    let command = if is_path { first.path()?.display().to_string() } else { written };
+    let command = if is_path { first.file_path()?.display().to_string() } else { written };
     let args: Vec<_> = words.chain(args.list()).filter_map(|word| word.any_text()).collect();
     for pair in args.windows(2).filter(|pair| pair[0].starts_with('-') && !pair[0].contains('=')) {
-        keep_if_secret(table.field.reader, &pair[0], &pair[1]);
+        keep_if_secret(reader, &pair[0], &pair[1]);
     }
     for word in &args {
         let (name, value) = word.split_once('=').unwrap_or(("", word));
-        keep_if_secret(table.field.reader, name, value);
+        keep_if_secret(reader, name, value);
     }
     Some(Program { command, args, env })
 }
 
-fn variables(field: &Field) -> BTreeMap<String, Secret> {
+fn variables() -> Kind<Variables> {
     let variable = |(name, field): (&str, Field)| {
         let value = field.any_text()?;
         keep_if_secret(field.reader, name, &value);
         Some((name.to_owned(), Secret(value)))
     };
-    field.entries().into_iter().filter_map(variable).collect()
+    Kind::new(Shape::Named(Box::new(Shape::Word)), move |field| {
+        Some(field.entries().into_iter().filter_map(variable).collect())
+    })
 }
 
 /// Tells a secret by its name, since blanking every value would also blank paths and plain words.
@@ -76,25 +95,29 @@ fn keep_if_secret(reader: &Reader, name: &str, value: &str) {
 }
 
 /// Those of the JSON file, and over them those of the config itself.
-pub fn mcp_servers(tables: &Field, file: &Field) -> McpServers {
+pub fn mcp_servers(tables: &Field, file: &Key<PathBuf>) -> McpServers {
     let mut servers = from_file(file).unwrap_or_default();
-    for (name, field) in tables.named() {
-        let table = field.table();
-        let (program, url_field) = (program(&table, variables(&table.get("env"))), table.get("url"));
-        let (url, headers) = (url_field.url().map(String::from).unwrap_or_default(), variables(&table.get("headers")));
-        keep_if_secret(table.field.reader, "", &url);
-        if table.get("command").is_present() == url_field.is_present() {
-            table.field.problem("needs either `command` or `url`");
-        }
-        servers
-            .insert(name.to_owned(), program.map_or(McpServer::Http { url: Secret(url), headers }, McpServer::Stdio));
-    }
+    servers.extend(tables.named().into_iter().map(|(name, field)| (name.to_owned(), mcp_server(&field.to_table()))));
     servers
 }
 
-fn from_file(field: &Field) -> Option<McpServers> {
+fn mcp_server(table: &Table) -> McpServer {
+    let command = table.key("command", list(any_text()), "a program to start, or a list that also holds its arguments");
+    let args = table.key("args", list(any_text()), "its arguments");
+    let env = table.key("env", variables(), "its variables").or_empty();
+    let url = table.key("url", url(), "a server's address, in place of `command`");
+    let headers = table.key("headers", variables(), "sent to that server").or_empty();
+    if command.is_present() == url.is_present() {
+        table.problem("needs either `command` or `url`");
+    }
+    let url = url.get().map(String::from).unwrap_or_default();
+    keep_if_secret(table.reader, "", &url);
+    program(&command, &args, env).map_or(McpServer::Http { url: Secret(url), headers }, McpServer::Stdio)
+}
+
+fn from_file(field: &Key<PathBuf>) -> Option<McpServers> {
     let failed = |cause: String| field.problem(format!("cannot be used: {cause}"));
-    let json = read_text(&field.path()?).map_err(|error| failed(error.to_string())).ok()?;
+    let json = read_text(&field.get()?).map_err(|error| failed(error.to_string())).ok()?;
     let mut servers = McpServer::from_json(&json).map_err(|error| failed(error.to_string())).ok()?;
     for (server_name, server) in &mut servers {
         let (named, plain) = match server {
@@ -114,21 +137,25 @@ fn from_file(field: &Field) -> Option<McpServers> {
 }
 
 pub fn web(table: &Table) -> WebOptions {
-    #[derive(Clone, Copy)]
+    #[derive(Clone, Copy, PartialEq)]
     enum Engine {
         Searxng,
         Brave,
         Tavily,
     }
-    let [engine, url_field, key_field] = ["search", "url", "api_key"].map(|key| table.get(key));
-    let engine = if url_field.is_present() || key_field.is_present() { engine.required() } else { engine };
     let engines = [("searxng", Engine::Searxng), ("brave", Engine::Brave), ("tavily", Engine::Tavily)];
-    let url = |field: Field| field.url().map(|url| url.as_str().trim_end_matches('/').to_owned());
-    let key = || key_field.clone().required().secret().map(|key| Secret(key.expose_secret().to_owned()));
-    let search = engine.choice("search engine", engines).and_then(|engine| match engine {
-        Engine::Searxng => Some(Search::Searxng { url: url(url_field.required())? }),
-        Engine::Brave => Some(Search::Brave { api_key: key()?, url: url(url_field) }),
-        Engine::Tavily => Some(Search::Tavily { api_key: key()?, url: url(url_field) }),
+    let engine = table.key("search", choice("search engine", engines), "the search engine");
+    let url = table.key("url", url(), "its address. SearXNG needs one");
+    let api_key = table.key("api_key", secret(), "its key. Brave and Tavily need one");
+    let allow_hosts = table.key("allow_hosts", list(text()), "may be fetched although they are not public").or_empty();
+
+    let engine = if url.is_present() || api_key.is_present() { engine.needed() } else { engine.get() };
+    let base = |url: Url| url.as_str().trim_end_matches('/').to_owned();
+    let api_key = || api_key.needed().map(|key| Secret(key.expose_secret().to_owned()));
+    let search = engine.and_then(|engine| match engine {
+        Engine::Searxng => Some(Search::Searxng { url: base(url.needed()?) }),
+        Engine::Brave => Some(Search::Brave { api_key: api_key()?, url: url.get().map(base) }),
+        Engine::Tavily => Some(Search::Tavily { api_key: api_key()?, url: url.get().map(base) }),
     });
-    WebOptions { search, allow_hosts: table.get("allow_hosts").texts() }
+    WebOptions { search, allow_hosts }
 }

@@ -1,9 +1,8 @@
-use std::fmt::Write;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::{Group, Key, Kind, keys};
 use crate::config::{Config, Source};
 use crate::manual::{assert_current, repository};
 
@@ -18,83 +17,29 @@ fn problems(text: &str) -> String {
     Config::read(&source).err().map(|error| error.to_string()).unwrap_or_default()
 }
 
-/// What the reader offers in place of the nonsense in `line`, in its complaint about `path`.
-fn offered(line: &str, path: &str) -> Vec<String> {
-    // Some keys are looked at only beside `model`.
-    let problems =
-        problems(&format!("{line}\n{}", if path == "delegation.provider" { "delegation.model = 'x'" } else { "" }));
-    let choices = problems.lines().filter(|line| line.contains(&format!("`{path}`"))).find_map(|line| {
-        Some(line.split_once("The choices are: ")?.1.trim_end_matches('.').split(", ").map(str::to_owned).collect())
-    });
-    choices.unwrap_or_else(|| panic!("{line} gave {problems:?}"))
-}
-
-fn compare(kind: &Kind, path: &str) {
-    let under = |key: &str| format!("{path}.{key}").trim_start_matches('.').to_owned();
-    match kind {
-        Kind::Table(groups) => {
-            let keys: Vec<_> = groups.iter().flat_map(|group| group.keys).collect();
-            let mut names: Vec<_> = keys.iter().map(|key| key.0).collect();
-            names.sort_unstable();
-            assert_eq!(names, offered(&format!("{} = 1", under("qqqq")), &under("qqqq")), "the keys of [{path}]");
-            keys.iter().for_each(|Key(name, kind, ..)| compare(kind, &under(name)));
-        }
-        Kind::Named(entry) => compare(entry, &under("x")),
-        Kind::List(item) => compare(item, path),
-        Kind::OneOf(choices) => assert_eq!(*choices, offered(&format!("{path} = 'qqqq'"), path)),
-        _ => assert!(!problems(&format!("{path} = 1")).contains(&format!("`{path}` must be a table")), "{path}"),
+#[test]
+fn no_key_is_declared_twice() {
+    let mut seen = BTreeSet::new();
+    for key in super::declarations() {
+        assert!(seen.insert((key.table.clone(), key.name)), "{} in [{}]", key.name, key.table);
     }
 }
 
 #[test]
-fn the_schema_has_exactly_the_keys_and_choices_that_the_reader_takes() {
-    compare(&keys::ROOT, "");
+fn one_declaration_gives_the_error_the_range_and_the_default() {
+    assert_eq!(
+        problems("[delegation]\nmax_spawn_depth = 4"),
+        "/etc/baton/baton.toml:2: `delegation.max_spawn_depth` must be a whole number from 1 to 3"
+    );
+    let schema: Value = serde_json::from_str(&super::json()).unwrap();
+    let key = &schema["properties"]["delegation"]["properties"]["max_spawn_depth"];
+    assert_eq!([&key["minimum"], &key["maximum"]], [1, 3]);
+    assert_eq!(key["description"], "levels of children. From 1 to 3 [default: 1]");
 }
 
 #[test]
 fn the_committed_schema_is_current() {
     assert_current("docs/config.schema.json", "", &super::json());
-}
-
-fn groups(kind: &'static Kind) -> Vec<&'static Group> {
-    match kind {
-        Kind::Table(own) => {
-            let inner = own.iter().flat_map(|group| group.keys).flat_map(|key| groups(&key.1));
-            own.iter().copied().chain(inner).collect()
-        }
-        Kind::Named(inner) => groups(inner),
-        _ => Vec::new(),
-    }
-}
-
-fn row(Key(name, kind, default, meaning): &Key) -> String {
-    let choices = match kind {
-        Kind::OneOf(choices) | Kind::List(Kind::OneOf(choices)) => format!(". Choices: `{}`", choices.join("`, `")),
-        _ => String::new(),
-    };
-    format!("| `{name}` | {default} | {meaning}{choices} |\n")
-}
-
-#[test]
-fn the_manual_lists_the_schemas_keys() {
-    let mut sections: Vec<(&str, String)> = Vec::new();
-    for Group { heading, keys } in groups(&keys::ROOT) {
-        let known = sections.iter().position(|(known, _)| known == heading).unwrap_or_else(|| {
-            sections.push((heading, String::new()));
-            sections.len() - 1
-        });
-        let rows = &mut sections[known].1;
-        *rows += &String::from_iter(keys.iter().map(row).filter(|row| !rows.contains(row)));
-    }
-    let mut page = String::new();
-    for (heading, rows) in sections {
-        write!(page, "\n## {heading}\n\n| Key | Default | Meaning |\n| --- | --- | --- |\n{rows}").unwrap();
-    }
-    assert_current(
-        "docs/config.md",
-        "<!-- The rest is generated from crates/baton/src/config/schema/keys.rs. -->\n",
-        &page,
-    );
 }
 
 fn files(path: PathBuf) -> Vec<PathBuf> {
