@@ -5,11 +5,12 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use baton_bot_core::ports::tools::MAX_OUTPUT_BYTES;
+use baton_bot_core::ports::tools::{MAX_OUTPUT_BYTES, ToolOutput};
 use baton_bot_core::ports::workspaces::DiskError;
-use serde::Deserialize;
 
 use crate::folder::{Folder, failed};
+use crate::tool::{Call, Tool, arguments};
+use crate::{Failure, Group, ProfileOptions, WebOptions};
 
 /// Leaves room for a note on how to go on.
 pub const PAGE_BYTES: usize = MAX_OUTPUT_BYTES - 1000;
@@ -18,55 +19,58 @@ const TEXT_BYTES: u64 = 4_000_000;
 const SEARCH_TIME: Duration = Duration::from_secs(20);
 const MATCH_BYTES: usize = 300;
 
-/// A call that needs nothing but its folder.
-pub trait FileCall: serde::de::DeserializeOwned + Send + 'static {
-    fn run(self, folder: &Folder) -> Result<String, DiskError>;
-}
-
-#[derive(Deserialize)]
-pub struct ReadFile {
-    #[serde(alias = "id")]
-    path: String,
-    line: Option<u64>,
-    offset: Option<u64>,
-}
-
-impl FileCall for ReadFile {
-    fn run(self, folder: &Folder) -> Result<String, DiskError> {
-        self.page(folder).map_err(failed(&self.path))
+arguments! {
+    pub struct ReadFile {
+        path: String,
+        line: Option<u64>,
+        offset: Option<u64>,
     }
 }
 
-impl ReadFile {
-    fn page(&self, folder: &Folder) -> io::Result<String> {
-        let mut file = BufReader::new(folder.open(&self.path)?);
-        let size = file.get_ref().metadata()?.len();
-        let mut start = file.seek(SeekFrom::Start(self.offset.unwrap_or(0)))?;
-        for _ in 1..self.line.filter(|_| start == 0).unwrap_or(1) {
-            match file.skip_until(b'\n')? {
-                0 => break,
-                skipped => start += skipped as u64,
-            }
-        }
-        let mut bytes = Vec::new();
-        file.take(PAGE_BYTES as u64).read_to_end(&mut bytes)?;
-        if bytes.contains(&0) {
-            return Err(io::Error::other(format!("not text ({size} bytes)")));
-        }
-        if start + (bytes.len() as u64) < size {
-            // End on a line, or else before a character that may be cut.
-            let line_end = bytes.iter().rposition(|byte| *byte == b'\n').map(|at| at + 1);
-            let character = bytes.iter().rposition(|byte| byte & 0xc0 != 0x80).filter(|at| *at > 0);
-            bytes.truncate(line_end.or(character).unwrap_or(bytes.len()));
-        }
-        let (mut text, end) = (text_of(&bytes), start + bytes.len() as u64);
-        if end < size {
-            let _ = write!(text, "\n[{end} of {size} bytes so far. For more, call again with offset={end}]");
-        } else if text.is_empty() {
-            text = format!("[Nothing here: the file has {size} bytes]");
-        }
-        Ok(text)
+impl Tool for ReadFile {
+    const NAME: &str = "read_file";
+    const DESCRIPTION: &str = "Read a workspace file.";
+    const READ_ONLY: bool = true;
+
+    fn is_offered(profile: &ProfileOptions, _: &WebOptions) -> bool {
+        profile.groups.contains(&Group::Files)
     }
+
+    async fn run(self, call: Call<'_>) -> Result<ToolOutput, Failure> {
+        call.in_workspace(move |folder| page(folder, &self.path, self.line, self.offset).map_err(failed(&self.path)))
+            .await
+    }
+}
+
+/// A page of a text file, from a byte `offset` or else from a `line`.
+pub fn page(folder: &Folder, path: &str, line: Option<u64>, offset: Option<u64>) -> io::Result<String> {
+    let mut file = BufReader::new(folder.open(path)?);
+    let size = file.get_ref().metadata()?.len();
+    let mut start = file.seek(SeekFrom::Start(offset.unwrap_or(0)))?;
+    for _ in 1..line.filter(|_| start == 0).unwrap_or(1) {
+        match file.skip_until(b'\n')? {
+            0 => break,
+            skipped => start += skipped as u64,
+        }
+    }
+    let mut bytes = Vec::new();
+    file.take(PAGE_BYTES as u64).read_to_end(&mut bytes)?;
+    if bytes.contains(&0) {
+        return Err(io::Error::other(format!("not text ({size} bytes)")));
+    }
+    if start + (bytes.len() as u64) < size {
+        // End on a line, or else before a character that may be cut.
+        let line_end = bytes.iter().rposition(|byte| *byte == b'\n').map(|at| at + 1);
+        let character = bytes.iter().rposition(|byte| byte & 0xc0 != 0x80).filter(|at| *at > 0);
+        bytes.truncate(line_end.or(character).unwrap_or(bytes.len()));
+    }
+    let (mut text, end) = (text_of(&bytes), start + bytes.len() as u64);
+    if end < size {
+        let _ = write!(text, "\n[{end} of {size} bytes so far. For more, call again with offset={end}]");
+    } else if text.is_empty() {
+        text = format!("[Nothing here: the file has {size} bytes]");
+    }
+    Ok(text)
 }
 
 /// Never longer than `bytes`, as it could be with the usual replacement character.
@@ -74,28 +78,52 @@ pub fn text_of(bytes: &[u8]) -> String {
     bytes.utf8_chunks().flat_map(|chunk| [chunk.valid(), if chunk.invalid().is_empty() { "" } else { "?" }]).collect()
 }
 
-#[derive(Deserialize)]
-pub struct WriteFile {
-    path: String,
-    content: String,
-}
-
-impl FileCall for WriteFile {
-    fn run(self, folder: &Folder) -> Result<String, DiskError> {
-        folder.write(&self.path, self.content.as_bytes())?;
-        Ok(format!("Wrote {} bytes to {}", self.content.len(), self.path))
+arguments! {
+    pub struct WriteFile {
+        path: String,
+        content: String,
     }
 }
 
-#[derive(Deserialize)]
-pub struct EditFile {
-    path: String,
-    old: String,
-    new: String,
+impl Tool for WriteFile {
+    const NAME: &str = "write_file";
+    const DESCRIPTION: &str = "Create or replace a file.";
+    const READ_ONLY: bool = false;
+
+    fn is_offered(profile: &ProfileOptions, _: &WebOptions) -> bool {
+        profile.groups.contains(&Group::Files)
+    }
+
+    async fn run(self, call: Call<'_>) -> Result<ToolOutput, Failure> {
+        let done = format!("Wrote {} bytes to {}", self.content.len(), self.path);
+        call.in_workspace(move |folder| folder.write(&self.path, self.content.as_bytes()).map(|()| done)).await
+    }
 }
 
-impl FileCall for EditFile {
-    fn run(self, folder: &Folder) -> Result<String, DiskError> {
+arguments! {
+    pub struct EditFile {
+        path: String,
+        old: String,
+        new: String,
+    }
+}
+
+impl Tool for EditFile {
+    const NAME: &str = "edit_file";
+    const DESCRIPTION: &str = "Replace text that occurs once in a file.";
+    const READ_ONLY: bool = false;
+
+    fn is_offered(profile: &ProfileOptions, _: &WebOptions) -> bool {
+        profile.groups.contains(&Group::Files)
+    }
+
+    async fn run(self, call: Call<'_>) -> Result<ToolOutput, Failure> {
+        call.in_workspace(|folder| self.edit(folder)).await
+    }
+}
+
+impl EditFile {
+    fn edit(self, folder: &Folder) -> Result<String, DiskError> {
         let EditFile { path, old, new } = self;
         let refused = |why: &str| DiskError::Failed(format!("{path} {why}"));
         let bytes = folder.read(&path, TEXT_BYTES)?.ok_or_else(|| refused("does not exist"))?;
@@ -108,27 +136,54 @@ impl FileCall for EditFile {
     }
 }
 
-#[derive(Deserialize)]
-pub struct ListFiles {
-    path: Option<String>,
-}
-
-impl FileCall for ListFiles {
-    fn run(self, folder: &Folder) -> Result<String, DiskError> {
-        let mut found = Findings::default();
-        let flow = folder.walk(&self.path.unwrap_or_default(), |name| found.add(name))?;
-        Ok(found.finish(flow, "No files"))
+arguments! {
+    pub struct ListFiles {
+        path: Option<String>,
     }
 }
 
-#[derive(Deserialize)]
-pub struct SearchFiles {
-    pattern: String,
-    path: Option<String>,
+impl Tool for ListFiles {
+    const NAME: &str = "list_files";
+    const DESCRIPTION: &str = "List files.";
+    const READ_ONLY: bool = true;
+
+    fn is_offered(profile: &ProfileOptions, _: &WebOptions) -> bool {
+        profile.groups.contains(&Group::Files)
+    }
+
+    async fn run(self, call: Call<'_>) -> Result<ToolOutput, Failure> {
+        let list = |folder: &Folder| {
+            let mut found = Findings::default();
+            let flow = folder.walk(&self.path.unwrap_or_default(), |name| found.add(name))?;
+            Ok(found.finish(flow, "No files"))
+        };
+        call.in_workspace(list).await
+    }
 }
 
-impl FileCall for SearchFiles {
-    fn run(self, folder: &Folder) -> Result<String, DiskError> {
+arguments! {
+    pub struct SearchFiles {
+        pattern: String,
+        path: Option<String>,
+    }
+}
+
+impl Tool for SearchFiles {
+    const NAME: &str = "search_files";
+    const DESCRIPTION: &str = "Find lines by regex.";
+    const READ_ONLY: bool = true;
+
+    fn is_offered(profile: &ProfileOptions, _: &WebOptions) -> bool {
+        profile.groups.contains(&Group::Files)
+    }
+
+    async fn run(self, call: Call<'_>) -> Result<ToolOutput, Failure> {
+        call.in_workspace(|folder| self.search(folder)).await
+    }
+}
+
+impl SearchFiles {
+    fn search(self, folder: &Folder) -> Result<String, DiskError> {
         let pattern = regex_lite::Regex::new(&self.pattern)
             .map_err(|error| DiskError::Failed(format!("the pattern is not a regular expression: {error}")))?;
         let (mut found, began) = (Findings::default(), Instant::now());

@@ -5,15 +5,16 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use baton_bot_core::ports::tools::ToolOutput;
 use baton_bot_core::ports::workspaces::{Changes, DiskError, GitFacts, Workspace};
-use serde::Deserialize;
 use tokio::fs;
 
 use crate::folder::failed;
 use crate::layout::{self, Layout};
 use crate::outputs::{Capture, KEPT_BYTES, drain};
 use crate::process::Jail;
-use crate::{Program, Secret, off_thread};
+use crate::tool::{Call, Tool, arguments};
+use crate::{Failure, Group, ProfileOptions, Program, Secret, WebOptions, off_thread};
 
 const TIMEOUT: Duration = Duration::from_secs(120);
 /// The most new files that the summary of a worktree counts.
@@ -49,10 +50,26 @@ pub struct Git<'a> {
     env: BTreeMap<String, Secret>,
 }
 
-#[derive(Deserialize)]
-pub struct DiffCall {
-    base: Option<String>,
-    path: Option<String>,
+arguments! {
+    pub struct GitDiff {
+        base: Option<String>,
+        path: Option<String>,
+    }
+}
+
+impl Tool for GitDiff {
+    const NAME: &str = "git_diff";
+    const DESCRIPTION: &str = "Changes since HEAD or base.";
+    const READ_ONLY: bool = true;
+
+    fn is_offered(profile: &ProfileOptions, _: &WebOptions) -> bool {
+        profile.groups.contains(&Group::Files)
+    }
+
+    async fn run(self, call: Call<'_>) -> Result<ToolOutput, Failure> {
+        let git = Git::open(&call.toolbox.layout, &call.job.workspace).await?;
+        Ok(ToolOutput::success(git.diff(self).await?))
+    }
 }
 
 impl<'a> Git<'a> {
@@ -113,7 +130,7 @@ impl<'a> Git<'a> {
         found.map_err(|_| DiskError::Failed(format!("the repository has no commit {name}")))
     }
 
-    pub async fn diff(&self, call: DiffCall) -> Result<String, DiskError> {
+    async fn diff(&self, call: GitDiff) -> Result<String, DiskError> {
         let given =
             |text: Option<String>, otherwise: &str| text.filter(|text| !text.is_empty()).unwrap_or(otherwise.into());
         let (base, path) = (self.commit(&given(call.base, "HEAD")).await?, given(call.path, "."));

@@ -15,6 +15,7 @@ mod shell;
 mod skills;
 #[cfg(test)]
 mod tests;
+mod tool;
 mod toolbox;
 mod web;
 mod workspaces;

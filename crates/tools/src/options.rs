@@ -80,6 +80,16 @@ pub enum Approval {
     Never,
 }
 
+impl Approval {
+    pub(crate) fn asks(self, sandboxed: bool) -> bool {
+        match self {
+            Approval::Ask => true,
+            Approval::Sandboxed => !sandboxed,
+            Approval::Never => false,
+        }
+    }
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct WebOptions {
     /// Without one there is no `web_search`.

@@ -3,17 +3,41 @@
 use std::collections::VecDeque;
 use std::path::PathBuf;
 
-use baton_bot_core::ports::tools::MAX_OUTPUT_BYTES;
+use baton_bot_core::ports::tools::{MAX_OUTPUT_BYTES, ToolOutput};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-use crate::files::text_of;
-use crate::folder::Folder;
+use crate::files::{page, text_of};
+use crate::folder::{Folder, failed};
+use crate::tool::{Call, Tool, arguments};
+use crate::{Failure, ProfileOptions, WebOptions};
 
 /// How much of each end of a program's output is kept.
 pub const KEPT_BYTES: usize = 500_000;
 /// How much of each end of a long result is shown.
 const SHOWN_BYTES: usize = 8000;
 const OUTPUTS_PER_SPACE: usize = 200;
+
+arguments! {
+    pub struct ReadOutput {
+        id: String,
+        offset: Option<u64>,
+    }
+}
+
+impl Tool for ReadOutput {
+    const NAME: &str = "read_output";
+    const DESCRIPTION: &str = "Page a long result.";
+    const READ_ONLY: bool = true;
+
+    fn is_offered(profile: &ProfileOptions, _: &WebOptions) -> bool {
+        !profile.groups.is_empty() || !profile.mcp.is_empty() || !profile.skills.is_empty()
+    }
+
+    async fn run(self, call: Call<'_>) -> Result<ToolOutput, Failure> {
+        let read = move |folder: &Folder| page(folder, &self.id, None, self.offset).map_err(failed(&self.id));
+        Ok(ToolOutput::success(Folder::within(call.outputs.to_owned(), read).await?))
+    }
+}
 
 /// The head and tail of a stream.
 #[derive(Default)]

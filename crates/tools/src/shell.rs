@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use baton_bot_core::ids::SessionId;
 use baton_bot_core::ports::tools::{ToolJob, ToolOutput};
-use serde::Deserialize;
 use tokio::task::JoinHandle;
 
 use crate::layout::{self, Layout};
 use crate::outputs::{Capture, drain};
-use crate::{Failure, Process, Program, Secret, lock, off_thread};
+use crate::tool::{Call, Tool, arguments};
+use crate::{Failure, Group, Process, ProfileOptions, Program, Secret, WebOptions, lock, off_thread};
 
 const LONGEST: Duration = Duration::from_secs(3600);
 const JOBS_PER_SESSION: usize = 8;
@@ -24,17 +24,51 @@ case $baton_last in "$PWD"/*) cd "$baton_last" 2>/dev/null ;; esac
 [ "$2" = background ] || trap 'pwd >"$TMPDIR/.directory"' EXIT
 eval "set --; $1""#;
 
-#[derive(Deserialize)]
-pub struct ShellCall {
-    command: String,
-    timeout_seconds: Option<u64>,
-    background: Option<bool>,
+arguments! {
+    pub struct RunCommand {
+        command: String,
+        timeout_seconds: Option<u64>,
+        background: Option<bool>,
+    }
 }
 
-#[derive(Deserialize)]
-pub struct JobCall {
-    job: u32,
-    stop: Option<bool>,
+impl Tool for RunCommand {
+    const NAME: &str = "shell";
+    const DESCRIPTION: &str = "Run a shell command in the workspace. The directory carries over; variables do not. \
+                               What it starts ends with it, unless background is true.";
+    const READ_ONLY: bool = false;
+    const TRUSTED_ONLY: bool = true;
+    const NEEDS_APPROVAL: bool = true;
+
+    fn is_offered(profile: &ProfileOptions, _: &WebOptions) -> bool {
+        profile.groups.contains(&Group::Shell)
+    }
+
+    async fn run(self, call: Call<'_>) -> Result<ToolOutput, Failure> {
+        call.toolbox.shells.run(&call.toolbox.layout, call.job, self).await
+    }
+}
+
+arguments! {
+    pub struct ShellJob {
+        job: u64,
+        stop: Option<bool>,
+    }
+}
+
+impl Tool for ShellJob {
+    const NAME: &str = "shell_job";
+    const DESCRIPTION: &str = "Get a background job's new output, or stop it.";
+    const READ_ONLY: bool = false;
+    const TRUSTED_ONLY: bool = true;
+
+    fn is_offered(profile: &ProfileOptions, _: &WebOptions) -> bool {
+        profile.groups.contains(&Group::Shell)
+    }
+
+    async fn run(self, call: Call<'_>) -> Result<ToolOutput, Failure> {
+        call.toolbox.shells.job(&call.job.session, self)
+    }
 }
 
 #[derive(Default)]
@@ -43,8 +77,8 @@ pub struct Shells(Mutex<HashMap<SessionId, Shell>>);
 #[derive(Default)]
 struct Shell {
     scratch: PathBuf,
-    jobs: BTreeMap<u32, Job>,
-    last_job: u32,
+    jobs: BTreeMap<u64, Job>,
+    last_job: u64,
 }
 
 /// Dropping it kills the command.
@@ -61,7 +95,7 @@ struct Progress {
 }
 
 impl Shells {
-    pub async fn run(&self, layout: &Layout, job: &ToolJob, call: ShellCall) -> Result<ToolOutput, Failure> {
+    async fn run(&self, layout: &Layout, job: &ToolJob, call: RunCommand) -> Result<ToolOutput, Failure> {
         let (profile, root) = (layout.profile(&job.workspace.profile)?, layout.ready(&job.workspace).await?);
         let scratch = layout.home(&job.workspace.space)?.join("shells").join(layout::file_name(job.session.short())?);
         lock(&self.0).entry(job.session.clone()).or_default().scratch.clone_from(&scratch);
@@ -102,7 +136,7 @@ impl Shells {
         Ok(ToolOutput::success(format!("Started as job {}", shell.last_job)))
     }
 
-    pub fn job(&self, session: &SessionId, call: JobCall) -> Result<ToolOutput, Failure> {
+    fn job(&self, session: &SessionId, call: ShellJob) -> Result<ToolOutput, Failure> {
         let unknown = || Failure(format!("there is no job {}: it has ended, or Baton has restarted", call.job));
         let (mut shells, stop) = (lock(&self.0), call.stop == Some(true));
         let jobs = &mut shells.get_mut(session).ok_or_else(unknown)?.jobs;

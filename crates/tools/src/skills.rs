@@ -3,23 +3,39 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use baton_bot_core::ports::tools::ToolOutput;
 use baton_bot_core::ports::workspaces::DiskError;
 use baton_bot_core::settings::Skill;
-use serde::Deserialize;
 use yaml_rust2::YamlLoader;
 
 use crate::files::text_of;
 use crate::folder::{Folder, failed};
-use crate::{Offer, off_thread};
+use crate::tool::{Call, Tool, arguments};
+use crate::{Failure, Offer, ProfileOptions, WebOptions, off_thread};
 
 const MANIFEST: &str = "SKILL.md";
 const FILE_BYTES: u64 = 1_000_000;
 const DESCRIPTION_CHARS: usize = 1024;
 
-#[derive(Deserialize)]
-pub struct SkillCall {
-    name: String,
-    file: Option<String>,
+arguments! {
+    pub struct ReadSkill {
+        name: String,
+        file: Option<String>,
+    }
+}
+
+impl Tool for ReadSkill {
+    const NAME: &str = "skill";
+    const DESCRIPTION: &str = "Read a skill's instructions before using it, or one of its files.";
+    const READ_ONLY: bool = true;
+
+    fn is_offered(profile: &ProfileOptions, _: &WebOptions) -> bool {
+        !profile.skills.is_empty()
+    }
+
+    async fn run(self, call: Call<'_>) -> Result<ToolOutput, Failure> {
+        Ok(ToolOutput::success(read(&call.profile.skills, self).await?))
+    }
 }
 
 struct Found {
@@ -38,7 +54,7 @@ pub async fn offer(folders: &[PathBuf], offer: &mut Offer) {
     offer.warnings.extend(warnings);
 }
 
-pub async fn read(folders: &[PathBuf], call: SkillCall) -> Result<String, DiskError> {
+async fn read(folders: &[PathBuf], call: ReadSkill) -> Result<String, DiskError> {
     let folders = folders.to_vec();
     off_thread(move || {
         let (skills, _) = find(&folders);

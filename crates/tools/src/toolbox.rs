@@ -1,31 +1,27 @@
 //! Offers each profile its tools, and routes a call to the one that it names.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
 use baton_bot_core::ids::{ProfileName, SessionId};
 use baton_bot_core::ports::tools::{ToolJob, ToolOutput, ToolSpec, Tools};
 use baton_bot_core::ports::workspaces::Workspace;
 use baton_bot_core::settings::Skill;
-use serde::de::DeserializeOwned;
 use tokio::sync::Mutex;
 
-use crate::catalog::Tool;
-use crate::files::{EditFile, FileCall, ListFiles, ReadFile, SearchFiles, WriteFile};
-use crate::folder::Folder;
-use crate::git::Git;
 use crate::layout::Layout;
 use crate::mcp::Servers;
 use crate::shell::Shells;
+use crate::tool::Call;
 use crate::web::Web;
-use crate::{Failure, Group, Options, OptionsError, Process, Program, outputs, skills};
+use crate::{Failure, Group, Options, OptionsError, Process, Program, catalog, outputs, skills};
 
 /// Implements `Tools` and `Workspaces`.
 pub struct Toolbox {
     pub(crate) layout: Layout,
     pub(crate) shells: Shells,
-    web: Web,
+    pub(crate) web: Web,
     mcp: Servers,
     pub(crate) saving: Mutex<()>,
     /// Git trips over a worktree that another call has half made or half removed.
@@ -60,11 +56,8 @@ impl Toolbox {
         let mut offer = Offer::default();
         let Ok(profile) = self.layout.profile(name) else { return offer };
         let sandbox = self.layout.profile_jail(profile).check();
-        offer.tools.extend(
-            Tool::of(profile, &self.layout.options.web)
-                .into_iter()
-                .map(|tool| tool.spec(profile.approval, sandbox.is_ok())),
-        );
+        let asks = profile.approval.asks(sandbox.is_ok());
+        offer.tools.extend(catalog::offered(profile, &self.layout.options.web).map(|tool| (tool.spec)(asks)));
         if let Some(cause) = sandbox.err().filter(|_| profile.groups.contains(&Group::Shell)) {
             offer
                 .warnings
@@ -81,40 +74,14 @@ impl Toolbox {
         Ok((program.start(self.layout.options.launcher.as_deref(), &root, None)?, root))
     }
 
-    async fn call(&self, job: &ToolJob, outputs: PathBuf) -> Result<ToolOutput, Failure> {
+    async fn call(&self, job: &ToolJob, outputs: &Path) -> Result<ToolOutput, Failure> {
         let profile = self.layout.profile(&job.workspace.profile)?;
-        let Some(tool) = Tool::of(profile, &self.layout.options.web).into_iter().find(|tool| tool.name() == job.name)
-        else {
-            return self.mcp.call(job).await;
-        };
-        let text = match tool {
-            Tool::ReadFile => self.file::<ReadFile>(job).await?,
-            Tool::WriteFile => self.file::<WriteFile>(job).await?,
-            Tool::EditFile => self.file::<EditFile>(job).await?,
-            Tool::ListFiles => self.file::<ListFiles>(job).await?,
-            Tool::SearchFiles => self.file::<SearchFiles>(job).await?,
-            Tool::GitDiff => Git::open(&self.layout, &job.workspace).await?.diff(arguments(job)?).await?,
-            Tool::WebFetch => self.web.fetch(arguments(job)?).await?,
-            Tool::WebSearch => self.web.search(arguments(job)?).await?,
-            Tool::Skill => skills::read(&profile.skills, arguments(job)?).await?,
-            Tool::Shell => return self.shells.run(&self.layout, job, arguments(job)?).await,
-            Tool::ShellJob => return self.shells.job(&job.session, arguments(job)?),
-            Tool::ReadOutput => {
-                let call: ReadFile = arguments(job)?;
-                Folder::within(outputs, |folder| call.run(folder)).await?
-            }
-        };
-        Ok(ToolOutput::success(text))
+        let built_in = catalog::offered(profile, &self.layout.options.web).find(|tool| tool.name == job.name);
+        match built_in {
+            Some(tool) => (tool.run)(Call { toolbox: self, job, profile, outputs }).await,
+            None => self.mcp.call(job).await,
+        }
     }
-
-    async fn file<Call: FileCall>(&self, job: &ToolJob) -> Result<String, Failure> {
-        let call: Call = arguments(job)?;
-        Ok(self.layout.within(&job.workspace, |folder| call.run(folder)).await?)
-    }
-}
-
-fn arguments<T: DeserializeOwned>(job: &ToolJob) -> Result<T, Failure> {
-    T::deserialize(&job.arguments).map_err(|error| Failure(format!("wrong arguments for {}: {error}", job.name)))
 }
 
 #[async_trait]
@@ -124,7 +91,7 @@ impl Tools for Toolbox {
             Ok(home) => home.join("outputs"),
             Err(error) => return ToolOutput::failure(error.to_string()),
         };
-        let output = self.call(job, outputs.clone()).await.unwrap_or_else(|failure| ToolOutput::failure(failure.0));
+        let output = self.call(job, &outputs).await.unwrap_or_else(|failure| ToolOutput::failure(failure.0));
         ToolOutput { text: outputs::fit(output.text, outputs).await, failed: output.failed }
     }
 

@@ -8,16 +8,17 @@ use std::error::Error;
 use std::sync::Arc;
 use std::time::Duration;
 
+use baton_bot_core::ports::tools::ToolOutput;
 use encoding_rs::{Encoding, UTF_8};
 use reqwest::header::{ACCEPT, CONTENT_TYPE};
 use reqwest::redirect::{Attempt, Policy};
 use reqwest::{Client, ClientBuilder, RequestBuilder, Response};
-use serde::Deserialize;
 use tokio::sync::OnceCell;
 use url::Url;
 
 use self::guard::Guard;
-use crate::{Failure, Search, WebOptions, off_thread};
+use crate::tool::{Call, Tool, arguments};
+use crate::{Failure, Group, ProfileOptions, Search, WebOptions, off_thread};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 const BODY_BYTES: usize = 3_000_000;
@@ -31,14 +32,44 @@ pub struct Web {
     searches: OnceCell<Client>,
 }
 
-#[derive(Deserialize)]
-pub struct FetchCall {
-    url: String,
+arguments! {
+    pub struct WebFetch {
+        url: String,
+    }
 }
 
-#[derive(Deserialize)]
-pub struct SearchCall {
-    query: String,
+impl Tool for WebFetch {
+    const NAME: &str = "web_fetch";
+    const DESCRIPTION: &str = "Read a web page.";
+    const READ_ONLY: bool = true;
+
+    fn is_offered(profile: &ProfileOptions, _: &WebOptions) -> bool {
+        profile.groups.contains(&Group::Web)
+    }
+
+    async fn run(self, call: Call<'_>) -> Result<ToolOutput, Failure> {
+        call.toolbox.web.fetch(&self.url).await.map(ToolOutput::success)
+    }
+}
+
+arguments! {
+    pub struct WebSearch {
+        query: String,
+    }
+}
+
+impl Tool for WebSearch {
+    const NAME: &str = "web_search";
+    const DESCRIPTION: &str = "Search the web.";
+    const READ_ONLY: bool = true;
+
+    fn is_offered(profile: &ProfileOptions, web: &WebOptions) -> bool {
+        profile.groups.contains(&Group::Web) && web.search.is_some()
+    }
+
+    async fn run(self, call: Call<'_>) -> Result<ToolOutput, Failure> {
+        call.toolbox.web.search(&self.query).await.map(ToolOutput::success)
+    }
 }
 
 impl From<reqwest::Error> for Failure {
@@ -55,8 +86,8 @@ impl Web {
         Web { guard, engine, pages: OnceCell::new(), searches: OnceCell::new() }
     }
 
-    pub async fn fetch(&self, call: FetchCall) -> Result<String, Failure> {
-        let url = Url::parse(&call.url).map_err(|error| Failure(format!("that is not a whole URL: {error}")))?;
+    async fn fetch(&self, url: &str) -> Result<String, Failure> {
+        let url = Url::parse(url).map_err(|error| Failure(format!("that is not a whole URL: {error}")))?;
         self.guard.admit(&url)?;
         let client = self.pages.get_or_try_init(|| build(guarded(self.guard.clone()))).await?;
         let mut response = send(client.get(url).header(ACCEPT, "text/markdown, text/html;q=0.9, */*;q=0.5")).await?;
@@ -75,11 +106,11 @@ impl Web {
         Ok(off_thread(to_text).await?)
     }
 
-    pub async fn search(&self, call: SearchCall) -> Result<String, Failure> {
+    async fn search(&self, query: &str) -> Result<String, Failure> {
         let engine = self.engine.as_ref().ok_or_else(|| Failure("no search engine is set up".into()))?;
         // A redirect would carry the key to wherever it points.
         let client = self.searches.get_or_try_init(|| build(Client::builder().redirect(Policy::none()))).await?;
-        search::results(&body(&mut send(search::request(client, engine, &call.query)).await?).await?)
+        search::results(&body(&mut send(search::request(client, engine, query)).await?).await?)
     }
 }
 
