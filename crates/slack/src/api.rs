@@ -1,5 +1,5 @@
-//! The Web API, through slack-morphism's client. Answers are read into our own few fields, since one block that its
-//! models do not know would fail a whole page of history, or a post that worked.
+//! The Web API, through slack-morphism. Its models fail on any field of a shape that they do not expect, so answers that
+//! hold messages or files are read into our own few fields.
 
 use std::time::Duration;
 
@@ -8,11 +8,12 @@ use baton_bot_wire::retry::Setback;
 use baton_bot_wire::{http, rejected};
 use reqwest::Url;
 use secrecy::{ExposeSecret, SecretString};
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
-use slack_morphism::errors::SlackClientError;
-use slack_morphism::{ClientResult, SlackApiToken, SlackClient};
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
+use slack_morphism::api::{
+    SlackApiAppsConnectionOpenRequest, SlackApiChatPostMessageRequest, SlackApiChatUpdateRequest,
+};
+use slack_morphism::{SlackApiToken, SlackClient, SlackClientSession, SlackTs};
 use tokio::sync::OnceCell;
 
 use crate::Options;
@@ -23,7 +24,7 @@ pub struct Api {
     /// For what the SDK cannot do: bounded downloads, and reading headers.
     plain: reqwest::Client,
     origin: String,
-    bot_token: SecretString,
+    bot_token: SlackApiToken,
     me: OnceCell<Me>,
 }
 
@@ -31,10 +32,11 @@ pub struct Api {
 pub enum Error {
     /// Slack's own error code.
     Said(String),
+    /// The call worked, and its answer could not be read.
+    Unreadable,
     Other(SendError),
 }
 
-#[derive(Deserialize)]
 pub struct Me {
     pub user_id: String,
     pub user: String,
@@ -42,58 +44,72 @@ pub struct Me {
     pub bot_id: Option<String>,
 }
 
+/// All that is read of the answer to a post. The rest repeats the message.
+#[derive(Deserialize)]
+struct Posted {
+    ts: SlackTs,
+}
+
 impl Api {
     pub fn new(options: &Options) -> Self {
         let origin = http::origin(options.api_url.as_deref(), "https://slack.com");
         let plain = http::client();
         let client = SlackClient::new(Connector::new(plain.clone(), &origin));
-        Api { client, plain, origin, bot_token: options.bot_token.clone(), me: OnceCell::new() }
+        Api { client, plain, origin, bot_token: sdk_token(&options.bot_token), me: OnceCell::new() }
+    }
+
+    /// The SDK's methods, as the bot.
+    pub fn session(&self) -> SlackClientSession<'_, Connector> {
+        self.client.open_session(&self.bot_token)
     }
 
     pub async fn me(&self) -> Result<&Me, Error> {
-        self.me.get_or_try_init(|| self.post("auth.test", json!({}))).await
+        let ask = async || {
+            let me = self.session().auth_test().await?;
+            let bot_id = me.bot_id.map(|id| id.0);
+            Ok(Me { user_id: me.user_id.0, user: me.user.unwrap_or_default(), team: me.team, bot_id })
+        };
+        self.me.get_or_try_init(ask).await
     }
 
+    /// For the methods whose answers the lenient reader takes.
     pub async fn get<T>(&self, method: &str, params: &[(&str, Option<&str>)]) -> Result<T, Error>
     where
         T: DeserializeOwned + Send,
     {
-        let (token, params) = (sdk_token(&self.bot_token), params.to_vec());
-        answer(self.client.open_session(&token).http_session_api.http_get(method, &params, None)).await
+        Ok(self.session().http_session_api.http_get(method, &params.to_vec(), None).await?)
     }
 
-    pub async fn post<T: DeserializeOwned + Send>(&self, method: &str, body: Value) -> Result<T, Error> {
-        self.post_as(&self.bot_token, method, body).await
+    /// Its text stays as it is: the SDK's request has no field to turn `mrkdwn` off.
+    pub async fn post_message(&self, request: &SlackApiChatPostMessageRequest) -> Result<SlackTs, Error> {
+        #[derive(Serialize)]
+        struct Verbatim<'a> {
+            #[serde(flatten)]
+            request: &'a SlackApiChatPostMessageRequest,
+            mrkdwn: bool,
+        }
+        let request = Verbatim { request, mrkdwn: false };
+        let posted: Posted = self.session().http_session_api.http_post("chat.postMessage", &request, None).await?;
+        Ok(posted.ts)
+    }
+
+    pub async fn update_message(&self, request: &SlackApiChatUpdateRequest) -> Result<(), Error> {
+        let _: IgnoredAny = self.session().http_session_api.http_post("chat.update", request, None).await?;
+        Ok(())
     }
 
     /// The address of a new socket. It holds a ticket, so it is a secret.
     pub async fn socket_url(&self, app_token: &SecretString) -> Result<String, Error> {
-        #[derive(Deserialize)]
-        struct Opened {
-            url: String,
-        }
-        Ok(self.post_as::<Opened>(app_token, "apps.connections.open", json!({})).await?.url)
-    }
-
-    async fn post_as<T>(&self, token: &SecretString, method: &str, mut body: Value) -> Result<T, Error>
-    where
-        T: DeserializeOwned + Send,
-    {
-        body.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
-        answer(self.client.open_session(&sdk_token(token)).http_session_api.http_post(method, &body, None)).await
+        let token = sdk_token(app_token);
+        let request = SlackApiAppsConnectionOpenRequest::new();
+        Ok(self.client.open_session(&token).apps_connections_open(&request).await?.url.0.into())
     }
 
     /// The bot token's scopes, if Slack names them.
     pub async fn scopes(&self) -> Option<String> {
         let request = self.plain.post(format!("{}/api/auth.test", self.origin));
-        let response = request.bearer_auth(self.bot_token.expose_secret()).send().await.ok()?;
+        let response = request.bearer_auth(&self.bot_token.token_value.0).send().await.ok()?;
         Some(response.headers().get("x-oauth-scopes")?.to_str().ok()?.to_owned())
-    }
-
-    pub async fn upload(&self, url: &str, bytes: Vec<u8>) -> Result<(), SendError> {
-        let request = self.plain.post(url).body(bytes).timeout(http::TRANSFER_WITHIN);
-        let status = request.send().await.map_err(http::transport_error)?.status();
-        if status.is_success() { Ok(()) } else { Err(http::status_error(status, "for the upload")) }
     }
 
     /// A file can live anywhere, and our token goes only to Slack.
@@ -106,19 +122,12 @@ impl Api {
         if !is_slacks(&url) {
             return Err(SendError::Refused("the file is kept outside Slack".into()));
         }
-        http::download(self.plain.get(url).bearer_auth(self.bot_token.expose_secret()), max_bytes).await
+        http::download(self.plain.get(url).bearer_auth(&self.bot_token.token_value.0), max_bytes).await
     }
 }
 
 fn sdk_token(token: &SecretString) -> SlackApiToken {
     SlackApiToken::new(token.expose_secret().into())
-}
-
-async fn answer<T>(call: impl Future<Output = ClientResult<T>>) -> Result<T, Error> {
-    call.await.map_err(|error| match error {
-        SlackClientError::ApiError(error) => Error::Said(error.code),
-        other => Error::Other(crate::connector::send_error(other)),
-    })
 }
 
 pub fn bad_bot_token(why: &str) -> Rejected {
@@ -148,6 +157,7 @@ impl Error {
     pub fn classify(&self) -> SendError {
         let code = match self {
             Error::Said(code) => code.clone(),
+            Error::Unreadable => return SendError::Unknown("Slack's answer cannot be read".into()),
             Error::Other(error) => return error.clone(),
         };
         match code.as_str() {

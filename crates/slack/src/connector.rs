@@ -16,6 +16,8 @@ use slack_morphism::{
     ClientResult, SlackClientApiCallContext as Context, SlackClientHttpConnector, SlackClientId, SlackClientSecret,
 };
 
+use crate::api::Error;
+
 type Answer<'a, T> = BoxFuture<'a, ClientResult<T>>;
 
 pub struct Connector {
@@ -26,8 +28,14 @@ pub struct Connector {
 /// What every answer of the Web API says about itself.
 #[derive(Deserialize)]
 struct Envelope {
+    ok: bool,
     error: Option<String>,
 }
+
+/// Slack did what was asked, and its answer does not fit the type that was to hold it.
+#[derive(Debug, thiserror::Error)]
+#[error("the answer cannot be read")]
+struct Unreadable;
 
 impl Connector {
     pub fn new(client: Client, origin: &str) -> Self {
@@ -76,11 +84,24 @@ impl SlackClientHttpConnector for Connector {
         unsupported("multipart forms")
     }
 
-    fn http_post_uri_binary<'a, T>(&'a self, _: Url, _: String, _: &'a [u8], _: Context<'a>) -> Answer<'a, T>
+    /// The address holds its own ticket, so the token stays here.
+    fn http_post_uri_binary<'a, T>(
+        &'a self,
+        url: Url,
+        media_type: String,
+        bytes: &'a [u8],
+        _: Context<'a>,
+    ) -> Answer<'a, T>
     where
         T: DeserializeOwned + Send + 'a,
     {
-        unsupported("uploads through the SDK")
+        let request = self.client.post(url).header(CONTENT_TYPE, media_type).body(bytes.to_vec());
+        async move {
+            body_of(request.timeout(http::TRANSFER_WITHIN)).await.map_err(sdk_error)?;
+            // The answer is plain text, and the SDK's type for it has no fields.
+            parse(b"{}")
+        }
+        .boxed()
     }
 }
 
@@ -90,21 +111,25 @@ fn send<'a, T: DeserializeOwned + Send + 'a>(mut request: RequestBuilder, contex
     }
     async move {
         let body = body_of(request).await.map_err(sdk_error)?;
-        // serde's own words could quote the answer.
-        let unreadable = |_| sdk_error(SendError::Unknown("an answer that is not Slack's".into()));
-        match serde_json::from_slice::<Envelope>(&body).map_err(unreadable)?.error {
-            Some(code) => Err(SlackClientError::ApiError(SlackClientApiError::new(code))),
-            None => serde_json::from_slice(&body).map_err(unreadable),
+        match serde_json::from_slice(&body) {
+            Ok(Envelope { ok: true, .. }) => parse(&body),
+            Ok(Envelope { error: Some(code), .. }) => Err(SlackClientError::ApiError(SlackClientApiError::new(code))),
+            _ => Err(sdk_error(SendError::Unknown("an answer that is not Slack's".into()))),
         }
     }
     .boxed()
+}
+
+/// serde's own error is dropped, since it could quote the answer.
+fn parse<T: DeserializeOwned>(body: &[u8]) -> ClientResult<T> {
+    serde_json::from_slice(body).map_err(|_| sdk_error(Unreadable))
 }
 
 async fn body_of(request: RequestBuilder) -> Result<Vec<u8>, SendError> {
     let response = request.send().await.map_err(http::transport_error)?;
     let wait = response.headers().get(RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok());
     match (response.status(), wait) {
-        (StatusCode::OK, _) => Ok(response.bytes().await.map_err(http::transport_error)?.into()),
+        (status, _) if status.is_success() => Ok(response.bytes().await.map_err(http::transport_error)?.into()),
         (StatusCode::TOO_MANY_REQUESTS, Some(seconds)) => Err(SendError::RateLimited(Duration::from_secs(seconds))),
         (status, _) => Err(http::status_error(status, "")),
     }
@@ -115,15 +140,22 @@ fn unsupported<'a, T: Send + 'a>(what: &str) -> Answer<'a, T> {
 }
 
 /// Our error rides through the SDK as a cause, since it says whether the request may have had its effect.
-fn sdk_error(error: SendError) -> SlackClientError {
+fn sdk_error(error: impl std::error::Error + Send + Sync + 'static) -> SlackClientError {
     SlackClientError::SystemError(SlackClientSystemError::new().with_cause(Box::new(error)))
 }
 
 /// Takes back out what [`sdk_error`] put in. Any other error is the SDK's own, from before the request left.
-pub fn send_error(error: SlackClientError) -> SendError {
-    let ours = match &error {
-        SlackClientError::SystemError(system) => system.cause.as_deref().and_then(|cause| cause.downcast_ref()),
-        _ => None,
-    };
-    ours.cloned().unwrap_or_else(|| SendError::Refused(error.to_string()))
+impl From<SlackClientError> for Error {
+    fn from(error: SlackClientError) -> Self {
+        let cause = match &error {
+            SlackClientError::ApiError(said) => return Error::Said(said.code.clone()),
+            SlackClientError::SystemError(system) => system.cause.as_deref(),
+            _ => None,
+        };
+        match cause {
+            Some(cause) if cause.is::<Unreadable>() => Error::Unreadable,
+            Some(cause) if let Some(ours) = cause.downcast_ref::<SendError>() => Error::Other(ours.clone()),
+            _ => Error::Other(SendError::Refused(error.to_string())),
+        }
+    }
 }

@@ -28,7 +28,7 @@ pub async fn run(slack: &Slack) -> Vec<Finding> {
 fn failure(error: &Error, rejection: fn(&str) -> Rejected) -> Finding {
     match error {
         Error::Said(code) => Finding::Failure(rejection(code)),
-        Error::Other(error) => unreachable("Slack", error),
+        other => unreachable("Slack", &other.classify()),
     }
 }
 

@@ -7,6 +7,8 @@ use baton_bot_core::ports::adapter::{Attachment, Body, Incoming, Person, Quote, 
 use futures::future::join_all;
 use serde::Deserialize;
 use serde_json::Value;
+use slack_morphism::SlackUser;
+use slack_morphism::api::SlackApiUsersInfoRequest;
 use tokio::time::timeout;
 
 use crate::Slack;
@@ -172,13 +174,14 @@ impl Slack {
     /// Their id, where Slack does not tell.
     pub(crate) async fn name_of(&self, user: &str) -> String {
         let ask = async {
-            let info: Value = match self.api.get("users.info", &[("user", Some(user))]).await {
-                Err(Error::Said(_)) => Value::Null,
-                answer => answer?,
+            let known = match self.api.session().users_info(&SlackApiUsersInfoRequest::new(user.into())).await {
+                Ok(answer) => shown_name(answer.user),
+                Err(error) => match Error::from(error) {
+                    Error::Said(_) | Error::Unreadable => None,
+                    passing => return Err(passing),
+                },
             };
-            let names = ["/user/profile/display_name", "/user/profile/real_name", "/user/name"];
-            let name = names.iter().filter_map(|name| info.pointer(name)?.as_str()).find(|name| !name.is_empty());
-            Ok::<_, Error>(name.unwrap_or(user).to_owned())
+            Ok(known.unwrap_or_else(|| user.to_owned()))
         };
         let asked = timeout(LOOK_UP_WITHIN, self.names.get_or_fetch(user.to_owned(), ask)).await;
         asked.ok().and_then(Result::ok).unwrap_or_else(|| user.to_owned())
@@ -211,6 +214,11 @@ impl Slack {
         }
         unescape(typed.trim())
     }
+}
+
+fn shown_name(user: SlackUser) -> Option<String> {
+    let chosen = user.profile.into_iter().flat_map(|profile| [profile.display_name, profile.real_name]);
+    chosen.chain([user.name]).flatten().find(|name| !name.is_empty())
 }
 
 /// One without an address stays listed, so that its sender hears that it could not be fetched.

@@ -1,10 +1,17 @@
 //! The manifest from which a workspace makes its own Baton app.
 
 use baton_bot_core::command::{COMMANDS, CommandSpec};
-use serde_json::{Value, json};
+use slack_morphism::{
+    SlackAppManifest, SlackAppManifestDisplayInformation, SlackAppManifestFeatures, SlackAppManifestFeaturesAppHome,
+    SlackAppManifestFeaturesBotUser, SlackAppManifestFeaturesSlashCommand, SlackAppManifestOAuthConfig,
+    SlackAppManifestOAuthConfigScopes, SlackAppManifestSettings, SlackAppManifestSettingsEventSubscriptions,
+    SlackAppManifestSettingsInteractivity,
+};
 
 /// Slack refuses a whole manifest for one of its own names. These work as `/baton NAME`.
 const RESERVED: [&str; 2] = ["status", "help"];
+
+const EVENTS: [&str; 5] = ["app_mention", "message.channels", "message.groups", "message.im", "message.mpim"];
 
 /// Each scope, and what does not work without it.
 pub const SCOPES: [(&str, &str); 12] = [
@@ -25,33 +32,32 @@ pub const SCOPES: [(&str, &str); 12] = [
 /// As JSON, to paste into "Create New App, From a manifest".
 pub fn manifest() -> String {
     let commands = COMMANDS.iter().filter(|command| !RESERVED.contains(&command.name)).map(slash_command);
-    let manifest = json!({
-        "display_information": { "name": "Baton", "description": "Delegates work to AI agents that report back" },
-        "features": {
-            "app_home": { "messages_tab_enabled": true, "messages_tab_read_only_enabled": false },
-            "bot_user": { "always_online": true, "display_name": "Baton" },
-            "slash_commands": Value::from_iter(commands),
-        },
-        "oauth_config": { "scopes": { "bot": SCOPES.map(|(scope, _)| scope) } },
-        "settings": {
-            "event_subscriptions": {
-                "bot_events": ["app_mention", "message.channels", "message.groups", "message.im", "message.mpim"],
-            },
-            "interactivity": { "is_enabled": true },
-            "socket_mode_enabled": true,
-            "token_rotation_enabled": false,
-        },
-    });
-    format!("{manifest:#}\n")
+    let display = SlackAppManifestDisplayInformation::new("Baton".into())
+        .with_description("Delegates work to AI agents that report back".into());
+    let home = SlackAppManifestFeaturesAppHome::new()
+        .with_messages_tab_enabled(true)
+        .with_messages_tab_read_only_enabled(false);
+    let features = SlackAppManifestFeatures::new()
+        .with_app_home(home)
+        .with_bot_user(SlackAppManifestFeaturesBotUser { display_name: "Baton".into(), always_online: true })
+        .with_slash_commands(commands.collect());
+    let scopes = SlackAppManifestOAuthConfigScopes::new().with_bot(SCOPES.map(|(scope, _)| scope.into()).into());
+    let events = SlackAppManifestSettingsEventSubscriptions::new().with_bot_events(EVENTS.map(Into::into).into());
+    let settings = SlackAppManifestSettings::new()
+        .with_event_subscriptions(events)
+        .with_interactivity(SlackAppManifestSettingsInteractivity::new(true))
+        .with_socket_mode_enabled(true);
+    let manifest = SlackAppManifest::new(display)
+        .with_features(features)
+        .with_oauth_config(SlackAppManifestOAuthConfig::new().with_scopes(scopes))
+        .with_settings(settings);
+    serde_json::to_string_pretty(&manifest).unwrap_or_default() + "\n"
 }
 
-fn slash_command(command: &CommandSpec) -> Value {
-    let name = format!("/{}", command.name);
-    let mut declared = json!({ "command": name, "description": command.summary, "should_escape": false });
-    if let Some((form, _)) = command.forms.first() {
-        declared["usage_hint"] = json!(form);
-    }
-    declared
+fn slash_command(command: &CommandSpec) -> SlackAppManifestFeaturesSlashCommand {
+    SlackAppManifestFeaturesSlashCommand::new(format!("/{}", command.name), command.summary.into())
+        .with_should_escape(false)
+        .opt_usage_hint(command.forms.first().map(|(form, _)| form.to_string()))
 }
 
 #[cfg(test)]

@@ -2,7 +2,11 @@
 //! stays one and nothing in it can ping.
 
 use baton_bot_render::{Block, Dialect, Kind, Message, Span};
-use serde_json::{Value, json};
+use slack_morphism::SlackRelaxedUrl;
+use slack_morphism::blocks::{
+    SlackRichTextElement, SlackRichTextInlineElement, SlackRichTextLink, SlackRichTextPreformatted, SlackRichTextQuote,
+    SlackRichTextSection, SlackRichTextStyle, SlackRichTextText,
+};
 
 /// Of the 4,000 that an edit's plain text may have, which leaves room for a mention and a repeat mark.
 const MOST_PLAIN_BYTES: usize = 3900;
@@ -15,7 +19,7 @@ impl Dialect for RichText {
     fn markup(&self, blocks: &[Block]) -> String {
         // Slack starts each element on a new line, so a run of paragraphs is one element.
         let runs = blocks.chunk_by(|a, b| a.kind == b.kind && !matches!(a.kind, Kind::Code { .. }));
-        Value::from_iter(runs.map(element)).to_string()
+        serde_json::to_string(&Vec::from_iter(runs.map(element))).unwrap_or_default()
     }
 
     fn disarm(&self, plain: String) -> String {
@@ -27,7 +31,7 @@ impl Dialect for RichText {
     }
 }
 
-fn element(run: &[Block]) -> Value {
+fn element(run: &[Block]) -> SlackRichTextElement {
     let mut spans: Vec<Span> = Vec::new();
     for (index, block) in run.iter().enumerate() {
         let gap = (index > 0).then(|| Span { text: block.gap().into(), ..Span::default() });
@@ -38,24 +42,25 @@ fn element(run: &[Block]) -> Value {
             }
         }
     }
-    let kind = match run[0].kind {
-        Kind::Text => "rich_text_section",
-        Kind::Quote => "rich_text_quote",
-        Kind::Code { .. } => "rich_text_preformatted",
-    };
-    json!({ "type": kind, "elements": Value::from_iter(spans.iter().map(piece)) })
+    let pieces = spans.into_iter().map(piece).collect();
+    match run[0].kind {
+        Kind::Text => SlackRichTextSection::new(pieces).into(),
+        Kind::Quote => SlackRichTextQuote::new(pieces).into(),
+        Kind::Code { .. } => SlackRichTextPreformatted::new(pieces).into(),
+    }
 }
 
-fn piece(Span { text, style }: &Span) -> Value {
-    let mut piece = match &style.link {
-        Some(url) => json!({ "type": "link", "url": url, "text": text }),
-        None => json!({ "type": "text", "text": text }),
-    };
-    let styles = [("bold", style.bold), ("italic", style.italic), ("strike", style.struck), ("code", style.code)];
-    for (name, _) in styles.iter().filter(|(_, on)| *on) {
-        piece["style"][name] = true.into();
+fn piece(Span { text, style }: Span) -> SlackRichTextInlineElement {
+    let look = SlackRichTextStyle::new()
+        .opt_bold(style.bold.then_some(true))
+        .opt_italic(style.italic.then_some(true))
+        .opt_strike(style.struck.then_some(true))
+        .opt_code(style.code.then_some(true));
+    let look = Some(look).filter(|look| *look != SlackRichTextStyle::new());
+    match style.link {
+        Some(url) => SlackRichTextLink::new(SlackRelaxedUrl(url.to_string())).with_text(text).opt_style(look).into(),
+        None => SlackRichTextText::new(text).opt_style(look).into(),
     }
-    piece
 }
 
 /// This also disarms `<!channel>` and `<@U…>`.

@@ -3,22 +3,27 @@
 use baton_bot_core::ids::{ChatId, MessageId, PlaceId, ThreadId, UserId, digest};
 use baton_bot_core::ports::adapter::{Button, File, Outgoing, REPEAT_MARK, SendError};
 use baton_bot_wire::{clip, thread_name};
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::{Value, json};
+use slack_morphism::api::{
+    SlackApiAssistantThreadsSetStatusRequest, SlackApiChatPostMessageRequest, SlackApiChatUpdateRequest,
+    SlackApiConversationsOpenRequest, SlackApiFilesComplete, SlackApiFilesCompleteUploadExternalRequest,
+    SlackApiFilesGetUploadUrlExternalRequest, SlackApiFilesUploadViaUrlRequest,
+};
+use slack_morphism::blocks::{
+    SlackActionsBlock, SlackBlock, SlackBlockButtonElement, SlackRichTextBlock, SlackRichTextElement,
+    SlackRichTextInlineElement, SlackRichTextSection, SlackRichTextUser,
+};
+use slack_morphism::{SlackChannelId, SlackFileId, SlackMessageContent, SlackMessageMetadata, SlackTs};
 
 use crate::Slack;
+use crate::api::Error;
 use crate::history::Earlier;
 use crate::markup::{escape, unescape};
 
 /// Each is one of a message's 50 blocks.
 pub const MOST_ROWS: usize = 49;
 const BAD_MARKUP: &[&str] = &["invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long"];
-
-#[derive(Deserialize)]
-struct Posted {
-    ts: String,
-}
+/// Slack finds no names or addresses in the text by itself.
+const NO_PARSING: &str = "none";
 
 impl Slack {
     pub(crate) async fn post(&self, message: &Outgoing<'_>) -> Result<MessageId, SendError> {
@@ -31,85 +36,66 @@ impl Slack {
         if let Earlier::Found(id) = earlier {
             return Ok(id);
         }
-        let fields = json!({
-            "thread_ts": message.place.thread,
-            "metadata": { "event_type": "baton_message", "event_payload": { "key": key } },
-            "mrkdwn": false,
-            "unfurl_links": false,
-            "unfurl_media": false,
-        });
-        self.write("chat.postMessage", fields, message, earlier == Earlier::CannotTell).await
+        let metadata =
+            SlackMessageMetadata::new("baton_message".into()).with_event_payload([("key".into(), key)].into());
+        let post = |content: SlackMessageContent| {
+            let request =
+                SlackApiChatPostMessageRequest::new(channel(message.place), content.with_metadata(metadata.clone()))
+                    .opt_thread_ts(thread(message.place))
+                    .with_parse(NO_PARSING.into())
+                    .with_unfurl_links(false)
+                    .with_unfurl_media(false);
+            async move { self.api.post_message(&request).await }
+        };
+        Ok(MessageId::new(write(message, earlier == Earlier::CannotTell, post).await?.0))
     }
 
     pub(crate) async fn update(&self, id: &MessageId, message: &Outgoing<'_>) -> Result<(), SendError> {
-        self.write("chat.update", json!({ "ts": id }), message, false).await.map(drop)
-    }
-
-    /// Tries the markup, and plain text if that is refused.
-    async fn write(
-        &self,
-        method: &str,
-        mut body: Value,
-        message: &Outgoing<'_>,
-        marked: bool,
-    ) -> Result<MessageId, SendError> {
-        body["channel"] = json!(message.place.chat);
-        body["text"] = plain(message, marked).into();
-        body["parse"] = "none".into();
-        if let Ok(elements) = serde_json::from_str(&message.text.markup) {
-            body["blocks"] = blocks(message, marked, elements);
-            match self.api.post::<Posted>(method, body.clone()).await {
-                Err(error) if error.is_any(BAD_MARKUP) => {
-                    tracing::warn!(?error, "markup was refused; sending plain text")
-                }
-                outcome => return Ok(MessageId::new(outcome?.ts)),
-            }
-        }
-        let text = json!({ "type": "text", "text": unescape(&message.text.plain) });
-        body["blocks"] = match message.buttons {
-            [] => json!([]),
-            // Buttons are blocks, and blocks hide the plain text.
-            _ => blocks(message, marked, vec![json!({ "type": "rich_text_section", "elements": [text] })]),
+        let update = |content| {
+            let request = SlackApiChatUpdateRequest::new(channel(message.place), content, id.as_str().into())
+                .with_parse(NO_PARSING.into());
+            async move { self.api.update_message(&request).await }
         };
-        Ok(MessageId::new(self.api.post::<Posted>(method, body).await?.ts))
+        Ok(write(message, false, update).await?)
     }
 
     /// Slack names the file but not its message, and takes no metadata by which to find an earlier attempt.
     async fn share(&self, message: &Outgoing<'_>, file: &File) -> Result<MessageId, SendError> {
-        #[derive(Deserialize)]
-        struct Slot {
-            file_id: String,
-            upload_url: String,
-        }
-        let stage = async {
-            let length = file.bytes.len().to_string();
-            let params = [("filename", Some(file.name.as_str())), ("length", Some(&length))];
-            let slot: Slot = self.api.get("files.getUploadURLExternal", &params).await?;
-            self.api.upload(&slot.upload_url, file.bytes.clone()).await?;
-            Ok(slot.file_id)
-        };
         // Nobody sees the file before the last step.
-        let id = stage.await.map_err(|error| match error {
+        let id = self.upload(file).await.map_err(|error| match error.classify() {
             SendError::Unknown(why) => SendError::Failed(why),
             other => other,
         })?;
-        let body = json!({
-            "files": [{ "id": id, "title": file.name }],
-            "channel_id": message.place.chat,
-            "thread_ts": message.place.thread,
-            "initial_comment": plain(message, message.in_doubt),
-        });
-        self.api.post::<IgnoredAny>("files.completeUploadExternal", body).await?;
-        Ok(MessageId::new(id))
+        let uploaded = SlackApiFilesComplete::new(id.clone()).with_title(file.name.clone());
+        let request = SlackApiFilesCompleteUploadExternalRequest::new(vec![uploaded])
+            .with_channel_id(channel(message.place))
+            .opt_thread_ts(thread(message.place))
+            .with_initial_comment(plain(message, message.in_doubt));
+        match self.api.session().files_complete_upload_external(&request).await.map_err(Error::from) {
+            Ok(_) | Err(Error::Unreadable) => Ok(MessageId::new(id.0)),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    async fn upload(&self, file: &File) -> Result<SlackFileId, Error> {
+        let session = self.api.session();
+        let request = SlackApiFilesGetUploadUrlExternalRequest::new(file.name.clone(), file.bytes.len());
+        let slot = session.get_upload_url_external(&request).await?;
+        let request = SlackApiFilesUploadViaUrlRequest::new(
+            slot.upload_url,
+            file.bytes.clone(),
+            "application/octet-stream".into(),
+        );
+        session.files_upload_via_url(&request).await?;
+        Ok(slot.file_id)
     }
 
     /// Slack lets an app show that it is at work only in a thread.
     pub(crate) async fn show_status(&self, place: &PlaceId) {
-        if place.thread.is_some() {
-            let body = json!({ "channel_id": place.chat, "thread_ts": place.thread, "status": "is thinking…" });
-            if let Err(error) = self.api.post::<IgnoredAny>("assistant.threads.setStatus", body).await {
-                tracing::debug!(?error, "could not show a status");
-            }
+        let Some(thread) = thread(place) else { return };
+        let request = SlackApiAssistantThreadsSetStatusRequest::new(channel(place), "is thinking…".into(), thread);
+        if let Err(error) = self.api.session().assistant_threads_set_status(&request).await {
+            tracing::debug!(error = ?Error::from(error), "could not show a status");
         }
     }
 
@@ -123,25 +109,47 @@ impl Slack {
         let root = match under {
             Some(id) => id.to_string(),
             None => {
-                let body = json!({ "channel": chat.chat, "text": escape(&thread_name(title, 200)), "mrkdwn": false });
-                self.api.post::<Posted>("chat.postMessage", body).await?.ts
+                let content = SlackMessageContent::new().with_text(escape(&thread_name(title, 200)));
+                self.api.post_message(&SlackApiChatPostMessageRequest::new(channel(chat), content)).await?.0
             }
         };
         Ok(PlaceId { thread: Some(ThreadId::new(root)), ..chat.clone() })
     }
 
     pub(crate) async fn open_direct(&self, user: &UserId) -> Result<PlaceId, SendError> {
-        #[derive(Deserialize)]
-        struct Opened {
-            channel: Channel,
-        }
-        #[derive(Deserialize)]
-        struct Channel {
-            id: ChatId,
-        }
-        let opened: Opened = self.api.post("conversations.open", json!({ "users": user.id })).await?;
-        Ok(PlaceId { adapter: self.options.id.clone(), chat: opened.channel.id, thread: None })
+        let request = SlackApiConversationsOpenRequest::new().with_users(vec![user.id.as_str().into()]);
+        let opened = self.api.session().conversations_open(&request).await.map_err(Error::from)?;
+        Ok(PlaceId { adapter: self.options.id.clone(), chat: ChatId::new(opened.channel.id.0), thread: None })
     }
+}
+
+fn channel(place: &PlaceId) -> SlackChannelId {
+    place.chat.as_str().into()
+}
+
+fn thread(place: &PlaceId) -> Option<SlackTs> {
+    place.thread.as_ref().map(|root| root.as_str().into())
+}
+
+/// Sends the markup, and plain text if that is refused.
+async fn write<T, Sent: Future<Output = Result<T, Error>>>(
+    message: &Outgoing<'_>,
+    marked: bool,
+    send: impl Fn(SlackMessageContent) -> Sent,
+) -> Result<T, Error> {
+    let content = |blocks| SlackMessageContent::new().with_text(plain(message, marked)).with_blocks(blocks);
+    if let Ok(elements) = serde_json::from_str(&message.text.markup) {
+        match send(content(blocks(message, marked, elements))).await {
+            Err(error) if error.is_any(BAD_MARKUP) => tracing::warn!(?error, "markup was refused; sending plain text"),
+            outcome => return outcome,
+        }
+    }
+    let plain_blocks = match message.buttons {
+        [] => Vec::new(),
+        // Buttons are blocks, and blocks hide the plain text.
+        _ => blocks(message, marked, vec![SlackRichTextSection::from(unescape(&message.text.plain)).into()]),
+    };
+    send(content(plain_blocks)).await
 }
 
 /// What a notification shows, and all that is shown where there are no blocks.
@@ -151,25 +159,26 @@ fn plain(message: &Outgoing<'_>, marked: bool) -> String {
     format!("{mark}{mention}{}", message.text.plain)
 }
 
-fn blocks(message: &Outgoing<'_>, marked: bool, mut elements: Vec<Value>) -> Value {
-    let mut lead = Vec::from_iter(marked.then(|| json!({ "type": "text", "text": format!("{REPEAT_MARK}\n") })));
+fn blocks(message: &Outgoing<'_>, marked: bool, mut elements: Vec<SlackRichTextElement>) -> Vec<SlackBlock> {
+    let mut lead: Vec<SlackRichTextInlineElement> = Vec::from_iter(marked.then(|| format!("{REPEAT_MARK}\n").into()));
     if let Some(person) = message.mention {
-        lead.extend([json!({ "type": "user", "user_id": person.id.id }), json!({ "type": "text", "text": " " })]);
+        lead.extend([SlackRichTextUser::new(person.id.id.as_str().into()).into(), " ".into()]);
     }
-    let first_section = elements.first_mut().filter(|first| first["type"] == "rich_text_section");
-    match first_section.and_then(|section| section["elements"].as_array_mut()) {
-        Some(pieces) => drop(pieces.splice(..0, lead)),
-        None if lead.is_empty() => {}
-        None => elements.insert(0, json!({ "type": "rich_text_section", "elements": lead })),
+    match elements.first_mut() {
+        Some(SlackRichTextElement::Section(section)) => drop(section.elements.splice(..0, lead)),
+        _ if lead.is_empty() => {}
+        _ => elements.insert(0, SlackRichTextSection::new(lead).into()),
     }
     let rows = message.buttons.iter().filter(|row| !row.is_empty()).take(MOST_ROWS).map(|row| actions(row));
-    std::iter::once(json!({ "type": "rich_text", "elements": elements })).chain(rows).collect()
+    std::iter::once(SlackRichTextBlock::new(elements).into()).chain(rows).collect()
 }
 
-fn actions(row: &[Button]) -> Value {
+fn actions(row: &[Button]) -> SlackBlock {
     let button = |(index, button): (usize, &Button)| {
-        let label = json!({ "type": "plain_text", "text": clip(&button.label, 75) });
-        json!({ "type": "button", "action_id": index.to_string(), "text": label, "value": button.command })
+        SlackBlockButtonElement::new(clip(&button.label, 75).into())
+            .with_action_id(index.to_string().into())
+            .with_value(button.command.clone())
+            .into()
     };
-    json!({ "type": "actions", "elements": Value::from_iter(row.iter().enumerate().map(button)) })
+    SlackActionsBlock::new(row.iter().enumerate().map(button).collect()).into()
 }

@@ -51,14 +51,20 @@ fn refusal(status: u16, code: &str) -> Response {
 
 impl Slack {
     fn perform(&self, method: &str, params: &Value) -> Result<Value, String> {
-        let person = |field: &str| text(&params[field]).trim_start_matches('U').to_owned();
+        let person = |id: &Value| text(id).trim_start_matches('U').to_owned();
         Ok(match method {
-            "auth.test" => json!({ "user_id": BOT, "user": "baton", "team": "Team", "bot_id": "BBATON" }),
+            "auth.test" => json!({
+                "user_id": BOT, "user": "baton", "bot_id": "BBATON",
+                "team_id": "T1", "team": "Team", "url": "https://team.slack.com/"
+            }),
             "apps.connections.open" => {
                 json!({ "url": format!("{}/link?ticket=1", self.url.replacen("http", "ws", 1)) })
             }
-            "users.info" => json!({ "user": { "profile": { "display_name": format!("User{}", person("user")) } } }),
-            "conversations.open" => json!({ "channel": { "id": format!("D{}", person("users")) } }),
+            "users.info" => {
+                let profile = json!({ "display_name": format!("User{}", person(&params["user"])) });
+                json!({ "user": { "id": params["user"], "profile": profile } })
+            }
+            "conversations.open" => json!({ "channel": { "id": format!("D{}", person(&params["users"][0])) } }),
             "conversations.history" | "conversations.replies" => self.history(params),
             "assistant.threads.setStatus" => json!({}),
             "chat.postMessage" => self.create(params, Vec::new())?,

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use baton_bot_core::ids::MessageId;
-use baton_bot_core::ports::adapter::{Attachment, Outgoing, REPEAT_MARK, SendError};
+use baton_bot_core::ports::adapter::{Attachment, File, Outgoing, REPEAT_MARK, SendError};
 use baton_bot_slack::{Delivery, Options};
 use baton_bot_tests::slack::{BOT, BOT_TOKEN};
 use baton_bot_tests::{Platform, Slack};
@@ -179,4 +179,24 @@ async fn an_attempt_is_found_behind_a_page_of_later_messages() {
     let other_words = bench.adapter.render("the same key from a new store").remove(0);
     bench.adapter.send(&Outgoing { text: &other_words, ..first.in_doubt() }).await.unwrap();
     assert_eq!(bench.texts(), ["part one", "part two", "the same key from a new store"]);
+}
+
+#[tokio::test]
+async fn a_post_that_worked_counts_whatever_else_its_answer_holds() {
+    let (bench, _) = Bench::slack(None).await;
+    let odd = json!({ "ok": true, "ts": "7.1", "message": { "blocks": 5 }, "files": [{ "id": 5 }] });
+    for method in ["chat.postMessage", "chat.update", "files.completeUploadExternal"] {
+        bench.board().script(method, 200, odd.clone());
+    }
+    let id = bench.send(ANA, "*hello*").await.unwrap();
+    assert_eq!(id, MessageId::new("7.1"));
+    assert_eq!(bench.board().calls("chat.postMessage")[0]["mrkdwn"], false);
+    let draft = bench.draft(ANA, "again");
+    assert_eq!(bench.adapter.edit(&id, &draft.outgoing()).await, Ok(()));
+    let file = File { name: "a.txt".into(), bytes: b"a".into() };
+    bench.adapter.send(&Outgoing { file: Some(&file), ..draft.outgoing() }).await.unwrap();
+    assert_eq!(bench.board().calls("files.completeUploadExternal").len(), 1);
+
+    bench.board().script("chat.update", 200, json!({}));
+    assert!(matches!(bench.adapter.edit(&id, &draft.outgoing()).await, Err(SendError::Unknown(_))));
 }
