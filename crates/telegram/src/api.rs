@@ -1,15 +1,14 @@
 //! Calls the Bot API with teloxide's payloads. Its `Bot` is not used to send them: that sleeps 10 s after a 5xx, and
 //! drops the status that tells a refusal from an outage.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use baton_bot_core::ids::ChatId;
 use baton_bot_core::ports::adapter::{File, Rejected, SendError};
 use baton_bot_wire::retry::Setback;
-use baton_bot_wire::{Cache, http, rejected};
+use baton_bot_wire::{http, rejected};
 use reqwest::multipart::{Form, Part};
-use reqwest::{Client, RequestBuilder, StatusCode, Url};
+use reqwest::{Client, RequestBuilder, StatusCode};
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -24,8 +23,6 @@ pub struct Api {
     client: Client,
     origin: String,
     token: SecretString,
-    /// Each method's, parsed once.
-    addresses: Arc<Cache<&'static str, Url>>,
 }
 
 #[derive(Debug)]
@@ -66,7 +63,7 @@ struct Advice {
 impl Api {
     pub fn new(options: &Options) -> Self {
         let origin = http::origin(options.api_url.as_deref(), "https://api.telegram.org");
-        Api { client: http::client(), origin, token: options.token.clone(), addresses: Arc::default() }
+        Api { client: http::client(), origin, token: options.token.clone() }
     }
 
     /// `T` names only what the caller needs, so a change elsewhere in the answer cannot fail a call that worked.
@@ -102,16 +99,8 @@ impl Api {
         http::download(self.client.get(url), max_bytes).await
     }
 
-    fn post(&self, method: &'static str) -> RequestBuilder {
-        if let Some(known) = self.addresses.get(&method) {
-            return self.client.post(known);
-        }
-        let address = format!("{}/bot{}/{method}", self.origin, self.token.expose_secret());
-        // reqwest reports one that cannot be parsed.
-        if let Ok(parsed) = address.parse() {
-            self.addresses.insert(method, parsed);
-        }
-        self.client.post(address)
+    fn post(&self, method: &str) -> RequestBuilder {
+        self.client.post(format!("{}/bot{}/{method}", self.origin, self.token.expose_secret()))
     }
 }
 
