@@ -5,14 +5,18 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use baton_bot_core::delegation::Agent;
+use baton_bot_core::place::Place;
 use baton_bot_core::ports::adapter::Adapter;
-use baton_bot_runtime::{Role, Settled};
+use baton_bot_core::session::Session;
+use baton_bot_runtime::{Role, Settled, inspect};
 use baton_bot_terminal::{Format, Input, Lines, Screen, Seat};
 use tokio::signal::unix::{SignalKind, signal};
 use tracing::level_filters::LevelFilter;
 
 use crate::config::{Config, Source};
 use crate::identity::{self, Identity};
+use crate::local;
 use crate::logging::Log;
 use crate::roster::StoredRoster;
 use crate::signals::Stop;
@@ -72,7 +76,8 @@ async fn on_screen(colour: bool, seat: &Seat, config: Config, log: Log) -> Resul
     // Left to themselves, these would end the process with the terminal still raw.
     let (mut stop, mut hangup, mut quit) =
         (Stop::listen()?, signal(SignalKind::hangup())?, signal(SignalKind::quit())?);
-    let (tty, roster) = (screen.open(colour)?, StoredRoster { bot: &bot, place: &seat.place });
+    let roster = StoredRoster { bot: &bot, place: &seat.place };
+    let tty = screen.open(model_notice(&bot, seat).await, colour)?;
     tokio::select! {
         _ = stop.unless_asked(finished(&bot, seat)) => {}
         () = screen.follow(&roster) => {}
@@ -84,6 +89,24 @@ async fn on_screen(colour: bool, seat: &Seat, config: Config, log: Log) -> Resul
     // After a hang-up there is nowhere to write.
     let _ = io::stdout().write_all(screen.transcript().as_bytes());
     Ok(())
+}
+
+/// Names the model that will answer. What was printed while finding it lies hidden behind the screen.
+async fn model_notice(bot: &Bot, seat: &Seat) -> String {
+    let settings = &bot.config.settings;
+    let agent = current_agent(bot, seat).await.unwrap_or_else(|| Agent::initial(settings));
+    if settings.profiles.get(&agent.profile).is_some_and(|profile| profile.outside) {
+        return format!("Talking to the outside agent `{}`.", agent.profile);
+    }
+    let Some(model) = bot.config.models.get(&agent.model) else { return String::new() };
+    format!("Model: `{}`. {}", model.id, local::warning(model).unwrap_or_default())
+}
+
+/// That of the conversation that goes on from an earlier run, unless its model has left the config.
+async fn current_agent(bot: &Bot, seat: &Seat) -> Option<Agent> {
+    let place = inspect::read::<Place>(&*bot.store, &seat.place.actor()).await.ok()?;
+    let session = inspect::read::<Session>(&*bot.store, &place.current?.session.actor()).await.ok()?;
+    Some(session.agent).filter(|agent| bot.config.models.contains_key(&agent.model))
 }
 
 /// Only the answer goes to stdout, and what was said on the way to it to stderr. JSON has both, in order.

@@ -17,14 +17,20 @@ use crate::config::Environment;
 pub const NAME: &str = "baton-smollm2";
 /// It tends not to stop by itself.
 pub const MAX_OUTPUT_TOKENS: u64 = 400;
-pub const WARNING: &str = "Using SmolLM2-135M on Ollama. It is only good for trying Baton out: its answers are poor and it \
-    calls no tools, so use /delegate and /handoff yourself. For real work, set a provider's key or pull a larger model.";
+pub const WARNING: &str = "SmolLM2-135M is a tiny model, only good for trying Baton out. Its answers are poor and it \
+    calls no tools, so use `/delegate` and `/handoff` yourself. For a better model, run `baton init`, set a key such as \
+    `ANTHROPIC_API_KEY`, or have Ollama pull a larger model, and start again.";
 
 const REPOSITORY: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
 const FILES: [&str; 5] =
     ["config.json", "special_tokens_map.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"];
 const CHATML: &str =
     "{{- range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}<|im_start|>assistant\n";
+
+/// Ollama lists it with a tag.
+pub fn is_named(id: &str) -> bool {
+    id.trim_end_matches(":latest") == NAME
+}
 
 pub async fn import(ollama: &Ollama, environment: &Environment, data_dir: &Path) -> Result<()> {
     let hub = environment.get("HF_ENDPOINT").unwrap_or("https://huggingface.co").trim_end_matches('/');

@@ -36,13 +36,17 @@ pub async fn model(environment: &Environment, data_dir: &Path, may_install: bool
     }
     let name = choose(&ollama, environment, data_dir).await?;
     let mut options = ollama.options(&name).await?;
-    if name == fallback::NAME {
+    eprintln!("Using {name} on Ollama.");
+    if let Some(warning) = warning(&options) {
         options.max_output_tokens = Some(fallback::MAX_OUTPUT_TOKENS);
-        eprintln!("{}", fallback::WARNING);
-    } else {
-        eprintln!("Using {name} on Ollama.");
+        eprintln!("{warning}");
     }
     Ok(options)
+}
+
+/// For the tiny model: what it cannot do, and how to get a better one.
+pub fn warning(model: &ModelOptions) -> Option<&'static str> {
+    fallback::is_named(&model.id).then_some(fallback::WARNING)
 }
 
 /// What [`model`] would find, if it need not start or fetch anything.

@@ -65,8 +65,9 @@ impl Screen {
         tty::has_size()
     }
 
-    /// Takes over the terminal until the result is dropped.
-    pub fn open(self: &Arc<Self>, colour: bool) -> io::Result<Tty> {
+    /// Takes over the terminal until the result is dropped. `notice` is Markdown, and stands above the conversation.
+    pub fn open(self: &Arc<Self>, notice: String, colour: bool) -> io::Result<Tty> {
+        self.state().notice = notice;
         Tty::open(self.clone(), colour)
     }
 

@@ -20,6 +20,8 @@ pub struct Child {
 
 #[derive(Default)]
 pub(super) struct State {
+    /// Stays above the first message, since work from an earlier run may report before anybody has read it.
+    pub notice: String,
     pub transcript: Transcript,
     pub editor: Editor,
     /// What the input may be completed to.

@@ -47,8 +47,10 @@ fn chat(state: &mut State, frame: &mut Frame, area: Rect) {
         Layout::vertical([Fill(1), Length(heights[0]), Length((area.height > 3).into()), Length(heights[1])])
             .areas(area);
 
-    let welcome = if state.transcript.is_empty() { markdown::lines(WELCOME, width) } else { Vec::new() };
-    let lines = Vec::from_iter(welcome.iter().chain(state.transcript.lines(width)));
+    let welcome = if state.transcript.is_empty() { WELCOME } else { "" };
+    let mut head = markdown::lines(&format!("{welcome}\n\n{}", state.notice), width);
+    head.push(Line::default());
+    let lines = Vec::from_iter(head.iter().chain(state.transcript.lines(width)));
     window(&lines, &mut state.scroll, frame, messages);
 
     for (child, row) in running.iter().zip(strip.rows()) {

@@ -33,6 +33,22 @@ fn cell_of(console: &Console, words: &str) -> vt100::Cell {
 }
 
 #[tokio::test]
+async fn the_first_screen_names_the_model_in_use_and_the_limits_of_the_tiny_one() {
+    let home = Home::new().await;
+    home.configure(&format!("[models.tiny]\nbase_url = '{}'\nmodel = 'baton-smollm2'", home.model_url));
+    let mut console = chat(&home).await;
+    assert_eq!(console.expect("Model:").await, "m.");
+    console.press("/model tiny\r");
+    console.press(CTRL_D);
+    assert_eq!(console.ended().await, Some(0));
+
+    let console = chat(&home).await;
+    console.expect("Model: baton-smollm2.").await;
+    let screen = Vec::from_iter(console.screen().contents().split_whitespace()).join(" ");
+    assert!(screen.contains("calls no tools") && screen.contains("run baton init"), "{screen}");
+}
+
+#[tokio::test]
 async fn markdown_streams_and_the_conversation_stays_behind() {
     let home = home("").await;
     let mut console = chat(&home).await;
