@@ -6,6 +6,8 @@
 mod board;
 pub mod discord;
 mod platform;
+mod port;
+pub mod program;
 mod server;
 pub mod slack;
 pub mod telegram;
@@ -13,6 +15,7 @@ pub mod telegram;
 pub use board::{Board, Fault, Post, eventually};
 pub use discord::Discord;
 pub use platform::{Place, Platform};
+pub use port::ReservedPort;
 pub use server::Certificate;
 pub use slack::Slack;
 pub use telegram::Telegram;

@@ -1,4 +1,4 @@
-//! Against a real agent, Claude Code, which `scripts/test` obtains. Its model is a stand-in on loopback.
+//! Against a real agent, Claude Code, which `scripts/test --all` obtains. Its model is a stand-in on loopback.
 
 use std::time::Duration;
 
@@ -97,10 +97,7 @@ impl Bench {
         let toolbox = Toolbox::new(Options {
             data_dir: folder.path().join("data"),
             profiles: [(ProfileName::initial(), profile)].into(),
-            launcher: std::env::current_exe()
-                .unwrap()
-                .parent()
-                .map(|deps| deps.with_file_name("examples/agent_launcher")),
+            launcher: Some(baton_bot_tests::program::example("agent_launcher")),
             ..Options::default()
         });
         let agents = OutsideAgents::new(Arc::new(toolbox.unwrap()), [(ProfileName::initial(), program)].into());
@@ -133,6 +130,7 @@ impl Bench {
 }
 
 #[tokio::test]
+#[ignore = "needs an ACP agent: scripts/test --all runs it"]
 async fn an_agent_is_briefed_once_and_asks_before_it_acts() {
     let b = Bench::claude().await;
     assert_eq!(b.prompt("WORD-1").await.unwrap(), "b1");
@@ -155,6 +153,7 @@ async fn an_agent_is_briefed_once_and_asks_before_it_acts() {
 }
 
 #[tokio::test]
+#[ignore = "needs an ACP agent: scripts/test --all runs it"]
 async fn a_cancelled_turn_leaves_the_agent_and_a_lost_one_is_reported_and_not_replayed() {
     let b = Bench::claude().await;
     tokio::select! {

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::ExitStatus;
 
-use baton_bot_tests::{Place, Platform, Telegram, eventually};
+use baton_bot_tests::{Place, Platform, Telegram, eventually, program};
 use rustix::process::{Pid, Signal, kill_process};
 use tokio::process::{Child, Command};
 
@@ -39,11 +39,10 @@ impl Site {
         fs::write(self.home.path().join("baton.toml"), config).unwrap();
     }
 
-    /// Starts `baton` with these words. `cargo test --workspace` builds it.
+    /// Starts `baton` with these words.
     pub fn start(&self, words: &str) -> Process {
-        let baton = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join("baton");
         let output = tempfile::NamedTempFile::new_in(&self.home).unwrap().keep().unwrap();
-        let mut command = Command::new(baton);
+        let mut command = Command::new(program::baton());
         command.args(words.split(' ')).current_dir(&self.home).env_clear().env("BATON_LOG", "debug");
         command.env("PATH", std::env::var_os("PATH").unwrap());
         let child = command.stdout(output.0.try_clone().unwrap()).stderr(output.0).kill_on_drop(true).spawn().unwrap();

@@ -30,16 +30,15 @@ fn import_gpt2(machine: &Machine) {
 }
 
 #[test]
-#[ignore = "installs Ollama and downloads a model: scripts/test-local-model runs it"]
+#[ignore = "installs Ollama and downloads a model: scripts/test --all runs it"]
 fn a_fresh_machine_gets_a_model_and_then_chats_delegates_and_hands_off() {
-    let mut machine = Machine::new();
-    drop(machine.ollama_socket.take());
+    let machine = Machine::new();
     let baton =
         |model: &str, arguments: &[&str], typed| run(machine.command(arguments).env("BATON_LOCAL_MODEL", model), typed);
     let ask = |model: &str| baton(model, &["chat", "--yes", "-q", "What is the capital of France?"], "");
 
     // Nothing listens there, so the fetch fails and falls back to the tiny model.
-    let mut model = format!("127.0.0.1:{}/no/model", machine.llama_port);
+    let mut model = format!("{}/no/model", machine.llama_port.address());
     let mut first = ask(&model);
     let process = first.err.split_once("Started Ollama (process ").and_then(|(_, rest)| rest.split_once(')'));
     let _ollama = Started(process.unwrap_or_else(|| panic!("Ollama was not started: {first:?}")).0.to_owned());

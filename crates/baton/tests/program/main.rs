@@ -7,16 +7,13 @@ mod terminal;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use tokio::net::TcpSocket;
+use baton_bot_tests::ReservedPort;
 
 /// An empty home, with no config or key, and with ports of its own for local servers.
 struct Machine {
     home: tempfile::TempDir,
-    ollama_port: u16,
-    llama_port: u16,
-    /// Hold those ports without listening, so that they refuse connections and no other test gets them.
-    ollama_socket: Option<TcpSocket>,
-    llama_socket: Option<TcpSocket>,
+    ollama_port: ReservedPort,
+    llama_port: ReservedPort,
 }
 
 #[derive(Debug)]
@@ -28,16 +25,15 @@ struct Ran {
 
 impl Machine {
     fn new() -> Machine {
-        let [(ollama_port, ollama_socket), (llama_port, llama_socket)] = [(); 2].map(|()| {
-            let socket = TcpSocket::new_v4().unwrap();
-            socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
-            (socket.local_addr().unwrap().port(), Some(socket))
-        });
-        Machine { home: tempfile::tempdir().unwrap(), ollama_port, llama_port, ollama_socket, llama_socket }
+        Machine {
+            home: tempfile::tempdir().unwrap(),
+            ollama_port: ReservedPort::any(),
+            llama_port: ReservedPort::any(),
+        }
     }
 
     fn ollama_host(&self) -> String {
-        format!("127.0.0.1:{}", self.ollama_port)
+        self.ollama_port.address().to_string()
     }
 
     fn command(&self, arguments: &[&str]) -> Command {
@@ -50,7 +46,7 @@ impl Machine {
         }
         command.args(arguments).current_dir(home).env("XDG_CONFIG_HOME", home).env("XDG_DATA_HOME", home);
         command.env("OLLAMA_HOST", self.ollama_host()).env("OLLAMA_MODELS", home.join("models"));
-        command.env("LLAMA_ARG_PORT", self.llama_port.to_string());
+        command.env("LLAMA_ARG_PORT", self.llama_port.number().to_string());
         command
     }
 

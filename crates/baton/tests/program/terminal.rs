@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::{Machine, run};
 
 /// A llama.cpp server whose model counts the apples in the conversation, unless it is asked to refuse.
-fn serve_llama_cpp(machine: &mut Machine) {
+fn serve_llama_cpp(machine: &Machine) {
     let answer = async |Json(request): Json<Value>| {
         let said = request["messages"].to_string();
         if said.contains("please refuse") {
@@ -20,14 +20,14 @@ fn serve_llama_cpp(machine: &mut Machine) {
         .route("/v1/models", get(Json(json!({"data": [{"id": "counter"}]}))))
         .route("/v1/chat/completions", post(answer));
     let executor = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-    let listener = executor.block_on(async { machine.llama_socket.take().unwrap().listen(64).unwrap() });
+    let listener = executor.block_on(tokio::net::TcpListener::bind(machine.llama_port.address())).unwrap();
     std::thread::spawn(move || executor.block_on(axum::serve(listener, app).into_future()));
 }
 
 #[test]
 fn with_no_config_a_chat_goes_on_across_runs_and_a_one_shot_stands_alone() {
-    let mut machine = Machine::new();
-    serve_llama_cpp(&mut machine);
+    let machine = Machine::new();
+    serve_llama_cpp(&machine);
     assert_eq!(machine.baton(&[], "an apple\n").out, "1 apples\n");
     assert_eq!(machine.baton(&["chat", "-q", "an apple"], "").out, "1 apples\n");
     assert_eq!(machine.baton(&["chat"], "an apple\n").out, "2 apples\n");
@@ -40,8 +40,8 @@ fn with_no_config_a_chat_goes_on_across_runs_and_a_one_shot_stands_alone() {
 
 #[test]
 fn init_takes_the_model_on_this_machine_and_doctor_finds_it() {
-    let mut machine = Machine::new();
-    serve_llama_cpp(&mut machine);
+    let machine = Machine::new();
+    serve_llama_cpp(&machine);
     let init = machine.baton(&["init", "--provider", "local", "--platform", "none"], "");
     assert!(init.status == Some(0) && init.out.contains("counter answers"), "{init:?}");
     let doctor = machine.baton(&["doctor"], "");
@@ -50,9 +50,10 @@ fn init_takes_the_model_on_this_machine_and_doctor_finds_it() {
 }
 
 #[test]
+#[ignore = "needs an MCP server: scripts/test --all runs it"]
 fn the_doctor_lists_the_tools_of_a_real_mcp_server() {
-    let mut machine = Machine::new();
-    serve_llama_cpp(&mut machine);
+    let machine = Machine::new();
+    serve_llama_cpp(&machine);
     let config = "[mcp.git]\ncommand = 'mcp-server-git'\n[profiles.default]\nmcp = 'git'\n";
     std::fs::write(machine.home.path().join("baton.toml"), config).unwrap();
     let doctor = machine.baton(&["doctor"], "");
@@ -61,8 +62,9 @@ fn the_doctor_lists_the_tools_of_a_real_mcp_server() {
 
 #[test]
 fn an_export_carries_the_chat_to_another_store() {
-    let (mut old, new) = (Machine::new(), Machine::new());
-    serve_llama_cpp(&mut old);
+    let old = Machine::new();
+    let new = Machine::new();
+    serve_llama_cpp(&old);
     old.baton(&[], "an apple\n");
     let export = old.baton(&["export"], "").out;
     assert_eq!(new.baton(&["import"], &export).status, Some(0));

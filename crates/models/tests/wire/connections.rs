@@ -20,13 +20,16 @@ async fn a_connection_is_used_again_though_its_body_ends_after_the_reply() {
 
     assert_eq!(clients.complete(&request, &Screen::default()).await.unwrap().message.text, "Hi.");
     let tasks = || tokio::runtime::Handle::current().metrics().num_alive_tasks();
-    let (with_open_body, pause) = (tasks(), || tokio::time::sleep(Duration::from_millis(20)));
+    let with_open_body = tasks();
+    let pause = || tokio::time::sleep(Duration::from_millis(20));
     pause().await;
     drop(open);
-    // A task ends once the body is read, or the connection is dropped.
-    while tasks() >= with_open_body {
-        pause().await;
-    }
+    let a_task_ends = async {
+        while tasks() >= with_open_body {
+            pause().await;
+        }
+    };
+    tokio::time::timeout(Duration::from_secs(60), a_task_ends).await.expect("the body was neither read nor dropped");
     clients.complete(&request, &Screen::default()).await.unwrap();
     let seen = server.seen();
     assert_eq!(seen[0].peer, seen[1].peer);

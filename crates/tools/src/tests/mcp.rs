@@ -1,4 +1,4 @@
-//! Against real servers, which `scripts/test` obtains.
+//! Against real servers, which `scripts/test --all` obtains.
 
 use std::process::Stdio;
 use std::time::Duration;
@@ -10,11 +10,12 @@ async fn bench(servers: Value, timeout: u64) -> Bench {
     let mcp = McpServer::from_json(&json!({ "mcpServers": servers }).to_string()).unwrap();
     let b = Bench::with(|_, profile| (profile.mcp, profile.timeout) = (mcp, Duration::from_secs(timeout)));
     let warnings = b.tools.offer(&ProfileName::initial()).await.warnings;
-    assert!(!warnings.iter().any(|warning| warning.contains("MCP")), "run `scripts/test`: {warnings:?}");
+    assert!(!warnings.iter().any(|warning| warning.contains("MCP")), "run `scripts/test --all`: {warnings:?}");
     b
 }
 
 #[tokio::test]
+#[ignore = "needs an MCP server: scripts/test --all runs it"]
 async fn a_server_on_stdio_is_used_restarted_and_timed_out() {
     let start = "echo $$ > pid; exec mcp-server-everything";
     let env = json!({ "MODE": "fast-and-loose", "API_KEY": "0123456789" });
@@ -37,12 +38,14 @@ async fn a_server_on_stdio_is_used_restarted_and_timed_out() {
 }
 
 #[tokio::test]
+#[ignore = "needs an MCP server: scripts/test --all runs it"]
 async fn a_server_over_http_is_used_across_its_restart() {
-    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let reserved = baton_bot_tests::ReservedPort::any();
+    let port = reserved.number();
     let start = async || {
         let mut command = tokio::process::Command::new("mcp-server-everything");
         command.arg("streamableHttp").env("PORT", port.to_string()).kill_on_drop(true);
-        let server = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().expect("run `scripts/test`");
+        let server = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().expect("run `scripts/test --all`");
         until("the server", async || tokio::net::TcpStream::connect(("127.0.0.1", port)).await.is_ok()).await;
         server
     };
@@ -62,6 +65,7 @@ async fn a_server_over_http_is_used_across_its_restart() {
 }
 
 #[tokio::test]
+#[ignore = "needs an MCP server: scripts/test --all runs it"]
 async fn the_git_servers_tools_get_names_that_every_provider_accepts() {
     let b = bench(json!({ "a long name, with odd marks ✓": { "command": "mcp-server-git" } }), 60).await;
     b.sh("git init -q && touch new.txt").await;

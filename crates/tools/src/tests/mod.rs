@@ -1,5 +1,6 @@
 //! The tools, through their traits, on real folders and with real programs.
 
+mod catalog;
 mod files;
 mod git;
 mod mcp;
@@ -32,12 +33,10 @@ impl Bench {
 
     fn with(adjust: impl FnOnce(&mut Options, &mut ProfileOptions)) -> Bench {
         let folder = tempfile::tempdir().unwrap();
-        let launcher = std::env::current_exe().unwrap().parent().unwrap().with_file_name("examples/launcher");
-        assert!(launcher.exists(), "run `cargo test` without `--lib`, so that it builds the example");
         let mut options = Options {
             data_dir: folder.path().join("data"),
             hidden: vec![folder.path().join("baton.toml")],
-            launcher: Some(launcher),
+            launcher: Some(baton_bot_tests::program::example("launcher")),
             ..Options::default()
         };
         let mut profile = ProfileOptions { workspace: Some(folder.path().join("work")), ..ProfileOptions::default() };

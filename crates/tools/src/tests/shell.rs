@@ -97,11 +97,10 @@ async fn a_background_job_lasts_until_it_is_stopped_or_its_session_ends() {
 
 #[tokio::test]
 async fn approval_follows_the_profile_and_the_sandbox() {
-    use crate::catalog::Tool;
     for (approval, asks) in
         [(Approval::Ask, [true, true]), (Approval::Sandboxed, [false, true]), (Approval::Never, [false, false])]
     {
-        assert_eq!([true, false].map(|sandboxed| Tool::Shell.spec(approval, sandboxed).needs_approval), asks);
+        assert_eq!([true, false].map(|sandboxed| approval.asks(sandboxed)), asks);
     }
     let offer = Bench::new().tools.offer(&ProfileName::initial()).await;
     assert!(offer.tools.iter().any(|tool| tool.name == "shell" && tool.trusted_only && !tool.read_only));

@@ -3,17 +3,13 @@ use std::sync::Arc;
 
 use baton_bot_slack::Delivery;
 use baton_bot_telegram::Webhook;
-use baton_bot_tests::{Platform, slack, telegram};
+use baton_bot_tests::{Platform, ReservedPort, slack, telegram};
 use ring::hmac;
 use serde_json::json;
 
 use super::bench::{ANA, Bench, command, slack_options, telegram_options};
 
 const SECRET: &str = "a-webhook-secret";
-
-fn free_address() -> SocketAddr {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap()
-}
 
 async fn post(to: SocketAddr, headers: &[(&str, &str)], body: &str) -> (u16, String) {
     let request = baton_bot_wire::http::client().post(format!("http://{to}/hook")).body(body.to_owned());
@@ -25,7 +21,9 @@ async fn post(to: SocketAddr, headers: &[(&str, &str)], body: &str) -> (u16, Str
 #[tokio::test]
 async fn telegram_needs_its_secret_and_is_answered_once_the_update_is_stored() {
     let (mut bench, server) = Bench::telegram(None).await;
-    let (polling, listen) = (bench.adapter.clone(), free_address());
+    let polling = bench.adapter.clone();
+    let port = ReservedPort::any();
+    let listen = port.address();
     let webhook = Some(Webhook { url: "https://bot.example/hook".into(), listen, secret: SECRET.into() });
     let options = baton_bot_telegram::Options { webhook, ..telegram_options(&server.url, telegram::TOKEN) };
     bench.adapter = Arc::new(baton_bot_telegram::Telegram::new(options));
@@ -70,7 +68,8 @@ async fn slack_listening_on(listen: SocketAddr) -> Bench {
 
 #[tokio::test]
 async fn slack_needs_a_fresh_signature_for_events_commands_and_presses() {
-    let listen = free_address();
+    let port = ReservedPort::any();
+    let listen = port.address();
     let mut bench = slack_listening_on(listen).await;
     bench.start().await;
     let challenge = json!({ "type": "url_verification", "challenge": "abc" }).to_string();

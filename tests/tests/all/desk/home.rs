@@ -9,6 +9,7 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::sse::{Event, Sse};
 use axum::response::{IntoResponse, Response};
 use axum::{Json, Router};
+use baton_bot_tests::program;
 use futures::StreamExt;
 use pty_process::blocking::Command;
 use serde_json::{Value, json};
@@ -92,10 +93,8 @@ impl Home {
         self.write("baton.toml", &format!("[models.main]\n{model}\n{more}"));
     }
 
-    /// `cargo test --workspace` builds the binary.
     pub fn command(&self, words: &str) -> Command {
-        let baton = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join("baton");
-        let command = Command::new(baton).args(words.split(' ')).current_dir(&self.folder).env_clear();
+        let command = Command::new(program::baton()).args(words.split(' ')).current_dir(&self.folder).env_clear();
         command.env("HOME", self.folder.path()).env("PATH", "/usr/bin:/bin").envs(self.variables.clone())
     }
 

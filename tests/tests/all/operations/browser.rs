@@ -2,6 +2,7 @@
 
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
 use baton_bot_tests::eventually;
 use futures::{SinkExt, StreamExt};
@@ -32,7 +33,8 @@ impl Browser {
             command.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
             command.stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn().ok()
         };
-        let process = NAMES.into_iter().find_map(start).expect("no Chromium is on the PATH: scripts/test obtains one");
+        let process =
+            NAMES.into_iter().find_map(start).expect("no Chromium is on the PATH: scripts/test --all obtains one");
         let note = profile.path().join("DevToolsActivePort");
         let port = || Some(std::fs::read_to_string(&note).ok()?.split_once('\n')?.0.to_owned());
         let port = eventually(port, || "Chromium did not start".into()).await;
@@ -48,7 +50,8 @@ impl Browser {
         let request = json!({ "id": self.last_id, "method": method, "params": params });
         self.socket.send(Message::text(request.to_string())).await.unwrap();
         loop {
-            let message = self.socket.next().await.unwrap().unwrap();
+            let next = tokio::time::timeout(Duration::from_secs(60), self.socket.next()).await;
+            let message = next.expect("Chromium does not answer").unwrap().unwrap();
             let mut answer: Value = serde_json::from_str(message.to_text().unwrap()).unwrap();
             if answer["id"] == self.last_id {
                 return answer["result"].take();

@@ -10,6 +10,7 @@ const ANNOUNCED: &str = "The dashboard is at ";
 const MARKUP: &str = "<img src=x onerror=alert(1)>";
 
 #[tokio::test]
+#[ignore = "needs a browser: scripts/test --all runs it"]
 async fn a_browser_watches_steers_and_stops_children_and_reads_briefs() {
     let site = Site::new().await;
     let bot = site.start(RUN);
