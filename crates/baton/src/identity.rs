@@ -50,7 +50,8 @@ mod tests {
     fn an_id_comes_back_after_a_restart_and_is_never_shared() {
         let folder = tempfile::tempdir().unwrap();
         let claim = || Identity::claim(folder.path(), "terminal").unwrap();
-        let (first, second) = (claim(), claim());
+        let first = claim();
+        let second = claim();
         assert_ne!(first.id, second.id);
         let id = first.id.clone();
         drop(first);

@@ -2,10 +2,11 @@
 
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use baton_bot_core::secrets::Redactor;
+use parking_lot::Mutex;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::SubscriberExt;
@@ -39,36 +40,33 @@ impl Log {
     }
 
     pub fn mask(&self, secrets: &[String]) {
-        self.sink().redactor = Redactor::new(secrets.to_vec());
+        self.0.lock().redactor = Redactor::new(secrets.to_vec());
     }
 
     /// Makes this the process's log. `usual` holds unless `BATON_LOG` names a level.
     pub fn install(&self, usual: LevelFilter, environment: &Environment) -> Result<()> {
         let level = environment.get("BATON_LOG").map_or(Ok(usual), str::parse).context("BATON_LOG is not a level")?;
         let filter = Targets::new().with_default(level.min(LevelFilter::WARN)).with_target("baton", level);
-        let lines = fmt::layer().with_writer(Mutex::new(self.clone()));
+        let log = self.clone();
+        let lines = fmt::layer().with_writer(move || log.clone());
         let lines = match environment.get("BATON_LOG_FORMAT") {
             Some("json") => lines.json().boxed(),
             _ => lines.with_target(false).boxed(),
         };
         Ok(tracing_subscriber::registry().with(lines).with(filter).try_init()?)
     }
-
-    fn sink(&self) -> MutexGuard<'_, Sink> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 /// Each write is one whole event, so no secret is split between two.
 impl Write for Log {
     fn write(&mut self, event: &[u8]) -> io::Result<usize> {
-        let Sink { to, redactor } = &mut *self.sink();
+        let Sink { to, redactor } = &mut *self.0.lock();
         to.write_all(redactor.text(&String::from_utf8_lossy(event)).as_bytes())?;
         Ok(event.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.sink().to.flush()
+        self.0.lock().to.flush()
     }
 }
 
@@ -81,7 +79,7 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         let log = Log::to_file(file.path()).unwrap();
         log.mask(&["123:token".into()]);
-        let subscriber = tracing_subscriber::registry().with(fmt::layer().with_writer(Mutex::new(log)));
+        let subscriber = tracing_subscriber::registry().with(fmt::layer().with_writer(move || log.clone()));
         tracing::subscriber::with_default(subscriber, || tracing::error!(url = "/bot123:token/getMe", "failed"));
         assert!(std::fs::read_to_string(file.path()).unwrap().contains("/bot[secret]/getMe"));
     }

@@ -62,7 +62,8 @@ impl Bot {
         for warning in store.warnings().await.unwrap_or_default() {
             tracing::warn!("{warning}");
         }
-        let (models, kit) = (Arc::new(ModelClients::new(&config.models)), Kit::new(&config)?);
+        let models = Arc::new(ModelClients::new(&config.models));
+        let kit = Kit::new(&config)?;
         let parts = Parts {
             store: store.clone(),
             models: models.clone(),
@@ -127,7 +128,8 @@ impl Kit {
         join_all(profiles.map(async |(name, profile)| {
             let offer = self.toolbox.offer(name).await;
             offer.warnings.iter().for_each(|warning| tracing::warn!("profile {name}: {warning}"));
-            (profile.tools, profile.skills) = (offer.tools, offer.skills);
+            profile.tools = offer.tools;
+            profile.skills = offer.skills;
         }))
         .await;
         settings

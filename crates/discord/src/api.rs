@@ -123,7 +123,8 @@ impl Api {
         let broken = |error| Error::Other(http::transport_error(error));
         let request = request.build(&self.client, self.authorization.expose_secret(), Some(&self.origin));
         let response = request.map_err(unsendable)?.timeout(within).send().await.map_err(broken)?;
-        let (status, retry_after) = (response.status(), number(&response, "retry-after"));
+        let status = response.status();
+        let retry_after = number(&response, "retry-after");
         if number(&response, "x-ratelimit-remaining") == Some(0.0) {
             self.close(limit.clone(), number(&response, "x-ratelimit-reset-after"));
         }

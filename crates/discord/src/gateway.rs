@@ -132,7 +132,8 @@ impl Shard<'_> {
             return self.converse(socket, packet(Opcode::Resume, resume)).await;
         }
 
-        (self.session, self.sequence) = (None, None);
+        self.session = None;
+        self.sequence = None;
         let mut turn = next_identify.lock().await;
         if *turn > Instant::now() {
             sleep_until(*turn).await;
@@ -158,7 +159,9 @@ impl Shard<'_> {
             heartbeat_interval: u32,
         }
         // Until Discord's hello, this is the time-out for it.
-        let (mut interval, mut next_beat, mut answered) = (ANSWER_WITHIN, Instant::now() + ANSWER_WITHIN, false);
+        let mut interval = ANSWER_WITHIN;
+        let mut next_beat = Instant::now() + ANSWER_WITHIN;
+        let mut answered = false;
         loop {
             let frame = tokio::select! {
                 frame = socket.next() => frame,
@@ -181,7 +184,8 @@ impl Shard<'_> {
                 Opcode::Hello => {
                     let hello: Hello = heard.body().ok_or_else(|| dropped("Discord's hello cannot be read"))?;
                     interval = Duration::from_millis(hello.heartbeat_interval.into());
-                    (next_beat, answered) = (Instant::now() + interval.mul_f64(fastrand::f64()), true);
+                    next_beat = Instant::now() + interval.mul_f64(fastrand::f64());
+                    answered = true;
                     socket.say(greeting.clone()).await?;
                 }
                 Opcode::Heartbeat => socket.say(packet(Opcode::Heartbeat, json!(self.sequence))).await?,

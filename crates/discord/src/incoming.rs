@@ -80,7 +80,8 @@ impl Discord {
         let mut ids = attachment.source.split('/');
         let mut next = || ids.next().unwrap_or_default();
         let route = Route::ChannelMessage { channel_id: snowflake(next())?, message_id: snowflake(next())? };
-        let (id, message): (discord::AttachmentId, Message) = (snowflake(next())?, self.api.get(route).await?);
+        let id: discord::AttachmentId = snowflake(next())?;
+        let message: Message = self.api.get(route).await?;
         let file = files(&message).find(|file| file.id == id);
         let url = file.ok_or_else(|| SendError::Refused("the file was removed".into()))?.url.clone();
         http::download(self.api.client.get(url), max_bytes).await

@@ -126,7 +126,8 @@ impl Discord {
             bot_id: Option<UserId>,
         }
         let ask = async {
-            let (me, roles) = (self.me().await?.id, self.api.get::<Vec<Role>>(Route::GuildRoles { guild_id }).await?);
+            let me = self.me().await?.id;
+            let roles = self.api.get::<Vec<Role>>(Route::GuildRoles { guild_id }).await?;
             Ok(roles.iter().find(|role| role.tags.as_ref().is_some_and(|tags| tags.bot_id == Some(me))).map(|it| it.id))
         };
         self.known.our_roles.get_or_fetch(guild_id, ask).await

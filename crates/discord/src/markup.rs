@@ -65,7 +65,8 @@ fn styled(span: &Span, words: &str) -> String {
 
 /// Leaves no more than `most` backticks in a row.
 fn part_backticks(code: &str, most: usize) -> String {
-    let (mut parted, mut run) = (String::with_capacity(code.len()), 0);
+    let mut parted = String::with_capacity(code.len());
+    let mut run = 0;
     for c in code.chars() {
         run = if c == '`' { run + 1 } else { 0 };
         if run > most {
@@ -79,9 +80,11 @@ fn part_backticks(code: &str, most: usize) -> String {
 
 pub fn escape(text: &str) -> String {
     let in_word = |c: char| c.is_ascii_alphanumeric();
-    let (mut escaped, mut starts_line) = (String::with_capacity(text.len()), true);
+    let mut escaped = String::with_capacity(text.len());
+    let mut starts_line = true;
     for (at, c) in text.char_indices() {
-        let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
+        let before = &text[..at];
+        let after = &text[at + c.len_utf8()..];
         let is_mark = match c {
             '\\' | '*' | '~' | '`' | '|' | '<' | '[' => true,
             '_' => !(before.ends_with(in_word) && after.starts_with(in_word)),

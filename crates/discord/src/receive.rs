@@ -77,7 +77,8 @@ impl Feed for Receiver<'_> {
                 let (Some(line), Some((user, nick))) = (interaction.line(), interaction.sender()) else {
                     return Ok(None);
                 };
-                let (key, channel) = (interaction.id.to_string(), self.channel(interaction).await?);
+                let key = interaction.id.to_string();
+                let channel = self.channel(interaction).await?;
                 let body = Body::Command { line, quote: None, attachments: Vec::new() };
                 discord.incoming(key, &channel, discord.person(user, nick), body).await.map(Some)
             }
@@ -103,7 +104,9 @@ impl Feed for Receiver<'_> {
     }
 
     async fn missed(&self, place: &PlaceId, after: &str) -> Result<Vec<Incoming>, SendError> {
-        let (id, mut after, mut events) = (channel_of(place)?, snowflake(after)?, Vec::new());
+        let id = channel_of(place)?;
+        let mut after = snowflake(after)?;
+        let mut events = Vec::new();
         for _ in 0..MOST_PAGES {
             let page = self.discord.api.history(id, Some(("after", after)), PAGE).await?;
             for message in page.iter().filter(|message| is_a_persons(message)) {

@@ -49,7 +49,9 @@ impl Slack {
         bound: (&str, Option<&str>),
         enough: impl Fn(&[Message]) -> bool,
     ) -> Result<(Vec<Message>, bool), Error> {
-        let (mut messages, mut cursor, mut complete) = (Vec::new(), None::<String>, false);
+        let mut messages = Vec::new();
+        let mut cursor = None::<String>;
+        let mut complete = false;
         for _ in 0..MOST_PAGES {
             let page = self.page(place, &[bound, ("limit", Some(PAGE)), ("cursor", cursor.as_deref())]).await?;
             cursor = Some(page.response_metadata.next_cursor).filter(|cursor| !cursor.is_empty());

@@ -109,7 +109,8 @@ impl Slack {
             said.attachments.extend(self.attachments(&shared.files).await);
             let text = self.as_typed(shared.text.as_deref().unwrap_or_default(), me).await;
             if said.text.is_empty() {
-                (said.text, said.forwarded) = (text, true);
+                said.text = text;
+                said.forwarded = true;
             } else {
                 said.quote = Some(Quote {
                     id: MessageId::new(shared.ts.as_str().unwrap_or_default()),
@@ -190,7 +191,8 @@ impl Slack {
     /// Undoes Slack's escapes and `<…>` sequences, and takes our own name out.
     pub(crate) async fn as_typed(&self, text: &str, me: &Me) -> String {
         let mut pieces = text.split('<');
-        let (mut typed, mut named) = (pieces.next().unwrap_or_default().to_owned(), 0);
+        let mut typed = pieces.next().unwrap_or_default().to_owned();
+        let mut named = 0;
         for piece in pieces {
             let Some((sequence, rest)) = piece.split_once('>') else {
                 typed += &format!("<{piece}");

@@ -54,7 +54,9 @@ pub async fn run(api: &Api, app_token: &SecretString, intake: &dyn Intake, arriv
 /// Returns Slack's reason for ending the socket.
 async fn converse(url: &str, intake: &dyn Intake, arrivals: &Arrivals) -> Result<String, SendError> {
     let mut socket = Socket::open(url).await?;
-    let (mut waiting, mut pinged, mut farewell) = (FuturesOrdered::new(), false, None);
+    let mut waiting = FuturesOrdered::new();
+    let mut pinged = false;
+    let mut farewell = None;
     loop {
         if let Some(reason) = farewell.take_if(|_| waiting.is_empty()) {
             return Ok(reason);

@@ -14,10 +14,12 @@ use crate::receive::{Arrivals, offer};
 
 pub async fn run(listen: SocketAddr, secret: &SecretString, intake: &dyn Intake, arrivals: &Arrivals) -> Rejected {
     arrivals.send(Arrival::Gap).await.ok();
-    let (verifier, arrivals) = (Verifier::new(&secret.expose_secret().into()), arrivals.clone());
+    let verifier = Verifier::new(&secret.expose_secret().into());
+    let arrivals = arrivals.clone();
     let hook = axum::routing::post(|headers: HeaderMap, body: String| async move {
         let header = |name| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
-        let (signature, time) = (header(Verifier::SLACK_SIGNED_HASH_HEADER), header(Verifier::SLACK_SIGNED_TIMESTAMP));
+        let signature = header(Verifier::SLACK_SIGNED_HASH_HEADER);
+        let time = header(Verifier::SLACK_SIGNED_TIMESTAMP);
         // This also refuses a request that is more than five minutes old.
         verifier.verify(signature, &body, time).map_err(|_| StatusCode::UNAUTHORIZED)?;
         let payload = payload(&body).ok_or(StatusCode::BAD_REQUEST)?;

@@ -133,7 +133,9 @@ impl Reader {
         };
         // By hand, since teloxide panics on an entity that does not fit its text.
         let units: Vec<u16> = typed.encode_utf16().collect();
-        let (mut text, mut copied, mut mentions_us) = (String::new(), 0, false);
+        let mut text = String::new();
+        let mut copied = 0;
+        let mut mentions_us = false;
         for entity in message.entities().or(message.caption_entities()).unwrap_or_default() {
             let end = entity.offset.saturating_add(entity.length);
             let (Some(before), Some(within)) = (units.get(copied..entity.offset), units.get(entity.offset..end)) else {
@@ -151,7 +153,8 @@ impl Reader {
                 _ => continue,
             };
             text += &(String::from_utf16_lossy(before) + &shown);
-            (copied, mentions_us) = (end, mentions_us || is_us);
+            copied = end;
+            mentions_us = mentions_us || is_us;
         }
         text += &String::from_utf16_lossy(&units[copied..]);
         (text.trim().to_owned(), mentions_us)
@@ -160,7 +163,8 @@ impl Reader {
     fn quote(&self, message: &Message) -> Option<Quote> {
         // Every plain message in a topic is shown as a reply to the topic's first.
         let Some(original) = message.reply_to_message().filter(|it| it.forum_topic_created().is_none()) else {
-            let (author, text) = ("someone in another chat or topic".into(), message.quote()?.text.clone());
+            let author = "someone in another chat or topic".into();
+            let text = message.quote()?.text.clone();
             return Some(Quote { id: MessageId::default(), ours: false, author, text });
         };
         let author = self.person(original.from.as_ref()?, original.sender_chat.as_ref());

@@ -63,7 +63,8 @@ pub fn disarm(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for (at, c) in text.char_indices() {
         safe.push(c);
-        let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
+        let before = &text[..at];
+        let after = &text[at + c.len_utf8()..];
         let starts_name = || !before.ends_with(in_name) && after.chars().next().is_none_or(in_name);
         let in_path = || before.ends_with('/') || after.trim_start_matches(in_name).starts_with('/');
         let ends_scheme = || {

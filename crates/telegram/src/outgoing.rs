@@ -58,7 +58,8 @@ pub async fn send(api: &Api, message: &Outgoing<'_>) -> Result<MessageId, SendEr
 }
 
 pub async fn edit(api: &Api, id: &MessageId, message: &Outgoing<'_>) -> Result<(), SendError> {
-    let ((chat, _), id) = (address(message.place)?, tg::MessageId(number(id.as_str())?));
+    let (chat, _) = address(message.place)?;
+    let id = tg::MessageId(number(id.as_str())?);
     let attempt = |Text { text, parse_mode, entities }| async move {
         let payload = EditMessageText {
             parse_mode,

@@ -134,7 +134,9 @@ impl Receiver {
         }
         self.note_webhook(Some("set")).await;
 
-        let (intake, receiver, secret) = (self.intake.clone(), Arc::new(self), webhook.secret.clone());
+        let intake = self.intake.clone();
+        let receiver = Arc::new(self);
+        let secret = webhook.secret.clone();
         let hook = axum::routing::post(|headers: HeaderMap, update: String| async move {
             let given = headers.get("x-telegram-bot-api-secret-token").filter(|given| !given.is_empty());
             if !given.is_some_and(|given| given.as_bytes().ct_eq(secret.expose_secret().as_bytes()).into()) {

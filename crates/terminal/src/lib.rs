@@ -9,5 +9,5 @@ mod shown;
 
 pub use lines::{Format, Input, Lines};
 pub use screen::{Child, Roster, Screen, Tty};
-pub use seat::{Seat, platform, realm};
+pub use seat::{Seat, platform, platform_id};
 pub use shown::Shown;

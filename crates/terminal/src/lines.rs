@@ -142,12 +142,12 @@ mod tests {
     use super::*;
 
     #[derive(Default)]
-    struct Inbox(std::sync::Mutex<Vec<String>>);
+    struct Inbox(parking_lot::Mutex<Vec<String>>);
 
     #[async_trait]
     impl Intake for Inbox {
         async fn accept(&self, event: Incoming) -> Result<(), StoreError> {
-            self.0.lock().unwrap().push(match event.body {
+            self.0.lock().push(match event.body {
                 Body::Message(said) => format!("said {}", said.text),
                 Body::Command { line, .. } => format!("command {line}"),
                 Body::Moved(chat) => format!("moved {chat}"),
@@ -173,12 +173,10 @@ mod tests {
     #[tokio::test]
     async fn each_line_is_a_message_or_a_command_until_the_input_ends() {
         let typed = b"\xef\xbb\xbf/agents stop 1\r\n\n/etc/hosts is empty\ncaf\xe9";
-        let (terminal, inbox) = (
-            Lines::new(Seat::new("a"), Input::lines(&typed[..]), tokio::io::sink(), Format::Text),
-            Arc::new(Inbox::default()),
-        );
+        let terminal = Lines::new(Seat::new("a"), Input::lines(&typed[..]), tokio::io::sink(), Format::Text);
+        let inbox = Arc::new(Inbox::default());
         terminal.receive(inbox.clone()).await.unwrap();
-        assert_eq!(*inbox.0.lock().unwrap(), ["command agents stop 1", "said /etc/hosts is empty", "said caf\u{fffd}"]);
+        assert_eq!(*inbox.0.lock(), ["command agents stop 1", "said /etc/hosts is empty", "said caf\u{fffd}"]);
     }
 
     #[tokio::test]

@@ -20,12 +20,12 @@ pub(crate) const CAPABILITIES: Capabilities = Capabilities {
 };
 
 /// What all terminals are listed under in the settings.
-pub fn realm() -> AdapterId {
+pub fn platform_id() -> AdapterId {
     AdapterId::new("terminal")
 }
 
 pub(crate) fn person() -> UserId {
-    UserId { realm: realm(), id: PERSON.into() }
+    UserId { realm: platform_id(), id: PERSON.into() }
 }
 
 /// Whoever can start the program is an admin.
@@ -42,7 +42,7 @@ pub struct Seat {
 impl Seat {
     /// The same `id` finds the same conversation again.
     pub fn new(id: &str) -> Self {
-        let adapter = AdapterId::new(format!("{}~{id}", realm()));
+        let adapter = AdapterId::new(format!("{}~{id}", platform_id()));
         Seat { place: PlaceId { adapter, chat: ChatId::new("local"), thread: None } }
     }
 

@@ -64,7 +64,8 @@ pub fn page(folder: &Folder, path: &str, line: Option<u64>, offset: Option<u64>)
         let character = bytes.iter().rposition(|byte| byte & 0xc0 != 0x80).filter(|at| *at > 0);
         bytes.truncate(line_end.or(character).unwrap_or(bytes.len()));
     }
-    let (mut text, end) = (text_of(&bytes), start + bytes.len() as u64);
+    let mut text = text_of(&bytes);
+    let end = start + bytes.len() as u64;
     if end < size {
         let _ = write!(text, "\n[{end} of {size} bytes so far. For more, call again with offset={end}]");
     } else if text.is_empty() {
@@ -186,7 +187,8 @@ impl SearchFiles {
     fn search(self, folder: &Folder) -> Result<String, DiskError> {
         let pattern = regex_lite::Regex::new(&self.pattern)
             .map_err(|error| DiskError::Failed(format!("the pattern is not a regular expression: {error}")))?;
-        let (mut found, began) = (Findings::default(), Instant::now());
+        let mut found = Findings::default();
+        let began = Instant::now();
         let flow = folder.walk(&self.path.unwrap_or_default(), |name| {
             let bytes = folder.read(name, TEXT_BYTES).ok().flatten().filter(|bytes| !bytes.contains(&0));
             for (number, line) in (1..).zip(text_of(&bytes.unwrap_or_default()).lines()) {

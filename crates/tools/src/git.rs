@@ -108,7 +108,8 @@ impl<'a> Git<'a> {
         let jail = self.jail.check().is_ok().then_some(&self.jail);
         let mut process =
             program.start(self.layout.options.launcher.as_deref(), &self.root, jail).map_err(failed("git"))?;
-        let (mut output, mut errors) = (Capture::default(), Capture::default());
+        let mut output = Capture::default();
+        let mut errors = Capture::default();
         let stdout = drain(process.stdout.take(), |bytes| output.add(bytes));
         let stderr = drain(process.stderr.take(), |bytes| errors.add(bytes));
         match tokio::time::timeout(TIMEOUT, async { tokio::join!(stdout, stderr, process.wait()).2 }).await {
@@ -133,7 +134,8 @@ impl<'a> Git<'a> {
     async fn diff(&self, call: GitDiff) -> Result<String, DiskError> {
         let given =
             |text: Option<String>, otherwise: &str| text.filter(|text| !text.is_empty()).unwrap_or(otherwise.into());
-        let (base, path) = (self.commit(&given(call.base, "HEAD")).await?, given(call.path, "."));
+        let base = self.commit(&given(call.base, "HEAD")).await?;
+        let path = given(call.path, ".");
         let mut text = self.run(&[&DIFF[..], &[&base, "--", &path]].concat()).await?;
         let untracked = self.run(&["ls-files", "--others", "--exclude-standard", "--", &path]).await?;
         if !untracked.is_empty() {
@@ -171,7 +173,8 @@ impl<'a> Worktree<'a> {
         if !fs::try_exists(layout.root(&base)?.join(".git")).await.unwrap_or(false) {
             return Ok(None);
         }
-        let (mut main, folder) = (Git::open(layout, &base).await?, layout.root(workspace)?);
+        let mut main = Git::open(layout, &base).await?;
+        let folder = layout.root(workspace)?;
         main.jail.writable.push(folder.clone());
         Ok(Some(Worktree {
             main,

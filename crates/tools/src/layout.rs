@@ -62,7 +62,8 @@ impl Layout {
 
     /// The root, made if need be. A worktree is not: work in an empty folder would be in no branch.
     pub async fn ready(&self, workspace: &Workspace) -> Result<PathBuf, DiskError> {
-        let (root, is_worktree) = (self.root(workspace)?, workspace.worktree.is_some());
+        let root = self.root(workspace)?;
+        let is_worktree = workspace.worktree.is_some();
         off_thread(move || match is_worktree && !root.exists() {
             true => Err(DiskError::Failed("the worktree is gone".into())),
             false => make(&root).map(|()| root),

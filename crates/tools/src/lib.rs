@@ -43,7 +43,3 @@ async fn off_thread<T: Send + 'static>(
 ) -> Result<T, DiskError> {
     tokio::task::spawn_blocking(work).await.map_err(|error| DiskError::Failed(error.to_string()))?
 }
-
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}

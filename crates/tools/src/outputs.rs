@@ -68,7 +68,8 @@ impl Capture {
 
 /// Hands all that a stream yields to `take`, piece by piece.
 pub async fn drain(stream: Option<impl AsyncRead + Unpin>, mut take: impl FnMut(&[u8])) {
-    let (Some(mut stream), mut piece) = (stream, vec![0; 16 * 1024]) else { return };
+    let Some(mut stream) = stream else { return };
+    let mut piece = vec![0; 16 * 1024];
     while let Ok(length @ 1..) = stream.read(&mut piece).await {
         take(&piece[..length]);
     }
@@ -81,7 +82,8 @@ pub async fn fit(text: String, folder: PathBuf) -> String {
     }
     let head = text[..text.floor_char_boundary(SHOWN_BYTES)].to_owned();
     let tail = text[text.ceil_char_boundary(text.len() - SHOWN_BYTES)..].to_owned();
-    let (offset, omitted) = (head.len(), text.len() - head.len() - tail.len());
+    let offset = head.len();
+    let omitted = text.len() - head.len() - tail.len();
     let store = move |folder: &Folder| {
         let id = format!("out-{:012x}", fastrand::u64(..1 << 48));
         folder.prune(OUTPUTS_PER_SPACE - 1);

@@ -2,17 +2,18 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use baton_bot_core::ids::SessionId;
 use baton_bot_core::ports::tools::{ToolJob, ToolOutput};
+use parking_lot::Mutex;
 use tokio::task::JoinHandle;
 
 use crate::layout::{self, Layout};
 use crate::outputs::{Capture, drain};
 use crate::tool::{Call, Tool, arguments};
-use crate::{Failure, Group, Process, ProfileOptions, Program, Secret, WebOptions, lock, off_thread};
+use crate::{Failure, Group, Process, ProfileOptions, Program, Secret, WebOptions, off_thread};
 
 const LONGEST: Duration = Duration::from_secs(3600);
 const JOBS_PER_SESSION: usize = 8;
@@ -96,9 +97,10 @@ struct Progress {
 
 impl Shells {
     async fn run(&self, layout: &Layout, job: &ToolJob, call: RunCommand) -> Result<ToolOutput, Failure> {
-        let (profile, root) = (layout.profile(&job.workspace.profile)?, layout.ready(&job.workspace).await?);
+        let profile = layout.profile(&job.workspace.profile)?;
+        let root = layout.ready(&job.workspace).await?;
         let scratch = layout.home(&job.workspace.space)?.join("shells").join(layout::file_name(job.session.short())?);
-        lock(&self.0).entry(job.session.clone()).or_default().scratch.clone_from(&scratch);
+        self.0.lock().entry(job.session.clone()).or_default().scratch.clone_from(&scratch);
         let made = scratch.clone();
         off_thread(move || layout::make(&made)).await?;
 
@@ -126,7 +128,7 @@ impl Shells {
     }
 
     fn keep(&self, session: &SessionId, start: impl FnOnce() -> Result<Job, Failure>) -> Result<ToolOutput, Failure> {
-        let mut shells = lock(&self.0);
+        let mut shells = self.0.lock();
         let shell = shells.get_mut(session).ok_or_else(|| Failure("the session has ended".into()))?;
         if shell.jobs.len() >= JOBS_PER_SESSION {
             return Err(Failure(format!("too many background jobs: stop one of {:?}", shell.jobs.keys())));
@@ -138,7 +140,8 @@ impl Shells {
 
     fn job(&self, session: &SessionId, call: ShellJob) -> Result<ToolOutput, Failure> {
         let unknown = || Failure(format!("there is no job {}: it has ended, or Baton has restarted", call.job));
-        let (mut shells, stop) = (lock(&self.0), call.stop == Some(true));
+        let mut shells = self.0.lock();
+        let stop = call.stop == Some(true);
         let jobs = &mut shells.get_mut(session).ok_or_else(unknown)?.jobs;
         let (output, ended) =
             jobs.get(&call.job).ok_or_else(unknown)?.report(if stop { "Stopped" } else { "Still running" });
@@ -150,7 +153,9 @@ impl Shells {
 
     /// Ends the shells that `which` picks by session and scratch folder.
     pub async fn close(&self, which: impl Fn(&SessionId, &Path) -> bool) {
-        let scratches: Vec<_> = lock(&self.0)
+        let scratches: Vec<_> = self
+            .0
+            .lock()
             .extract_if(|session, shell| which(session, &shell.scratch))
             .map(|(_, shell)| shell.scratch)
             .collect();
@@ -187,17 +192,18 @@ impl Job {
         let progress = Arc::<Mutex<Progress>>::default();
         let shared = progress.clone();
         let task = tokio::spawn(async move {
-            let add = |bytes: &[u8]| lock(&shared).output.add(bytes);
-            let (stdout, stderr) = (process.stdout.take(), process.stderr.take());
+            let add = |bytes: &[u8]| shared.lock().output.add(bytes);
+            let stdout = process.stdout.take();
+            let stderr = process.stderr.take();
             let ((), (), exit_code) = tokio::join!(drain(stdout, add), drain(stderr, add), process.wait());
-            lock(&shared).exit_code = Some(exit_code);
+            shared.lock().exit_code = Some(exit_code);
         });
         Job { program, progress, task }
     }
 
     /// The output since the last report, and whether the command has ended.
     fn report(&self, if_running: &str) -> (ToolOutput, bool) {
-        let mut progress = lock(&self.progress);
+        let mut progress = self.progress.lock();
         let text = self.program.redact(std::mem::take(&mut progress.output).into_text());
         let state = progress.exit_code.map_or(if_running.to_owned(), |code| format!("Exit code {code}"));
         let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };

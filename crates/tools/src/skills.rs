@@ -70,7 +70,8 @@ async fn read(folders: &[PathBuf], call: ReadSkill) -> Result<String, DiskError>
 
 /// The skills by name, where the first of a name wins, and why any other was left out.
 fn find(folders: &[PathBuf]) -> (BTreeMap<String, Found>, Vec<String>) {
-    let (mut skills, mut warnings) = (BTreeMap::new(), Vec::new());
+    let mut skills = BTreeMap::new();
+    let mut warnings = Vec::new();
     for folder in folders {
         let mut candidates: Vec<_> =
             folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();

@@ -19,17 +19,20 @@ const NAME_BYTES: usize = 100;
 #[async_trait]
 impl Workspaces for Toolbox {
     async fn read(&self, workspace: &Workspace, path: &str, max_bytes: u64) -> Result<Option<Vec<u8>>, DiskError> {
-        let (root, path) = (self.layout.root(workspace)?, path.to_owned());
+        let root = self.layout.root(workspace)?;
+        let path = path.to_owned();
         off_thread(move || read_file(root, &path, max_bytes)).await
     }
 
     async fn write(&self, workspace: &Workspace, path: &str, bytes: &[u8]) -> Result<(), DiskError> {
-        let (path, bytes) = (path.to_owned(), bytes.to_owned());
+        let path = path.to_owned();
+        let bytes = bytes.to_owned();
         self.layout.within(workspace, move |folder| folder.write(&path, &bytes)).await
     }
 
     async fn save_attachment(&self, workspace: &Workspace, file: &File) -> Result<String, DiskError> {
-        let (name, bytes) = (safe_name(&file.name), file.bytes.clone());
+        let name = safe_name(&file.name);
+        let bytes = file.bytes.clone();
         // Two files of one name must not both find it free.
         let _turn = self.saving.lock().await;
         let save = move |folder: &Folder| {
@@ -51,7 +54,8 @@ impl Workspaces for Toolbox {
     }
 
     async fn read_home(&self, space: &SpaceId, names: &[&str]) -> Result<BTreeMap<String, String>, DiskError> {
-        let (home, names) = (self.layout.home(space)?, owned(names));
+        let home = self.layout.home(space)?;
+        let names = owned(names);
         off_thread(move || read_texts(home, names)).await
     }
 
@@ -62,8 +66,10 @@ impl Workspaces for Toolbox {
         path: &str,
         max_bytes: u64,
     ) -> (BTreeMap<String, String>, Option<Vec<u8>>) {
-        let (folder, root) = (self.layout.home(&workspace.space), self.layout.root(workspace));
-        let (names, path) = (owned(home), path.to_owned());
+        let folder = self.layout.home(&workspace.space);
+        let root = self.layout.root(workspace);
+        let names = owned(home);
+        let path = path.to_owned();
         let read = move || {
             let texts = folder.and_then(|folder| read_texts(folder, names));
             let file = root.and_then(|root| read_file(root, &path, max_bytes));
@@ -73,7 +79,8 @@ impl Workspaces for Toolbox {
     }
 
     async fn write_home(&self, space: &SpaceId, name: &str, text: &str) -> Result<(), DiskError> {
-        let (name, text) = (name.to_owned(), text.to_owned());
+        let name = name.to_owned();
+        let text = text.to_owned();
         Folder::within(self.layout.home(space)?, move |folder| folder.write(&name, text.as_bytes())).await
     }
 

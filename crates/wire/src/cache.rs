@@ -1,8 +1,8 @@
 use std::collections::HashMap;
 use std::hash::Hash;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::time::Instant;
 
 const MOST_ENTRIES: usize = 2000;
@@ -19,11 +19,11 @@ impl<K, V> Default for Cache<K, V> {
 
 impl<K: Eq + Hash + Clone, V: Clone> Cache<K, V> {
     pub fn get(&self, key: &K) -> Option<V> {
-        self.entries().get(key).filter(|(since, _)| since.elapsed() < KEPT_FOR).map(|(_, value)| value.clone())
+        self.0.lock().get(key).filter(|(since, _)| since.elapsed() < KEPT_FOR).map(|(_, value)| value.clone())
     }
 
     pub fn insert(&self, key: K, value: V) {
-        let mut entries = self.entries();
+        let mut entries = self.0.lock();
         if entries.len() >= MOST_ENTRIES
             && let Some(oldest) = entries.iter().min_by_key(|(_, (since, _))| since).map(|(key, _)| key.clone())
         {
@@ -41,10 +41,6 @@ impl<K: Eq + Hash + Clone, V: Clone> Cache<K, V> {
         self.insert(key, value.clone());
         Ok(value)
     }
-
-    fn entries(&self) -> MutexGuard<'_, HashMap<K, (Instant, V)>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 #[cfg(test)]
@@ -55,7 +51,7 @@ mod tests {
     fn it_stays_bounded_and_keeps_the_newest() {
         let cache = Cache::default();
         (0..MOST_ENTRIES + 5).for_each(|number| cache.insert(number, ()));
-        assert_eq!(cache.entries().len(), MOST_ENTRIES);
+        assert_eq!(cache.0.lock().len(), MOST_ENTRIES);
         assert!(cache.get(&(MOST_ENTRIES + 4)).is_some());
     }
 }

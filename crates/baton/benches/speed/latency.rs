@@ -35,7 +35,8 @@ async fn turn_times(stand_ins: &StandIns, process: &Process) -> Result<(Vec<Dura
 
 async fn result_times(stand_ins: &StandIns, start: impl Fn(i64) -> String) -> Result<Vec<Duration>> {
     let timed = sample(async |person| {
-        let (chat, goal) = (Chat::Direct(person), format!("solo{person}-0"));
+        let chat = Chat::Direct(person);
+        let goal = format!("solo{person}-0");
         stand_ins.say(chat, &start(person));
         stand_ins.until("a child", |desk| desk.held.contains_key(&goal)).await?;
         sleep(BREATH * 2).await;
@@ -56,7 +57,8 @@ pub async fn one_at_a_time(site: &Site) -> Result<()> {
     let agents_floor = agents_times(&relay.stand_ins).await?;
     drop(relay);
 
-    let ((bot, _), stand_ins) = (site.start().await?, &site.stand_ins);
+    let (bot, _) = site.start().await?;
+    let stand_ins = &site.stand_ins;
     sleep(Duration::from_secs(1)).await;
     for name in ["first message to answer", "later message to answer"] {
         let before = site.traffic();
@@ -85,11 +87,17 @@ fn prefix(stand_ins: &StandIns) -> Result<Vec<serde_json::Value>> {
 
 /// The window is small, so that it has been full, and shrunk, well before turn 200.
 pub async fn long_session(site: &Site) -> Result<()> {
-    let ((_bot, _), stand_ins, chat) = (site.start().await?, &site.stand_ins, Chat::Direct(1));
+    let (_bot, _) = site.start().await?;
+    let stand_ins = &site.stand_ins;
+    let chat = Chat::Direct(1);
     stand_ins.time(chat, "small", || stand_ins.say(chat, "/model small")).await?;
-    let (mut previous, mut extended, mut changed, mut shrunk) = (Vec::new(), 0.0, 0.0, 0);
+    let mut previous = Vec::new();
+    let mut extended = 0.0;
+    let mut changed = 0.0;
+    let mut shrunk = 0;
     for first in (0..=2000).step_by(STRETCH as usize) {
-        let (before, mut times) = (site.traffic(), Vec::new());
+        let before = site.traffic();
+        let mut times = Vec::new();
         for _ in 0..STRETCH {
             times.push(stand_ins.turn(chat).await?);
             let latest = prefix(stand_ins)?;

@@ -27,7 +27,8 @@ impl Relay {
 }
 
 pub async fn run(url: &str) -> Result<()> {
-    let (client, mut offset) = (reqwest::Client::builder().no_proxy().build()?, 0);
+    let client = reqwest::Client::builder().no_proxy().build()?;
+    let mut offset = 0;
     loop {
         let poll = client.post(format!("{url}/bot{TOKEN}/getUpdates")).json(&json!({"offset": offset}));
         for update in poll.send().await?.json::<Value>().await?["result"].as_array().into_iter().flatten() {

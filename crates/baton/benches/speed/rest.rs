@@ -17,7 +17,8 @@ const STARTS: usize = 9;
 /// The share of a core in per cent, and the megabytes that are resident.
 async fn at_rest(process: &Process) -> Result<(f64, f64)> {
     sleep(Duration::from_secs(2)).await;
-    let (before, length) = (process.processor_time()?, Duration::from_secs(10));
+    let before = process.processor_time()?;
+    let length = Duration::from_secs(10);
     sleep(length).await;
     let share = process.processor_time()?.saturating_sub(before).div_duration_f64(length);
     Ok((share * 100.0, process.resident_bytes()? / 1e6))

@@ -66,7 +66,8 @@ async fn round(stand_ins: &StandIns) -> Result<()> {
 /// Turns a second, and the milliseconds of these processes' time that each took.
 async fn rate(stand_ins: &StandIns, processes: &[Process]) -> Result<(f64, f64)> {
     let used = || processes.iter().map(Process::processor_time).sum::<Result<Duration>>();
-    let (began, before) = (Instant::now(), used()?);
+    let began = Instant::now();
+    let before = used()?;
     for _ in 0..ROUNDS {
         round(stand_ins).await?;
     }

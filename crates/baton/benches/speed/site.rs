@@ -34,10 +34,12 @@ pub struct Traffic {
 
 impl Site {
     pub async fn new(with_redis: bool) -> Result<Site> {
-        let (stand_ins, home) = (StandIns::start().await?, tempfile::tempdir()?);
+        let stand_ins = StandIns::start().await?;
+        let home = tempfile::tempdir()?;
         let redis = with_redis.then(RedisServer::start);
         let store = redis.as_ref().map(|redis| format!("[store]\nurl = '{}'", redis.url())).unwrap_or_default();
-        let (url, people) = (&stand_ins.url, Vec::from_iter(1..PEOPLE));
+        let url = &stand_ins.url;
+        let people = Vec::from_iter(1..PEOPLE);
         let others = Discord::start(None).await.config() + &Slack::start(None).await.config();
         let config = format!(
             "data_dir = 'data'\n{store}\n{others}

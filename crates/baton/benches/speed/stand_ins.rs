@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::convert::Infallible;
 use std::process::Command;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -11,6 +11,7 @@ use axum::body::{Body, Bytes};
 use axum::extract::{Path, State};
 use axum::routing::{any, post};
 use axum::{Json, Router};
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
 use tokio::sync::{Notify, oneshot};
 
@@ -56,8 +57,8 @@ impl StandIns {
         socket.set_nodelay(true)?;
         socket.bind("127.0.0.1:0".parse()?)?;
         let listener = socket.listen(16_384)?;
-        let (url, client) =
-            (format!("http://{}", listener.local_addr()?), reqwest::Client::builder().no_proxy().build()?);
+        let url = format!("http://{}", listener.local_addr()?);
+        let client = reqwest::Client::builder().no_proxy().build()?;
         let stand_ins = StandIns { url, desk: Arc::default(), news: Arc::default(), client };
         let routes = Router::new().route("/v1/chat/completions", post(model)).route("/{token}/{method}", any(telegram));
         tokio::spawn(axum::serve(listener, routes.with_state(stand_ins.clone())).into_future());
@@ -65,7 +66,7 @@ impl StandIns {
     }
 
     pub fn desk(&self) -> MutexGuard<'_, Desk> {
-        self.desk.lock().unwrap_or_else(PoisonError::into_inner)
+        self.desk.lock()
     }
 
     pub fn say(&self, chat: Chat, text: &str) {
@@ -97,7 +98,8 @@ impl StandIns {
     /// Starts a program, and says how long it took to begin receiving.
     pub async fn time_first_poll(&self, command: &mut Command) -> Result<(Process, Duration)> {
         self.desk().first_poll = None;
-        let (began, process) = (Instant::now(), Process::start(command)?);
+        let began = Instant::now();
+        let process = Process::start(command)?;
         self.until("the first poll", |desk| desk.first_poll.is_some()).await?;
         Ok((process, self.desk().first_poll.context("no poll")? - began))
     }
@@ -142,7 +144,8 @@ impl StandIns {
     }
 
     fn posted(&self, message: &Value) -> Value {
-        let (now, mut desk) = (Instant::now(), self.desk());
+        let now = Instant::now();
+        let mut desk = self.desk();
         let id = message["chat_id"].as_i64().unwrap_or_default();
         let chat = message["message_thread_id"].as_i64().map_or(Chat::Direct(id), Chat::Topic);
         let text = message["text"].as_str().unwrap_or_default();

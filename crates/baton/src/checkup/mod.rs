@@ -61,7 +61,8 @@ pub async fn store(config: &Config) -> Vec<Section> {
 
 /// Prints to stdout with the config's secrets masked, and returns the number of failures.
 pub fn report(sections: &[Section], config: &Config) -> io::Result<usize> {
-    let (redactor, mut out) = (Redactor::new(config.secrets.clone()), io::stdout().lock());
+    let redactor = Redactor::new(config.secrets.clone());
+    let mut out = io::stdout().lock();
     let safe = |words: &str| text::line(&redactor.text(words), MAX_LINE_CHARS);
     for Section { title, findings } in sections {
         writeln!(out, "{title}")?;

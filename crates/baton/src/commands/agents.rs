@@ -22,7 +22,8 @@ pub struct Options {
 
 pub async fn run(options: Options, config: &Config) -> Result<()> {
     let children = all_children(&*baton_bot_store::open(&config.store).await?).await?;
-    let (mut out, now) = (io::stdout().lock(), Clock::system().now());
+    let mut out = io::stdout().lock();
+    let now = Clock::system().now();
     if options.json {
         let views: Vec<_> = children.iter().map(|(place, child)| ChildView::of(place, child, now)).collect();
         return Ok(writeln!(out, "{}", serde_json::to_string_pretty(&views)?)?);

@@ -74,8 +74,9 @@ async fn on_screen(colour: bool, seat: &Seat, config: Config, log: Log) -> Resul
     let screen = Screen::new(seat.clone());
     let bot = Bot::start(Config { bots: vec![screen.clone()], ..config }, Role::All, log).await?;
     // Left to themselves, these would end the process with the terminal still raw.
-    let (mut stop, mut hangup, mut quit) =
-        (Stop::listen()?, signal(SignalKind::hangup())?, signal(SignalKind::quit())?);
+    let mut stop = Stop::listen()?;
+    let mut hangup = signal(SignalKind::hangup())?;
+    let mut quit = signal(SignalKind::quit())?;
     let roster = StoredRoster { bot: &bot, place: &seat.place };
     let tty = screen.open(model_notice(&bot, seat).await, colour)?;
     tokio::select! {
@@ -111,7 +112,7 @@ async fn current_agent(bot: &Bot, seat: &Seat) -> Option<Agent> {
 
 /// Only the answer goes to stdout, and what was said on the way to it to stderr. JSON has both, in order.
 async fn ask(text: String, json: bool, mut config: Config, log: Log) -> Result<ExitCode> {
-    config.settings.platforms.insert(baton_bot_terminal::realm(), baton_bot_terminal::platform(true));
+    config.settings.platforms.insert(baton_bot_terminal::platform_id(), baton_bot_terminal::platform(true));
     let seat = Seat::new(&format!("{:016x}", identity::random()?));
     let terminal = Arc::new(Lines::one_shot(seat.clone(), text));
     let settled = serve(terminal.clone(), &seat, config, log).await?;

@@ -41,7 +41,8 @@ pub async fn run(options: Options, mut source: Source, mut config: Config, may_i
         let fix = if source.path.is_some() { "add [telegram], [discord] or [slack]" } else { fix };
         return Err(source.error(vec![(0, format!("there is no platform to serve: {fix}"))]).into());
     }
-    let (mut stop, hangups) = (Stop::listen()?, signal(SignalKind::hangup())?);
+    let mut stop = Stop::listen()?;
+    let hangups = signal(SignalKind::hangup())?;
     if let Some(format) = options.log_format {
         source.environment.set("BATON_LOG_FORMAT", format);
     }
@@ -83,7 +84,9 @@ async fn listen(bot: &Bot, dashboard: Option<SocketAddr>) -> Result<Vec<Server>>
         servers.push(probes);
     }
     if let Some(address) = dashboard {
-        let (runtime, store, data_dir) = (bot.runtime.clone(), bot.store.clone(), bot.config.data_dir.clone());
+        let runtime = bot.runtime.clone();
+        let store = bot.store.clone();
+        let data_dir = bot.config.data_dir.clone();
         let dashboard = Server::dashboard(address, baton_bot_dashboard::Bot { runtime, store, data_dir }).await?;
         // Not in the log, as it holds the token.
         println!("The dashboard is at {}", dashboard.url);

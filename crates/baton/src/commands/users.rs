@@ -1,4 +1,4 @@
-//! `baton pair` and `baton users`. They change the access list only by letters, which a running bot reads.
+//! `baton pair` and `baton users`. They change the access list only by envelopes, which a running bot reads.
 
 use std::io::{self, Write};
 use std::time::Duration;
@@ -18,7 +18,7 @@ use super::agents::all_children;
 use crate::config::Config;
 use crate::identity;
 
-/// How long a running bot is given to read a letter.
+/// How long a running bot is given to read an envelope.
 const PATIENCE: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(25);
 
@@ -54,10 +54,10 @@ pub async fn run(action: Option<Action>, config: &Config) -> Result<()> {
 
 /// Everyone whom the config names, and as what.
 fn configured(config: &Config) -> impl Iterator<Item = (UserId, &str)> {
-    config.settings.platforms.iter().flat_map(|(realm, platform)| {
+    config.settings.platforms.iter().flat_map(|(platform_id, platform)| {
         platform.admins.union(&platform.allow_users).map(|id| {
             let role = if platform.admins.contains(id) { "admin" } else { "user" };
-            (UserId { realm: realm.clone(), id: id.clone() }, role)
+            (UserId { realm: platform_id.clone(), id: id.clone() }, role)
         })
     })
 }
@@ -65,9 +65,11 @@ fn configured(config: &Config) -> impl Iterator<Item = (UserId, &str)> {
 fn list(access: &Access, config: &Config) -> io::Result<()> {
     let line = |who: String, role: &str, how: &str| format!("{who:<32} {role:<5}  {how}\n");
     let mut lines = String::from_iter(configured(config).map(|(id, role)| line(id.to_string(), role, "in the config")));
-    for (realm, platform) in &config.settings.platforms {
+    for (platform_id, platform) in &config.settings.platforms {
         let chats = platform.allow_chats.iter();
-        lines.extend(chats.map(|chat| line(format!("{realm}:{chat}"), "chat", "in the config: all who speak there")));
+        lines.extend(
+            chats.map(|chat| line(format!("{platform_id}:{chat}"), "chat", "in the config: all who speak there")),
+        );
     }
     for Member { who, admin, since } in &access.members {
         let how = format!("paired {}: {}", since.stamp(&config.settings.time_zone), text::line(&who.person.name, 60));
@@ -103,19 +105,19 @@ async fn revoke(store: &dyn ManagedStore, user: &UserId) -> Result<()> {
     Ok(writeln!(io::stdout(), "{user} is shut out{from}, with {stopped} to stop.")?)
 }
 
-async fn tell(store: &dyn Store, letter: &Envelope) -> Result<()> {
-    let (to, input) = letter.seal();
+async fn tell(store: &dyn Store, envelope: &Envelope) -> Result<()> {
+    let (to, input) = envelope.seal();
     store.append(&to, &DedupKey::Key(format!("{:x}", identity::random()?)), &input).await?;
     Ok(())
 }
 
-/// The access list, with those of our letters that no bot has read yet.
+/// The access list, with those of our envelopes that no bot has read yet.
 async fn access_to_be(store: &dyn ManagedStore) -> Result<Access> {
-    // In this order, a letter that is read meanwhile counts twice, which is harmless, and not never.
+    // In this order, an envelope that is read meanwhile counts twice, which is harmless, and not never.
     let unread = store.dump(&ActorId::access()).await?.inbox;
     let mut access: Access = inspect::read(store, &ActorId::access()).await?;
-    for letter in unread {
-        match record::decode(&letter) {
+    for envelope in unread {
+        match record::decode(&envelope) {
             Ok(Input::Admit(who)) => {
                 access.apply(&Event::Paired(Member { who, admin: false, since: Clock::system().now() }));
             }

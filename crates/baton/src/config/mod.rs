@@ -128,7 +128,7 @@ impl Config {
         let (bots, mut platforms): (_, BTreeMap<_, _>) =
             platforms::read(root).into_iter().map(|(bot, rules)| (bot.clone(), (bot.id().clone(), rules))).unzip();
         // Only `baton chat` receives there, but every process must know it: sessions and their children move.
-        platforms.insert(baton_bot_terminal::realm(), baton_bot_terminal::platform(false));
+        platforms.insert(baton_bot_terminal::platform_id(), baton_bot_terminal::platform(false));
 
         let store_table = root.table("store", "where everything is kept");
         let store = store::options(&store_table, &data_dir);

@@ -74,8 +74,8 @@ fn a_config_is_read_as_people_write_it() {
     assert_eq!(Vec::from_iter(config.bots.iter().map(|bot| bot.id().as_str())), ["telegram.sales", "discord"]);
     let discord = &config.settings.platforms[&AdapterId::new("discord")];
     assert_eq!(Vec::from_iter(&discord.allow_users), ["1001", "1002", "3", "4"]);
-    let manners = discord.chats.values().next().unwrap();
-    assert!(discord.admins.contains("1001") && manners.reply_in_thread && !manners.require_mention);
+    let chat = discord.chats.values().next().unwrap();
+    assert!(discord.admins.contains("1001") && chat.reply_in_thread && !chat.require_mention);
 }
 
 #[test]
@@ -140,7 +140,8 @@ fn a_damaged_config_is_read_or_refused_without_a_panic_or_a_secret() {
     let pieces = ["", "'", "\"", "${", "}", ":-", "\n", "é", "[", "]", "=", ".", "~", "-", "9999999999999999", "e99"];
     let mut random = fastrand::Rng::with_seed(1);
     let refusals = (0..1500).filter_map(|_| {
-        let (mut text, at) = (whole.clone(), random.usize(..whole.len() - 2));
+        let mut text = whole.clone();
+        let at = random.usize(..whole.len() - 2);
         text.replace_range(at..at + random.usize(..3), pieces[random.usize(..pieces.len())]);
         read_with(&text, &[]).err().map(|error| error.to_string())
     });

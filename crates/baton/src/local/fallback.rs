@@ -54,7 +54,8 @@ async fn download(http: &Client, url: &str, label: &str, to: &Path) -> Result<St
     let mut response = http.get(url).send().await?.error_for_status()?;
     let bar = progress::bar(label);
     bar.set_length(response.content_length().unwrap_or_default());
-    let (mut file, mut hash) = (tokio::fs::File::create(to).await?, Sha256::new());
+    let mut file = tokio::fs::File::create(to).await?;
+    let mut hash = Sha256::new();
     while let Some(chunk) = response.chunk().await? {
         hash.update(&chunk);
         file.write_all(&chunk).await?;

@@ -37,7 +37,8 @@ impl Machine {
     }
 
     fn command(&self, arguments: &[&str]) -> Command {
-        let (mut command, home) = (Command::new(env!("CARGO_BIN_EXE_baton")), self.home.path());
+        let mut command = Command::new(env!("CARGO_BIN_EXE_baton"));
+        let home = self.home.path();
         let is_config = |name: &str| {
             name.starts_with("BATON_") || ["_API_KEY", "_TOKEN", "REDIS_URL"].iter().any(|end| name.ends_with(end))
         };

@@ -81,7 +81,8 @@ fn with_no_model_and_no_package_manager_it_says_what_to_install() {
 #[test]
 fn routes_are_edited_by_flags_or_prompts_and_a_bad_edit_changes_nothing() {
     let machine = Machine::new();
-    let (file, original) = (machine.home.path().join("baton.toml"), "# Mine.\r\n[profiles.coder]\r\n");
+    let file = machine.home.path().join("baton.toml");
+    let original = "# Mine.\r\n[profiles.coder]\r\n";
     std::fs::write(&file, original).unwrap();
     let routes = |line: &str, typed| {
         machine.baton(&Vec::from_iter("delegation config".split(' ').chain(line.split(' '))), typed)

@@ -41,7 +41,8 @@ impl Choices {
 }
 
 fn actions(child: &Child) -> [String; 3] {
-    let (other, number) = (if child.finished { "retry" } else { "stop" }, &child.number);
+    let other = if child.finished { "retry" } else { "stop" };
+    let number = &child.number;
     [format!("/agents log {number}"), steering(child), format!("/agents {other} {number}")]
 }
 

@@ -40,7 +40,8 @@ impl Editor {
     }
 
     pub fn replace(&mut self, text: &str) {
-        (self.text, self.cursor) = (String::new(), 0);
+        self.text = String::new();
+        self.cursor = 0;
         self.insert(text);
     }
 
@@ -57,7 +58,8 @@ impl Editor {
 
     pub fn erase(&mut self, motion: Motion) {
         let target = self.target(motion);
-        let (from, to) = (self.cursor.min(target), self.cursor.max(target));
+        let from = self.cursor.min(target);
+        let to = self.cursor.max(target);
         self.text.drain(from..to);
         self.cursor = from;
     }
@@ -114,7 +116,8 @@ impl Editor {
     /// Empties the input into the history.
     pub fn put_away(&mut self) {
         let text = std::mem::take(&mut self.text);
-        (self.cursor, self.recalled) = (0, None);
+        self.cursor = 0;
+        self.recalled = None;
         if !text.trim().is_empty() && self.history.front() != Some(&text) {
             self.history.push_front(text);
             self.history.truncate(MAX_HISTORY);
@@ -123,7 +126,10 @@ impl Editor {
 
     /// Its rows at this width, and the cursor's row and column.
     pub fn rows(&self, width: usize) -> (Vec<String>, (usize, usize)) {
-        let (mut rows, mut row, mut used, mut cursor) = (Vec::new(), String::new(), 0, (0, 0));
+        let mut rows = Vec::new();
+        let mut row = String::new();
+        let mut used = 0;
+        let mut cursor = (0, 0);
         for (offset, symbol) in self.text.grapheme_indices(true).chain([(self.text.len(), "\n")]) {
             let shown = if symbol == "\t" { TAB } else { symbol };
             if used > 0 && used + shown.width().max(1) > width {

@@ -65,7 +65,8 @@ impl State {
             },
             _ => {}
         }
-        let (text, choices) = (self.editor.text(), &self.choices);
+        let text = self.editor.text();
+        let choices = &self.choices;
         let is_stepping = choices.all.len() > 1 && choices.current.is_some_and(|current| choices.all[current] == text);
         if text != before && !is_stepping {
             self.choices = Choices::completing(text, &self.children, complete);

@@ -49,16 +49,19 @@ fn styled(block: &Block) -> Vec<Span<'_>> {
 pub fn wrap(spans: &[Span], margin: &Span<'static>, width: usize) -> Vec<Line<'static>> {
     let texts: Vec<_> = spans.iter().map(|span| (harmless(&span.content).replace('\t', TAB), span.style)).collect();
     let cells = texts.iter().flat_map(|(text, style)| text.graphemes(true).map(|symbol| (symbol, *style)));
-    let (cells, room) = (Vec::from_iter(cells), width.saturating_sub(margin.width()));
+    let cells = Vec::from_iter(cells);
+    let room = width.saturating_sub(margin.width());
     let mut lines = Vec::new();
     for mut rest in cells.split(|(symbol, _)| *symbol == "\n") {
-        let (hang, mut indent) = (hanging_indent(rest).min(room / 2), 0);
+        let hang = hanging_indent(rest).min(room / 2);
+        let mut indent = 0;
         loop {
             let (row, after) = break_line(rest, room - indent);
             let runs = row.chunk_by(|one, next| one.1 == next.1);
             let runs = runs.map(|run| Span::styled(String::from_iter(run.iter().map(|cell| cell.0)), run[0].1));
             lines.push([margin.clone(), " ".repeat(indent).into()].into_iter().chain(runs).collect());
-            (rest, indent) = (after, hang);
+            rest = after;
+            indent = hang;
             if rest.is_empty() {
                 break;
             }

@@ -13,12 +13,13 @@ mod tty;
 mod view;
 
 use std::io;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use baton_bot_core::ids::{AdapterId, MessageId, PlaceId, UserId};
 use baton_bot_core::ports::adapter::{Adapter, Capabilities, Intake, Outgoing, Part, Rejected, SendError};
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::{Notify, mpsc};
 
 pub use self::state::Child;
@@ -55,7 +56,8 @@ pub struct Screen {
 impl Screen {
     pub fn new(seat: Seat) -> Arc<Screen> {
         let (sender, typed) = mpsc::channel(MAX_UNSENT);
-        let (state, typed) = (Mutex::new(State::new(sender)), typed.into());
+        let state = Mutex::new(State::new(sender));
+        let typed = typed.into();
         let (intake, stirred, left, repaint) = Default::default();
         Arc::new(Screen { seat, state, intake, typed, stirred, left, repaint })
     }
@@ -96,7 +98,7 @@ impl Screen {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock()
     }
 
     fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
@@ -128,7 +130,8 @@ impl Adapter for Screen {
     }
 
     async fn receive(&self, intake: Arc<dyn Intake>) -> Result<(), Rejected> {
-        let (intake, mut typed) = (self.intake.get_or_init(|| intake), self.typed.lock().await);
+        let intake = self.intake.get_or_init(|| intake);
+        let mut typed = self.typed.lock().await;
         intake.set_connected(true);
         while let Some(text) = typed.recv().await {
             self.seat.submit(&text, intake.as_ref()).await;
@@ -151,7 +154,8 @@ impl Adapter for Screen {
     }
 
     async fn edit(&self, id: &MessageId, message: &Outgoing<'_>) -> Result<(), SendError> {
-        let (text, buttons) = (Shown::of(message).to_string(), message.buttons.concat());
+        let text = Shown::of(message).to_string();
+        let buttons = message.buttons.concat();
         let edited = self.change(|state| state.transcript.edit(id, text, buttons));
         edited.ok_or_else(|| SendError::Refused("that message is no longer on the screen".into()))
     }

@@ -75,7 +75,9 @@ impl State {
 
     pub fn pick(&mut self, index: usize) {
         if let Some(child) = self.children.get(index).filter(|_| self.picked() != Some(index)) {
-            (self.watched, self.log, self.scroll) = (Some(child.number.clone()), String::new(), Scroll::default());
+            self.watched = Some(child.number.clone());
+            self.log = String::new();
+            self.scroll = Scroll::default();
         }
     }
 
@@ -86,7 +88,9 @@ impl State {
     }
 
     pub fn toggle_roster(&mut self) {
-        (self.roster_is_open, self.watched, self.scroll) = (!self.roster_is_open, None, Scroll::default());
+        self.roster_is_open = !self.roster_is_open;
+        self.watched = None;
+        self.scroll = Scroll::default();
         if self.roster_is_open {
             self.pick_first();
         }
@@ -107,7 +111,8 @@ impl Scroll {
     pub fn top(&mut self, lines: usize, height: usize) -> usize {
         let last = lines.saturating_sub(height);
         self.held_at.take_if(|top| *top >= last);
-        (self.top, self.height) = (self.held_at.unwrap_or(last), height);
+        self.top = self.held_at.unwrap_or(last);
+        self.height = height;
         self.top
     }
 

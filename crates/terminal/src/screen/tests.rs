@@ -97,7 +97,8 @@ fn paging_back_holds_the_view_while_messages_arrive() {
 fn any_keys_at_any_size_draw_no_control_character() {
     let keys =
         ["漢", "e", "\u{301}", " ", "/", "\t", "\n", "\r", "\x7f", "\x14", "\x17", "\x02", "\x15", "s", UP, DOWN];
-    let (mut random, (mut state, mut sent)) = (fastrand::Rng::with_seed(1), state());
+    let mut random = fastrand::Rng::with_seed(1);
+    let (mut state, mut sent) = state();
     state.transcript.post(MessageId::new("m"), "&#27;]0;title&#7; \u{9b}2J\n\n1. a\tb".into(), Vec::new());
     for _ in 0..600 {
         press(&mut state, keys[random.usize(..keys.len())]);

@@ -40,7 +40,9 @@ impl Transcript {
 
     pub fn edit(&mut self, id: &MessageId, text: String, buttons: Vec<Button>) -> Option<()> {
         let message = self.0.iter_mut().rfind(|message| message.id.as_ref() == Some(id))?;
-        (message.text, message.buttons, message.lines) = (text, buttons, None);
+        message.text = text;
+        message.buttons = buttons;
+        message.lines = None;
         Some(())
     }
 
@@ -61,9 +63,9 @@ impl Transcript {
     }
 
     pub fn summary(&self) -> String {
-        let retold =
+        let quoted =
             |message: &Message| format!("{}{}\n\n", if message.id.is_some() { "" } else { "> " }, message.text);
-        self.0.iter().map(retold).collect()
+        self.0.iter().map(quoted).collect()
     }
 }
 

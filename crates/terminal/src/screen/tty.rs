@@ -35,17 +35,20 @@ impl Tty {
         let mut terminal = PlatformTerminal::new()?;
         terminal.enter_raw_mode()?;
         let closing = Arc::new(AtomicBool::new(false));
-        let (panicked, stops) = (screen.clone(), closing.clone());
+        let panicked = screen.clone();
+        let stops = closing.clone();
         terminal.set_panic_hook(move |terminal| {
             stops.store(true, Ordering::Relaxed);
             panicked.left.notify_one();
             let _ = terminal.write_all(LEAVE);
         });
-        let (keys, mut canvas) = (terminal.event_reader(), Canvas::new(TerminaBackend::new(terminal))?);
+        let keys = terminal.event_reader();
+        let mut canvas = Canvas::new(TerminaBackend::new(terminal))?;
         let (repaint, due) = sync_channel(1);
         screen.repaint.get_or_init(|| repaint);
 
-        let (painted, stops) = (screen.clone(), closing.clone());
+        let painted = screen.clone();
+        let stops = closing.clone();
         let painter = std::thread::spawn(move || {
             if let Err(error) = paint(&mut canvas, &painted, &due, &stops, colour) {
                 tracing::warn!(%error, "the terminal cannot be drawn on");

@@ -39,7 +39,8 @@ fn rows_within(wanted: usize, area: Rect, share: u16) -> u16 {
 }
 
 fn chat(state: &mut State, frame: &mut Frame, area: Rect) {
-    let (width, margin) = (usize::from(area.width), PROMPT.width());
+    let width = usize::from(area.width);
+    let margin = PROMPT.width();
     let (rows, (cursor_row, cursor_column)) = state.editor.rows(width.saturating_sub(margin));
     let running: Vec<_> = state.children.iter().filter(|child| !child.finished).collect();
     let heights = [rows_within(running.len(), area, 4), rows_within(rows.len(), area, 3)];
@@ -106,7 +107,8 @@ fn child_line(child: &Child, width: usize) -> Line<'static> {
 
 /// The choices for the input, or else the keys that are of use now.
 fn footer(state: &State, width: usize) -> Line<'_> {
-    let (choices, empty) = (&state.choices, state.editor.text().is_empty());
+    let choices = &state.choices;
+    let empty = state.editor.text().is_empty();
     let hints: &[&str] = match () {
         () if state.roster_is_open => &["Esc back", "↑↓ pick", "s steer", "x stop", "PgUp earlier"],
         () if state.outbox.is_none() => &["Finishing…", "Ctrl+C leaves the rest for the next start"],

@@ -77,7 +77,8 @@ async fn nothing_is_written_in_git() {
 #[test]
 fn a_workspace_may_not_hold_the_config() {
     let profile = ProfileOptions { workspace: Some("/srv/bot".into()), ..ProfileOptions::default() };
-    let (hidden, profiles) = (vec!["/srv/bot/baton.toml".into()], [(ProfileName::initial(), profile)].into());
+    let hidden = vec!["/srv/bot/baton.toml".into()];
+    let profiles = [(ProfileName::initial(), profile)].into();
     let refusal = Toolbox::new(Options { data_dir: "/var/lib/baton".into(), hidden, profiles, ..Options::default() });
     assert!(matches!(refusal, Err(OptionsError::Exposed { .. })));
 }
@@ -102,7 +103,8 @@ async fn an_attachment_replaces_no_other_file() {
 #[tokio::test]
 async fn a_space_keeps_its_home_to_itself_until_it_is_erased() {
     let b = Bench::with(|_, profile| profile.workspace = None);
-    let (space, names) = (&b.workspace.space, &["NOTES.md", "NONE.md"]);
+    let space = &b.workspace.space;
+    let names = &["NOTES.md", "NONE.md"];
     b.tools.write_home(space, "NOTES.md", "note").await.unwrap();
     b.tools.write(&b.workspace, "a", b"work").await.unwrap();
     assert_eq!(b.tools.read_home(space, names).await.unwrap(), [("NOTES.md".into(), "note".into())].into());

@@ -65,7 +65,8 @@ impl Bench {
     }
 
     async fn call(&self, name: &str, arguments: Value) -> ToolOutput {
-        let (session, workspace) = (self.session.clone(), self.workspace.clone());
+        let session = self.session.clone();
+        let workspace = self.workspace.clone();
         let output = self.tools.run(&ToolJob { session, workspace, name: name.into(), arguments }).await;
         assert!(output.text.len() <= baton_bot_core::ports::tools::MAX_OUTPUT_BYTES);
         output

@@ -129,7 +129,8 @@ mod sandbox {
 
     #[tokio::test]
     async fn the_network_is_closed_unless_the_profile_opens_it_and_redis_stays_closed() {
-        let (site, redis) = (serve(axum::Router::new()).await, serve(axum::Router::new()).await);
+        let site = serve(axum::Router::new()).await;
+        let redis = serve(axum::Router::new()).await;
         let connect = |protocol, port| format!("echo > /dev/{protocol}/127.0.0.1/{port}");
         let closed = Bench::new();
         denied(&closed, &connect("tcp", site)).await;

@@ -26,7 +26,8 @@ async fn a_page_becomes_text() {
         .route("/deep", get(async || Html("<div>".repeat(100_000) + "bottom")))
         .route("/loop", get(async || Redirect::to("/loop")))
         .route("/image", get(async || ([("content-type", "image/png")], "")));
-    let (b, site) = (allowing("127.0.0.1"), format!("http://127.0.0.1:{}", serve(routes).await));
+    let b = allowing("127.0.0.1");
+    let site = format!("http://127.0.0.1:{}", serve(routes).await);
     let at = |path| json!({ "url": format!("{site}{path}") });
     let text = format!("{site}/\n\nTea\n## Green & black\nSteep it, slowly <{site}/how>.\n- one\n- two\na\n  b");
     assert_eq!(b.ok("web_fetch", at("/")).await, text);
@@ -72,7 +73,8 @@ async fn each_engine_is_asked_in_its_own_way() {
     };
     let routes =
         Router::new().route("/search", get(searxng).merge(post(tavily))).route("/res/v1/web/search", get(brave));
-    let (url, api_key) = (format!("http://127.0.0.1:{}/", serve(routes).await), Secret("key".into()));
+    let url = format!("http://127.0.0.1:{}/", serve(routes).await);
+    let api_key = Secret("key".into());
     for engine in [
         Search::Searxng { url: url.clone() },
         Search::Brave { api_key: api_key.clone(), url: Some(url.clone()) },

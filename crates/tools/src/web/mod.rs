@@ -82,7 +82,8 @@ impl From<reqwest::Error> for Failure {
 
 impl Web {
     pub fn new(options: &WebOptions) -> Self {
-        let (guard, engine) = (Guard::new(&options.allow_hosts), options.search.clone());
+        let guard = Guard::new(&options.allow_hosts);
+        let engine = options.search.clone();
         Web { guard, engine, pages: OnceCell::new(), searches: OnceCell::new() }
     }
 
@@ -96,7 +97,8 @@ impl Web {
         if !["text/", "json", "xml", "javascript", "yaml"].iter().any(|textual| kind.contains(textual)) {
             return Err(Failure(format!("that is {kind}, not text")));
         }
-        let (body, url) = (body(&mut response).await?, response.url().clone());
+        let body = body(&mut response).await?;
+        let url = response.url().clone();
         let to_text = move || {
             let (text, _, _) = encoding(&kind, &body).decode(&body);
             let text = if kind.contains("html") { html::readable(&text, &url) } else { text.into_owned() };

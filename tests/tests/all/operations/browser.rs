@@ -77,7 +77,7 @@ impl Browser {
             if self.evaluate(&script).await == true {
                 return;
             }
-            tokio::time::sleep(std::time::Duration::from_millis(50)).await;
+            tokio::time::sleep(Duration::from_millis(50)).await;
         }
         panic!("no {selector} with {words} in {}", self.evaluate("document.body.innerText").await);
     }

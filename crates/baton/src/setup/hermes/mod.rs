@@ -65,7 +65,8 @@ impl Conversion {
         if server.is_some() {
             self.set(&table, "model", model);
         }
-        let (chosen, soul) = (take_text(&mut home.config, &["display.personality"]), home.folder.join("SOUL.md"));
+        let chosen = take_text(&mut home.config, &["display.personality"]);
+        let soul = home.folder.join("SOUL.md");
         let listed = ["agent.personalities", "personalities"].map(|path| entries(take(&mut home.config, path)));
         let soul =
             soul.is_file().then(|| read_text(&soul)).transpose()?.map(|soul| (format!("{name}-soul"), soul.into()));
@@ -108,7 +109,8 @@ impl Conversion {
     }
 
     fn delegation(&mut self, home: &mut Home, main: Option<&Server>) {
-        let (table, mut from) = (["delegation"], take(&mut home.config, "delegation"));
+        let table = ["delegation"];
+        let mut from = take(&mut home.config, "delegation");
         if from["max_spawn_depth"].as_str().and_then(|depth| depth.parse::<u64>().ok()).is_some_and(|depth| depth > 3) {
             self.leave_out("delegation.max_spawn_depth above 3".into());
             from["max_spawn_depth"] = "3".into();
@@ -156,7 +158,8 @@ impl Conversion {
         main: Option<&Server>,
     ) -> Option<()> {
         let description = take_text(&mut route, &["description"]).unwrap_or(name.to_owned());
-        let (key, section) = (target_key(backend), if backend == Backend::ModelMap { "models" } else { "profiles" });
+        let key = target_key(backend);
+        let section = if backend == Backend::ModelMap { "models" } else { "profiles" };
         let named =
             route[key].as_str().or(route.as_str()).filter(|target| self.has(section, target)).map(str::to_owned);
         let target = named.or_else(|| {

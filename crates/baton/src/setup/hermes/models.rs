@@ -62,7 +62,8 @@ fn server(entry: &mut Value, home: &mut Home, inherited: Option<&Server>) -> Res
         home.expanded(from, &["api_key"]).or(variable)
     });
     let [mode, listed_mode] = [entry, &mut listed].map(|from| take_text(from, &["api_mode", "transport"]));
-    let (url, key) = (listed_url.or(url), key.or(listed_key));
+    let url = listed_url.or(url);
+    let key = key.or(listed_key);
 
     let named = match name.as_deref() {
         Some(login) if LOGINS.contains(&login) => return Err(format!("Baton cannot log in to {login}")),
