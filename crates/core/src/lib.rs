@@ -1,28 +1,25 @@
 //! The rules of chat, delegation and handoff, as pure state machines.
 //!
+//! Each folder uses only those before it: `base`, `types`, `ports`, `state`, `step`, `turn`, `features`, `actors`.
 //! Start with [`actor`], then the four actors: [`place`], [`session`], [`space`] and [`access`].
 //!
 //! Internal to Baton: this crate has no stable API.
 
 #![expect(clippy::large_enum_variant, reason = "inputs, events and effects live for one step, so boxing buys nothing")]
 
-pub mod access;
-pub mod actor;
+mod actors;
 mod base;
-pub mod brief;
-pub mod command;
-pub mod delegation;
-pub mod effect;
-pub mod job;
-pub mod place;
+mod features;
+#[cfg(test)]
+mod layout;
 pub mod ports;
-pub mod post;
-pub mod rights;
-pub mod schema;
-pub mod session;
-pub mod settings;
-pub mod space;
-pub mod spending;
-pub mod transcript;
+mod state;
+mod step;
+mod turn;
+mod types;
 
+pub use actors::{access, command, place, session, space};
 pub use base::{ids, record, secrets, text, time};
+pub use features::handoff::brief;
+pub use step::{actor, rights};
+pub use types::{effect, job, post, schema, settings, spending, task as delegation, transcript};

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use baton_bot_core::access::{Access, Code, Event, Input, Member};
-use baton_bot_core::actor::Actor;
+use baton_bot_core::actor::State;
 use baton_bot_core::command::AgentsAction;
 use baton_bot_core::effect::Envelope;
 use baton_bot_core::ids::{ActorId, UserId};

@@ -44,7 +44,7 @@ text_ids! {
     SpaceId;
     /// One agent's conversation: `ADAPTER/CHAT/THREAD/RANDOM` for where it began, and for a child one more `/RANDOM`.
     SessionId;
-    /// An inbox and a journal in the store: `KIND/LANE/…`.
+    /// An inbox and a journal in the store: `KIND/QUEUE/…`.
     ActorId;
     /// Which processes may drive an actor: those with the adapter of this name, or all for [`Queue::any`].
     Queue;
@@ -60,7 +60,7 @@ text_ids! {
 }
 
 impl AdapterId {
-    /// The part before `~`. Instances of one realm, such as two terminals, share their people and spaces.
+    /// The part before `~`. Instances of one platform, such as two terminals, share their people and spaces.
     pub fn platform(&self) -> AdapterId {
         Self::new(self.0.split('~').next().unwrap_or_default())
     }
@@ -105,7 +105,7 @@ impl ActorId {
         self.0.split('/').next().unwrap_or_default()
     }
 
-    /// The lane that an actor is in until a commit names another.
+    /// The queue that an actor is in until a commit names another.
     pub fn first_queue(&self) -> Queue {
         Queue::new(self.0.split('/').nth(1).unwrap_or_default())
     }
@@ -218,7 +218,7 @@ impl fmt::Display for UserId {
     }
 }
 
-/// Numbers an actor's effects. It only ever rises, so it also orders that actor's letters.
+/// Numbers an actor's effects. It only ever rises, so it also orders that actor's envelopes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct EffectId(pub u64);

@@ -2,6 +2,7 @@
 
 pub mod ids;
 pub mod record;
+pub(crate) mod scanner;
 pub mod secrets;
 pub mod text;
 pub mod time;

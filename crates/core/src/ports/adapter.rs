@@ -5,10 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use serde::{Deserialize, Serialize};
 
-use crate::ids::{AdapterId, ChatId, MessageId, PlaceId, UserId};
+use crate::base::ids::{AdapterId, ChatId, MessageId, PlaceId, UserId};
 use crate::ports::store::StoreError;
+
+pub use crate::types::incoming::{Attachment, Body, Incoming, Quote, Said};
+pub use crate::types::person::Person;
+pub use crate::types::post::Button;
 
 #[async_trait]
 pub trait Adapter: Send + Sync {
@@ -147,84 +150,6 @@ pub enum SendError {
     Unsupported,
 }
 
-/// One event from a person. Other bots, edits and link previews never become one.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Incoming {
-    /// The same for every delivery of this event, and for no other in its place.
-    pub key: String,
-    pub place: PlaceId,
-    /// Anyone but `from` can read this place.
-    pub group: bool,
-    pub from: Person,
-    /// The message that this thread was opened under, where the bot wrote it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub under_ours: Option<MessageId>,
-    pub body: Body,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Person {
-    pub id: UserId,
-    pub name: String,
-    /// The id is a placeholder that many share, so it is never listed or paired.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub anonymous: bool,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Body {
-    /// The core finds `!NAME` and `handoff:` in it.
-    Message(Said),
-    /// A native command without its slash or `@botname`, such as `agents stop 1`, or a pressed [`Button::command`].
-    Command {
-        line: String,
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        quote: Option<Quote>,
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        attachments: Vec<Attachment>,
-    },
-    /// This chat now has another id.
-    Moved(ChatId),
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Said {
-    pub id: MessageId,
-    /// As the person typed it: without the platform's escapes, and without the mention of the bot.
-    pub text: String,
-    /// It mentions the bot or its role.
-    pub mentions_us: bool,
-    /// The message that it replies to.
-    pub quote: Option<Quote>,
-    /// Someone else wrote `text`.
-    pub forwarded: bool,
-    pub attachments: Vec<Attachment>,
-    /// Part of an album, or of a message that the client split, so more is probably on its way.
-    pub more_follows: bool,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Quote {
-    pub id: MessageId,
-    pub author: String,
-    /// The bot wrote it.
-    pub ours: bool,
-    pub text: String,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Attachment {
-    /// As the sender named it, so not safe as a path.
-    pub name: String,
-    pub media_type: String,
-    pub bytes: Option<u64>,
-    pub voice: bool,
-    /// What [`Adapter::download`] needs. It is stored, so it holds no token.
-    pub source: String,
-}
-
 /// One message's text.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Part {
@@ -232,13 +157,6 @@ pub struct Part {
     pub markup: String,
     /// The same words, for when the markup is refused.
     pub plain: String,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Button {
-    pub label: String,
-    /// What pressing it says, as [`Body::Command`]. At most 64 bytes.
-    pub command: String,
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -2,8 +2,8 @@
 
 use async_trait::async_trait;
 
-use crate::ids::SessionId;
-use crate::ports::workspaces::Workspace;
+use crate::base::ids::SessionId;
+use crate::types::workspace::Workspace;
 
 #[async_trait]
 pub trait Agents: Send + Sync {

@@ -1,17 +1,19 @@
 //! Language models, by name.
 
 use async_trait::async_trait;
-use serde::{Deserialize, Serialize};
 
-use crate::ids::ModelName;
+use crate::base::ids::ModelName;
 use crate::ports::adapter::File;
-use crate::ports::tools::ToolSpec;
-use crate::transcript::{Assistant, Message, Usage};
+use crate::types::model::ModelReply;
+use crate::types::tool::ToolSpec;
+use crate::types::transcript::Message;
+
+pub use crate::types::model::{Failure, ModelError, ModelReply as Reply};
 
 #[async_trait]
 pub trait Models: Send + Sync {
     /// Streams one reply, with time-outs and retries. Dropping the future drops the request.
-    async fn complete(&self, request: &Request, watcher: &dyn Watcher) -> Result<Reply, ModelError>;
+    async fn complete(&self, request: &Request, watcher: &dyn Watcher) -> Result<ModelReply, ModelError>;
 
     async fn transcribe(&self, model: &ModelName, audio: File) -> Result<String, ModelError>;
 }
@@ -47,32 +49,4 @@ pub struct Request {
     pub urgent: bool,
     /// Something else can take over, so give up after one quick retry.
     pub impatient: bool,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Reply {
-    pub message: Assistant,
-    /// The output limit ended it. It has no calls, since the last may be incomplete.
-    pub truncated: bool,
-    /// Estimated where the provider gave none.
-    pub usage: Usage,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, thiserror::Error)]
-#[error("{cause}")]
-pub struct ModelError {
-    pub kind: Failure,
-    /// A short clause for people, with the status and the provider's words: `the key was refused (401: bad key)`.
-    pub cause: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Failure {
-    /// The request does not fit the model's window.
-    Overflow,
-    /// Still down, stalled, rate limited or breaking off after the retries.
-    Unavailable,
-    /// The key, the model's name or the request was refused.
-    Refused,
 }

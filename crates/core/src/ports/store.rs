@@ -10,8 +10,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use crate::ids::{ActorId, AdapterId, EffectId, Queue, ReplicaId};
-use crate::time::Time;
+use crate::base::ids::{ActorId, AdapterId, EffectId, Queue, ReplicaId};
+use crate::base::time::Time;
 
 /// How long [`DedupKey::Key`] is remembered: longer than any platform retries.
 pub const KEY_LIFETIME: Duration = Duration::from_secs(48 * 3600);

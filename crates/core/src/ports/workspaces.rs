@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use async_trait::async_trait;
-use serde::{Deserialize, Serialize};
 
-use crate::ids::{ProfileName, SpaceId};
+use crate::base::ids::SpaceId;
 use crate::ports::adapter::File;
+
+pub use crate::types::workspace::{Changes, GitFacts, Workspace};
 
 #[async_trait]
 pub trait Workspaces: Send + Sync {
@@ -46,32 +47,6 @@ pub trait Workspaces: Send + Sync {
 
     /// Removes an untouched worktree and its branch, and returns `None`. One with changes or commits stays.
     async fn close_worktree(&self, workspace: &Workspace) -> Result<Option<Changes>, DiskError>;
-}
-
-/// Names a folder without holding its path: the profile's `workspace`, or else the space's own `work/`.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Workspace {
-    pub space: SpaceId,
-    pub profile: ProfileName,
-    /// A child's own git worktree of that folder. Letters, digits and `-`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub worktree: Option<String>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct GitFacts {
-    pub branch: String,
-    /// At most 20 lines of `git status --short`.
-    pub status: Vec<String>,
-    /// At most 5 lines of `git log --oneline`.
-    pub commits: Vec<String>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Changes {
-    pub branch: String,
-    /// Against where the branch began, new and uncommitted files included: `2 files changed, 9 insertions(+)`.
-    pub stat: String,
 }
 
 /// Fit to show in a chat, so it names no path outside the workspace.

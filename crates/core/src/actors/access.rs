@@ -1,0 +1,36 @@
+//! The one actor that spans all chats: who has been let in, the codes that are out, and what could not be delivered.
+
+use crate::base::ids::EffectId;
+use crate::state::access::AccessEvent;
+use crate::step::actor::{Actor, Step};
+use crate::types::effect::Reply;
+use crate::types::inputs::access::AccessInput;
+
+pub use crate::state::access::{Access, AccessEvent as Event, Member};
+pub use crate::types::code::Code;
+pub use crate::types::inputs::access::{AccessInput as Input, DeadLetter};
+
+impl Actor for Access {
+    type Input = AccessInput;
+
+    fn receive(step: &mut Step<'_, Self>, input: AccessInput) {
+        match input {
+            AccessInput::Knock { who, typed } => step.knock(who, &typed),
+            AccessInput::Pair { code, asker } => step.pair(&code, &asker),
+            AccessInput::Admit(who) => step.let_in(who, false),
+            AccessInput::Revoke(user) => step.emit(AccessEvent::Revoked(user)),
+            AccessInput::OfferOwnership(code) => step.emit(AccessEvent::OwnershipOffered(code)),
+            AccessInput::Issue { ticket, offer } => {
+                step.post(&ticket.from, offer);
+                step.emit(AccessEvent::Issued { ticket, at: step.cx.now });
+            }
+            AccessInput::Redeem { code, by, place } => step.redeem(&code, by, &place),
+            AccessInput::Renamed { old, new } => step.emit(AccessEvent::Renamed { old, new }),
+            AccessInput::SetZone { user, zone } => step.emit(AccessEvent::ZoneSet { user, zone }),
+            AccessInput::Undeliverable(letter) => step.emit(AccessEvent::Undeliverable(letter)),
+            AccessInput::Forget(chat) => step.forget(&chat),
+        }
+    }
+
+    fn reply(_: &mut Step<'_, Self>, _: EffectId, _: Reply) {}
+}

@@ -1,0 +1,220 @@
+//! The table of chat commands, and what is made from it: the parser, `/help` and completion.
+
+use crate::base::scanner::Scanner;
+use crate::base::text;
+use crate::features::approvals::Decision;
+use crate::features::chat::model::Model;
+use crate::features::chat::status::Status;
+use crate::features::chat::stop::Stop;
+use crate::features::delegation::command::Delegate;
+use crate::features::delegation::routing::DelegationCommand;
+use crate::features::forgetting::Forget;
+use crate::features::handoff::command::HandoffCommand;
+use crate::features::handoff::resume::Resume;
+use crate::features::memory::notebook::Notes;
+use crate::features::memory::orders::Orders;
+use crate::features::pairing::Pair;
+use crate::features::sessions::New;
+use crate::state::place::Place;
+use crate::step::actor::Step;
+use crate::step::command::{Command, Invocation, Parsed};
+use crate::step::sending::Response;
+use crate::types::approval::{Approval, Matter};
+use crate::types::inputs::session::SessionInput;
+use crate::types::schedule::ScheduleAction;
+use crate::types::settings::Settings;
+
+pub use crate::step::command::CommandSpec;
+pub use crate::types::task::AgentsAction;
+
+pub const COMMANDS: &[CommandSpec] = &[
+    CommandSpec::of::<AgentsAction>(),
+    CommandSpec::of::<Delegate>(),
+    CommandSpec::of::<DelegationCommand>(),
+    CommandSpec::of::<HandoffCommand>(),
+    CommandSpec::of::<Model>(),
+    CommandSpec::of::<New>(),
+    CommandSpec::of::<Resume>(),
+    CommandSpec::of::<Stop>(),
+    CommandSpec::of::<Status>(),
+    CommandSpec::of::<Orders>(),
+    CommandSpec::of::<Notes>(),
+    CommandSpec::of::<ScheduleAction>(),
+    CommandSpec::of::<Decide<true>>(),
+    CommandSpec::of::<Decide<false>>(),
+    CommandSpec::of::<Pair>(),
+    CommandSpec::of::<Forget>(),
+    CommandSpec::of::<Help>(),
+    // `parse` skips this word where a command follows it.
+    CommandSpec {
+        name: "baton",
+        summary: "Run any Baton command",
+        forms: &[("NAME [ARGS]", "for where `/NAME` is taken")],
+        ..CommandSpec::of::<Help>()
+    },
+];
+
+/// The command line that a plain message stands for, if any.
+pub(crate) fn find_in_message(message: &str) -> Option<String> {
+    let message = message.trim();
+    if let Some(line) = message.strip_prefix('!') {
+        return line.starts_with(|c: char| c.is_ascii_alphabetic()).then(|| line.to_owned());
+    }
+    if message.trim_end_matches('.').eq_ignore_ascii_case("update handoff") {
+        return Some("handoff update".into());
+    }
+    let (prefix, arguments) = message.split_once(':')?;
+    prefix.eq_ignore_ascii_case("handoff").then(|| format!("handoff {arguments}"))
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Misread {
+    /// There is no command of that name, so in a group it may be meant for another bot.
+    pub unknown: bool,
+    pub message: String,
+}
+
+pub(crate) fn parse(line: &str) -> Result<Parsed, Misread> {
+    let mut words = Scanner::new(line);
+    let name = loop {
+        let word = words.next().unwrap_or(Help::NAME).trim_start_matches(['/', '!']).to_lowercase();
+        match word.split('@').next().unwrap_or_default() {
+            "baton" => {}
+            // Telegram sends this when a chat is first opened.
+            "start" => return parse(Help::NAME),
+            name => break name.to_owned(),
+        }
+    };
+    let spec = find(&name).map_err(|message| Misread { unknown: true, message })?;
+    let misread = |problem| Misread { unknown: false, message: format!("{problem}\n\n{}", spec.usage()) };
+    (spec.parse)(words.rest()).map_err(misread)
+}
+
+fn find(name: &str) -> Result<&'static CommandSpec, String> {
+    let spec = COMMANDS.iter().find(|spec| spec.name.eq_ignore_ascii_case(name.trim_start_matches(['/', '!'])));
+    spec.ok_or_else(|| text::unknown("command", name, COMMANDS.iter().map(|spec| spec.name)))
+}
+
+/// Whole argument strings that `typed` may be the start of.
+pub fn complete(command: &str, typed: &str, settings: &Settings) -> Vec<String> {
+    let suggestions = find(command).ok().and_then(|spec| spec.suggestions);
+    let typed = typed.trim_start().to_lowercase();
+    let all = suggestions.into_iter().flat_map(|suggest| suggest(settings));
+    all.filter(|choice| choice.to_lowercase().starts_with(&typed)).collect()
+}
+
+struct Help(Option<String>);
+
+impl Command for Help {
+    const NAME: &str = "help";
+    const SUMMARY: &str = "List the commands";
+    const FORMS: &[(&str, &str)] = &[("NAME", "explain one")];
+
+    fn parse(words: &mut Scanner<'_>) -> Result<Self, String> {
+        Ok(Help(words.next().map(str::to_owned)))
+    }
+
+    fn run(self, _: &mut Step<'_, Place>, _: Invocation) -> Result<Response, String> {
+        if let Some(name) = self.0 {
+            return Ok(Response::Text(find(&name)?.usage()));
+        }
+        let lines: Vec<_> = COMMANDS.iter().map(|spec| format!("- `/{}` {}", spec.name, spec.summary)).collect();
+        let header = "Talk to me, or have me delegate work and carry on.";
+        let footer = "`/help NAME` explains one. Each also works as a plain message: `!agents`.";
+        Ok(Response::Text(format!("{header}\n\n{}\n\n{footer}", lines.join("\n"))))
+    }
+}
+
+/// `/approve` and `/deny`. They stand here because a yes goes on in whichever feature asked for it.
+struct Decide<const APPROVE: bool>(Option<u32>);
+
+impl<const APPROVE: bool> Command for Decide<APPROVE> {
+    const NAME: &'static str = if APPROVE { "approve" } else { "deny" };
+    const SUMMARY: &'static str = if APPROVE { "Allow a waiting request" } else { "Refuse a waiting request" };
+    const FORMS: &'static [(&'static str, &'static str)] = &[("N", "that one, when several wait")];
+
+    fn parse(words: &mut Scanner<'_>) -> Result<Self, String> {
+        Ok(Decide((!words.is_empty()).then(|| words.number()).transpose()?))
+    }
+
+    fn run(self, place: &mut Step<'_, Place>, invocation: Invocation) -> Result<Response, String> {
+        let Approval { matter, owner, .. } = match place.decide(APPROVE, self.0, &invocation.by)? {
+            Decision::Granted(approval) => approval,
+            Decision::Denied => return Ok(Response::Deferred),
+            Decision::Ambiguous(list) => return Ok(Response::Text(list)),
+        };
+        match matter {
+            Matter::Call { session, call, .. } => {
+                place.tell_session(&session, SessionInput::Decided { call, refusal: None })
+            }
+            Matter::ForgetSession(session) => place.forget_session(session, owner.place),
+            Matter::ForgetSpace => place.forget_space(owner.place),
+            Matter::MoveHere(ticket) => place.call_over(ticket, owner),
+        }
+        Ok(Response::Deferred)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_read_as_phones_type_them() {
+        for line in ["Agents@bot ", "baton  /STATUS", "baton", "start 123"] {
+            assert_eq!(parse(line).err(), None, "{line}");
+        }
+    }
+
+    #[test]
+    fn mistakes_name_the_choices() {
+        for (line, hint) in [
+            ("agnets", "Did you mean `agents`?"),
+            ("delegation map", "`model_map`"),
+            ("agents stop x", "not a child's number"),
+            ("handoff target=dev", "What is this handoff for?"),
+            ("new thing", "I did not understand “thing”"),
+        ] {
+            let message = parse(line).err().unwrap().message;
+            assert!(message.contains(hint), "{line}: {message}");
+        }
+    }
+
+    #[test]
+    fn no_line_makes_the_parser_panic() {
+        let pieces = [
+            " ",
+            "\n",
+            "\"",
+            "“",
+            "”",
+            "’",
+            "«",
+            "=",
+            "—",
+            "é",
+            "🦀",
+            "purpose",
+            "to",
+            "steer",
+            "stop",
+            "1.2",
+            "9999999999999999999",
+            "every",
+            "at",
+            "cron",
+            "in",
+            "h",
+            "card",
+            ":",
+            "remove",
+            "* ",
+        ];
+        let mut random = fastrand::Rng::with_seed(7);
+        let outcomes = (0..20_000).map(|_| {
+            let tail: String = (0..random.usize(..9)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            parse(&format!("{} {tail}", COMMANDS[random.usize(..COMMANDS.len())].name)).is_ok()
+        });
+        assert!((1000..19_000).contains(&outcomes.filter(|ok| *ok).count()), "the lines should be of both kinds");
+    }
+}

@@ -1,0 +1,7 @@
+//! The four actors. Each sends its inputs to the features that they concern, and so joins those features.
+
+pub mod access;
+pub mod command;
+pub mod place;
+pub mod session;
+pub mod space;

@@ -1,0 +1,133 @@
+//! A place: who may speak here, which session hears them, the roster of children, and the ordered outbox.
+
+mod intake;
+mod quarantine;
+
+use std::time::Duration;
+
+use crate::base::ids::{EffectId, Queue, SessionId, SpaceId};
+use crate::base::text;
+use crate::base::time::Time;
+use crate::state::access::Access;
+use crate::state::place::PlaceEvent;
+use crate::step::actor::{Actor, Step};
+use crate::types::effect::{Delivery, Reply};
+use crate::types::inputs::access::{AccessInput, DeadLetter};
+use crate::types::inputs::place::PlaceInput;
+use crate::types::job::JobResult;
+use crate::types::post::{Kind, Post};
+use crate::types::settings::Settings;
+
+pub use crate::state::place::{Place, PlaceEvent as Event};
+pub use crate::types::inputs::place::{PlaceInput as Input, SessionUpdate};
+pub use crate::types::roster::{Child, ChildState, Roster};
+
+/// While children run: how often their cards are brought up to date, and their requesters' rights are checked.
+const TICK: Duration = Duration::from_secs(15);
+const MAX_DEAD_LETTER_BYTES: usize = 8_000;
+
+impl Actor for Place {
+    type Input = PlaceInput;
+
+    fn receive(step: &mut Step<'_, Self>, input: PlaceInput) {
+        if let Some(elsewhere) = step.forwarding_address(&input) {
+            return step.tell_place(&elsewhere, input);
+        }
+        match input {
+            PlaceInput::Incoming(event) => step.take_in(event),
+            PlaceInput::Relayed(event) => step.take_relayed(event),
+            PlaceInput::Begin(purpose) => step.begin_thread(purpose),
+            PlaceInput::Post(post) => step.send(post),
+            PlaceInput::From { session, note } => step.take_update(session, note),
+            PlaceInput::Mirror { thread, child } => step.emit(PlaceEvent::Mirrored { thread, child }),
+            PlaceInput::CardPosted { batch, message } => step.card_posted(batch, message),
+            PlaceInput::Redeemed { ticket, by } => step.redeemed(ticket, by),
+            PlaceInput::Release { ticket, to, by } => step.release(&ticket, &to, by),
+            PlaceInput::Arrive(arrival) => step.arrive(arrival),
+            PlaceInput::SetAside(session) => step.session_set_aside(&session),
+            PlaceInput::Restored(_) => {}
+            PlaceInput::Erase => step.forget_everything(),
+        }
+    }
+
+    fn reply(step: &mut Step<'_, Self>, _: EffectId, reply: Reply) {
+        match reply {
+            Reply::Posted { kind, author, outcome } => step.posted(kind, author, outcome),
+            Reply::Job(JobResult::Thread { opened, errand }) => step.thread_opened(opened, errand),
+            Reply::Job(JobResult::Brief { found, errand }) => step.brief_found(found, errand),
+            Reply::Job(JobResult::Erased { result, confirm_in }) => step.erased(result, confirm_in),
+            _ => {}
+        }
+    }
+
+    fn advance(step: &mut Step<'_, Self>) {
+        step.expire_requests();
+        step.run_schedules();
+        step.stop_children_of_strangers();
+        for batch in step.roster.open_batches() {
+            step.refresh_card(&batch);
+        }
+        if step.expires(step.cx.settings).is_some_and(|at| at <= step.cx.now) {
+            step.start_afresh();
+        }
+    }
+
+    fn wake_at(&self, now: Time, settings: &Settings) -> Option<Time> {
+        let requests = self.requests.iter().map(|request| request.expires);
+        let schedules = self.schedules.iter().map(|schedule| schedule.next);
+        let tick = self.roster.unfinished().next().map(|_| now + TICK);
+        requests.chain(schedules).chain(tick).chain(self.expires(settings)).min()
+    }
+
+    fn queue_name(&self) -> Queue {
+        self.here.adapter.queue_name()
+    }
+
+    fn space(&self, access: &Access) -> Option<SpaceId> {
+        Some(access.origin(&self.here).space())
+    }
+}
+
+impl Step<'_, Place> {
+    fn take_update(&mut self, session: SessionId, update: SessionUpdate) {
+        match update {
+            SessionUpdate::Post(post) => self.send(post),
+            SessionUpdate::Delegate(spawn) => self.start_batch(spawn),
+            SessionUpdate::Progress { activity, spent } => self.child_progressed(&session, activity, spent),
+            SessionUpdate::Ended(outcome) => self.child_ended(&session, outcome),
+            SessionUpdate::Agents { action, people, asker } => self.manage(action, &people, &asker),
+            SessionUpdate::Schedule { action, people, asker } => self.schedule(action, people, &asker),
+            SessionUpdate::Ask { call, what, owner, place } => self.ask_for_call(session, call, what, owner, &place),
+            SessionUpdate::Withdraw => self.withdraw_requests(&session),
+            SessionUpdate::Send(sending) => self.send_brief(sending),
+        }
+    }
+
+    fn posted(&mut self, kind: Kind, author: Option<SessionId>, outcome: Delivery) {
+        match outcome {
+            Delivery::Sent { messages, moved_to } => {
+                if let (Kind::Card(batch), Some(message)) = (kind, messages.first().cloned()) {
+                    self.card_posted(batch, message);
+                }
+                if let Some(author) = author {
+                    self.emit(PlaceEvent::Authored { messages, author });
+                }
+                moved_to.into_iter().for_each(|chat| self.follow_chat(chat));
+            }
+            Delivery::Dead { post, .. } if post.private_to.is_some() => {
+                self.send(Post::failure(
+                    "I could not write to you directly. Open a direct chat with me, and try again.",
+                ));
+            }
+            Delivery::Dead { post, why } => {
+                let text = text::clip(&post.text, MAX_DEAD_LETTER_BYTES).into_owned();
+                self.tell_access(AccessInput::Undeliverable(DeadLetter {
+                    place: self.here.clone(),
+                    why,
+                    text,
+                    at: self.cx.now,
+                }));
+            }
+        }
+    }
+}

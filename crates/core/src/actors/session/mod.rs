@@ -1,0 +1,138 @@
+//! A session: one agent's conversation. A chat, a child and the receiver of a handoff are all this.
+//!
+//! Inputs and replies are handled as they come. [`Actor::advance`] then looks at the state and starts the turn's next
+//! step or call, so a turn needs no code of its own to go on after a crash.
+
+mod prompt;
+mod run;
+mod tools;
+
+use crate::base::ids::{EffectId, Queue, SpaceId};
+use crate::base::time::Time;
+use crate::state::access::Access;
+use crate::state::session::events::SessionEvent;
+use crate::step::actor::{Actor, Step};
+use crate::types::effect::Reply;
+use crate::types::inputs::session::{Directive, Opening, SessionInput};
+use crate::types::job::JobResult;
+use crate::types::person::Requester;
+use crate::types::reply_to::ReplyTo;
+use crate::types::settings::Settings;
+
+pub use self::prompt::Audience;
+pub use crate::state::session::events::SessionEvent as Event;
+pub use crate::state::session::{Phase, Session};
+pub use crate::types::inputs::session::{Role, SessionInput as Input};
+
+impl Actor for Session {
+    type Input = SessionInput;
+
+    fn receive(step: &mut Step<'_, Self>, input: SessionInput) {
+        match input {
+            SessionInput::Open(opening) => step.open(opening),
+            SessionInput::Erase => step.forget_everything(),
+            input if !step.opened => step.refuse(input),
+            SessionInput::Say { from, said, new_in_thread } => step.hear(from, said, new_in_thread),
+            SessionInput::Directive { by, directive } => step.obey(by, directive),
+            SessionInput::Shelve => step.shelve(),
+            SessionInput::Rehome(rehoming) => step.emit(SessionEvent::Rehomed(rehoming)),
+            SessionInput::Answered { call, answer } => step.answered(call, answer),
+            SessionInput::Decided { call, refusal } => step.decided(call, refusal),
+            SessionInput::Started { children, answers } => step.children_started(children, answers),
+            SessionInput::Report(report) => step.take_report(report),
+            SessionInput::BatchEnded { call, wake } => step.batch_ended(call, wake),
+            SessionInput::Steer { text, people, typed, place } => step.steer(&text, people, typed, &place),
+            SessionInput::Go => step.go(),
+            SessionInput::Halt { ending, why } => step.halt(ending, why),
+            SessionInput::WrapUp { why } => step.wrap_up(why),
+            SessionInput::Reopen { text, by, batch } => step.reopen(&text, by, batch),
+            SessionInput::Unanswered { brief, by, why } => step.send_went_unanswered(brief, by, &why),
+            SessionInput::AgentActs(activity) => step.report_progress(&activity),
+            SessionInput::AgentAsks { request, what } => step.agent_asks(request, what),
+        }
+    }
+
+    fn reply(step: &mut Step<'_, Self>, effect: EffectId, reply: Reply) {
+        match reply {
+            reply if step.briefing_of(effect).is_some() => {
+                step.continue_briefing(effect, reply, step.room_now(&step.cx))
+            }
+            Reply::Model { result, took, draft } if step.thinking() == Some(effect) => {
+                step.model_replied(result, took, draft)
+            }
+            Reply::Tool { output, took } => step.tool_ended(effect, output, took),
+            Reply::Job(JobResult::Text(result)) => match step.call_running(effect) {
+                Some(call) if call.name == "send_file" => step.file_checked(&call, result.map(drop)),
+                Some(call) => step.end_call(call.id, result),
+                None => {}
+            },
+            Reply::Job(JobResult::Prepared(prepared)) => step.prepared(effect, prepared),
+            Reply::Job(JobResult::Gathered(gathered)) => step.gathered(effect, gathered),
+            Reply::Job(JobResult::Closed(changes)) => step.worktree_closed(changes),
+            _ => {}
+        }
+    }
+
+    fn advance(step: &mut Step<'_, Self>) {
+        if !step.opened {
+            return;
+        }
+        step.expire_questions();
+        step.start_calls();
+        step.begin_takeover();
+        step.begin_turn();
+        step.take_next_step();
+        if step.expires(step.cx.settings).is_some_and(|at| at <= step.cx.now) {
+            step.expire();
+        }
+    }
+
+    fn wake_at(&self, now: Time, settings: &Settings) -> Option<Time> {
+        let held_back = self.waiting.iter().map(|waiting| waiting.not_before).filter(|at| *at > now);
+        held_back.chain(self.question_deadline()).chain(self.expires(settings)).min()
+    }
+
+    fn queue_name(&self) -> Queue {
+        if self.opened { self.home.adapter.queue_name() } else { self.id.actor().first_queue() }
+    }
+
+    fn space(&self, _: &Access) -> Option<SpaceId> {
+        self.opened.then(|| self.space.clone())
+    }
+}
+
+impl Step<'_, Session> {
+    fn open(&mut self, opening: Opening) {
+        self.emit(SessionEvent::Opened(opening.clone()));
+        if let Role::Child(assignment) = opening.role {
+            self.take_assignment(assignment);
+        }
+        if let Some((brief, people)) = opening.brief {
+            self.start_from_brief(&brief, people);
+        }
+    }
+
+    /// No command waits for the model or for a tool.
+    fn obey(&mut self, by: Requester, directive: Directive) {
+        let place = by.place.clone();
+        let answer = match directive {
+            Directive::Delegate { goal, route, quote, with_recent_turns } => {
+                let context = self.chat_context(quote, with_recent_turns);
+                return self.delegate_for(by, goal, route, context);
+            }
+            Directive::Retry { route, parent } => return self.retry(by, route.as_deref(), parent),
+            Directive::Handoff(form) => return self.handoff_command(form, by),
+            Directive::SetBackend(backend) => return self.emit(SessionEvent::BackendSet(backend)),
+            Directive::ShowRoutes => return self.post(&place, self.route_menu()),
+            Directive::Model(None) => return self.post(&place, self.model_menu()),
+            Directive::Model(Some(name)) => self.set_model(&name),
+            Directive::HandBack => self.hand_back(by),
+            Directive::Stop => self.stop_turn(&by),
+            Directive::Status => Ok(self.status(&by, self.room_now(&self.cx))),
+            Directive::Orders { remove: None } => Ok(self.list_orders()),
+            Directive::Orders { remove: Some(number) } => self.remove_order(number, &by),
+            Directive::Log => Ok(self.show_log()),
+        };
+        self.answer(&ReplyTo::Person(place), answer);
+    }
+}

@@ -1,0 +1,95 @@
+//! Drives the turn, and hands what comes of each step to the session's role: chat or child.
+
+use std::time::Duration;
+
+use crate::state::session::events::SessionEvent;
+use crate::state::session::{CallState, Session};
+use crate::step::actor::Step;
+use crate::turn::reply::{StepOutcome, TakenReply};
+use crate::types::model::{ModelError, ModelReply};
+use crate::types::post::{Kind, Post, Preview};
+use crate::types::task::Ending;
+
+impl Step<'_, Session> {
+    pub(super) fn start_calls(&mut self) {
+        if self.call_in(|state| matches!(state, CallState::Queued | CallState::Approved)).is_some() {
+            self.run_calls(&self.offered_tools(&self.cx), self.room_now(&self.cx));
+        }
+    }
+
+    pub(super) fn begin_turn(&mut self) {
+        if self.turn.is_some() {
+            return;
+        }
+        let may_work = if self.child.is_some() { self.is_working_child() } else { !self.shelved };
+        if may_work && self.is_woken(self.cx.now) {
+            self.emit(SessionEvent::TurnBegan);
+        } else if self.child.is_none() && self.has_backlog() {
+            self.file_backlog(self.room_now(&self.cx));
+        }
+    }
+
+    pub(super) fn take_next_step(&mut self) {
+        if !self.is_between_steps() {
+            return;
+        }
+        // What people say during a read-only turn deserves a turn with all the tools.
+        if self.trial().is_none() {
+            self.read_waiting();
+        }
+        if let Some(why) = self.obstacle() {
+            return self.fail(Ending::Failed, why, None);
+        }
+        if !self.prepare() {
+            return;
+        }
+        let limit = if self.child.is_some() { self.child_limit() } else { self.chat_limit() };
+        if let Some(why) = self.loop_found().or(limit) {
+            self.limit_turn(why);
+        }
+        if self.needs_compacting(self.room_now(&self.cx)) { self.compact() } else { self.request_reply() }
+    }
+
+    pub(super) fn model_replied(
+        &mut self,
+        result: Result<ModelReply, ModelError>,
+        took: Duration,
+        draft: Option<Preview>,
+    ) {
+        let confirms_takeover = self.awaits_receiver() && result.is_ok();
+        let TakenReply { said, outcome } = match result {
+            Ok(reply) => self.take_reply(reply, took),
+            Err(error) => TakenReply { said: None, outcome: self.take_failure(error, self.room_now(&self.cx)) },
+        };
+        if self.child.is_some() {
+            return self.child_step_ended(outcome);
+        }
+        if confirms_takeover {
+            self.update_standing_file(None);
+        }
+        if let Some(text) = said {
+            self.say(Post { replaces: draft.clone(), ..Post::new(Kind::Answer, text) });
+        }
+        match outcome {
+            StepOutcome::Calling(_) | StepOutcome::Retrying => {}
+            StepOutcome::Answered(_) if self.trial().is_some() => self.end_trial(),
+            StepOutcome::Answered(_) => self.emit(SessionEvent::TurnEnded),
+            StepOutcome::Incomplete { why, .. } => self.fail(Ending::Incomplete, why, None),
+            StepOutcome::Limited { why } => self.fail(Ending::Limited, why, None),
+            StepOutcome::Failed(error) => self.fail(Ending::Failed, self.describe_failure(&error), draft),
+        }
+    }
+
+    /// Ends the turn without its answer, and says why to whoever waits for it.
+    fn fail(&mut self, ending: Ending, why: String, draft: Option<Preview>) {
+        if self.child.is_some() {
+            return self.halt(ending, why);
+        }
+        if self.awaits_receiver() {
+            return self.undo_takeover(&why, draft);
+        }
+        self.announce_failure(ending, &why, draft);
+        self.return_unanswered_brief(why);
+        self.abandon_turn("The turn failed.");
+    }
+}

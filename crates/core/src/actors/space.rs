@@ -1,0 +1,53 @@
+//! A space: what outlives the sessions of one direct chat, or of one group and its threads.
+
+use crate::base::ids::EffectId;
+use crate::state::space::SpaceEvent;
+use crate::step::actor::{Actor, Step};
+use crate::types::effect::Reply;
+use crate::types::inputs::space::SpaceInput;
+use crate::types::job::JobResult;
+
+pub use crate::state::space::{DaySpent, Space, SpaceEvent as Event};
+pub use crate::types::brief::BriefEntry;
+pub use crate::types::inputs::space::SpaceInput as Input;
+
+impl Actor for Space {
+    type Input = SpaceInput;
+
+    fn receive(step: &mut Step<'_, Self>, input: SpaceInput) {
+        match input {
+            SpaceInput::SetBackend { backend, asker, confirmation } => {
+                step.emit(SpaceEvent::BackendSet(backend));
+                step.answer(&asker, Ok(confirmation));
+            }
+            SpaceInput::Orders(change) => {
+                step.emit(SpaceEvent::Orders(change));
+                step.rewrite_file(None);
+            }
+            SpaceInput::Note { action, asker } => {
+                let answer = step.note(action);
+                step.answer(&asker, answer);
+            }
+            SpaceInput::Briefed(entry) => step.emit(SpaceEvent::Briefed(entry)),
+            SpaceInput::Spent { route, spent } => {
+                step.emit(SpaceEvent::Spent(DaySpent { day: step.cx.now.day(), route, spent }))
+            }
+            SpaceInput::Update { latest, asker } => {
+                step.emit(SpaceEvent::Updated(latest));
+                step.rewrite_file(asker);
+            }
+            SpaceInput::Forget(session) => step.forget(&session),
+            SpaceInput::Erase => step.forget_everything(),
+        }
+    }
+
+    fn reply(step: &mut Step<'_, Self>, effect: EffectId, reply: Reply) {
+        if let Reply::Job(JobResult::Text(result)) = reply {
+            step.standing_job_ended(effect, result);
+        }
+    }
+
+    fn advance(step: &mut Step<'_, Self>) {
+        step.read_stale_file();
+    }
+}

@@ -1,0 +1,9 @@
+//! Talking: what a session hears, what it starts from, how its turns end, and the commands that show and stop it.
+
+mod answering;
+mod background;
+mod hearing;
+pub mod model;
+pub mod send_file;
+pub mod status;
+pub mod stop;

@@ -1,0 +1,41 @@
+//! The tool that sends a workspace file to the chat.
+
+use serde_json::json;
+
+use crate::base::text;
+use crate::state::session::{CallState, Session};
+use crate::step::actor::{Context, Step};
+use crate::turn::tool::{Begun, Tool, ToolUse};
+use crate::types::job::Job;
+use crate::types::post::{Enclosure, Post};
+use crate::types::tool::ToolSpec;
+use crate::types::transcript::ToolCall;
+
+pub(crate) struct SendFileTool;
+
+impl Tool for SendFileTool {
+    fn spec(&self) -> ToolSpec {
+        ToolSpec::new("send_file", "Send a workspace file to the chat.", json!({"path": {"type": "string"}}), &["path"])
+    }
+
+    fn is_offered(&self, session: &Session, cx: &Context<'_>) -> bool {
+        let profile = cx.settings.profiles.get(&session.agent.profile);
+        profile.is_some_and(|profile| profile.tools.iter().any(|tool| tool.name == "read_file"))
+    }
+
+    fn begin(&self, session: &mut Step<'_, Session>, tool_use: &ToolUse<'_>) -> Begun {
+        let path = tool_use.call.required_text("path")?;
+        Ok(CallState::Running(session.effect(Job::CheckFile { workspace: session.workspace(), path })))
+    }
+}
+
+impl Step<'_, Session> {
+    pub(crate) fn file_checked(&mut self, call: &ToolCall, checked: Result<(), String>) {
+        let answer = checked.and_then(|()| call.required_text("path")).map(|path| {
+            let caption = Post::notice(format!("📎 {}", text::inline(&path, 200)));
+            self.say(Post { file: Some(Enclosure::File { workspace: self.workspace(), path }), ..caption });
+            "The file is on its way.".into()
+        });
+        self.end_call(call.id, answer);
+    }
+}

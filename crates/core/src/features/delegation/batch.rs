@@ -1,0 +1,210 @@
+//! A batch from start to end. Every child that is started here ends in [`Step::child_ended`], and so in a message.
+
+use super::display::{report, result};
+use crate::base::ids::{BatchId, SessionId};
+use crate::base::text;
+use crate::state::place::{Place, PlaceEvent};
+use crate::step::actor::Step;
+use crate::types::inputs::place::PlaceInput;
+use crate::types::inputs::session::{Opening, Role, SessionInput};
+use crate::types::inputs::space::SpaceInput;
+use crate::types::reply_to::ReplyTo;
+use crate::types::roster::{Batch, Child, ChildState, RosterChange};
+use crate::types::settings::GatewayMode;
+use crate::types::spending::Spent;
+use crate::types::task::{Assignment, Ending, Number, Outcome, Report, SpawnRequest};
+
+impl Step<'_, Place> {
+    /// Why `parent` may not have this many more children now.
+    pub(crate) fn check_room(&self, parent: &SessionId, more: usize) -> Result<(), String> {
+        let settings = self.cx.settings;
+        let own = self.roster.unfinished().filter(|child| child.parent == *parent).count();
+        let mut limits = vec![
+            (own, settings.delegation.max_concurrent_children, "at once under one session (`max_concurrent_children`)"),
+            (self.roster.unfinished().count(), settings.limits.children_per_place, "at once in one chat"),
+            (self.cx.children_here, settings.limits.children_in_all, "at once over all chats"),
+        ];
+        if self.cx.is_one_shot(&self.here) {
+            limits.push((
+                self.roster.started,
+                settings.delegation.oneshot_max_children,
+                "in a one-shot run (`oneshot_max_children`)",
+            ));
+        }
+        if let Some((have, most, scope)) = limits.into_iter().find(|(have, most, _)| have + more > *most) {
+            return Err(format!(
+                "Nothing was started: the limit is {most} children {scope}, with {have} already and {more} more asked for."
+            ));
+        }
+        match self.cx.space.spent_on(self.cx.now.day()).reached(&settings.budgets.space_day) {
+            Some(limit) => {
+                Err(format!("Nothing was started: today's budget here, {limit}, is used up. It renews at 00:00 UTC."))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn new_batch_id(&mut self, parent: &SessionId) -> BatchId {
+        BatchId::new(format!("{}-{}", parent.family(), self.random(6)))
+    }
+
+    pub(crate) fn start_batch(&mut self, spawn: SpawnRequest) {
+        let SpawnRequest { parent, tasks, people, asker, mode, backend, thread } = spawn;
+        if let Err(why) = self.check_room(&parent, tasks.len()) {
+            return self.answer(&asker, Err(why));
+        }
+        let above = self.roster.by_session(&parent).cloned();
+        if above.as_ref().is_some_and(|above| !above.is_unfinished()) {
+            return;
+        }
+        let (prefix, taken) = match &above {
+            Some(above) => (
+                above.number.clone(),
+                self.roster.children.iter().filter(|child| child.parent == parent).count() as u32,
+            ),
+            None => (Number::default(), self.roster.last_number),
+        };
+        let batch = self.new_batch_id(&parent);
+        let names: Vec<_> = tasks.iter().map(|_| format!("{}/{}", parent.family(), self.random(8))).collect();
+        let sessions: Vec<_> = names.iter().map(|name| SessionId::begun_in(&self.here, name)).collect();
+        let mut children = Vec::new();
+        for ((task, session), nth) in tasks.into_iter().zip(&sessions).zip(taken + 1..) {
+            let forerunners: Vec<_> =
+                task.after.iter().filter_map(|position| sessions.get(*position).cloned()).collect();
+            children.push(Child {
+                number: prefix.child(nth),
+                session: session.clone(),
+                parent: parent.clone(),
+                batch: batch.clone(),
+                goal: text::line(&task.goal, 200),
+                route: task.route.clone(),
+                requester: people.first().cloned().unwrap_or_default(),
+                state: if forerunners.is_empty() { ChildState::Running } else { ChildState::Waiting(forerunners) },
+                since: self.cx.now,
+                spent: Spent::default(),
+                activity: String::new(),
+            });
+            let agent = task.agent.clone();
+            let number = prefix.child(nth);
+            let batch = batch.clone();
+            let parent = parent.clone();
+            let people = people.clone();
+            let role = Role::Child(Assignment { task, number, batch, parent, people });
+            self.tell_session(session, SessionInput::Open(Opening { agent, backend, role, ..self.opening() }));
+        }
+        let call = if let ReplyTo::Call(_, call) = asker { Some(call) } else { None };
+        self.enrol(Batch { id: batch, parent, call, mode, people, thread, card: None, hushed: false }, children);
+    }
+
+    pub(crate) fn enrol(&mut self, batch: Batch, children: Vec<Child>) {
+        let listed = children.iter().map(|child| (child.number.clone(), child.goal.clone())).collect();
+        let answers = batch.call.filter(|_| batch.mode != GatewayMode::Wait);
+        self.tell_session(&batch.parent, SessionInput::Started { children: listed, answers });
+        let nested = self.roster.by_session(&batch.parent).is_some();
+        self.emit(PlaceEvent::Roster(RosterChange::Added { batches: vec![batch.clone()], children: children.clone() }));
+        children.iter().for_each(|child| self.mirror(&child.session));
+        self.write_manifest(&batch.id);
+        if !nested {
+            let card = self.card(&batch.id);
+            self.post(&batch.thread.unwrap_or_else(|| self.here.clone()), card);
+        }
+    }
+
+    pub(crate) fn set_state(&mut self, session: &SessionId, state: ChildState) {
+        self.emit(PlaceEvent::Roster(RosterChange::State { session: session.clone(), state, at: self.cx.now }));
+        self.mirror(session);
+    }
+
+    /// Lets `/agents` in a channel list the children of its threads.
+    fn mirror(&mut self, session: &SessionId) {
+        if let Some(child) = self.roster.by_session(session).cloned().filter(|_| self.here.thread.is_some()) {
+            self.tell_place(&self.here.channel(), PlaceInput::Mirror { thread: self.here.clone(), child });
+        }
+    }
+
+    fn book(&mut self, child: &Child, activity: String, spent: Spent) {
+        self.emit(PlaceEvent::Roster(RosterChange::Progressed { session: child.session.clone(), activity, spent }));
+        if spent != Spent::default() {
+            self.tell_space(&self.space_id(), SpaceInput::Spent { route: child.route.clone(), spent });
+        }
+    }
+
+    pub(crate) fn child_progressed(&mut self, session: &SessionId, activity: String, spent: Spent) {
+        let Some(child) = self.roster.by_session(session).cloned() else { return };
+        self.book(&child, activity, spent);
+        self.mirror(session);
+        let budgets = &self.cx.settings.budgets;
+        let top = child.number.top();
+        let tree = self.roster.tree(&top).map(|child| child.spent).sum::<Spent>().reached(&budgets.tree);
+        let day =
+            [self.cx.space.spent_on(self.cx.now.day()), spent].into_iter().sum::<Spent>().reached(&budgets.space_day);
+        let why = (tree.map(|limit| format!("The budget of its tree is {limit}.")))
+            .or(day.map(|limit| format!("Today's budget here is {limit}.")));
+        if let Some(why) = why {
+            for session in self.unfinished_within(&top) {
+                self.tell_session(&session, SessionInput::WrapUp { why: why.clone() });
+            }
+        }
+    }
+
+    pub(crate) fn unfinished_within(&self, root: &Number) -> Vec<SessionId> {
+        self.roster.tree(root).filter(|child| child.is_unfinished()).map(|child| child.session.clone()).collect()
+    }
+
+    pub(crate) fn child_ended(&mut self, session: &SessionId, outcome: Outcome) {
+        let Some(child) = self.roster.by_session(session).filter(|child| child.is_unfinished()).cloned() else {
+            return;
+        };
+        let Some(batch) = self.roster.batch(&child.batch).cloned() else { return };
+        let in_use =
+            [self.session(), self.guest.as_ref()].into_iter().flatten().any(|bound| bound.family() == session.family());
+        let from_before = !in_use && self.earlier.iter().any(|old| old.session.family() == session.family());
+        let mut post = result(&child, &outcome, from_before, self.cx.now);
+        post.mention = self.group.then(|| child.requester.person.clone());
+        let venue = batch.thread.clone().unwrap_or_else(|| self.here.clone());
+        let owed = match batch.call.filter(|_| batch.mode == GatewayMode::Wait) {
+            Some(call) => Some((call, venue, post)),
+            None => {
+                self.post(&venue, post);
+                None
+            }
+        };
+        let report = Report { number: Some(child.number.clone()), owed, ..report(&child, &outcome) };
+        self.tell_session(&child.parent, SessionInput::Report(report));
+        self.book(&child, String::new(), outcome.spent);
+        self.set_state(session, ChildState::Ended { ending: outcome.ending, at: self.cx.now });
+
+        let why = format!("Its parent, {}, has ended.", child.number);
+        for orphan in self.unfinished_within(&child.number) {
+            self.tell_session(&orphan, SessionInput::Halt { ending: Ending::Stopped, why: why.clone() });
+        }
+        self.release_followers(&child, &outcome);
+        self.write_manifest(&batch.id);
+        if !self.roster.is_open(&batch.id) {
+            self.refresh_card(&batch.id);
+            let wake = (batch.mode == GatewayMode::Auto && !batch.hushed).then_some(batch.people);
+            self.tell_session(&batch.parent, SessionInput::BatchEnded { call: batch.call, wake });
+        }
+    }
+
+    /// Hands a result to the tasks that come after it, or ends them if there is none.
+    fn release_followers(&mut self, ended: &Child, outcome: &Outcome) {
+        let followers = self.roster.children.iter().filter_map(|child| match &child.state {
+            ChildState::Waiting(on) if on.contains(&ended.session) => Some((child.session.clone(), on.clone())),
+            _ => None,
+        });
+        for (follower, mut on) in followers.collect::<Vec<_>>() {
+            if outcome.ending != Ending::Done {
+                let why = format!("It comes after {}, which did not succeed.", ended.number);
+                self.tell_session(&follower, SessionInput::Halt { ending: Ending::Skipped, why });
+                continue;
+            }
+            self.tell_session(&follower, SessionInput::Report(report(ended, outcome)));
+            on.retain(|forerunner| *forerunner != ended.session);
+            if on.is_empty() {
+                self.tell_session(&follower, SessionInput::Go);
+            }
+            self.set_state(&follower, if on.is_empty() { ChildState::Running } else { ChildState::Waiting(on) });
+        }
+    }
+}

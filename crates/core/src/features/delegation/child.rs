@@ -1,0 +1,249 @@
+//! A session as a child: it takes its assignment, can be steered and stopped, and always ends by telling its place.
+
+use crate::base::ids::{BatchId, PlaceId, SessionId};
+use crate::base::text;
+use crate::state::session::events::SessionEvent;
+use crate::state::session::{Background, CallState, Phase, Session, Waiting, Wakes};
+use crate::step::actor::Step;
+use crate::turn::reply::{Flaw, StepOutcome};
+use crate::types::effect::Hint;
+use crate::types::inputs::place::SessionUpdate;
+use crate::types::job::Job;
+use crate::types::model::ModelError;
+use crate::types::person::Requester;
+use crate::types::post::Post;
+use crate::types::reply_to::ReplyTo;
+use crate::types::settings::GatewayMode;
+use crate::types::task::{Assignment, Ending, Outcome, SpawnRequest, Task};
+use crate::types::transcript::Message;
+use crate::types::workspace::Changes;
+
+const LOG_MESSAGES: usize = 12;
+
+impl Session {
+    fn phase(&self) -> Option<&Phase> {
+        self.child.as_ref().map(|child| &child.phase)
+    }
+
+    fn is_unfinished_child(&self) -> bool {
+        matches!(self.phase(), Some(Phase::Held | Phase::Working))
+    }
+
+    pub(crate) fn is_working_child(&self) -> bool {
+        matches!(self.phase(), Some(Phase::Working))
+    }
+
+    /// For a child that ends without a final answer.
+    fn so_far(&self) -> String {
+        let said = self.context.iter().rev().find_map(|message| match message {
+            Message::Assistant(assistant) if !assistant.text.is_empty() => Some(assistant.text.clone()),
+            _ => None,
+        });
+        let changed: Vec<_> = self.deeds.changed.iter().map(|path| text::inline(path, 160)).collect();
+        let changed = (!changed.is_empty()).then(|| format!("Files changed: {}", changed.join(", ")));
+        said.into_iter().chain(changed).collect::<Vec<_>>().join("\n\n")
+    }
+}
+
+impl Step<'_, Session> {
+    pub(crate) fn take_assignment(&mut self, assignment: Assignment) {
+        let Task { goal, context, orders, schema, .. } = assignment.task;
+        let mut parts = vec![format!("Your goal: {goal}")];
+        parts.extend((!context.is_empty()).then(|| format!("Context:\n{context}")));
+        parts.extend((!orders.is_empty()).then(|| format!("The person's standing orders:\n- {}", orders.join("\n- "))));
+        parts.extend(
+            schema.map(|schema| format!("Your final message must be JSON alone, matching this schema:\n{schema}")),
+        );
+        if self.cx.settings.delegation.worktree_isolation {
+            let name = format!("{}-{}", assignment.number.to_string().replace('.', "-"), self.id().short());
+            self.emit(SessionEvent::Isolated(Some(name)));
+        }
+        self.log(format!("goal: {goal}"));
+        self.queue(Waiting {
+            text: parts.join("\n\n"),
+            people: assignment.people,
+            wakes: Wakes::Yes,
+            ..Waiting::default()
+        });
+    }
+
+    pub(crate) fn child_limit(&self) -> Option<String> {
+        let limit = self.child.as_ref()?.used.reached(&self.cx.settings.budgets.child)?;
+        Some(format!("Its budget is {limit}."))
+    }
+
+    /// A budget that it shares with others is used up.
+    pub(crate) fn wrap_up(&mut self, why: String) {
+        if self.turn.is_some() { self.limit_turn(why) } else { self.halt(Ending::Limited, why) }
+    }
+
+    pub(crate) fn child_step_ended(&mut self, outcome: StepOutcome) {
+        match outcome {
+            StepOutcome::Calling(call) => self.report_progress(&call),
+            StepOutcome::Retrying => {}
+            StepOutcome::Answered(answer) => self.child_answered(answer),
+            StepOutcome::Incomplete { why, answer } => {
+                self.end_child(Outcome { text: answer, ..Outcome::new(Ending::Incomplete, why) });
+            }
+            StepOutcome::Limited { why } => self.halt(Ending::Limited, why),
+            StepOutcome::Failed(error) => self.fall_back(&error),
+        }
+    }
+
+    fn child_answered(&mut self, answer: String) {
+        if let Err(mismatch) = self.check_schema(&answer) {
+            let why = format!("Its answer is invalid: {mismatch}");
+            let flaw = Flaw { why, remedy: "Answer again, with that JSON alone.", keep: String::new() };
+            let outcome = self.reject_answer(answer, flaw);
+            return self.child_step_ended(outcome);
+        }
+        // A steer that came during the last step is read before the child ends.
+        if !self.waiting.iter().any(|waiting| waiting.wakes == Wakes::Yes) {
+            self.end_child(Outcome { text: answer, ..Outcome::new(Ending::Done, "") });
+        }
+    }
+
+    fn fall_back(&mut self, error: &ModelError) {
+        if let Some(model) = self.next_fallback(self.cx.settings) {
+            self.log(format!("{} failed ({error}); falling back to {model}", self.agent.model));
+            return self.emit(SessionEvent::FellBack(model));
+        }
+        // A child's failure reaches its parent's model, which is shown routes and never models.
+        let cause = text::line(error.cause.trim_end_matches('.'), 400);
+        self.halt(Ending::Failed, format!("Its model did not answer: {cause}."));
+    }
+
+    pub(crate) fn report_progress(&mut self, activity: &str) {
+        if let Some(child) = self.child.as_ref().filter(|_| self.is_unfinished_child()) {
+            self.update_home(SessionUpdate::Progress { activity: text::line(activity, 80), spent: child.unreported });
+            self.emit(SessionEvent::Reported);
+        }
+    }
+
+    pub(crate) fn go(&mut self) {
+        if matches!(self.phase(), Some(Phase::Held)) {
+            self.emit(SessionEvent::Phase(Phase::Working));
+        }
+    }
+
+    pub(crate) fn steer(&mut self, steer: &str, people: Vec<Requester>, typed: bool, place: &PlaceId) {
+        let Some(number) = self.child.as_ref().map(|child| child.assignment.number.clone()) else { return };
+        let most = self.cx.settings.limits.queued_messages;
+        let obstacle = match self.is_unfinished_child() {
+            false => Some(format!("had already finished. `/agents steer {number} --reopen …` continues it")),
+            true => (self.waiting.len() >= most).then(|| format!("already has {most} messages waiting")),
+        };
+        if let Some(obstacle) = obstacle {
+            return self.post(place, Post::failure(format!("That steer did not land: {number} {obstacle}.")));
+        }
+        self.log(format!("steer: {steer}"));
+        let question = self.call_in(|state| matches!(state, CallState::Asking { .. })).filter(|_| typed);
+        if let Some(call) = &question {
+            self.end_call(call.id, Ok("The person has answered: see the next message.".into()));
+        }
+        let label = match (question, typed) {
+            (Some(_), _) => "The person's answer",
+            (None, true) => "An addition to your goal, from the person",
+            (None, false) => "An addition to your goal, from the agent that started you",
+        };
+        self.add_to_goal(label, steer, people, typed);
+    }
+
+    fn add_to_goal(&mut self, label: &str, addition: &str, people: Vec<Requester>, typed: bool) {
+        let typed = people.first().filter(|_| typed).and_then(|who| self.typed_by(who, addition));
+        // Whoever adds to the work, it still has no more rights than those who asked for it.
+        let first = self.child.iter().flat_map(|child| child.assignment.people.clone());
+        let people = first.chain(people).collect();
+        self.queue(Waiting {
+            text: format!("[{label}] {addition}"),
+            people,
+            typed,
+            wakes: Wakes::Yes,
+            ..Waiting::default()
+        });
+    }
+
+    pub(crate) fn reopen(&mut self, addition: &str, by: Requester, batch: BatchId) {
+        self.emit(SessionEvent::Reopened(batch));
+        self.log(format!("reopened: {addition}"));
+        self.add_to_goal("A follow-up to your result, from the person", addition, vec![by], true);
+    }
+
+    pub(crate) fn retry(&mut self, by: Requester, route: Option<&str>, parent: SessionId) {
+        let Some(first) = self.child.as_ref().map(|child| child.assignment.task.clone()) else { return };
+        let asker = ReplyTo::Person(by.place.clone());
+        let backend = self.backend;
+        let routed = route.map(|route| backend.resolve(Some(route), &first.agent, self.cx.settings));
+        match routed.unwrap_or_else(|| Ok((first.route.clone(), first.agent.clone()))) {
+            Ok((route, agent)) => {
+                let tasks = vec![Task { route, agent, after: Vec::new(), ..first }];
+                let spawn = self.spawn_request(tasks, vec![by], asker, GatewayMode::Post);
+                self.update_home(SessionUpdate::Delegate(SpawnRequest { parent, ..spawn }));
+            }
+            Err(why) => self.answer(&asker, Err(why)),
+        }
+    }
+
+    pub(crate) fn show_log(&self) -> String {
+        let ended = self.calls().iter().filter_map(|call| match &call.state {
+            CallState::Ended(result) => Some(Message::Tool(result.clone())),
+            _ => None,
+        });
+        let latest = self.context[self.context.len().saturating_sub(LOG_MESSAGES)..].iter().cloned().chain(ended);
+        let lines: Vec<_> = latest.map(|message| message.summary(280)).collect();
+        if lines.is_empty() { "It has not started yet.".into() } else { text::block(&lines.join("\n")) }
+    }
+
+    /// Ends a child before it has answered, with what it had so far.
+    pub(crate) fn halt(&mut self, ending: Ending, why: String) {
+        if self.is_unfinished_child() {
+            self.end_child(Outcome { text: self.so_far(), ..Outcome::new(ending, why) });
+        }
+    }
+
+    fn end_child(&mut self, mut outcome: Outcome) {
+        let began = !self.context.is_empty();
+        let unread = self.waiting.iter().filter(|waiting| began && waiting.wakes == Wakes::Yes).count();
+        if unread > 0 {
+            outcome.remarks.push(format!("{} did not land.", text::count(unread, "steer", "steers")));
+        }
+        if outcome.ending == Ending::Done {
+            self.emit(SessionEvent::TurnEnded);
+        } else {
+            self.abandon_turn(&outcome.why);
+        }
+        if let Background::Reading(effect) = self.background {
+            self.cancel(effect);
+        }
+        let session = self.id().clone();
+        let workspace = self.workspace();
+        if workspace.worktree.is_some() && began {
+            self.effect(Job::CloseWorktree { session, workspace });
+            self.emit(SessionEvent::Phase(Phase::Closing(outcome)));
+        } else {
+            self.hint(Hint::Release(session));
+            self.report_end(outcome);
+        }
+    }
+
+    pub(crate) fn worktree_closed(&mut self, changes: Result<Option<Changes>, String>) {
+        let Some(Phase::Closing(mut outcome)) = self.phase().cloned() else { return };
+        outcome.remarks.push(match changes {
+            Ok(Some(Changes { branch, stat })) => format!("Branch {branch}: {stat}"),
+            Ok(None) => "It changed nothing, so its worktree was removed.".into(),
+            Err(why) => format!("Its worktree was left as it is: {why}"),
+        });
+        self.report_end(outcome);
+    }
+
+    fn report_end(&mut self, mut outcome: Outcome) {
+        let Some(child) = &self.child else { return };
+        outcome.remarks.extend(child.remarks.iter().cloned());
+        outcome.fell_back_to = (!child.failed_models.is_empty()).then(|| self.agent.model.clone());
+        outcome.spent = child.unreported;
+        self.log(format!("[{}] {}", outcome.ending.word(), outcome.why));
+        self.update_home(SessionUpdate::Ended(outcome));
+        self.emit(SessionEvent::Reported);
+        self.emit(SessionEvent::Phase(Phase::Ended));
+    }
+}

@@ -1,0 +1,82 @@
+//! `/delegate`: a person starts a child directly.
+
+use super::parent::TaskArguments;
+use crate::base::scanner::Scanner;
+use crate::state::place::Place;
+use crate::state::session::Session;
+use crate::step::actor::Step;
+use crate::step::command::{Command, Invocation};
+use crate::step::sending::Response;
+use crate::types::incoming::Quote;
+use crate::types::inputs::place::SessionUpdate;
+use crate::types::inputs::session::Directive;
+use crate::types::person::Requester;
+use crate::types::reply_to::ReplyTo;
+use crate::types::settings::GatewayMode;
+use crate::types::transcript::Message;
+
+const RECENT_MESSAGES: usize = 6;
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Delegate {
+    route: Option<String>,
+    goal: String,
+}
+
+impl Command for Delegate {
+    const NAME: &str = "delegate";
+    const SUMMARY: &str = "Start a child in the background";
+    const FORMS: &[(&str, &str)] = &[("[route=NAME] GOAL", "give it a goal")];
+
+    fn parse(words: &mut Scanner<'_>) -> Result<Self, String> {
+        let route = words.option(&["route"]).map(|(_, route)| route.to_owned());
+        Ok(Delegate { route, goal: words.required("What should the child do?")? })
+    }
+
+    fn run(self, place: &mut Step<'_, Place>, Invocation { by, quote, .. }: Invocation) -> Result<Response, String> {
+        let Delegate { route, goal } = self;
+        place.session_about(&goal);
+        Ok(place.direct(by, Directive::Delegate { goal, route, quote, with_recent_turns: true }))
+    }
+}
+
+impl Step<'_, Session> {
+    pub(crate) fn delegate_for(&mut self, by: Requester, goal: String, route: Option<String>, context: String) {
+        let asker = ReplyTo::Person(by.place.clone());
+        let people = vec![by];
+        let given = TaskArguments { goal: Some(goal), context: Some(context), route, ..TaskArguments::default() };
+        match self.task(given, &people) {
+            Ok(task) => self.update_home(SessionUpdate::Delegate(self.spawn_request(
+                vec![task],
+                people,
+                asker,
+                GatewayMode::Post,
+            ))),
+            Err(why) => self.answer(&asker, Err(why)),
+        }
+    }
+
+    /// What `/delegate` tells a child of the chat.
+    pub(crate) fn chat_context(&mut self, quote: Option<Quote>, with_recent_turns: bool) -> String {
+        let spoken = self.context.iter().filter(|message| with_recent_turns && !matches!(message, Message::Tool(_)));
+        let unread = self.waiting.iter().filter(|_| with_recent_turns).map(|waiting| Message::user(&waiting.text));
+        let mut recent: Vec<_> =
+            spoken.cloned().chain(unread).rev().take(RECENT_MESSAGES).map(|m| m.summary(1_500)).collect();
+        recent.reverse();
+        let turns = (!recent.is_empty()).then(|| self.frame("the last turns of the chat", &recent.join("\n")));
+        let quoted = quote.map(|quote| self.frame("the message that the goal refers to", &quote.text));
+        turns.into_iter().chain(quoted).collect::<Vec<_>>().join("\n")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::step::command::parse_all;
+
+    #[test]
+    fn the_goal_stays_as_it_was_typed() {
+        let expected = Delegate { route: Some("quick".into()), goal: "a=b\n  c".into() };
+        assert_eq!(parse_all("route=quick a=b\n  c"), Ok(expected));
+    }
+}

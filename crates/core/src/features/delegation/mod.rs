@@ -1,0 +1,16 @@
+//! Work that goes on in the background, and always reports back.
+//!
+//! A parent session words its tasks (`command`, `tool`, `parent`) and picks their routes (`routing`). Its place starts
+//! them as a `batch`, shows them (`display`) and lets people manage them (`agents`). Each is a session of its own
+//! (`child`), which may put a question to a person (`ask_person`) and may owe JSON (`output_schema`).
+
+pub mod agents;
+pub mod ask_person;
+mod batch;
+mod child;
+pub mod command;
+mod display;
+mod output_schema;
+mod parent;
+pub mod routing;
+pub mod tool;

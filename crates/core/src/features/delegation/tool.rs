@@ -1,0 +1,151 @@
+//! `delegate_task`: a model starts children, or manages those that it started.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::parent::TaskArguments;
+use crate::base::ids::RouteName;
+use crate::base::text;
+use crate::state::session::{CallState, Session};
+use crate::step::actor::{Context, Step};
+use crate::turn::tool::{Begun, Tool, ToolUse};
+use crate::types::inputs::place::SessionUpdate;
+use crate::types::schema::Schema;
+use crate::types::settings::GatewayMode;
+use crate::types::task::{AgentsAction, Task};
+use crate::types::tool::ToolSpec;
+
+const DESCRIPTION: &str = "A child knows NOTHING of this conversation, so never say just \"fix the error\": give paths, \
+error texts, constraints and what done means in `context`, or set it to \"brief\" to pass a summary of this session. \
+`after`: positions in `tasks`, from 1, whose results a task needs. `action` with `id` and `message` manages running \
+children.";
+
+pub(crate) struct DelegateTool;
+
+#[derive(Deserialize)]
+struct Arguments {
+    #[serde(flatten)]
+    single: TaskArguments,
+    tasks: Option<Vec<TaskArguments>>,
+    action: Option<String>,
+    id: Option<Value>,
+    message: Option<String>,
+}
+
+impl Tool for DelegateTool {
+    fn spec(&self) -> ToolSpec {
+        ToolSpec::new("delegate_task", DESCRIPTION, properties(&[]), &[])
+    }
+
+    fn is_offered(&self, session: &Session, cx: &Context<'_>) -> bool {
+        let delegation = &cx.settings.delegation;
+        session.child.is_none() || (delegation.orchestrator_enabled && session.depth() < delegation.max_spawn_depth)
+    }
+
+    fn tailor(&self, mut spec: ToolSpec, session: &Session, cx: &Context<'_>) -> ToolSpec {
+        let results = if session.gateway_mode(cx.settings) == GatewayMode::Wait {
+            "The call returns their results."
+        } else {
+            "They run in the background and their results are posted to the chat: do not wait or poll."
+        };
+        let mut description =
+            ["Start child agents: one by `goal`, or several by `tasks`.", results, &spec.description].join(" ");
+        let routes = session.backend.routes(cx.settings);
+        if !routes.is_empty() {
+            description.push_str(" Routes:");
+            description.extend(routes.iter().map(|(name, about)| format!("\n- {name}: {about}")));
+            let names = Vec::from_iter(routes.iter().map(|(name, _)| *name));
+            spec.parameters = Schema::new(&json!({"type": "object", "properties": properties(&names)}));
+        }
+        ToolSpec { description: description.into(), ..spec }
+    }
+
+    fn is_concurrent(&self) -> bool {
+        true
+    }
+
+    fn begin(&self, session: &mut Step<'_, Session>, tool_use: &ToolUse<'_>) -> Begun {
+        let Arguments { single, tasks, action, id, message } = tool_use.call.arguments()?;
+        let asker = tool_use.asker(session);
+        let people = session.people().to_vec();
+        let listed = tasks.filter(|tasks| !tasks.is_empty());
+        let has_work = listed.is_some() || single.goal.as_ref().is_some_and(|goal| !goal.is_empty());
+        if let Some(action) = action.filter(|_| !has_work) {
+            session.update_home(SessionUpdate::Agents { action: management(&action, id, message)?, people, asker });
+            return Ok(CallState::Pending(String::new()));
+        }
+        let given = match listed {
+            // What stands beside the list applies to every task that does not say otherwise.
+            Some(tasks) => tasks.into_iter().map(|task| task.with_defaults(&single)).collect(),
+            None => vec![single],
+        };
+        let tasks = given.into_iter().map(|task| session.task(task, &people)).collect::<Result<Vec<_>, _>>()?;
+        check_order(&tasks)?;
+        let spawn = session.spawn_request(tasks, people, asker, session.gateway_mode(session.cx.settings));
+        session.spawn(spawn);
+        Ok(CallState::Pending(String::new()))
+    }
+}
+
+fn properties(routes: &[&RouteName]) -> Value {
+    let string = json!({"type": "string"});
+    let output_schema = json!({"type": "object", "description": "JSON Schema"});
+    let mut task = json!({"goal": string, "context": string, "output_schema": output_schema});
+    if !routes.is_empty() {
+        task["route"] = json!({"type": "string", "enum": routes});
+    }
+    let mut properties = task.clone();
+    task["after"] = json!({"type": "array", "items": {"type": "integer"}});
+    properties["tasks"] =
+        json!({"type": "array", "items": {"type": "object", "properties": task, "required": ["goal"]}});
+    properties["action"] = json!({"type": "string", "enum": ["list", "steer", "stop"]});
+    properties["id"] = string.clone();
+    properties["message"] = string;
+    properties
+}
+
+impl TaskArguments {
+    fn with_defaults(self, shared: &TaskArguments) -> Self {
+        TaskArguments {
+            context: self.context.or_else(|| shared.context.clone()),
+            route: self.route.or_else(|| shared.route.clone()),
+            output_schema: self.output_schema.or_else(|| shared.output_schema.clone()),
+            ..self
+        }
+    }
+}
+
+fn management(action: &str, id: Option<Value>, message: Option<String>) -> Result<AgentsAction, String> {
+    let number = || match id {
+        Some(Value::String(id)) => id.parse(),
+        Some(id) => id.to_string().parse(),
+        None => Err(format!("`{action}` needs `id`.")),
+    };
+    match action {
+        "list" => Ok(AgentsAction::List),
+        "stop" => Ok(AgentsAction::Stop(Some(number()?))),
+        "steer" => {
+            let text = message.filter(|text| !text.trim().is_empty()).ok_or("`steer` needs `message`.")?;
+            Ok(AgentsAction::Steer { number: number()?, text, reopen: false })
+        }
+        _ => Err(text::unknown("action", action, ["list", "steer", "stop"])),
+    }
+}
+
+fn check_order(tasks: &[Task]) -> Result<(), String> {
+    if tasks.iter().flat_map(|task| &task.after).any(|position| *position >= tasks.len()) {
+        return Err(format!("`after` takes positions in `tasks`, from 1 to {}. Nothing was started.", tasks.len()));
+    }
+    let mut can_start = vec![false; tasks.len()];
+    while let Some(next) =
+        (0..tasks.len()).find(|at| !can_start[*at] && tasks[*at].after.iter().all(|first| can_start[*first]))
+    {
+        can_start[next] = true;
+    }
+    match can_start.iter().position(|can| !can) {
+        Some(stuck) => {
+            Err(format!("`after` forms a cycle, so task {} could never start. Nothing was started.", stuck + 1))
+        }
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,117 @@
+//! `/handoff`.
+
+use std::collections::BTreeMap;
+
+use super::takeover::takeover_names;
+use crate::base::scanner::Scanner;
+use crate::base::text;
+use crate::state::place::Place;
+use crate::state::session::Session;
+use crate::step::actor::Step;
+use crate::step::command::{Command, CommandSpec, Invocation, Suggestions};
+use crate::step::sending::Response;
+use crate::types::handoff::Handoff;
+use crate::types::inputs::session::Directive;
+use crate::types::person::Requester;
+use crate::types::post::Post;
+use crate::types::reply_to::ReplyTo;
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum HandoffCommand {
+    /// One that the current session carries out.
+    Form(Handoff),
+    Back,
+    Move {
+        platform: String,
+    },
+}
+
+impl Command for HandoffCommand {
+    const NAME: &str = "handoff";
+    const SUMMARY: &str = "Hand this conversation to another model, agent, file or platform";
+    const FORMS: &[(&str, &str)] = &[
+        ("NAME [PURPOSE]", "a model, personality or profile takes over"),
+        ("purpose=\"…\" [output=PATH]", "write a brief and attach it"),
+        ("purpose=\"…\" target=AGENT", "send a brief to a fresh session of that profile"),
+        ("back", "return what that session learned"),
+        ("to=PLATFORM", "move this session there"),
+        ("update", "rewrite the standing `HANDOFF.md`"),
+    ];
+    const SUGGESTIONS: Option<Suggestions> = Some(|settings| {
+        let moves = settings.platforms.keys().map(|platform| format!("to={platform}"));
+        takeover_names(settings).into_iter().chain(["back".into(), "update".into()]).chain(moves).collect()
+    });
+
+    fn parse(words: &mut Scanner<'_>) -> Result<Self, String> {
+        if words.keyword("back") {
+            return Ok(HandoffCommand::Back);
+        }
+        if words.keyword("update") {
+            return Ok(HandoffCommand::Form(Handoff::Update));
+        }
+        let mut parts: BTreeMap<&str, String> = BTreeMap::new();
+        loop {
+            // Loose words are the name and then the purpose, which may have lost its quotes.
+            let loose = if parts.is_empty() { "name" } else { "purpose" };
+            let option = words.option(&["purpose", "output", "target", "to"]);
+            let Some((key, value)) = option.or_else(|| Some((loose, words.next()?))) else { break };
+            parts.entry(key).and_modify(|so_far| *so_far = format!("{so_far} {value}")).or_insert_with(|| value.into());
+        }
+        let mut part = |key| parts.remove(key).filter(|value| !value.is_empty());
+        match part("to") {
+            Some(platform) => Ok(HandoffCommand::Move { platform: platform.to_lowercase() }),
+            None => Handoff::from_parts(part("name"), part("purpose"), part("target"), part("output"))
+                .map(HandoffCommand::Form),
+        }
+    }
+
+    fn run(self, place: &mut Step<'_, Place>, Invocation { by, .. }: Invocation) -> Result<Response, String> {
+        match self {
+            HandoffCommand::Form(form) => Ok(place.direct(by, Directive::Handoff(form))),
+            HandoffCommand::Back => Ok(place.recall_side_session(by)),
+            HandoffCommand::Move { platform } => place.offer_move(&platform, by),
+        }
+    }
+}
+
+impl Step<'_, Session> {
+    pub(crate) fn handoff_command(&mut self, form: Handoff, by: Requester) {
+        let asker = ReplyTo::Person(by.place.clone());
+        if form == Handoff::Menu {
+            let names = takeover_names(self.cx.settings);
+            let text = format!(
+                "{}\n\nWho should take over? {}",
+                CommandSpec::of::<HandoffCommand>().usage(),
+                text::choices(&names)
+            );
+            let choices = names.into_iter().map(|name| (name.clone(), format!("handoff {name}")));
+            return self.post(&by.place, Post::notice(text).with_choices(choices));
+        }
+        let waits = matches!(form, Handoff::Takeover { .. }) && !self.calls().is_empty();
+        let answer = self.hand_off(form, vec![by], &asker);
+        let delay = if waits { " It begins when the running tool call ends." } else { "" };
+        self.answer(&asker, answer.map(|confirmation| confirmation + delay));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::step::command::parse_all;
+
+    fn document(purpose: &str, output: Option<&str>) -> Handoff {
+        Handoff::Document { purpose: purpose.into(), output: output.map(Into::into) }
+    }
+
+    #[test]
+    fn it_reads_as_phones_type_it() {
+        for (arguments, expected) in [
+            ("Purpose=“fix A & B”", document("fix A & B", None)),
+            ("purpose = ‘don’t stop’\noutput=a.md", document("don’t stop", Some("a.md"))),
+            ("purpose=fix the login output=a.md", document("fix the login", Some("a.md"))),
+            ("deep be brief", Handoff::Takeover { name: "deep".into(), purpose: "be brief".into() }),
+        ] {
+            assert_eq!(parse_all(arguments), Ok(HandoffCommand::Form(expected)), "{arguments}");
+        }
+    }
+}

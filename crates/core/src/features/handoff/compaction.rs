@@ -1,0 +1,29 @@
+//! A full window is a handoff to oneself: a brief takes the place of older messages.
+
+use crate::state::session::briefing::Destination;
+use crate::state::session::events::SessionEvent;
+use crate::state::session::{Session, Wakes};
+use crate::step::actor::Step;
+
+/// The most reports that wait unread while nobody talks.
+const MAX_UNREAD: usize = 50;
+
+impl Step<'_, Session> {
+    pub(crate) fn compact(&mut self) {
+        self.begin_briefing("continue this work in a fresh window".into(), Destination::Window, Vec::new(), None);
+    }
+
+    /// Results pile up in a session that only collects them, as from a schedule.
+    pub(crate) fn has_backlog(&self) -> bool {
+        self.waiting.len() > MAX_UNREAD
+            && self.waiting.iter().all(|waiting| waiting.wakes == Wakes::No)
+            && !self.is_compacting()
+    }
+
+    pub(crate) fn file_backlog(&mut self, room: usize) {
+        self.emit(SessionEvent::Read(self.waiting.len()));
+        if self.needs_compacting(room) {
+            self.compact();
+        }
+    }
+}

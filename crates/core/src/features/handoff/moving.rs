@@ -1,0 +1,198 @@
+//! A session moves to another place with its children, and the old place forwards whatever still comes for them.
+
+use crate::base::ids::{ChatId, PlaceId, SessionId};
+use crate::base::{text, time};
+use crate::state::access::{Access, AccessEvent};
+use crate::state::place::{Place, PlaceEvent};
+use crate::step::actor::Step;
+use crate::step::sending::Response;
+use crate::types::approval::{Approval, Matter};
+use crate::types::code::{Code, TICKET_LIFETIME, Ticket};
+use crate::types::handoff::{Arrival, Binding, Rehoming};
+use crate::types::inputs::access::AccessInput;
+use crate::types::inputs::place::PlaceInput;
+use crate::types::inputs::session::SessionInput;
+use crate::types::person::Requester;
+use crate::types::post::Post;
+use crate::types::roster::RosterChange;
+use crate::types::schedule::Schedule;
+
+impl Step<'_, Place> {
+    pub(crate) fn forwarding_address(&self, input: &PlaceInput) -> Option<PlaceId> {
+        let session = match input {
+            PlaceInput::From { session, .. } | PlaceInput::SetAside(session) => Some(session),
+            PlaceInput::Incoming(_) | PlaceInput::Erase => return None,
+            _ => None,
+        };
+        let moved = self.forwards.iter().find(|(moved, _)| Some(moved.family()) == session.map(SessionId::family));
+        moved.map(|(_, to)| to.clone()).or_else(|| self.successor.clone())
+    }
+
+    pub(crate) fn offer_move(&mut self, platform: &str, by: Requester) -> Result<Response, String> {
+        self.need_admin_in_group(&by, "move a session")?;
+        let platforms = self.cx.settings.platforms.keys();
+        if !platforms.clone().any(|known| known.as_str() == platform) {
+            return Err(text::unknown("platform", platform, platforms));
+        }
+        let session = self.session_about("");
+        let code = self.random(16);
+        let running = self.roster.unfinished().filter(|child| child.session.family() == session.family()).count();
+        let from = self.here.clone();
+        let expires = self.cx.now + TICKET_LIFETIME;
+        let ticket = Ticket { code: Code::of(&code), session, owner: by.clone(), from, expires };
+        let offer = format!(
+            "On {}, send me\n\n`/resume {code}`\n\nIt works once, within {}; keep Baton running here until then. The conversation and \
+             its children ({} running) move. This chat's files, notebook and schedules stay behind.",
+            text::inline(platform, 40),
+            time::spoken(TICKET_LIFETIME),
+            running,
+        );
+        let offer = Post { private_to: self.group.then(|| by.user().clone()), ..Post::notice(offer) };
+        self.tell_access(AccessInput::Issue { ticket, offer });
+        Ok(if self.group { Response::Text("The code goes to your direct chat.".into()) } else { Response::Deferred })
+    }
+
+    pub(crate) fn redeemed(&mut self, ticket: Ticket, by: Requester) {
+        if !self.group {
+            return self.call_over(ticket, by);
+        }
+        let question = "Everyone here will be able to ask about that conversation. Move it here?";
+        self.ask(Matter::MoveHere(ticket), by.clone(), question, &by.place);
+    }
+
+    pub(crate) fn call_over(&mut self, ticket: Ticket, by: Requester) {
+        self.tell_place(&ticket.from.clone(), PlaceInput::Release { ticket, to: self.here.clone(), by });
+    }
+
+    pub(crate) fn release(&mut self, ticket: &Ticket, to: &PlaceId, by: Requester) {
+        let known = self.current.iter().chain(&self.earlier).find(|binding| binding.session == ticket.session).cloned();
+        match known {
+            None => self.post(to, Post::failure("That session has been erased, or has already moved.")),
+            Some(_) if *to == self.here => self.send(Post::failure("That session is already here.")),
+            Some(binding) => {
+                self.send(Post::notice(format!(
+                    "This session has moved to {}. Your next message starts a new one.",
+                    to.adapter.platform()
+                )));
+                self.hand_over(binding, true, to, Some((ticket.owner.clone(), by)), Vec::new());
+            }
+        }
+    }
+
+    fn hand_over(
+        &mut self,
+        binding: Binding,
+        current: bool,
+        to: &PlaceId,
+        person: Option<(Requester, Requester)>,
+        schedules: Vec<Schedule>,
+    ) {
+        let session = binding.session.clone();
+        let family = session.family();
+        let arrival = Arrival {
+            children: self.roster.children.iter().filter(|child| child.session.family() == family).cloned().collect(),
+            batches: self.roster.batches.iter().filter(|batch| batch.parent.family() == family).cloned().collect(),
+            requests: self
+                .requests
+                .iter()
+                .filter(|r| r.session().is_some_and(|asker| asker.family() == family))
+                .cloned()
+                .collect(),
+            group: self.group,
+            space: self.space_id(),
+            binding,
+            current,
+            schedules,
+            person,
+        };
+        self.tell_place(to, PlaceInput::Arrive(arrival));
+        self.emit(PlaceEvent::Left { session, to: to.clone() });
+    }
+
+    /// The platform has given this chat a new id. Everything moves, and keeps its space.
+    pub(crate) fn follow_chat(&mut self, chat: ChatId) {
+        let to = PlaceId { chat, ..self.here.clone() };
+        if self.successor.is_some() || to == self.here {
+            return;
+        }
+        self.tell_access(AccessInput::Renamed { old: self.here.channel(), new: to.channel() });
+        let guest = self.guest.clone().map(|session| Binding { session, title: String::new(), since: self.cx.now });
+        for binding in self.earlier.clone().into_iter().rev().chain(guest) {
+            self.hand_over(binding, false, &to, None, Vec::new());
+        }
+        let schedules = self.schedules.clone();
+        if !schedules.is_empty() {
+            self.session_about("");
+        }
+        if let Some(binding) = self.current.clone() {
+            self.hand_over(binding, true, &to, None, schedules);
+        }
+        self.emit(PlaceEvent::Succeeded(to));
+    }
+
+    pub(crate) fn arrive(&mut self, arrival: Arrival) {
+        let Arrival { binding, current, mut children, mut batches, requests, schedules, person, group, space } =
+            arrival;
+        let (group, space) = if person.is_some() { (self.group, self.space_id()) } else { (group, space) };
+        let tops = children.iter().filter(|child| child.number.depth() == 1).map(|child| child.number.0[0]);
+        let clash = tops.clone().any(|top| top <= self.roster.last_number);
+        let renumbered = tops.filter(|_| clash).zip(self.roster.last_number + 1..).collect();
+        let rehoming = Rehoming { home: self.here.clone(), group, space, person, renumbered };
+        for child in &mut children {
+            rehoming.renumber(&mut child.number);
+            rehoming.rename(&mut child.requester);
+        }
+        for batch in &mut batches {
+            batch.card = None;
+            batch.thread = None;
+            batch.people.iter_mut().for_each(|who| rehoming.rename(who));
+        }
+        let session = binding.session.clone();
+        for member in children.iter().map(|child| &child.session).chain([&session]) {
+            self.tell_session(member, SessionInput::Rehome(rehoming.clone()));
+        }
+        let running: Vec<_> =
+            children.iter().filter(|child| child.is_unfinished()).map(|child| child.number.clone()).collect();
+        if rehoming.person.is_some() {
+            let children = if running.is_empty() {
+                String::new()
+            } else {
+                format!(" Children still running: {}.", text::choices(&running))
+            };
+            self.send(Post::notice(format!(
+                "📲 The session “{}” goes on here.{children}",
+                text::inline(&binding.title, 60)
+            )));
+        }
+        self.emit(PlaceEvent::Arrived { session, group, at: self.cx.now });
+        self.emit(PlaceEvent::Roster(RosterChange::Added { batches, children }));
+        self.bind(Some(binding));
+        if !current {
+            self.bind(None);
+        }
+        for schedule in schedules {
+            self.emit(PlaceEvent::Scheduled(Schedule { number: self.last_schedule + 1, ..schedule }));
+        }
+        for Approval { mut owner, matter, .. } in requests {
+            rehoming.rename(&mut owner);
+            if let Matter::Call { session, call, what } = matter {
+                self.ask_for_call(session, call, what, owner, &rehoming.home);
+            }
+        }
+    }
+}
+
+impl Step<'_, Access> {
+    pub(crate) fn redeem(&mut self, code: &Code, by: Requester, place: &PlaceId) {
+        match self.tickets.iter().find(|ticket| ticket.code == *code && self.cx.now < ticket.expires).cloned() {
+            Some(ticket) => {
+                self.emit(AccessEvent::Redeemed(ticket.code.clone()));
+                self.tell_place(place, PlaceInput::Redeemed { ticket, by });
+            }
+            None => {
+                let text = "That code is unknown, used or over 10 minutes old. `/resume` lists what is here.";
+                self.post(&by.place, Post::failure(text));
+            }
+        }
+    }
+}

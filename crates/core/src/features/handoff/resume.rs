@@ -1,0 +1,105 @@
+//! `/resume`: takes up an earlier session, a brief, or a session that is on its way here.
+
+use crate::base::scanner::Scanner;
+use crate::base::text;
+use crate::base::time::Time;
+use crate::state::place::Place;
+use crate::step::actor::Step;
+use crate::step::command::{Command, Invocation};
+use crate::step::sending::Response;
+use crate::types::brief::Brief;
+use crate::types::code::Code;
+use crate::types::handoff::{Rehoming, Resumption};
+use crate::types::incoming::Attachment;
+use crate::types::inputs::access::AccessInput;
+use crate::types::inputs::session::{Opening, SessionInput};
+use crate::types::job::{BriefSource, Job};
+use crate::types::person::Requester;
+use crate::types::post::Post;
+
+const LISTED: usize = 8;
+
+pub(crate) struct Resume(Option<String>);
+
+impl Command for Resume {
+    const NAME: &str = "resume";
+    const SUMMARY: &str = "List earlier sessions and briefs, or take one up";
+    const FORMS: &[(&str, &str)] = &[("CODE", "an earlier session, a brief, or a session on its way here")];
+
+    fn parse(words: &mut Scanner<'_>) -> Result<Self, String> {
+        Ok(Resume(words.next().map(str::to_lowercase)))
+    }
+
+    fn run(self, place: &mut Step<'_, Place>, invocation: Invocation) -> Result<Response, String> {
+        place.resume(self.0, invocation.attachments, invocation.by)
+    }
+}
+
+impl Step<'_, Place> {
+    fn resume(
+        &mut self,
+        code: Option<String>,
+        attachments: Vec<Attachment>,
+        by: Requester,
+    ) -> Result<Response, String> {
+        let named = |id: &str| code.as_deref() == Some(id);
+        if let Some(binding) = self.earlier.iter().find(|binding| named(binding.session.short())).cloned() {
+            let session = binding.session.clone();
+            let title = text::inline(&binding.title, 60);
+            self.bind(Some(binding));
+            let home = self.here.clone();
+            let group = self.group;
+            let space = self.space_id();
+            self.tell_session(
+                &session,
+                SessionInput::Rehome(Rehoming { home, group, space, person: None, renumbered: Vec::new() }),
+            );
+            return Ok(Response::Text(format!("Back in session `{}`: {title}", session.short())));
+        }
+        if self.session().is_some_and(|session| named(session.short())) {
+            return Ok(Response::Text("You are already in that session.".into()));
+        }
+        let kept = self.cx.space.briefs.iter().find(|entry| named(entry.id.as_str()));
+        let kept = kept.map(|entry| BriefSource::Kept { session: entry.session.clone(), id: entry.id.clone() });
+        match (kept.or(attachments.into_iter().next().map(BriefSource::Attached)), code) {
+            (Some(source), _) => drop(self.effect(Job::FindBrief { source, errand: Resumption { by } })),
+            (None, Some(code)) => {
+                self.need_admin_in_group(&by, "move a session here")?;
+                self.tell_access(AccessInput::Redeem { code: Code::of(&code), by, place: self.here.clone() });
+            }
+            (None, None) => return Ok(Response::Text(self.resumable())),
+        }
+        Ok(Response::Deferred)
+    }
+
+    fn resumable(&self) -> String {
+        let zone = &self.cx.settings.time_zone;
+        let entry = |id: &str, title: &str, at: Time| {
+            format!("\n- `/resume {id}` {} · {}", text::inline(title, 60), at.stamp(zone))
+        };
+        let sessions: String =
+            self.earlier.iter().take(LISTED).map(|old| entry(old.session.short(), &old.title, old.since)).collect();
+        let briefs = self.cx.space.briefs.iter().rev().take(LISTED);
+        let briefs: String = briefs.map(|brief| entry(brief.id.as_str(), &brief.purpose, brief.at)).collect();
+        let lists = [("Earlier sessions", sessions), ("Briefs, each for a fresh session", briefs)];
+        let lists = lists
+            .into_iter()
+            .filter(|(_, list)| !list.is_empty())
+            .map(|(title, list)| format!("**{title}**{list}\n\n"));
+        format!("{}To start from a file, attach a brief and write `!resume` with it.", lists.collect::<String>())
+    }
+
+    pub(crate) fn brief_found(&mut self, found: Result<Brief, String>, Resumption { by }: Resumption) {
+        let post = match found {
+            Ok(brief) => {
+                let title = text::line(&brief.purpose, 60);
+                let confirmation =
+                    Post::notice(format!("🆕 New session, from the brief “{}”.", text::inline(&title, 60)));
+                self.open_and_bind(Opening { brief: Some((brief, vec![by.clone()])), ..self.opening() }, title);
+                confirmation
+            }
+            Err(why) => Post::failure(format!("I could not read that brief: {}", text::inline(&why, 200))),
+        };
+        self.post(&by.place, post);
+    }
+}

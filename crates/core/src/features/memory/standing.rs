@@ -1,0 +1,169 @@
+//! The standing `HANDOFF.md` of a space. It is made from the store, and merged line by line with what people changed.
+
+use std::collections::BTreeSet;
+
+use crate::base::ids::{EffectId, digest};
+use crate::base::{secrets, text};
+use crate::state::session::Session;
+use crate::state::space::{Space, SpaceEvent};
+use crate::state::standing::{StandingChange, StandingFile};
+use crate::step::actor::{Context, Step};
+use crate::types::agent::Agent;
+use crate::types::handoff::Latest;
+use crate::types::inputs::space::SpaceInput;
+use crate::types::job::Job;
+use crate::types::reply_to::ReplyTo;
+
+const TITLE: &str = "# Standing handoff";
+const SECTIONS: [&str; 8] = [
+    "Who you are",
+    "Who you're helping",
+    "Active projects",
+    "Agent roster",
+    "Key credentials & tools",
+    "Behavioral rules",
+    "How to keep this file current",
+    "Last updated",
+];
+/// The most cards, and the most memories, that are listed.
+const MAX_LISTED: usize = 20;
+
+/// How much of people's own words the standing file takes.
+const STANDING_ROOM: usize = 4_000;
+
+impl Step<'_, Session> {
+    /// People's unsifted words outlive the session only when someone asks for that, so `asker` brings them along.
+    pub(crate) fn update_standing_file(&mut self, asker: Option<ReplyTo>) {
+        let mut words = self.intent.unsifted(STANDING_ROOM, str::len);
+        words.retain(|words| words.authority);
+        let session = self.id().clone();
+        let agent = self.agent.describe(self.cx.settings);
+        let latest =
+            Latest { session, agent, goals: self.intent.goals.clone(), words: asker.is_some().then_some(words) };
+        self.tell_space(&self.space.clone(), SpaceInput::Update { latest, asker });
+    }
+}
+
+impl Step<'_, Space> {
+    pub(crate) fn rewrite_file(&mut self, asker: Option<ReplyTo>) {
+        self.emit(SpaceEvent::File(StandingChange::Wanted(asker)));
+    }
+
+    pub(crate) fn read_stale_file(&mut self) {
+        if self.file.needs_reading() {
+            let effect = self.effect(Job::ReadStanding { space: self.id.space().unwrap_or_default() });
+            self.emit(SpaceEvent::File(StandingChange::Reading(effect)));
+        }
+    }
+
+    pub(crate) fn standing_job_ended(&mut self, effect: EffectId, result: Result<String, String>) {
+        let was_reading = self.file.reading == Some(effect);
+        match result {
+            Ok(on_disk) if was_reading => {
+                let lines = self.fresh_lines(&self.cx);
+                let made = lines.iter().flatten().map(|line| fingerprint(line)).collect();
+                let text = self.file.merge(&lines, &on_disk);
+                let effect = self.effect(Job::WriteStanding { space: self.id.space().unwrap_or_default(), text });
+                self.emit(SpaceEvent::File(StandingChange::Writing(effect, made)));
+            }
+            _ if was_reading || self.file.writing.as_ref().is_some_and(|(writing, _)| *writing == effect) => {
+                let answer = result.map(|_| self.confirmation());
+                let answer = answer
+                    .map_err(|why| format!("The standing `HANDOFF.md` was not written: {}", text::inline(&why, 200)));
+                for asker in self.file.askers.clone() {
+                    self.answer(&asker, answer.clone());
+                }
+                self.emit(SpaceEvent::File(StandingChange::Finished { written: answer.is_ok() }));
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Space {
+    /// The file as it would be written now, for a session to read. `None` while there is nothing to tell.
+    pub(crate) fn standing_text(&self, cx: &Context<'_>, on_disk: &str) -> Option<String> {
+        let notes = self.notebook.open_cards().len() + self.notebook.hot_memories().len();
+        let told = self.orders.len() + self.latest.goals.len() + self.words.len() + notes;
+        (told > 0 || !on_disk.is_empty()).then(|| self.file.merge(&self.fresh_lines(cx), on_disk))
+    }
+
+    fn confirmation(&self) -> String {
+        format!(
+            "Updated the standing `HANDOFF.md`, which every new session here reads: {}, {}, {} and {}.",
+            text::count(self.orders.len(), "order", "orders"),
+            text::count(self.words.len(), "recent message", "recent messages"),
+            text::count(self.notebook.open_cards().len(), "open card", "open cards"),
+            text::count(self.notebook.hot_memories().len(), "memory", "memories"),
+        )
+    }
+
+    /// One list of lines for each of [`SECTIONS`].
+    fn fresh_lines(&self, cx: &Context<'_>) -> [Vec<String>; 8] {
+        let settings = cx.settings;
+        let latest = (!self.latest.agent.is_empty()).then(|| format!("The last agent here was {}.", self.latest.agent));
+        let you =
+            ["An assistant run by Baton, who can delegate work and hand it off.".to_owned()].into_iter().chain(latest);
+        let authors =
+            self.orders.iter().map(|order| &order.author).chain(self.words.iter().map(|(_, words)| &words.author));
+        let people: BTreeSet<_> = authors.map(|author| author.name.clone()).collect();
+        let memories =
+            self.notebook.hot_memories().into_iter().take(MAX_LISTED).map(|memory| format!("Memory {memory}"));
+        let goals = self.latest.goals.iter().map(|goal| format!("Goal ({}): “{}”", goal.state.word(), goal.text));
+        let cards = self.notebook.open_cards().into_iter().take(MAX_LISTED).map(|card| format!("Card {card}"));
+        let roster = settings.profiles.iter().map(|(name, profile)| format!("Profile {name}. {}", profile.description));
+        let tools =
+            settings.profiles.get(&Agent::initial(settings).profile).into_iter().flat_map(|profile| &profile.tools);
+        let tools = format!("Tools: {}.", text::choices(tools.map(|tool| &tool.name)));
+        let keys = "Keys for models and platforms live in Baton's config and environment, never here.";
+        let orders = self.orders.iter().map(|order| format!("{} ordered: “{}”", order.author.name, order.text));
+        let words = self.words.iter().map(|(_, words)| format!("{} wrote lately: “{}”", words.author.name, words.text));
+        let upkeep =
+            "Baton rewrites this on a model switch, a finished card and `/handoff update`. Your own edits stay.";
+        let sections: [Vec<String>; 8] = [
+            you.collect(),
+            people.into_iter().chain(memories).collect(),
+            goals.chain(cards).collect(),
+            roster.collect(),
+            vec![tools, keys.into()],
+            orders.chain(words).collect(),
+            vec![upkeep.into()],
+            vec![cx.now.stamp(&settings.time_zone)],
+        ];
+        sections
+            .map(|lines| lines.iter().map(|line| format!("- {}", text::line(&secrets::scrub(line), 4000))).collect())
+    }
+}
+
+impl StandingFile {
+    /// Our lines, less those that a person took out of the file, and after them those that a person put in.
+    fn merge(&self, fresh: &[Vec<String>; 8], on_disk: &str) -> String {
+        let present: BTreeSet<_> = on_disk.lines().map(fingerprint).collect();
+        let ours: BTreeSet<_> = fresh.iter().flatten().map(|line| fingerprint(line)).collect();
+        let mut theirs: [Vec<&str>; 8] = Default::default();
+        let mut section = 0;
+        for line in on_disk.trim_start_matches('\u{feff}').lines().map(str::trim_end) {
+            let heading = line.strip_prefix("## ").and_then(|title| SECTIONS.iter().position(|known| *known == title));
+            let print = fingerprint(line);
+            match heading {
+                Some(index) => section = index,
+                None if line.is_empty() || line == TITLE || self.made.contains(&print) || ours.contains(&print) => {}
+                None => theirs[section].push(line),
+            }
+        }
+        let struck_out = |line: &str| {
+            let print = fingerprint(line);
+            !on_disk.is_empty() && self.made.contains(&print) && !present.contains(&print)
+        };
+        let sections = SECTIONS.iter().zip(fresh).zip(theirs).map(|((title, fresh), theirs)| {
+            let lines: Vec<_> =
+                fresh.iter().map(String::as_str).filter(|line| !struck_out(line)).chain(theirs).collect();
+            format!("\n## {title}\n\n{}\n", lines.join("\n"))
+        });
+        format!("{TITLE}\n{}", sections.collect::<String>())
+    }
+}
+
+fn fingerprint(line: &str) -> String {
+    digest(line.trim_end())[..16].to_owned()
+}

@@ -1,0 +1,88 @@
+//! Which session a place is bound to.
+
+use crate::base::ids::SessionId;
+use crate::base::scanner::Scanner;
+use crate::base::text;
+use crate::state::place::{Place, PlaceEvent};
+use crate::step::actor::Step;
+use crate::step::command::{Command, Invocation};
+use crate::step::sending::Response;
+use crate::types::agent::Agent;
+use crate::types::handoff::Binding;
+use crate::types::inputs::session::{Directive, Opening, Role, SessionInput};
+use crate::types::person::Requester;
+
+pub(crate) struct New;
+
+impl Command for New {
+    const NAME: &str = "new";
+    const SUMMARY: &str = "Start a new session";
+
+    fn parse(_: &mut Scanner<'_>) -> Result<Self, String> {
+        Ok(New)
+    }
+
+    fn run(self, place: &mut Step<'_, Place>, _: Invocation) -> Result<Response, String> {
+        place.bind(None);
+        Ok(Response::Text(match place.roster.unfinished().count() {
+            0 => "🆕 New session. `/resume` brings back an earlier one.".into(),
+            running => format!("🆕 New session. {} will still report here.", text::count(running, "child", "children")),
+        }))
+    }
+}
+
+impl Step<'_, Place> {
+    /// The current session, opened if there is none. The first topic that it is asked for becomes its title.
+    pub(crate) fn session_about(&mut self, topic: &str) -> SessionId {
+        let title = text::line(topic, 60);
+        match &self.current {
+            Some(Binding { session, title: old, .. }) => {
+                let session = session.clone();
+                if old.is_empty() && !title.is_empty() {
+                    self.emit(PlaceEvent::Titled(title));
+                }
+                session
+            }
+            None => self.open_and_bind(self.opening(), title),
+        }
+    }
+
+    pub(crate) fn opening(&self) -> Opening {
+        Opening {
+            home: self.here.clone(),
+            group: self.group,
+            space: self.space_id(),
+            agent: Agent::initial(self.cx.settings),
+            backend: self.cx.space.backend.unwrap_or(self.cx.settings.delegation.backend),
+            role: Role::Chat,
+            brief: None,
+        }
+    }
+
+    pub(crate) fn open_session(&mut self, opening: Opening) -> SessionId {
+        let name = self.random(10);
+        let session = SessionId::begun_in(&self.here, &name);
+        self.tell_session(&session, SessionInput::Open(opening));
+        session
+    }
+
+    pub(crate) fn open_and_bind(&mut self, opening: Opening, title: String) -> SessionId {
+        let session = self.open_session(opening);
+        self.bind(Some(Binding { session: session.clone(), title, since: self.cx.now }));
+        session
+    }
+
+    pub(crate) fn bind(&mut self, binding: Option<Binding>) {
+        if let Some(old) = self.session().cloned() {
+            self.tell_session(&old, SessionInput::Shelve);
+        }
+        self.emit(PlaceEvent::Bound(binding));
+    }
+
+    /// Leaves a command for the current session to answer.
+    pub(crate) fn direct(&mut self, by: Requester, directive: Directive) -> Response {
+        let session = self.session_about("");
+        self.tell_session(&session, SessionInput::Directive { by, directive });
+        Response::Deferred
+    }
+}

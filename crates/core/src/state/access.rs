@@ -1,0 +1,137 @@
+//! Who has been let in, the codes that are out, and what could not be delivered.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::ids::{ActorId, PlaceId, UserId};
+use crate::base::time::Time;
+use crate::state::State;
+use crate::types::code::{Code, Ticket};
+use crate::types::inputs::access::DeadLetter;
+use crate::types::person::Requester;
+
+pub(crate) const PAIRING_LIFETIME: Duration = Duration::from_secs(3600);
+const MAX_DEAD_LETTERS: usize = 100;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Access {
+    pub members: Vec<Member>,
+    pub dead_letters: Vec<DeadLetter>,
+    pub(crate) knocks: Vec<Knock>,
+    pub(crate) ownership: Option<Code>,
+    pub(crate) tickets: Vec<Ticket>,
+    /// A chat's id now, and the id that its space and settings know it by.
+    renamed: Vec<(PlaceId, PlaceId)>,
+    zones: Vec<(UserId, String)>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Member {
+    pub who: Requester,
+    pub admin: bool,
+    pub since: Time,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Knock {
+    pub(crate) who: Requester,
+    pub(crate) code: Code,
+    pub(crate) at: Time,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AccessEvent {
+    Knocked(Knock),
+    Paired(Member),
+    Revoked(UserId),
+    OwnershipOffered(Code),
+    Issued { ticket: Ticket, at: Time },
+    Redeemed(Code),
+    Renamed { old: PlaceId, new: PlaceId },
+    ZoneSet { user: UserId, zone: String },
+    Undeliverable(DeadLetter),
+}
+
+impl Access {
+    fn member(&self, user: &UserId) -> Option<&Member> {
+        self.members.iter().find(|member| member.who.user() == user)
+    }
+
+    pub fn is_paired(&self, user: &UserId) -> bool {
+        self.member(user).is_some()
+    }
+
+    pub fn is_admin(&self, user: &UserId) -> bool {
+        self.member(user).is_some_and(|member| member.admin)
+    }
+
+    /// The stranger who was given this code.
+    pub fn knocker(&self, code: &Code, now: Time) -> Option<&Requester> {
+        self.knocks
+            .iter()
+            .find(|knock| knock.code == *code && now < knock.at + PAIRING_LIFETIME)
+            .map(|knock| &knock.who)
+    }
+
+    /// The place itself or, if its chat has had another id, that chat by its first.
+    pub fn origin<'a>(&'a self, place: &'a PlaceId) -> &'a PlaceId {
+        let is_its_chat = |chat: &PlaceId| chat.adapter == place.adapter && chat.chat == place.chat;
+        self.renamed.iter().find(|(new, _)| is_its_chat(new)).map_or(place, |(_, old)| old)
+    }
+
+    pub(crate) fn zone(&self, user: &UserId) -> Option<&str> {
+        self.zones.iter().find(|(owner, _)| owner == user).map(|(_, zone)| zone.as_str())
+    }
+
+    /// The shortest journal that folds to this state.
+    pub(crate) fn shortest_journal(self, now: Time) -> impl Iterator<Item = AccessEvent> {
+        (self.members.into_iter().map(AccessEvent::Paired))
+            .chain(self.knocks.into_iter().map(AccessEvent::Knocked))
+            .chain(self.ownership.map(AccessEvent::OwnershipOffered))
+            .chain(self.tickets.into_iter().map(move |ticket| AccessEvent::Issued { ticket, at: now }))
+            .chain(self.renamed.into_iter().map(|(new, old)| AccessEvent::Renamed { old, new }))
+            .chain(self.zones.into_iter().map(|(user, zone)| AccessEvent::ZoneSet { user, zone }))
+            .chain(self.dead_letters.into_iter().map(AccessEvent::Undeliverable))
+    }
+}
+
+impl State for Access {
+    type Event = AccessEvent;
+
+    fn new(_: &ActorId) -> Self {
+        Access::default()
+    }
+
+    fn apply(&mut self, event: &AccessEvent) {
+        match event.clone() {
+            AccessEvent::Knocked(knock) => {
+                self.knocks.retain(|old| old.who.user() != knock.who.user() && knock.at < old.at + PAIRING_LIFETIME);
+                self.knocks.push(knock);
+            }
+            AccessEvent::Paired(member) => {
+                self.knocks.retain(|knock| knock.who.user() != member.who.user());
+                self.members.retain(|old| old.who.user() != member.who.user());
+                self.ownership.take_if(|_| member.admin);
+                self.members.push(member);
+            }
+            AccessEvent::Revoked(user) => self.members.retain(|member| *member.who.user() != user),
+            AccessEvent::OwnershipOffered(code) => self.ownership = Some(code),
+            AccessEvent::Issued { ticket, at } => {
+                self.tickets.retain(|old| at < old.expires && old.session != ticket.session);
+                self.tickets.push(ticket);
+            }
+            AccessEvent::Redeemed(code) => self.tickets.retain(|ticket| ticket.code != code),
+            AccessEvent::Renamed { old, new } => self.renamed.push((new, self.origin(&old).channel())),
+            AccessEvent::ZoneSet { user, zone } => {
+                self.zones.retain(|(owner, _)| *owner != user);
+                self.zones.push((user, zone));
+            }
+            AccessEvent::Undeliverable(letter) => {
+                self.dead_letters.push(letter);
+                self.dead_letters.drain(..self.dead_letters.len().saturating_sub(MAX_DEAD_LETTERS));
+            }
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! A space's task cards, memories and daily log.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::time::Time;
+use crate::types::note::CardState;
+
+const MAX_LOG_LINES: usize = 200;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Notebook {
+    pub(crate) notes: Vec<Note>,
+    pub(crate) last_number: u32,
+    log: Vec<(Time, String)>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Note {
+    pub(crate) number: u32,
+    pub(crate) kind: NoteKind,
+    pub(crate) text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum NoteKind {
+    Card(CardState),
+    /// Given to every new session.
+    HotMemory,
+    /// Shown only when the notebook is opened.
+    WarmMemory,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NotebookChange {
+    Put(Note),
+    Removed(u32),
+    Logged(Time, String),
+}
+
+impl Note {
+    pub(crate) fn line(&self) -> String {
+        let label = match self.kind {
+            NoteKind::Card(CardState::Planned) => "planned",
+            NoteKind::Card(CardState::InProgress) => "in progress",
+            NoteKind::Card(CardState::Done) => "done",
+            NoteKind::Card(CardState::Blocked) => "blocked",
+            NoteKind::HotMemory => "hot",
+            NoteKind::WarmMemory => "warm",
+        };
+        format!("#{} ({label}) {}", self.number, self.text)
+    }
+}
+
+impl Notebook {
+    pub(crate) fn apply(&mut self, change: NotebookChange) {
+        match change {
+            NotebookChange::Put(note) => {
+                self.last_number = self.last_number.max(note.number);
+                self.notes.retain(|old| old.number != note.number);
+                self.notes.push(note);
+            }
+            NotebookChange::Removed(number) => self.notes.retain(|note| note.number != number),
+            NotebookChange::Logged(at, line) => {
+                self.log.push((at, line));
+                self.log.drain(..self.log.len().saturating_sub(MAX_LOG_LINES));
+            }
+        }
+    }
+
+    /// Latest first.
+    pub(crate) fn lines(&self, wanted: impl Fn(NoteKind) -> bool) -> Vec<String> {
+        self.notes.iter().rev().filter(|note| wanted(note.kind)).map(Note::line).collect()
+    }
+
+    pub(crate) fn open_cards(&self) -> Vec<String> {
+        self.lines(|kind| matches!(kind, NoteKind::Card(state) if state != CardState::Done))
+    }
+
+    pub(crate) fn hot_memories(&self) -> Vec<String> {
+        self.lines(|kind| kind == NoteKind::HotMemory)
+    }
+
+    /// Latest first.
+    pub(crate) fn log_of_day(&self, now: Time, zone: &jiff::tz::TimeZone) -> Vec<String> {
+        let today = now.in_zone(zone).date();
+        self.log.iter().rev().filter(|(at, _)| at.in_zone(zone).date() == today).map(|(_, line)| line.clone()).collect()
+    }
+}

@@ -1,0 +1,206 @@
+//! What a place knows, and how its journal folds into that.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::ids::{ActorId, MessageId, PlaceId, SessionId, UserId};
+use crate::base::time::Time;
+use crate::state::State;
+use crate::types::approval::Approval;
+use crate::types::handoff::Binding;
+use crate::types::roster::{Child, Roster, RosterChange};
+use crate::types::schedule::Schedule;
+
+const MAX_EARLIER: usize = 20;
+/// How many of children's latest messages can be replied to.
+const MAX_AUTHORED: usize = 300;
+const MAX_MIRRORED: usize = 50;
+const MAX_FORWARDS: usize = 50;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Place {
+    pub here: PlaceId,
+    pub(crate) group: bool,
+    /// It is a thread that we opened, so everything in it is said to us.
+    pub(crate) ours: bool,
+    pub current: Option<Binding>,
+    /// Latest first.
+    pub earlier: Vec<Binding>,
+    /// The latest session that was sent a brief and has no thread of its own.
+    pub(crate) guest: Option<SessionId>,
+    pub roster: Roster,
+    /// The latest children of this chat's threads, each with its thread.
+    pub(crate) mirrored: Vec<(PlaceId, Child)>,
+    /// Who wrote our latest messages, so that a reply to one reaches them.
+    pub(crate) authored: Vec<(MessageId, SessionId)>,
+    pub(crate) requests: Vec<Approval>,
+    pub(crate) last_request: u32,
+    pub(crate) schedules: Vec<Schedule>,
+    pub(crate) last_schedule: u32,
+    /// Where the family of each session that has moved now lives.
+    pub(crate) forwards: Vec<(SessionId, PlaceId)>,
+    /// The whole chat has another id now.
+    pub(crate) successor: Option<PlaceId>,
+    /// How often each person has spoken in the minute of `touched`.
+    pub(crate) heard: Vec<(UserId, usize)>,
+    /// Whose latest message was one of several. The others carry no mention of their own.
+    #[serde(rename = "unfinished")]
+    pub(crate) more_expected_from: Option<UserId>,
+    pub(crate) touched: Option<Time>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PlaceEvent {
+    Heard {
+        from: UserId,
+        group: bool,
+        more_follows: bool,
+        at: Time,
+    },
+    /// It is a thread that we opened.
+    Claimed,
+    /// The session so far, if any, becomes an earlier one.
+    Bound(Option<Binding>),
+    Titled(String),
+    /// It can no longer be talked to or resumed from here.
+    Dropped(SessionId),
+    Guest(Option<SessionId>),
+    Roster(RosterChange),
+    Mirrored {
+        thread: PlaceId,
+        child: Child,
+    },
+    Authored {
+        messages: Vec<MessageId>,
+        author: SessionId,
+    },
+    Requested(Approval),
+    Settled(u32),
+    Scheduled(Schedule),
+    Unscheduled(u32),
+    Left {
+        session: SessionId,
+        to: PlaceId,
+    },
+    Arrived {
+        session: SessionId,
+        group: bool,
+        at: Time,
+    },
+    /// The chat goes on under this id.
+    Succeeded(PlaceId),
+    /// Begins a journal that replaces an erased one.
+    Kept(Place),
+}
+
+pub(crate) fn minute(time: Time) -> u64 {
+    time.0 / 60_000
+}
+
+impl State for Place {
+    type Event = PlaceEvent;
+
+    fn new(id: &ActorId) -> Self {
+        Place { here: id.place().unwrap_or_default(), ..Place::default() }
+    }
+
+    fn apply(&mut self, event: &PlaceEvent) {
+        self.fold(event.clone());
+    }
+}
+
+impl Place {
+    fn fold(&mut self, event: PlaceEvent) {
+        match event {
+            PlaceEvent::Heard { from, group, more_follows, at } => {
+                self.more_expected_from = more_follows.then(|| from.clone());
+                if self.touched.map(minute) != Some(minute(at)) {
+                    self.heard.clear();
+                }
+                match self.heard.iter_mut().find(|(user, _)| *user == from) {
+                    Some((_, count)) => *count += 1,
+                    None => self.heard.push((from, 1)),
+                }
+                self.group = group;
+                self.touched = Some(at);
+            }
+            PlaceEvent::Claimed => self.ours = true,
+            PlaceEvent::Bound(binding) => {
+                self.earlier.splice(..0, self.current.take());
+                self.earlier.retain(|old| binding.as_ref().is_none_or(|new| new.session != old.session));
+                self.earlier.truncate(MAX_EARLIER);
+                self.current = binding;
+            }
+            PlaceEvent::Titled(title) => self.current.iter_mut().for_each(|binding| binding.title = title.clone()),
+            PlaceEvent::Dropped(session) => self.drop_session(&session),
+            PlaceEvent::Guest(guest) => self.guest = guest,
+            PlaceEvent::Roster(change) => self.roster.apply(change),
+            PlaceEvent::Mirrored { thread, child } => {
+                self.mirrored.retain(|(_, old)| old.session != child.session);
+                push_bounded(&mut self.mirrored, [(thread, child)], MAX_MIRRORED);
+            }
+            PlaceEvent::Authored { messages, author } => {
+                push_bounded(
+                    &mut self.authored,
+                    messages.into_iter().map(|message| (message, author.clone())),
+                    MAX_AUTHORED,
+                );
+            }
+            PlaceEvent::Requested(request) => {
+                self.last_request = request.number;
+                self.requests.push(request);
+            }
+            PlaceEvent::Settled(number) => self.requests.retain(|request| request.number != number),
+            PlaceEvent::Scheduled(schedule) => {
+                self.last_schedule = self.last_schedule.max(schedule.number);
+                self.schedules.retain(|old| old.number != schedule.number);
+                self.schedules.push(schedule);
+            }
+            PlaceEvent::Unscheduled(number) => self.schedules.retain(|schedule| schedule.number != number),
+            PlaceEvent::Left { session, to } => {
+                self.remove_family(&session);
+                push_bounded(&mut self.forwards, [(session, to)], MAX_FORWARDS);
+            }
+            PlaceEvent::Arrived { session, group, at } => {
+                self.forwards.retain(|(moved, _)| *moved != session);
+                self.group = group;
+                self.touched = Some(at);
+            }
+            PlaceEvent::Succeeded(successor) => {
+                self.successor = Some(successor);
+                self.schedules = Vec::new();
+            }
+            PlaceEvent::Kept(kept) => *self = kept,
+        }
+    }
+
+    fn drop_session(&mut self, session: &SessionId) {
+        self.current.take_if(|binding| binding.session == *session);
+        self.earlier.retain(|binding| binding.session != *session);
+        self.guest.take_if(|guest| guest == session);
+    }
+
+    /// Takes out a session with its children, and all that refers to them.
+    pub(crate) fn remove_family(&mut self, session: &SessionId) {
+        let family = session.family();
+        self.drop_session(session);
+        self.roster.remove_family(family);
+        self.mirrored.retain(|(_, child)| child.session.family() != family);
+        self.authored.retain(|(_, author)| author.family() != family);
+        self.requests.retain(|request| request.session().is_none_or(|asker| asker.family() != family));
+    }
+
+    pub(crate) fn session(&self) -> Option<&SessionId> {
+        self.current.as_ref().map(|binding| &binding.session)
+    }
+
+    /// Something here will end without anyone's doing.
+    pub fn is_busy(&self) -> bool {
+        self.requests.is_empty() && self.roster.children.iter().any(Child::is_unfinished)
+    }
+}
+
+fn push_bounded<T>(list: &mut Vec<T>, more: impl IntoIterator<Item = T>, max: usize) {
+    list.extend(more);
+    list.drain(..list.len().saturating_sub(max));
+}

@@ -1,0 +1,103 @@
+//! A session's journal.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::ids::{BatchId, BriefId, EffectId, ModelName, PlaceId};
+use crate::base::time::Time;
+use crate::state::session::briefing::Briefing;
+use crate::state::session::{Background, CallState, Phase, Takeover, Waiting};
+use crate::types::agent::Agent;
+use crate::types::brief::{Brief, Draft};
+use crate::types::handoff::Rehoming;
+use crate::types::inputs::session::Opening;
+use crate::types::person::Requester;
+use crate::types::post::Post;
+use crate::types::settings::Backend;
+use crate::types::spending::Spent;
+use crate::types::task::Number;
+use crate::types::transcript::{Assistant, CallId, Image, ToolResult};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SessionEvent {
+    Opened(Opening),
+    Shelved,
+    Rehomed(Rehoming),
+    BackendSet(Backend),
+    Background(Background),
+
+    Queued(Waiting),
+    Gathered {
+        effect: EffectId,
+        text: String,
+        images: Vec<Image>,
+    },
+    TurnBegan,
+    /// This many waiting messages enter the context.
+    Read(usize),
+    /// Baton's own words enter the context.
+    Noted(String),
+    /// `None`: the request failed or was dropped.
+    Thinking(Option<EffectId>),
+    Replied {
+        message: Assistant,
+        spent: Spent,
+    },
+    /// The model is asked to try again; `keep` is the part of its answer that stands.
+    Mending {
+        keep: String,
+    },
+    LastStep(String),
+    CallChanged {
+        call: CallId,
+        state: CallState,
+    },
+    CallEnded {
+        result: ToolResult,
+        read_only: bool,
+        spent: Spent,
+    },
+    TurnEnded,
+
+    Overflowed {
+        room: usize,
+    },
+    /// All but the last `keep` messages give way to `brief`. They stay in the journal.
+    Shrunk {
+        brief: String,
+        keep: usize,
+    },
+    /// Images and reasoning are dropped from the context, in case they are what a provider refuses.
+    Simplified,
+
+    ModelSet(ModelName),
+    FellBack(ModelName),
+    TakeoverAsked(Takeover),
+    TakenOver {
+        by: Agent,
+        people: Vec<Requester>,
+        at: Time,
+    },
+    TakeoverUndone,
+    TrialEnded,
+    Briefing(Briefing),
+    Drafted {
+        draft: Draft,
+        spent: Spent,
+    },
+    Briefed(Brief),
+    BriefingEnded(BriefId),
+
+    ChildrenStarted(Vec<(Number, String)>),
+    ChildEnded {
+        number: Number,
+        headline: String,
+    },
+    Owed(PlaceId, Post),
+
+    Phase(Phase),
+    Isolated(Option<String>),
+    Remarked(String),
+    Reported,
+    Reopened(BatchId),
+}

@@ -1,0 +1,337 @@
+//! How a session's journal folds into its state.
+
+use crate::base::ids::{ActorId, digest};
+use crate::state::State;
+use crate::state::session::events::SessionEvent;
+use crate::state::session::{Background, Call, CallState, ChildRole, Phase, Session, Side, Trial, Turn, Wakes, Window};
+use crate::types::agent::Agent;
+use crate::types::brief::Draft;
+use crate::types::handoff::Rehoming;
+use crate::types::inputs::session::{Opening, Role};
+use crate::types::person::Requester;
+use crate::types::spending::Spent;
+use crate::types::transcript::{Assistant, CallId, Message, ToolResult};
+use crate::types::workspace::Workspace;
+
+const MAX_LINEAGE: usize = 32;
+const MAX_CHECKPOINTS: usize = 5;
+/// How far back a repeated step is noticed.
+const RECENT_STEPS: usize = 12;
+
+impl State for Session {
+    type Event = SessionEvent;
+
+    fn new(id: &ActorId) -> Self {
+        Session { id: id.session().unwrap_or_default(), ..Session::default() }
+    }
+
+    fn apply(&mut self, event: &SessionEvent) {
+        self.fold(event.clone());
+    }
+}
+
+impl Session {
+    fn fold(&mut self, event: SessionEvent) {
+        match event {
+            SessionEvent::Opened(opening) => self.opened(opening),
+            SessionEvent::Shelved => {
+                self.shelved = true;
+                self.takeover = None;
+            }
+            SessionEvent::Rehomed(rehoming) => self.rehomed(&rehoming),
+            SessionEvent::BackendSet(backend) => self.backend = backend,
+            SessionEvent::Background(background) => self.background = background,
+
+            SessionEvent::Queued(mut waiting) => {
+                self.touched = waiting.at;
+                waiting.typed.take().into_iter().for_each(|words| self.intent.hear(words));
+                self.waiting.push(waiting);
+            }
+            SessionEvent::Gathered { effect, text, images } => {
+                if let Some(waiting) = self.waiting.iter_mut().find(|waiting| waiting.gathering == Some(effect)) {
+                    waiting.text = text;
+                    waiting.images = images;
+                    waiting.gathering = None;
+                }
+            }
+            SessionEvent::TurnBegan => self.turn = Some(Turn::default()),
+            SessionEvent::Read(count) => self.read(count),
+            SessionEvent::Noted(note) => self.context.push(Message::user(note)),
+            SessionEvent::Thinking(effect) => {
+                let model = self.agent.model.clone();
+                self.in_turn(|turn| {
+                    turn.thinking = effect;
+                    turn.asked = model;
+                    turn.last_step = turn.limit.clone();
+                });
+            }
+            SessionEvent::Replied { message, spent } => self.replied(message, spent),
+            SessionEvent::Mending { keep } => self.in_turn(|turn| {
+                turn.mends += 1;
+                turn.partial = keep;
+            }),
+            SessionEvent::LastStep(why) => self.in_turn(|turn| turn.limit = Some(why)),
+            SessionEvent::CallChanged { call, state } => self.set_call(call, state),
+            SessionEvent::CallEnded { result, read_only, spent } => self.call_ended(result, read_only, spent),
+            SessionEvent::TurnEnded => self.turn = None,
+
+            SessionEvent::Overflowed { room } => {
+                self.window.learned_room = Some(room);
+                self.window.shrunk_to = 0;
+                self.in_turn(|turn| turn.overflows += 1);
+            }
+            SessionEvent::Shrunk { brief, keep } => self.compacted(brief, keep),
+            SessionEvent::Simplified => self.simplify(),
+
+            SessionEvent::ModelSet(model) => self.switch(Agent { model, ..self.agent.clone() }),
+            SessionEvent::FellBack(model) => {
+                let failed = std::mem::replace(&mut self.agent.model, model);
+                self.as_child(|child| child.failed_models.push(failed));
+            }
+            SessionEvent::TakeoverAsked(takeover) => self.takeover = Some(takeover),
+            SessionEvent::TakenOver { by, people, at } => {
+                self.touched = at;
+                self.taken_over(by, people);
+            }
+            SessionEvent::TakeoverUndone => {
+                if let Some((agent, context, window)) = self.turn.as_mut().and_then(|turn| turn.trial.take()?.undo) {
+                    self.switch(agent);
+                    self.context = context;
+                    self.window = window;
+                }
+            }
+            SessionEvent::TrialEnded => self.in_turn(|turn| {
+                turn.trial = None;
+                turn.expects_answer = false;
+            }),
+            SessionEvent::Briefing(briefing) => {
+                self.briefings.retain(|old| old.id != briefing.id);
+                self.briefings.push(briefing);
+            }
+            SessionEvent::Drafted { draft, spent } => self.drafted(draft, spent),
+            SessionEvent::Briefed(brief) => {
+                self.checkpoints.insert(0, format!("brief {}: {}", brief.id, brief.purpose));
+                self.checkpoints.truncate(MAX_CHECKPOINTS);
+            }
+            SessionEvent::BriefingEnded(id) => self.briefings.retain(|briefing| briefing.id != id),
+
+            SessionEvent::ChildrenStarted(children) => self.running.extend(children),
+            SessionEvent::ChildEnded { number, headline } => {
+                self.running.retain(|(running, _)| *running != number);
+                self.deeds.reported(headline);
+            }
+            SessionEvent::Owed(place, post) => self.in_turn(|turn| turn.owed.push((place, post))),
+
+            SessionEvent::Phase(phase) => self.as_child(|child| child.phase = phase),
+            SessionEvent::Isolated(worktree) => self.as_child(|child| child.workspace.worktree = worktree),
+            SessionEvent::Remarked(remark) => self.as_child(|child| child.remarks.push(remark)),
+            SessionEvent::Reported => self.as_child(|child| child.unreported = Spent::default()),
+            SessionEvent::Reopened(batch) => {
+                self.background = Background::Unread;
+                self.as_child(|child| {
+                    child.phase = Phase::Working;
+                    child.used = Spent::default();
+                    child.assignment.batch = batch;
+                    child.remarks.clear();
+                });
+            }
+        }
+    }
+
+    fn in_turn(&mut self, change: impl FnOnce(&mut Turn)) {
+        self.turn.as_mut().map(change);
+    }
+
+    fn as_child(&mut self, change: impl FnOnce(&mut ChildRole)) {
+        self.child.as_mut().map(change);
+    }
+
+    fn opened(&mut self, opening: Opening) {
+        let Opening { home, group, space, agent, backend, role, brief } = opening;
+        self.opened = true;
+        self.home = home;
+        self.group = group;
+        self.space = space;
+        self.agent = agent;
+        self.backend = backend;
+        let brief = brief.map(|(brief, _)| brief);
+        if let Some(brief) = brief.clone() {
+            self.intent = brief.intent;
+            self.prose = brief.prose;
+            self.lineage = brief.lineage;
+            self.lineage.truncate(MAX_LINEAGE);
+        }
+        match role {
+            Role::Chat => {}
+            Role::Side { sender, guest } => self.side = Some(Side { sender, guest, unanswered: brief }),
+            Role::Child(assignment) => {
+                let workspace =
+                    Workspace { space: self.space.clone(), profile: self.agent.profile.clone(), worktree: None };
+                let phase = if assignment.task.after.is_empty() { Phase::Working } else { Phase::Held };
+
+                self.child = Some(ChildRole {
+                    assignment,
+                    workspace,
+                    phase,
+                    used: Spent::default(),
+                    unreported: Spent::default(),
+                    failed_models: Vec::new(),
+                    remarks: Vec::new(),
+                });
+            }
+        }
+    }
+
+    fn rehomed(&mut self, to: &Rehoming) {
+        if self.space != to.space && self.child.is_none() {
+            self.background = Background::Unread;
+        }
+        self.home = to.home.clone();
+        self.group = to.group;
+        self.space = to.space.clone();
+        self.shelved = false;
+        self.running.iter_mut().for_each(|(number, _)| to.renumber(number));
+        self.waiting.iter_mut().flat_map(|waiting| &mut waiting.people).for_each(|who| to.rename(who));
+        self.in_turn(|turn| {
+            turn.thread = None;
+            turn.people.iter_mut().for_each(|who| to.rename(who));
+            turn.owed.iter_mut().for_each(|(place, _)| *place = to.home.clone());
+        });
+        self.as_child(|child| {
+            to.renumber(&mut child.assignment.number);
+            child.assignment.people.iter_mut().for_each(|who| to.rename(who));
+        });
+    }
+
+    fn read(&mut self, count: usize) {
+        for waiting in self.waiting.drain(..count.min(self.waiting.len())) {
+            self.context.push(Message::User { text: waiting.text, images: waiting.images });
+            let Some(turn) = &mut self.turn else { continue };
+            turn.expects_answer |= waiting.wakes == Wakes::Yes;
+            for who in waiting.people {
+                let elsewhere_in_chat = who.place != self.home && who.place.channel() == self.home;
+                turn.thread = elsewhere_in_chat.then(|| who.place.clone());
+                turn.add(who);
+            }
+        }
+    }
+
+    fn spend(&mut self, spent: Spent) {
+        self.spent += spent;
+        self.as_child(|child| {
+            child.used += spent;
+            child.unreported += spent;
+        });
+    }
+
+    fn replied(&mut self, message: Assistant, spent: Spent) {
+        self.spend(spent);
+        self.last_call = message.calls.last().map_or(self.last_call, |call| call.id.0);
+        if let Some(side) = &mut self.side {
+            side.unanswered = None;
+        }
+        self.in_turn(|turn| {
+            turn.thinking = None;
+            turn.overflows = 0;
+            turn.steps += 1;
+            turn.calls =
+                message.calls.iter().map(|call| Call { call: call.clone(), state: CallState::Queued }).collect();
+            if !turn.calls.is_empty() {
+                turn.mends = 0;
+                turn.partial = String::new();
+            }
+            if let Some(trial) = &mut turn.trial {
+                trial.undo = None;
+            }
+        });
+        if !message.text.is_empty() || !message.calls.is_empty() {
+            self.context.push(Message::Assistant(message));
+        }
+    }
+
+    fn set_call(&mut self, id: CallId, state: CallState) {
+        if let Some(call) = self.turn.iter_mut().flat_map(|turn| &mut turn.calls).find(|call| call.call.id == id) {
+            call.state = state;
+        }
+    }
+
+    fn call_ended(&mut self, result: ToolResult, read_only: bool, spent: Spent) {
+        self.spend(spent);
+        if let Some(call) = self.turn.iter().flat_map(|turn| &turn.calls).find(|call| call.call.id == result.call) {
+            self.deeds.record(&call.call, &result, read_only);
+        }
+        self.set_call(result.call, CallState::Ended(result));
+        let Some(turn) = &mut self.turn else { return };
+        if turn.calls.iter().any(|call| !matches!(call.state, CallState::Ended(_))) {
+            return;
+        }
+        let mut whole_step = String::new();
+        for Call { call, state } in std::mem::take(&mut turn.calls) {
+            if let CallState::Ended(result) = state {
+                whole_step.extend([call.summary(), result.summary()]);
+                self.context.push(Message::Tool(result));
+            }
+        }
+        turn.recent.insert(0, digest(&whole_step)[..16].to_owned());
+        turn.recent.truncate(RECENT_STEPS);
+    }
+
+    fn compacted(&mut self, brief: String, keep: usize) {
+        // A child's first message is its assignment, which it must never lose.
+        let pinned = usize::from(self.child.is_some()).min(self.context.len());
+        let end = self.context.len().saturating_sub(keep).max(pinned);
+        self.context.splice(pinned..end, [Message::user(brief)]);
+        self.window.brief_at = Some(pinned);
+        self.window.shrunk_to = self.context.len();
+    }
+
+    fn simplify(&mut self) {
+        for message in &mut self.context {
+            match message {
+                Message::User { images, .. } => images.clear(),
+                Message::Assistant(assistant) => assistant.reasoning = None,
+                Message::Tool(_) => {}
+            }
+        }
+    }
+
+    fn switch(&mut self, agent: Agent) {
+        self.agent = agent;
+        self.window = Window { brief_at: self.window.brief_at, ..Window::default() };
+        // An incoming model reads the standing file as it is now.
+        self.background = Background::Unread;
+    }
+
+    fn taken_over(&mut self, by: Agent, people: Vec<Requester>) {
+        let earlier = self.turn.as_mut().and_then(|turn| turn.trial.take());
+        let interrupted = earlier.as_ref().map_or(self.turn.is_some(), |trial| trial.interrupted);
+        let undo = earlier.and_then(|trial| trial.undo);
+        let undo = undo.unwrap_or_else(|| (self.agent.clone(), self.context.clone(), self.window.clone()));
+        let turn = self.turn.get_or_insert_default();
+        turn.trial = Some(Trial { undo: Some(undo), interrupted });
+        turn.expects_answer = true;
+        turn.mends = 0;
+        turn.overflows = 0;
+        people.into_iter().for_each(|who| turn.add(who));
+        self.takeover = None;
+        self.switch(by);
+    }
+
+    fn drafted(&mut self, draft: Draft, spent: Spent) {
+        self.spend(spent);
+        self.intent.change_orders(&draft.orders);
+        draft.goals.into_iter().for_each(|goal| self.intent.set_goal(goal));
+        self.intent.words.iter_mut().for_each(|words| words.sifted |= words.number <= draft.sifted);
+        if draft.prose.iter().any(|section| !section.is_empty()) {
+            self.prose = draft.prose;
+        }
+    }
+}
+
+impl Turn {
+    fn add(&mut self, who: Requester) {
+        if !self.people.iter().any(|known| known.user() == who.user()) {
+            self.people.push(who);
+        }
+    }
+}

@@ -1,0 +1,265 @@
+//! What a session knows.
+
+pub mod briefing;
+pub mod events;
+mod fold;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::ids::{EffectId, ModelName, PlaceId, SessionId, SpaceId};
+use crate::base::time::Time;
+use crate::state::session::briefing::Briefing;
+use crate::state::space::Space;
+use crate::types::agent::Agent;
+use crate::types::brief::{Activity, Brief, Prose};
+use crate::types::intent::{Intent, Order, UserMessage};
+use crate::types::person::Requester;
+use crate::types::post::Post;
+use crate::types::settings::{Backend, Settings};
+use crate::types::spending::Spent;
+use crate::types::task::{Assignment, Number, Outcome};
+use crate::types::transcript::{Image, Message, ToolCall, ToolResult};
+use crate::types::workspace::Workspace;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Session {
+    pub(crate) id: SessionId,
+    pub(crate) opened: bool,
+    /// The place that it reports to.
+    pub home: PlaceId,
+    pub(crate) group: bool,
+    pub space: SpaceId,
+    pub agent: Agent,
+    pub(crate) backend: Backend,
+    pub(crate) child: Option<ChildRole>,
+    pub(crate) side: Option<Side>,
+    /// The sessions that it was handed from, latest first.
+    pub(crate) lineage: Vec<SessionId>,
+    /// Its place has gone on to another session, so it starts no turn until it is resumed.
+    pub(crate) shelved: bool,
+
+    pub(crate) background: Background,
+    /// What its model sees. The journal has the rest.
+    pub context: Vec<Message>,
+    /// What will enter the context at the next step's edge.
+    pub(crate) waiting: Vec<Waiting>,
+    pub(crate) turn: Option<Turn>,
+    pub(crate) takeover: Option<Takeover>,
+    pub(crate) briefings: Vec<Briefing>,
+    pub(crate) window: Window,
+    pub(crate) last_call: u64,
+
+    pub(crate) intent: Intent,
+    pub(crate) deeds: Activity,
+    pub(crate) prose: Prose,
+    /// Its latest briefs, a line each.
+    pub(crate) checkpoints: Vec<String>,
+    /// Its unfinished children, with their goals.
+    pub(crate) running: Vec<(Number, String)>,
+    pub spent: Spent,
+    pub touched: Time,
+}
+
+/// What only a child has. Its place keeps a roster entry about it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct ChildRole {
+    pub assignment: Assignment,
+    pub workspace: Workspace,
+    pub phase: Phase,
+    /// Since it was started or reopened: what its budget is held against.
+    pub used: Spent,
+    /// What its place has not yet been told of.
+    pub unreported: Spent,
+    pub failed_models: Vec<ModelName>,
+    pub remarks: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    /// Until the tasks that it comes after are done.
+    Held,
+    Working,
+    /// Its worktree is being tidied.
+    Closing(Outcome),
+    Ended,
+}
+
+/// What only a session has that was sent a brief by another.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Side {
+    pub sender: SessionId,
+    /// It has no thread of its own, and signs its messages in its sender's place.
+    pub guest: bool,
+    /// Kept until its model first answers, to be written to a file if it never does.
+    pub unanswered: Option<Brief>,
+}
+
+/// The part of the system prompt that comes from files. It is read once, so that the prefix stays the same.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Background {
+    #[default]
+    Unread,
+    Reading(EffectId),
+    Ready(String),
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Window {
+    /// Where in the context the brief of earlier turns stands.
+    pub brief_at: Option<usize>,
+    /// The context's length when it was last compacted. Until it grows, compacting again gains nothing.
+    pub shrunk_to: usize,
+    /// The room in bytes, once a provider has said that there is less than the config claims.
+    pub learned_room: Option<usize>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Waiting {
+    pub text: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) images: Vec<Image>,
+    /// Whose rights a turn that reads it has, and whom it answers.
+    pub(crate) people: Vec<Requester>,
+    pub(crate) wakes: Wakes,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) typed: Option<UserMessage>,
+    /// Its attachments are being fetched.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) gathering: Option<EffectId>,
+    pub(crate) not_before: Time,
+    pub(crate) at: Time,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Wakes {
+    #[default]
+    No,
+    /// It starts a turn in which the model may say nothing.
+    Quietly,
+    Yes,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Turn {
+    /// Who began it, then who steered it.
+    pub people: Vec<Requester>,
+    /// Where to answer, if that is a thread under the session's home.
+    pub thread: Option<PlaceId>,
+    pub expects_answer: bool,
+    pub thinking: Option<EffectId>,
+    /// The model of the latest request. `/model` may have chosen another since.
+    pub asked: ModelName,
+    /// Those of the latest reply. They enter the context together, when the last one ends.
+    pub calls: Vec<Call>,
+    pub steps: u64,
+    /// How often in a row it has been asked to retry its answer.
+    pub mends: u32,
+    pub overflows: u32,
+    /// The pieces of an answer that the output limit cut.
+    pub partial: String,
+    /// Why its next request is to be its last.
+    pub limit: Option<String>,
+    /// The same, once that request has been made.
+    pub last_step: Option<String>,
+    /// Fingerprints of its latest steps, with their results.
+    pub recent: Vec<String>,
+    pub trial: Option<Trial>,
+    /// Results that it is to answer for, to be posted if it does not.
+    pub owed: Vec<(PlaceId, Post)>,
+}
+
+/// A takeover that has been asked for, and waits for the running calls to end.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Takeover {
+    pub(crate) to: Agent,
+    pub(crate) purpose: String,
+    pub(crate) people: Vec<Requester>,
+}
+
+/// The read-only first turn after a takeover.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Trial {
+    /// What to go back to, until the receiver first answers.
+    pub undo: Option<(Agent, Vec<Message>, Window)>,
+    /// It broke into a turn, which goes on afterwards.
+    pub interrupted: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Call {
+    pub call: ToolCall,
+    pub state: CallState,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CallState {
+    Queued,
+    Approving,
+    Approved,
+    Running(EffectId),
+    /// Another actor or a briefing will answer. The text is what has come so far.
+    Pending(String),
+    /// The person has been asked a question.
+    Asking {
+        until: Time,
+    },
+    Ended(ToolResult),
+}
+
+impl Session {
+    pub fn id(&self) -> &SessionId {
+        &self.id
+    }
+
+    pub fn workspace(&self) -> Workspace {
+        match &self.child {
+            Some(child) => child.workspace.clone(),
+            None => Workspace { space: self.space.clone(), profile: self.agent.profile.clone(), worktree: None },
+        }
+    }
+
+    pub(crate) fn thinking(&self) -> Option<EffectId> {
+        self.turn.as_ref()?.thinking
+    }
+
+    pub(crate) fn trial(&self) -> Option<&Trial> {
+        self.turn.as_ref()?.trial.as_ref()
+    }
+
+    pub(crate) fn calls(&self) -> &[Call] {
+        self.turn.as_ref().map_or(&[], |turn| &turn.calls)
+    }
+
+    pub(crate) fn people(&self) -> &[Requester] {
+        self.turn.as_ref().map_or(&[], |turn| &turn.people)
+    }
+
+    /// Where its words go now.
+    pub(crate) fn venue(&self) -> &PlaceId {
+        self.turn.as_ref().and_then(|turn| turn.thread.as_ref()).unwrap_or(&self.home)
+    }
+
+    pub(crate) fn orders(&self, space: &Space) -> Vec<Order> {
+        self.intent.orders_in_force(&space.orders)
+    }
+
+    /// The receiver of a takeover has yet to answer, so the takeover can be undone.
+    pub(crate) fn awaits_receiver(&self) -> bool {
+        self.trial().is_some_and(|trial| trial.undo.is_some())
+    }
+
+    pub(crate) fn next_fallback(&self, settings: &Settings) -> Option<ModelName> {
+        let child = self.child.as_ref().filter(|_| !self.agent.is_outside(settings))?;
+        let untried = |model: &&ModelName| **model != self.agent.model && !child.failed_models.contains(model);
+        settings.delegation.fallbacks.iter().find(untried).cloned()
+    }
+
+    pub(crate) fn depth(&self) -> usize {
+        self.child.as_ref().map_or(0, |child| child.assignment.number.depth())
+    }
+}

@@ -1,0 +1,104 @@
+//! What outlives the sessions of one direct chat, or of one group and its threads.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::ids::{ActorId, RouteName, SessionId};
+use crate::state::State;
+use crate::state::notebook::{Notebook, NotebookChange};
+use crate::state::standing::{StandingChange, StandingFile};
+use crate::types::brief::BriefEntry;
+use crate::types::handoff::Latest;
+use crate::types::intent::{Order, OrderChange, UserMessage};
+use crate::types::settings::Backend;
+use crate::types::spending::Spent;
+
+const MAX_BRIEFS: usize = 500;
+const MAX_WORDS_BYTES: usize = 6_000;
+const DAYS_OF_SPENDING: u64 = 31;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Space {
+    /// `None`: as the config says.
+    pub(crate) backend: Option<Backend>,
+    pub(crate) orders: Vec<Order>,
+    pub(crate) notebook: Notebook,
+    pub briefs: Vec<BriefEntry>,
+    /// What children have spent.
+    pub spending: Vec<DaySpent>,
+    pub(crate) latest: Latest,
+    /// The unsifted words of the latest sessions that asked for them to be kept.
+    pub(crate) words: Vec<(SessionId, UserMessage)>,
+    pub(crate) file: StandingFile,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct DaySpent {
+    /// Days since the epoch, in UTC.
+    pub day: u64,
+    pub route: RouteName,
+    pub spent: Spent,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SpaceEvent {
+    BackendSet(Backend),
+    Orders(OrderChange),
+    Noted(NotebookChange),
+    Briefed(BriefEntry),
+    Spent(DaySpent),
+    Updated(Latest),
+    File(StandingChange),
+    /// Begins a journal that replaces an erased one.
+    Kept(Space),
+}
+
+impl Space {
+    fn update(&mut self, mut latest: Latest) {
+        if let Some(words) = latest.words.take() {
+            self.words.retain(|(session, _)| *session != latest.session);
+            self.words.extend(words.into_iter().map(|words| (latest.session.clone(), words)));
+            while self.words.iter().map(|(_, words)| words.text.len()).sum::<usize>() > MAX_WORDS_BYTES {
+                self.words.remove(0);
+            }
+        }
+        self.latest = latest;
+    }
+
+    pub(crate) fn spent_on(&self, day: u64) -> Spent {
+        self.spending.iter().filter(|entry| entry.day == day).map(|entry| entry.spent).sum()
+    }
+}
+
+impl State for Space {
+    type Event = SpaceEvent;
+
+    fn new(_: &ActorId) -> Self {
+        Space::default()
+    }
+
+    fn apply(&mut self, event: &SpaceEvent) {
+        match event.clone() {
+            SpaceEvent::BackendSet(backend) => self.backend = Some(backend),
+            SpaceEvent::Orders(change) => {
+                change.apply_to(&mut self.orders);
+                self.words.iter_mut().for_each(|(_, words)| change.strike_from(words));
+            }
+            SpaceEvent::Noted(change) => self.notebook.apply(change),
+            SpaceEvent::Briefed(entry) => {
+                self.briefs.push(entry);
+                self.briefs.drain(..self.briefs.len().saturating_sub(MAX_BRIEFS));
+            }
+            SpaceEvent::Spent(more) => {
+                self.spending.retain(|entry| entry.day + DAYS_OF_SPENDING > more.day);
+                match self.spending.iter_mut().find(|entry| (entry.day, &entry.route) == (more.day, &more.route)) {
+                    Some(entry) => entry.spent += more.spent,
+                    None => self.spending.push(more),
+                }
+            }
+            SpaceEvent::Updated(latest) => self.update(latest),
+            SpaceEvent::File(change) => self.file.apply(change),
+            SpaceEvent::Kept(kept) => *self = kept,
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! The one mechanism that all features use: steps, rights, sending, and the shape of a command.
+
+pub mod actor;
+pub mod command;
+pub mod rights;
+pub mod sending;
+mod voice;

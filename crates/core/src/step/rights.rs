@@ -1,0 +1,75 @@
+//! What a person may do now. Rights are looked up at each use and never stored, so a revocation holds at once.
+
+use crate::base::ids::{PlaceId, UserId};
+use crate::state::place::Place;
+use crate::step::actor::{Context, Step};
+use crate::types::settings::ChatOptions;
+
+pub use crate::types::person::Requester;
+
+/// Each includes those before it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum AccessLevel {
+    Stranger,
+    Allowed,
+    /// May use a shell, MCP and outside agents.
+    Trusted,
+}
+
+impl Context<'_> {
+    pub fn access_level(&self, who: &Requester) -> AccessLevel {
+        let user = who.user();
+        let Some(platform) = self.settings.platforms.get(&user.realm) else { return AccessLevel::Stranger };
+        let named = !who.person.anonymous;
+        let listed = named && (platform.allow_users.contains(&user.id) || self.is_admin(who));
+        let chats = [&who.place.chat, &self.access.origin(&who.place).chat];
+        let let_in =
+            listed || (named && self.access.is_paired(user)) || chats.iter().any(|c| platform.allow_chats.contains(c));
+        let trusted = platform.trusted.as_ref().map_or(listed, |trusted| named && trusted.contains(&user.id));
+        match (let_in, trusted) {
+            (false, _) => AccessLevel::Stranger,
+            (true, false) => AccessLevel::Allowed,
+            (true, true) => AccessLevel::Trusted,
+        }
+    }
+
+    /// Work that several people steered has the least of their rights.
+    pub fn least_access_level(&self, people: &[Requester]) -> AccessLevel {
+        people.iter().map(|who| self.access_level(who)).min().unwrap_or(AccessLevel::Stranger)
+    }
+
+    pub fn is_admin(&self, who: &Requester) -> bool {
+        let user = who.user();
+        let listed =
+            self.settings.platforms.get(&user.realm).is_some_and(|platform| platform.admins.contains(&user.id));
+        !who.person.anonymous && (listed || self.access.is_admin(user))
+    }
+
+    /// Only the person who asked for a piece of work, or an admin, may steer, stop or approve it.
+    pub fn may_direct(&self, who: &Requester, owner: &UserId) -> bool {
+        who.user() == owner || self.is_admin(who)
+    }
+
+    pub(crate) fn chat_options(&self, place: &PlaceId) -> ChatOptions {
+        let Some(platform) = self.settings.platforms.get(&place.adapter.platform()) else {
+            return ChatOptions::default();
+        };
+        let special = platform.chats.get(&place.chat).or_else(|| platform.chats.get(&self.access.origin(place).chat));
+        special.copied().unwrap_or(platform.chat_options)
+    }
+
+    /// Nobody is there to answer a question.
+    pub(crate) fn is_one_shot(&self, place: &PlaceId) -> bool {
+        self.settings.platforms.get(&place.adapter.platform()).is_some_and(|platform| platform.one_shot)
+    }
+}
+
+impl Step<'_, Place> {
+    pub(crate) fn need_admin_in_group(&self, by: &Requester, to_do: &str) -> Result<(), String> {
+        if self.group && !self.cx.is_admin(by) {
+            Err(format!("In a group, only an admin can {to_do}."))
+        } else {
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! How a step reaches other actors, and people.
+
+use crate::base::ids::{PlaceId, SessionId, SpaceId};
+use crate::state::State;
+use crate::state::place::Place;
+use crate::step::actor::Step;
+use crate::types::effect::{Effect, Envelope};
+use crate::types::inputs::access::AccessInput;
+use crate::types::inputs::place::PlaceInput;
+use crate::types::inputs::session::SessionInput;
+use crate::types::inputs::space::SpaceInput;
+use crate::types::post::Post;
+use crate::types::reply_to::{Answer, ReplyTo};
+
+/// How a request that was not refused is answered.
+pub(crate) enum Response {
+    Text(String),
+    /// The answer comes in another message, or from another actor.
+    Deferred,
+}
+
+impl<A: State> Step<'_, A> {
+    pub(crate) fn tell_place(&mut self, place: &PlaceId, input: PlaceInput) {
+        self.effect(Effect::Letter(Envelope::Place(place.clone(), input)));
+    }
+
+    pub(crate) fn tell_session(&mut self, session: &SessionId, input: SessionInput) {
+        self.effect(Effect::Letter(Envelope::Session(session.clone(), input)));
+    }
+
+    pub(crate) fn tell_space(&mut self, space: &SpaceId, input: SpaceInput) {
+        self.effect(Effect::Letter(Envelope::Space(space.clone(), input)));
+    }
+
+    pub(crate) fn tell_access(&mut self, input: AccessInput) {
+        self.effect(Effect::Letter(Envelope::Access(input)));
+    }
+
+    pub(crate) fn post(&mut self, place: &PlaceId, post: Post) {
+        if *self.id == place.actor() {
+            self.effect(Effect::Post(post));
+        } else {
+            self.tell_place(place, PlaceInput::Post(post));
+        }
+    }
+
+    pub(crate) fn answer(&mut self, asker: &ReplyTo, answer: Answer) {
+        match asker {
+            ReplyTo::Person(place) => self.post(place, answer.map_or_else(Post::failure, Post::notice)),
+            ReplyTo::Call(session, call) => self.tell_session(session, SessionInput::Answered { call: *call, answer }),
+        }
+    }
+
+    pub(crate) fn respond(&mut self, asker: &ReplyTo, response: Result<Response, String>) {
+        match response {
+            Ok(Response::Text(text)) => self.answer(asker, Ok(text)),
+            Ok(Response::Deferred) => {}
+            Err(refusal) => self.answer(asker, Err(refusal)),
+        }
+    }
+}
+
+impl Step<'_, Place> {
+    pub(crate) fn space_id(&self) -> SpaceId {
+        self.cx.access.origin(&self.here).space()
+    }
+
+    pub(crate) fn send(&mut self, post: Post) {
+        self.post(&self.here.clone(), post);
+    }
+}

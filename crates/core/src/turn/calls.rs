@@ -1,0 +1,148 @@
+//! Runs a step's tool calls: read-only ones side by side, others alone and in order, each after any approval it needs.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::base::ids::EffectId;
+use crate::base::text;
+use crate::state::session::events::SessionEvent;
+use crate::state::session::{Call, CallState, Session};
+use crate::step::actor::Step;
+use crate::turn::tool::{Begun, Tool, ToolUse};
+use crate::types::effect::Effect;
+use crate::types::inputs::place::SessionUpdate;
+use crate::types::reply_to::Answer;
+use crate::types::spending::Spent;
+use crate::types::tool::{ToolJob, ToolOutput, ToolSpec};
+use crate::types::transcript::{CallId, ToolCall, ToolResult};
+
+/// A tool that the model may call now.
+pub(crate) struct Offered {
+    pub spec: ToolSpec,
+    /// `None` for a tool that the runtime runs.
+    pub builtin: Option<&'static dyn Tool>,
+}
+
+impl Offered {
+    fn is_concurrent(&self) -> bool {
+        self.spec.read_only || self.builtin.is_some_and(Tool::is_concurrent)
+    }
+}
+
+impl Session {
+    pub(crate) fn call_in(&self, wanted: impl Fn(&CallState) -> bool) -> Option<ToolCall> {
+        self.calls().iter().find(|call| wanted(&call.state)).map(|call| call.call.clone())
+    }
+
+    pub(crate) fn state_of(&self, id: CallId) -> Option<&CallState> {
+        self.calls().iter().find(|call| call.call.id == id).map(|call| &call.state)
+    }
+
+    pub(crate) fn call_running(&self, effect: EffectId) -> Option<ToolCall> {
+        self.call_in(|state| *state == CallState::Running(effect))
+    }
+}
+
+impl Step<'_, Session> {
+    pub(crate) fn run_calls(&mut self, offered: &[Offered], room: usize) {
+        let mut any_unfinished = false;
+        let mut writer_unfinished = false;
+        for Call { call, state } in self.calls().to_vec() {
+            let tool = offered.iter().find(|tool| tool.spec.name == call.name);
+            let concurrent = tool.is_none_or(Offered::is_concurrent);
+            let its_turn = !any_unfinished || (concurrent && !writer_unfinished);
+            if its_turn && matches!(state, CallState::Queued | CallState::Approved) {
+                let tool_use = ToolUse { call: &call, approved: state == CallState::Approved, room };
+                let begun = match tool {
+                    Some(tool) => self.begin_call(tool, &tool_use),
+                    None => Err(text::unknown("tool", &call.name, offered.iter().map(|tool| &tool.spec.name))),
+                };
+                match begun {
+                    Ok(CallState::Ended(result)) => self.end_call(call.id, Ok(result.text)),
+                    Ok(state) => self.emit(SessionEvent::CallChanged { call: call.id, state }),
+                    Err(why) => self.end_call(call.id, Err(why)),
+                }
+            }
+            let unfinished = self.state_of(call.id).is_some_and(|state| !matches!(state, CallState::Ended(_)));
+            any_unfinished |= unfinished;
+            writer_unfinished |= unfinished && !concurrent;
+        }
+    }
+
+    fn begin_call(&mut self, tool: &Offered, tool_use: &ToolUse<'_>) -> Begun {
+        let call = tool_use.call;
+        if !tool_use.approved {
+            self.log(call.summary());
+        }
+        let given: serde_json::Map<String, Value> = call.arguments()?;
+        if tool.spec.needs_approval && !tool_use.approved {
+            let what = match given.get("command").and_then(Value::as_str).filter(|_| given.len() == 1) {
+                Some(command) => command.to_owned(),
+                None => format!("{} {:#}", call.name, Value::Object(given)),
+            };
+            return Ok(self.ask_approval(call.id, what));
+        }
+        if let Some(builtin) = tool.builtin {
+            return builtin.begin(self, tool_use);
+        }
+        let job = ToolJob {
+            session: self.id().clone(),
+            workspace: self.workspace(),
+            name: call.name.clone(),
+            arguments: Value::Object(given),
+        };
+        Ok(CallState::Running(self.effect(Effect::Tool { job, repeatable: tool.spec.read_only })))
+    }
+
+    pub(crate) fn ask_approval(&mut self, call: CallId, what: String) -> CallState {
+        let owner = self.people().first().cloned().unwrap_or_default();
+        let place = self.venue().clone();
+        self.update_home(SessionUpdate::Ask { call, what, owner, place });
+        CallState::Approving
+    }
+
+    pub(crate) fn answered(&mut self, call: CallId, answer: Answer) {
+        if matches!(self.state_of(call), Some(CallState::Pending(_))) {
+            self.end_call(call, answer);
+        }
+    }
+
+    pub(crate) fn tool_ended(&mut self, effect: EffectId, output: ToolOutput, took: Duration) {
+        if let Some(call) = self.call_running(effect) {
+            let profile = self.cx.settings.profiles.get(&self.agent.profile);
+            let read_only =
+                profile.is_some_and(|profile| profile.tools.iter().any(|t| t.name == call.name && t.read_only));
+            self.record_result(ToolResult { call: call.id, text: output.text, failed: output.failed }, read_only, took);
+        }
+    }
+
+    pub(crate) fn end_call(&mut self, call: CallId, answer: Answer) {
+        let failed = answer.is_err();
+        self.record_result(ToolResult { call, text: answer.unwrap_or_else(|why| why), failed }, true, Duration::ZERO);
+    }
+
+    fn record_result(&mut self, result: ToolResult, read_only: bool, took: Duration) {
+        self.log(result.summary());
+        self.emit(SessionEvent::CallEnded { result, read_only, spent: Spent::time(took) });
+    }
+
+    /// Every call gets a result, or no provider would take the history again.
+    pub(crate) fn abandon_calls(&mut self, why: &str) {
+        if self.call_in(|state| *state == CallState::Approving).is_some() {
+            self.update_home(SessionUpdate::Withdraw);
+        }
+        for call in self.calls().to_vec() {
+            let fate = match call.state {
+                CallState::Ended(_) => continue,
+                CallState::Running(effect) => {
+                    self.cancel(effect);
+                    "This call was cut off, and may have had part of its effect.".into()
+                }
+                CallState::Pending(so_far) => format!("What this call started goes on.\n{so_far}"),
+                _ => "This call was not run.".into(),
+            };
+            self.end_call(call.call.id, Err(format!("{why} {fate}")));
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! When a turn begins, may take a step, must stop, and is given up.
+
+use crate::base::time::Time;
+use crate::state::session::briefing::Destination;
+use crate::state::session::events::SessionEvent;
+use crate::state::session::{Session, Wakes};
+use crate::step::actor::Step;
+use crate::step::rights::AccessLevel;
+use crate::types::effect::Effect;
+use crate::types::inputs::place::SessionUpdate;
+
+/// This many identical steps with identical results are a loop.
+const LOOP: usize = 5;
+
+impl Session {
+    /// Something that waits is reason for a turn.
+    pub(crate) fn is_woken(&self, now: Time) -> bool {
+        self.ready(now).iter().any(|waiting| waiting.wakes != Wakes::No)
+    }
+
+    /// A turn is in progress, and waits for no model, call or compaction.
+    pub(crate) fn is_between_steps(&self) -> bool {
+        self.turn.as_ref().is_some_and(|turn| turn.thinking.is_none() && turn.calls.is_empty()) && !self.is_compacting()
+    }
+
+    /// Why the turn is going nowhere, if it repeats itself.
+    pub(crate) fn loop_found(&self) -> Option<String> {
+        let recent = &self.turn.as_ref()?.recent;
+        let repeats = recent.iter().filter(|step| Some(*step) == recent.first()).count();
+        (repeats >= LOOP).then(|| format!("It was in a loop: the same call gave the same result {LOOP} times."))
+    }
+}
+
+impl Step<'_, Session> {
+    /// Why the turn may take no step.
+    pub(crate) fn obstacle(&self) -> Option<String> {
+        let settings = self.cx.settings;
+        let agent = &self.agent;
+        match self.cx.least_access_level(self.people()) {
+            AccessLevel::Stranger => Some("The person who asked is no longer let in.".into()),
+            AccessLevel::Allowed if agent.is_outside(settings) => {
+                Some("Outside agents are for trusted people only.".into())
+            }
+            _ if !settings.profiles.contains_key(&agent.profile) => {
+                Some(format!("The profile `{}` is no longer in the config. `/handoff` to another.", agent.profile))
+            }
+            _ => None,
+        }
+    }
+
+    /// Gives the model one last step, to say what it has.
+    pub(crate) fn limit_turn(&mut self, why: String) {
+        if self.turn.as_ref().is_some_and(|turn| turn.limit.is_none()) {
+            self.emit(SessionEvent::LastStep(why));
+        }
+    }
+
+    pub(crate) fn request_reply(&mut self) {
+        let effect = self.effect(if self.agent.is_outside(self.cx.settings) { Effect::Prompt } else { Effect::Think });
+        self.emit(SessionEvent::Thinking(Some(effect)));
+    }
+
+    pub(crate) fn cancel_request(&mut self) {
+        if let Some(effect) = self.thinking() {
+            self.cancel(effect);
+            self.emit(SessionEvent::Thinking(None));
+            if self.agent.is_outside(self.cx.settings) {
+                self.update_home(SessionUpdate::Withdraw);
+            }
+        }
+    }
+
+    /// Drops whatever the turn has under way, closes its calls, and posts the results that it was to answer for.
+    pub(crate) fn abandon_turn(&mut self, why: &str) {
+        let Some(turn) = self.turn.clone() else { return };
+        self.cancel_request();
+        self.abandon_calls(why);
+        self.abandon_briefings();
+        turn.owed.into_iter().for_each(|(place, post)| self.post(&place, post));
+        if turn.trial.is_some_and(|trial| trial.undo.is_some()) {
+            self.emit(SessionEvent::TakeoverUndone);
+        }
+        self.emit(SessionEvent::TurnEnded);
+    }
+
+    /// Drops the briefs that only the turn was waiting for.
+    pub(crate) fn abandon_briefings(&mut self) {
+        for briefing in self.briefings.clone() {
+            if matches!(briefing.destination, Destination::Window | Destination::Children(_)) {
+                self.cancel(briefing.effect);
+                self.emit(SessionEvent::BriefingEnded(briefing.id));
+            }
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Takes a model's reply, or its failure, and says what came of the step.
+
+use std::time::Duration;
+
+use crate::state::session::Session;
+use crate::state::session::events::SessionEvent;
+use crate::step::actor::Step;
+use crate::types::model::{Failure, ModelError, ModelReply};
+use crate::types::spending::Spent;
+use crate::types::transcript::{CallId, Message, ToolCall};
+
+/// How often an empty, cut or invalid answer is asked for again.
+const MAX_RETRIES: u32 = 2;
+const MAX_OVERFLOWS: u32 = 3;
+const MAX_CALLS: usize = 64;
+/// What a model says when it has nothing to add. Few can be brought to say nothing at all.
+pub(crate) const SILENCE: &str = "NO_REPLY";
+
+pub(crate) enum StepOutcome {
+    /// The model has called tools. This is the last call, as a line of a log.
+    Calling(String),
+    /// The model is to be asked again.
+    Retrying,
+    /// The whole answer. It is empty where the model was free to say nothing.
+    Answered(String),
+    /// The retries are used up.
+    Incomplete {
+        why: String,
+        answer: String,
+    },
+    /// That was the last step that a limit allowed.
+    Limited {
+        why: String,
+    },
+    Failed(ModelError),
+}
+
+pub(crate) struct TakenReply {
+    /// What the model wrote for people in this step.
+    pub said: Option<String>,
+    pub outcome: StepOutcome,
+}
+
+/// What keeps an answer from being final.
+pub(crate) struct Flaw {
+    pub why: String,
+    /// What the model is told to do about it.
+    pub remedy: &'static str,
+    /// The part of the answer that stands.
+    pub keep: String,
+}
+
+impl Step<'_, Session> {
+    pub(crate) fn take_reply(&mut self, reply: ModelReply, took: Duration) -> TakenReply {
+        let ModelReply { mut message, truncated, usage } = reply;
+        let last_step = self.turn.as_ref().and_then(|turn| turn.last_step.clone());
+        message.calls.truncate(if last_step.is_some() { 0 } else { MAX_CALLS });
+        (self.last_call + 1..).zip(&mut message.calls).for_each(|(id, call)| call.id = CallId(id));
+        if message.text.trim().is_empty() {
+            message.text.clear();
+        }
+        let price = self.turn.as_ref().and_then(|turn| self.cx.settings.models.get(&turn.asked)?.price);
+        let spent = Spent::step(took, usage, price.filter(|_| !self.agent.is_outside(self.cx.settings)));
+        let silent = message.text.is_empty() || message.text.trim().trim_matches(['.', '`', '*']) == SILENCE;
+        let said = (!silent).then(|| message.text.clone());
+        let last_call = message.calls.last().map(ToolCall::summary);
+        self.emit(SessionEvent::Replied { message, spent });
+        let outcome = match (last_call, last_step) {
+            (Some(call), _) => StepOutcome::Calling(call),
+            (None, Some(why)) => StepOutcome::Limited { why },
+            (None, None) => self.judge_answer(said.as_deref().unwrap_or_default(), truncated),
+        };
+        TakenReply { said, outcome }
+    }
+
+    fn judge_answer(&mut self, text: &str, truncated: bool) -> StepOutcome {
+        let partial = self.turn.as_ref().map_or("", |turn| &turn.partial);
+        let answer = format!("{partial}{text}");
+        let owes_answer = self.turn.as_ref().is_some_and(|turn| turn.expects_answer || !turn.owed.is_empty());
+        let flaw = if truncated {
+            let why = "Its answer was cut off by the output limit.".into();
+            Flaw { why, remedy: "Go on from exactly where it stops.", keep: answer.clone() }
+        } else if answer.is_empty() && owes_answer {
+            Flaw { why: "Its answer was empty.".into(), remedy: "Answer now, in plain text.", keep: String::new() }
+        } else {
+            return StepOutcome::Answered(answer);
+        };
+        self.reject_answer(answer, flaw)
+    }
+
+    pub(crate) fn reject_answer(&mut self, answer: String, Flaw { why, remedy, keep }: Flaw) -> StepOutcome {
+        if self.turn.as_ref().is_none_or(|turn| turn.mends >= MAX_RETRIES) {
+            return StepOutcome::Incomplete { why, answer };
+        }
+        self.emit(SessionEvent::Mending { keep });
+        self.emit(SessionEvent::Noted(format!("[{} {remedy}]", why.replacen("Its", "Your", 1))));
+        StepOutcome::Retrying
+    }
+
+    pub(crate) fn take_failure(&mut self, error: ModelError, room: usize) -> StepOutcome {
+        let replaced = self.turn.as_ref().is_some_and(|turn| turn.asked != self.agent.model);
+        self.emit(SessionEvent::Thinking(None));
+        if replaced {
+            return StepOutcome::Retrying;
+        }
+        let suspect = |message: &Message| match message {
+            Message::User { images, .. } => !images.is_empty(),
+            Message::Assistant(assistant) => assistant.reasoning.is_some(),
+            Message::Tool(_) => false,
+        };
+        match error.kind {
+            Failure::Overflow if self.turn.as_ref().is_some_and(|turn| turn.overflows < MAX_OVERFLOWS) => {
+                self.emit(SessionEvent::Overflowed { room: self.size_from(0, room) * 2 / 3 });
+            }
+            Failure::Refused if self.context.iter().any(suspect) => self.emit(SessionEvent::Simplified),
+            _ => return StepOutcome::Failed(error),
+        }
+        StepOutcome::Retrying
+    }
+}

@@ -1,0 +1,105 @@
+//! Decides what fits a model's window. `room` is always the bytes that are left for messages.
+
+use crate::base::ids::ModelName;
+use crate::base::text;
+use crate::state::session::Session;
+use crate::state::session::briefing::Destination;
+use crate::step::actor::Context;
+use crate::types::tool::ToolSpec;
+use crate::types::transcript::{Message, ToolResult};
+
+/// Fewer than prose has, since code and other scripts are denser.
+const BYTES_PER_TOKEN: usize = 3;
+const IMAGE_BYTES: usize = 4_000;
+const MIN_ROOM: usize = 2_500;
+
+pub(crate) fn result_cap(room: usize) -> usize {
+    room / 4
+}
+
+impl Session {
+    /// What a request may take: three quarters of the window, which leaves the rest for the answer.
+    pub(crate) fn window_bytes(&self, cx: &Context<'_>, model: &ModelName) -> usize {
+        let tokens = cx.settings.models.get(model).map_or(32_000, |model| model.context_tokens);
+        usize::try_from(tokens).unwrap_or(usize::MAX).saturating_mul(BYTES_PER_TOKEN) / 4 * 3
+    }
+
+    /// What is left for messages.
+    pub(crate) fn room(&self, cx: &Context<'_>, system: &str, tools: &[ToolSpec]) -> usize {
+        let described = |tool: &ToolSpec| tool.name.len() + tool.description.len() + tool.parameters.json().len();
+        let overhead = system.len() + tools.iter().map(described).sum::<usize>();
+        let room = self.window_bytes(cx, &self.agent.model).saturating_sub(overhead);
+        room.min(self.window.learned_room.unwrap_or(usize::MAX)).max(MIN_ROOM)
+    }
+
+    /// No one message may crowd out all others. The journal keeps it whole.
+    fn cap(&self, index: usize, room: usize) -> usize {
+        match self.context[index] {
+            Message::User { .. } if self.window.brief_at != Some(index) => room / 2,
+            Message::Tool(_) => result_cap(room),
+            _ => usize::MAX,
+        }
+    }
+
+    /// The context as the model is to see it.
+    pub(crate) fn messages(&self, room: usize) -> Vec<Message> {
+        let mut messages: Vec<_> = (0..self.context.len()).map(|index| self.fitted(index, room)).collect();
+        if let Some(why) = self.turn.as_ref().and_then(|turn| turn.last_step.as_ref()) {
+            messages.push(Message::user(format!(
+                "[{why} This is your last step. Call no tool: say what you have, and what is left.]"
+            )));
+        }
+        messages
+    }
+
+    fn fitted(&self, index: usize, room: usize) -> Message {
+        let mut message = self.context[index].clone();
+        if let Message::User { text, .. } | Message::Tool(ToolResult { text, .. }) = &mut message
+            && text.len() > self.cap(index, room)
+        {
+            *text = text::clip(text, self.cap(index, room)).into();
+        }
+        message
+    }
+
+    pub(crate) fn size_from(&self, start: usize, room: usize) -> usize {
+        (start..self.context.len()).map(|index| self.size(index, room)).sum()
+    }
+
+    fn size(&self, index: usize, room: usize) -> usize {
+        let cap = self.cap(index, room);
+        30 + match &self.context[index] {
+            Message::User { text, images } => text.len().min(cap) + images.len() * IMAGE_BYTES,
+            Message::Assistant(said) => {
+                said.text.len() + said.calls.iter().map(|call| 60 + call.arguments.len()).sum::<usize>()
+            }
+            Message::Tool(result) => result.text.len().min(cap),
+        }
+    }
+
+    /// How many of the latest messages stay beside a brief. They never begin with a result that has lost its call.
+    pub(crate) fn tail_length(&self, room: usize) -> usize {
+        let first = self.window.brief_at.map_or(1, |at| at + 1);
+        let mut size = 0;
+        let mut kept = 0;
+        for index in (first..self.context.len()).rev() {
+            size += self.size(index, room);
+            // The very latest message or step may take more than its share, since the work goes on from it.
+            if size > if kept == 0 { room * 11 / 20 } else { room * 3 / 10 } {
+                break;
+            }
+            if !matches!(self.context[index], Message::Tool(_)) {
+                kept = self.context.len() - index;
+            }
+        }
+        kept
+    }
+
+    pub(crate) fn is_compacting(&self) -> bool {
+        self.briefings.iter().any(|briefing| matches!(briefing.destination, Destination::Window))
+    }
+
+    pub(crate) fn needs_compacting(&self, room: usize) -> bool {
+        self.context.len() > self.window.shrunk_to && self.size_from(0, room) > room
+    }
+}

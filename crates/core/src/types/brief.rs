@@ -1,0 +1,101 @@
+//! The document that a handoff carries, and what it is made from besides people's words.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::ids::{BriefId, SessionId};
+use crate::base::text;
+use crate::base::time::Time;
+use crate::types::intent::{Goal, Intent, OrderChange};
+use crate::types::transcript::{ToolCall, ToolResult};
+
+pub const SECTIONS: [&str; 5] = ["Goal", "Current Progress", "What Worked", "What Didn't Work", "Next Steps"];
+/// The largest file that is taken for a brief.
+pub const MAX_BRIEF_BYTES: u64 = 100_000;
+const MAX_ENTRIES: usize = 40;
+
+/// A model's own words, for each of [`SECTIONS`].
+pub type Prose = [String; 5];
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Brief {
+    pub id: BriefId,
+    pub purpose: String,
+    pub text: String,
+    /// Lets the receiver's own briefs quote the same people. A brief from a file has none.
+    pub intent: Intent,
+    pub prose: Prose,
+    /// The sessions that the receiver may search, latest first.
+    pub lineage: Vec<SessionId>,
+}
+
+/// Where to find a brief. Its text is in its session's journal, and goes when that does.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct BriefEntry {
+    pub id: BriefId,
+    pub session: SessionId,
+    pub purpose: String,
+    pub from: String,
+    pub to: String,
+    pub at: Time,
+    /// Tells a file that holds this brief from one that someone else wrote.
+    pub digest: String,
+}
+
+/// What a model's draft adds to what is known.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Draft {
+    pub prose: Prose,
+    pub orders: OrderChange,
+    pub goals: Vec<Goal>,
+    /// Messages up to this number no longer need to be carried whole.
+    pub sifted: u64,
+}
+
+/// What a session's tools have done, latest last. Paths and commands only, never contents.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Activity {
+    pub changed: Vec<String>,
+    pub read: Vec<String>,
+    pub succeeded: Vec<String>,
+    pub failed: Vec<String>,
+    /// Children that have ended.
+    pub reports: Vec<String>,
+}
+
+impl Activity {
+    pub(crate) fn record(&mut self, call: &ToolCall, result: &ToolResult, read_only: bool) {
+        let arguments: serde_json::Value = serde_json::from_str(&call.arguments).unwrap_or_default();
+        let argument = |name: &str| arguments[name].as_str().map(|value| text::line(value, 160));
+        let path = argument("path");
+        let command = argument("command");
+        let called = |subject: &String| format!("{} {subject}", call.name);
+        let Some(entry) =
+            command.clone().or_else(|| path.as_ref().map(called)).or_else(|| argument("url").as_ref().map(called))
+        else {
+            return;
+        };
+        // A later run of the same thing supersedes the earlier one.
+        self.failed.retain(|old| old.split(" → ").next() != Some(&entry));
+        self.succeeded.retain(|old| *old != entry);
+        match path {
+            _ if result.failed => {
+                let last_line = result.text.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
+                remember(&mut self.failed, format!("{entry} → {}", text::line(last_line, 160)));
+            }
+            Some(path) if command.is_none() => {
+                remember(if read_only { &mut self.read } else { &mut self.changed }, path)
+            }
+            _ => remember(&mut self.succeeded, entry),
+        }
+    }
+
+    pub(crate) fn reported(&mut self, headline: String) {
+        remember(&mut self.reports, headline);
+    }
+}
+
+fn remember(list: &mut Vec<String>, entry: String) {
+    list.retain(|old| *old != entry);
+    list.push(entry);
+    list.drain(..list.len().saturating_sub(MAX_ENTRIES));
+}

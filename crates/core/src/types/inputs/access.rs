@@ -1,0 +1,58 @@
+//! What the access list can be told.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::ids::{PlaceId, UserId};
+use crate::base::time::Time;
+use crate::types::code::{Code, Ticket};
+use crate::types::person::Requester;
+use crate::types::post::Post;
+use crate::types::reply_to::ReplyTo;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AccessInput {
+    /// A stranger wrote in a direct chat, perhaps the code that makes them the owner.
+    Knock {
+        who: Requester,
+        typed: Code,
+    },
+    /// From an admin's chat.
+    Pair {
+        code: Code,
+        asker: ReplyTo,
+    },
+    /// From the command line, which has checked the code: it may have lapsed by the time the bot next runs.
+    Admit(Requester),
+    Revoke(UserId),
+    OfferOwnership(Code),
+    /// `offer` is posted once the ticket is stored, so that nobody can have its code before it works.
+    Issue {
+        ticket: Ticket,
+        offer: Post,
+    },
+    Redeem {
+        code: Code,
+        by: Requester,
+        place: PlaceId,
+    },
+    Renamed {
+        old: PlaceId,
+        new: PlaceId,
+    },
+    SetZone {
+        user: UserId,
+        zone: String,
+    },
+    Undeliverable(DeadLetter),
+    /// Drop what is kept here of this chat's messages.
+    Forget(PlaceId),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct DeadLetter {
+    pub place: PlaceId,
+    pub why: String,
+    pub text: String,
+    pub at: Time,
+}

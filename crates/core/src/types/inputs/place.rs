@@ -1,0 +1,99 @@
+//! What a place can be told.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::ids::{BatchId, MessageId, PlaceId, SessionId};
+use crate::types::code::Ticket;
+use crate::types::handoff::{Arrival, Sending};
+use crate::types::incoming::Incoming;
+use crate::types::person::Requester;
+use crate::types::post::Post;
+use crate::types::reply_to::ReplyTo;
+use crate::types::roster::Child;
+use crate::types::schedule::ScheduleAction;
+use crate::types::spending::Spent;
+use crate::types::task::{AgentsAction, Outcome, SpawnRequest};
+use crate::types::transcript::CallId;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PlaceInput {
+    Incoming(Incoming),
+    /// Said in a thread under one of our messages here. It is answered in that thread.
+    Relayed(Incoming),
+    /// This thread was opened by us, for this.
+    Begin(ThreadPurpose),
+    Post(Post),
+    From {
+        session: SessionId,
+        note: SessionUpdate,
+    },
+    /// News of a child in one of this chat's threads.
+    Mirror {
+        thread: PlaceId,
+        child: Child,
+    },
+    /// A thread has posted the card of a batch that is on this roster.
+    CardPosted {
+        batch: BatchId,
+        message: MessageId,
+    },
+    /// A session may move here.
+    Redeemed {
+        ticket: Ticket,
+        by: Requester,
+    },
+    /// A session is to move from here.
+    Release {
+        ticket: Ticket,
+        to: PlaceId,
+        by: Requester,
+    },
+    Arrive(Arrival),
+    /// The runtime cannot go on with this session.
+    SetAside(SessionId),
+    /// A session that was set aside can be driven again.
+    Restored(SessionId),
+    Erase,
+}
+
+/// From a session to its home. It follows the session if that has moved.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SessionUpdate {
+    Post(Post),
+    Delegate(SpawnRequest),
+    /// `spent` is since the last update.
+    Progress {
+        activity: String,
+        spent: Spent,
+    },
+    Ended(Outcome),
+    Agents {
+        action: AgentsAction,
+        people: Vec<Requester>,
+        asker: ReplyTo,
+    },
+    Schedule {
+        action: ScheduleAction,
+        people: Vec<Requester>,
+        asker: ReplyTo,
+    },
+    Ask {
+        call: CallId,
+        what: String,
+        owner: Requester,
+        place: PlaceId,
+    },
+    /// It no longer needs the approvals that it asked for.
+    Withdraw,
+    Send(Sending),
+}
+
+/// What a new thread is for. Where none can be opened, it is done in the place that wanted one.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ThreadPurpose {
+    Answer(Incoming),
+    Send(Sending),
+}

@@ -1,0 +1,133 @@
+//! What a session can be told.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::ids::{BatchId, PlaceId, SessionId, SpaceId};
+use crate::types::agent::Agent;
+use crate::types::brief::Brief;
+use crate::types::handoff::{Handoff, Rehoming};
+use crate::types::incoming::{Quote, Said};
+use crate::types::person::Requester;
+use crate::types::reply_to::Answer;
+use crate::types::settings::Backend;
+use crate::types::task::{Assignment, Ending, Number, Report};
+use crate::types::transcript::CallId;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SessionInput {
+    Open(Opening),
+    /// `new_in_thread`: the bot has just been called into a thread, and should read what came before.
+    Say {
+        from: Requester,
+        said: Said,
+        new_in_thread: bool,
+    },
+    Directive {
+        by: Requester,
+        directive: Directive,
+    },
+    /// Its place has gone on to another session.
+    Shelve,
+    Rehome(Rehoming),
+    Erase,
+
+    /// The result of a call that another actor carried out.
+    Answered {
+        call: CallId,
+        answer: Answer,
+    },
+    /// A person's answer to an approval: `None` allows it.
+    Decided {
+        call: CallId,
+        refusal: Option<String>,
+    },
+
+    /// With their goals. `answers` is the call that this completes, if it does not wait for the results.
+    Started {
+        children: Vec<(Number, String)>,
+        answers: Option<CallId>,
+    },
+    Report(Report),
+    /// `wake` has the people whose rights a turn about the results would have.
+    BatchEnded {
+        call: Option<CallId>,
+        wake: Option<Vec<Requester>>,
+    },
+
+    /// `typed`: a person wrote it, not the parent's model.
+    Steer {
+        text: String,
+        people: Vec<Requester>,
+        typed: bool,
+        place: PlaceId,
+    },
+    /// The tasks that this child comes after are done.
+    Go,
+    Halt {
+        ending: Ending,
+        why: String,
+    },
+    /// A budget that it shares with others is used up.
+    WrapUp {
+        why: String,
+    },
+    Reopen {
+        text: String,
+        by: Requester,
+        batch: BatchId,
+    },
+
+    /// The agent that this brief was sent to did not answer.
+    Unanswered {
+        brief: Brief,
+        by: Requester,
+        why: String,
+    },
+    AgentActs(String),
+    AgentAsks {
+        request: CallId,
+        what: String,
+    },
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Opening {
+    pub home: PlaceId,
+    pub group: bool,
+    pub space: SpaceId,
+    pub agent: Agent,
+    pub backend: Backend,
+    pub role: Role,
+    /// What it starts from, and on whose word.
+    pub brief: Option<(Brief, Vec<Requester>)>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Chat,
+    Child(Assignment),
+    /// It was sent a brief. `guest`: it has no thread of its own, and signs its messages in its sender's place.
+    Side {
+        sender: SessionId,
+        guest: bool,
+    },
+}
+
+/// A person's command, where it concerns a session.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Directive {
+    Delegate { goal: String, route: Option<String>, quote: Option<Quote>, with_recent_turns: bool },
+    ShowRoutes,
+    SetBackend(Backend),
+    Handoff(Handoff),
+    HandBack,
+    Model(Option<String>),
+    Stop,
+    Status,
+    Orders { remove: Option<usize> },
+    Log,
+    Retry { route: Option<String>, parent: SessionId },
+}

@@ -1,0 +1,40 @@
+//! What a space can be told.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::ids::{RouteName, SessionId};
+use crate::types::brief::BriefEntry;
+use crate::types::handoff::Latest;
+use crate::types::intent::OrderChange;
+use crate::types::note::NoteAction;
+use crate::types::reply_to::ReplyTo;
+use crate::types::settings::Backend;
+use crate::types::spending::Spent;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SpaceInput {
+    SetBackend {
+        backend: Backend,
+        asker: ReplyTo,
+        confirmation: String,
+    },
+    Orders(OrderChange),
+    Note {
+        action: NoteAction,
+        asker: ReplyTo,
+    },
+    Briefed(BriefEntry),
+    Spent {
+        route: RouteName,
+        spent: Spent,
+    },
+    /// Rewrite the standing file.
+    Update {
+        latest: Latest,
+        asker: Option<ReplyTo>,
+    },
+    /// Drop what came from this session's family.
+    Forget(SessionId),
+    Erase,
+}

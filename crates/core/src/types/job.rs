@@ -1,0 +1,97 @@
+//! Small jobs that Baton does for itself, on disk, in the store or on a platform. Each bears being repeated.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::ids::{BriefId, MessageId, PlaceId, SessionId, SpaceId};
+use crate::types::brief::Brief;
+use crate::types::handoff::Resumption;
+use crate::types::incoming::{Attachment, Quote};
+use crate::types::inputs::place::ThreadPurpose;
+use crate::types::transcript::Image;
+use crate::types::workspace::{Changes, GitFacts, Workspace};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Job {
+    /// Opens the worktree, if one is named, and reads what a session starts with. Gives [`JobResult::Prepared`].
+    Prepare { workspace: Workspace, read_home: bool },
+    /// Fetches what came with a message. Gives [`JobResult::Gathered`].
+    Gather { place: PlaceId, workspace: Workspace, attachments: Vec<Attachment>, history_before: Option<MessageId> },
+    /// Kills the session's processes and tidies its worktree. Gives [`JobResult::Closed`].
+    CloseWorktree { session: SessionId, workspace: Workspace },
+    /// Gives [`JobResult::Git`].
+    LookAtGit { workspace: Workspace },
+    /// Searches these sessions' journals. Gives [`JobResult::Text`].
+    Recall { sessions: Vec<SessionId>, query: String, max_bytes: usize },
+    /// Checks that a file can be sent. Gives [`JobResult::Text`], empty if it can.
+    CheckFile { workspace: Workspace, path: String },
+    /// Writes a brief, over no file but one whose digest is in `ours`. Gives [`JobResult::Text`], empty if it did.
+    WriteBrief { workspace: Workspace, path: String, text: String, ours: Vec<String> },
+    /// Gives [`JobResult::Brief`].
+    FindBrief { source: BriefSource, errand: Resumption },
+    /// Gives [`JobResult::Thread`].
+    OpenThread { chat: PlaceId, under: Option<MessageId>, title: String, errand: ThreadPurpose },
+    /// Reads a space's standing `HANDOFF.md`. Gives [`JobResult::Text`].
+    ReadStanding { space: SpaceId },
+    /// Writes it, and an `AGENTS.md` that points to it. Gives [`JobResult::Text`].
+    WriteStanding { space: SpaceId, text: String },
+    /// Has every actor in reach erase itself, and removes their files. Gives [`JobResult::Erased`].
+    Erase { reach: Reach, confirm_in: Option<PlaceId> },
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BriefSource {
+    Kept { session: SessionId, id: BriefId },
+    Attached(Attachment),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reach {
+    /// A session and all its children.
+    Session(SessionId),
+    /// A chat and its threads, with all their sessions and the space's home.
+    Space(SpaceId),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum JobResult {
+    Prepared(Prepared),
+    Gathered(Gathered),
+    Closed(Result<Option<Changes>, String>),
+    Git(Option<GitFacts>),
+    Text(Result<String, String>),
+    Brief { found: Result<Brief, String>, errand: Resumption },
+    Erased { result: Result<(), String>, confirm_in: Option<PlaceId> },
+    Thread { opened: Option<PlaceId>, errand: ThreadPurpose },
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Prepared {
+    /// Those of [`HOME_FILES`] that exist.
+    pub home: BTreeMap<String, String>,
+    /// The workspace's own `AGENTS.md`.
+    pub conventions: Option<String>,
+    /// Why the worktree that was asked for could not be made.
+    pub no_worktree: Option<String>,
+}
+
+pub const STANDING_FILE: &str = "HANDOFF.md";
+pub const HOME_FILES: &[&str] = &[STANDING_FILE, "SOUL.md", "USER.md", "MEMORY.md"];
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Gathered {
+    pub history: Vec<Quote>,
+    pub files: Vec<Fetched>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Fetched {
+    Document { path: String },
+    Image(Image),
+    Speech { text: String },
+    Failed { name: String, why: String },
+}

@@ -1,0 +1,33 @@
+//! What a model answers, or why it did not.
+
+use serde::{Deserialize, Serialize};
+
+use crate::types::transcript::{Assistant, Usage};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct ModelReply {
+    pub message: Assistant,
+    /// The output limit ended it. It has no calls, since the last may be incomplete.
+    pub truncated: bool,
+    /// Estimated where the provider gave none.
+    pub usage: Usage,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[error("{cause}")]
+pub struct ModelError {
+    pub kind: Failure,
+    /// A short clause for people, with the status and the provider's words: `the key was refused (401: bad key)`.
+    pub cause: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Failure {
+    /// The request does not fit the model's window.
+    Overflow,
+    /// Still down, stalled, rate limited or breaking off after the retries.
+    Unavailable,
+    /// The key, the model's name or the request was refused.
+    Refused,
+}

@@ -1,0 +1,27 @@
+//! Who speaks.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::ids::{PlaceId, UserId};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Person {
+    pub id: UserId,
+    pub name: String,
+    /// The id is a placeholder that many share, so it is never listed or paired.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub anonymous: bool,
+}
+
+/// A person, with where they spoke: a listed chat lets in everyone who speaks there.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Requester {
+    pub person: Person,
+    pub place: PlaceId,
+}
+
+impl Requester {
+    pub fn user(&self) -> &UserId {
+        &self.person.id
+    }
+}

@@ -1,0 +1,84 @@
+//! A message on its way to people.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::ids::{BatchId, MessageId, PlaceId, SessionId, UserId};
+use crate::types::person::Person;
+use crate::types::workspace::Workspace;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Post {
+    pub kind: Kind,
+    /// Markdown.
+    pub text: String,
+    /// The child or side session that a reply to this message goes to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author: Option<SessionId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mention: Option<Person>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub buttons: Vec<Vec<Button>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<Enclosure>,
+    /// The streamed draft that this takes the place of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<Preview>,
+    /// Send it to this person's direct chat instead.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub private_to: Option<UserId>,
+}
+
+/// The message that showed a reply as it was written. Its id means something only in its own place.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Preview {
+    pub place: PlaceId,
+    pub message: MessageId,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    /// Baton's own words.
+    #[default]
+    Notice,
+    /// A model's answer or a child's result.
+    Answer,
+    Failure,
+    Card(BatchId),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Enclosure {
+    Text { name: String, text: String },
+    File { workspace: Workspace, path: String },
+}
+
+impl Post {
+    pub fn new(kind: Kind, text: impl Into<String>) -> Self {
+        Post { kind, text: text.into(), ..Post::default() }
+    }
+
+    pub fn notice(text: impl Into<String>) -> Self {
+        Post::new(Kind::Notice, text)
+    }
+
+    pub fn failure(text: impl AsRef<str>) -> Self {
+        Post::new(Kind::Failure, format!("⚠️ {}", text.as_ref()))
+    }
+
+    /// A pick-list: each choice is a label and the command that it stands for.
+    pub fn with_choices(self, choices: impl IntoIterator<Item = (String, String)>) -> Self {
+        let buttons = choices.into_iter().map(|(label, command)| Button { label, command });
+        let buttons: Vec<_> = buttons.filter(|button| button.command.len() <= 64).collect();
+        Post { buttons: buttons.chunks(3).map(<[Button]>::to_vec).collect(), ..self }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Button {
+    pub label: String,
+    /// What pressing it says, as a command's line. At most 64 bytes.
+    pub command: String,
+}

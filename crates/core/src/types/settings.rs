@@ -1,0 +1,249 @@
+//! What the rules need from the config. It holds names only: no key, token, URL or path.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::ids::{AdapterId, ChatId, ModelName, PersonalityName, ProfileName, RouteName};
+use crate::types::tool::ToolSpec;
+
+/// Every name in here refers to something that exists, and the profile `default` does.
+#[derive(Debug, Clone)]
+pub struct Settings {
+    pub models: BTreeMap<ModelName, ModelInfo>,
+    pub personalities: BTreeMap<PersonalityName, String>,
+    pub profiles: BTreeMap<ProfileName, Profile>,
+    pub delegation: Delegation,
+    pub budgets: Budgets,
+    /// By [`AdapterId::platform`].
+    pub platforms: BTreeMap<AdapterId, Platform>,
+    pub limits: Limits,
+    /// The model that turns voice notes into text.
+    pub transcriber: Option<ModelName>,
+    /// For people who have not named their own.
+    pub time_zone: jiff::tz::TimeZone,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Settings {
+            models: BTreeMap::new(),
+            personalities: BTreeMap::new(),
+            profiles: BTreeMap::new(),
+            delegation: Delegation::default(),
+            budgets: Budgets::default(),
+            platforms: BTreeMap::new(),
+            limits: Limits::default(),
+            transcriber: None,
+            time_zone: jiff::tz::TimeZone::UTC,
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct ModelInfo {
+    pub context_tokens: u64,
+    pub sees_images: bool,
+    /// `None` shows as an unknown cost.
+    pub price: Option<Price>,
+}
+
+/// US dollars for a million tokens.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Price {
+    pub input: f64,
+    pub cached_input: f64,
+    pub output: f64,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Profile {
+    /// For an outside agent, the model that writes its briefs.
+    pub model: ModelName,
+    pub personality: Option<PersonalityName>,
+    pub description: String,
+    /// In a fixed order, without the tools that the core itself provides.
+    pub tools: Vec<ToolSpec>,
+    pub skills: Vec<Skill>,
+    /// An outside agent does the work, through [`crate::ports::agents::Agents`].
+    pub outside: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Skill {
+    pub name: String,
+    pub description: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct Delegation {
+    pub backend: Backend,
+    pub max_concurrent_children: usize,
+    pub max_spawn_depth: usize,
+    pub orchestrator_enabled: bool,
+    pub oneshot_max_children: usize,
+    pub worktree_isolation: bool,
+    pub gateway_mode: GatewayMode,
+    /// `None`: the parent's model.
+    pub model: Option<ModelName>,
+    pub fallbacks: Vec<ModelName>,
+    pub model_map: BTreeMap<RouteName, Route<ModelName>>,
+    pub profile_routes: BTreeMap<RouteName, Route<ProfileName>>,
+}
+
+impl Default for Delegation {
+    fn default() -> Self {
+        Delegation {
+            backend: Backend::Default,
+            max_concurrent_children: 3,
+            max_spawn_depth: 1,
+            orchestrator_enabled: true,
+            oneshot_max_children: 2,
+            worktree_isolation: false,
+            gateway_mode: GatewayMode::Auto,
+            model: None,
+            fallbacks: Vec::new(),
+            model_map: BTreeMap::new(),
+            profile_routes: BTreeMap::new(),
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Route<Target> {
+    pub description: String,
+    pub target: Target,
+}
+
+/// Which routes a model may pick from.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Backend {
+    #[default]
+    Default,
+    ModelMap,
+    ProfileRoutes,
+}
+
+impl Backend {
+    pub const ALL: [Backend; 3] = [Backend::Default, Backend::ModelMap, Backend::ProfileRoutes];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Backend::Default => "default",
+            Backend::ModelMap => "model_map",
+            Backend::ProfileRoutes => "profile_routes",
+        }
+    }
+}
+
+/// What a parent does about its children's results.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum GatewayMode {
+    /// It gets one turn when the batch ends.
+    #[default]
+    Auto,
+    /// It sees them with the next message.
+    Post,
+    /// It stays in its turn and answers for them.
+    Wait,
+}
+
+/// `None` is no limit.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Budget {
+    pub time: Option<Duration>,
+    pub steps: Option<u64>,
+    pub tokens: Option<u64>,
+    pub dollars: Option<f64>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Budgets {
+    pub child: Budget,
+    /// A top-level child together with all that it started.
+    pub tree: Budget,
+    /// All the children of one space, in one UTC day.
+    pub space_day: Budget,
+}
+
+impl Default for Budgets {
+    fn default() -> Self {
+        let budget = |minutes: u64, steps, tokens, dollars| Budget {
+            time: Some(Duration::from_secs(minutes * 60)),
+            steps: Some(steps),
+            tokens: Some(tokens),
+            dollars: Some(dollars),
+        };
+        Budgets {
+            child: budget(30, 60, 3_000_000, 5.0),
+            tree: budget(120, 300, 15_000_000, 20.0),
+            space_day: budget(48 * 60, 10_000, 200_000_000, 100.0),
+        }
+    }
+}
+
+/// Who may speak on one platform, and when the bot answers there. People are named by [`crate::ids::UserId::id`].
+#[derive(Debug, Clone, Default)]
+pub struct Platform {
+    pub allow_users: BTreeSet<String>,
+    pub allow_chats: BTreeSet<ChatId>,
+    pub admins: BTreeSet<String>,
+    /// `None`: those in `allow_users` and admins.
+    pub trusted: Option<BTreeSet<String>>,
+    pub chat_options: ChatOptions,
+    /// Chats that differ from `chat_options`.
+    pub chats: BTreeMap<ChatId, ChatOptions>,
+    /// The process answers one question and exits, so `oneshot_max_children` applies.
+    pub one_shot: bool,
+}
+
+/// How the bot behaves in a group.
+#[derive(Debug, Clone, Copy)]
+pub struct ChatOptions {
+    pub require_mention: bool,
+    pub reply_in_thread: bool,
+}
+
+impl Default for ChatOptions {
+    fn default() -> Self {
+        ChatOptions { require_mention: true, reply_in_thread: false }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Limits {
+    pub message_chars: usize,
+    pub file_bytes: u64,
+    /// Messages that may wait for one session's next step.
+    pub queued_messages: usize,
+    /// For one person in one place.
+    pub messages_per_minute: usize,
+    /// Unfinished children in one place, at every depth.
+    pub children_per_place: usize,
+    /// Children at work in one process, over all places.
+    pub children_in_all: usize,
+    /// Model requests in one turn of a chat.
+    pub turn_steps: u64,
+    pub approval_timeout: Duration,
+    /// A session that nothing has touched for this long is erased. `None` keeps it.
+    pub session_lifetime: Option<Duration>,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Limits {
+            message_chars: 100_000,
+            file_bytes: 20_000_000,
+            queued_messages: 50,
+            messages_per_minute: 60,
+            children_per_place: 200,
+            children_in_all: 20_000,
+            turn_steps: 50,
+            approval_timeout: Duration::from_secs(30 * 60),
+            session_lifetime: Some(Duration::from_secs(365 * 86_400)),
+        }
+    }
+}

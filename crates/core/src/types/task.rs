@@ -1,0 +1,188 @@
+//! The words that a parent, a place and a child share about delegated work.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::ids::{BatchId, ModelName, PlaceId, RouteName, SessionId};
+use crate::base::text;
+use crate::types::agent::Agent;
+use crate::types::person::Requester;
+use crate::types::post::Post;
+use crate::types::reply_to::ReplyTo;
+use crate::types::settings::{Backend, GatewayMode};
+use crate::types::spending::Spent;
+use crate::types::transcript::CallId;
+
+/// A child's number within its place: `2`, or `2.1` for the first child of that one.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Number(pub Vec<u32>);
+
+impl Number {
+    pub fn depth(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn child(&self, nth: u32) -> Number {
+        Number(self.0.iter().copied().chain([nth]).collect())
+    }
+
+    /// It is `ancestor`, or somewhere below it.
+    pub fn is_within(&self, ancestor: &Number) -> bool {
+        self.0.starts_with(&ancestor.0)
+    }
+
+    pub fn top(&self) -> Number {
+        Number(self.0.iter().copied().take(1).collect())
+    }
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0.iter().map(u32::to_string).collect::<Vec<_>>().join("."))
+    }
+}
+
+impl FromStr for Number {
+    type Err = String;
+
+    fn from_str(typed: &str) -> Result<Self, String> {
+        let parts = typed.trim_start_matches('#').trim_end_matches(['.', ':', ',']).split('.').map(str::parse);
+        let wrong = |_| format!("“{}” is not a child's number, such as `1` or `2.1`.", text::inline(typed, 30));
+        parts.collect::<Result<_, _>>().map(Number).map_err(wrong)
+    }
+}
+
+/// One piece of work, with everything that its child will know.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Task {
+    pub goal: String,
+    pub context: String,
+    /// The standing orders in force, word for word.
+    pub orders: Vec<String>,
+    pub route: RouteName,
+    pub agent: Agent,
+    pub schema: Option<serde_json::Value>,
+    /// Positions in its batch, from 0, of the tasks whose results it needs.
+    pub after: Vec<usize>,
+}
+
+/// A batch that a session wants started.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SpawnRequest {
+    pub parent: SessionId,
+    pub tasks: Vec<Task>,
+    pub people: Vec<Requester>,
+    pub asker: ReplyTo,
+    pub mode: GatewayMode,
+    pub backend: Backend,
+    /// Where the results go, if that is a thread under the parent's home.
+    pub thread: Option<PlaceId>,
+}
+
+/// What a child is told when it is made.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Assignment {
+    pub task: Task,
+    pub number: Number,
+    pub batch: BatchId,
+    pub parent: SessionId,
+    /// The requester first, then whoever else steered the turn that asked.
+    pub people: Vec<Requester>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AgentsAction {
+    List,
+    Steer {
+        number: Number,
+        text: String,
+        reopen: bool,
+    },
+    /// `None` is all.
+    Stop(Option<Number>),
+    Log(Number),
+    Retry {
+        number: Number,
+        route: Option<String>,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    Done,
+    Failed,
+    Stopped,
+    /// It reached a budget, or went round in circles.
+    Limited,
+    /// Its answer was empty, cut off, or did not match the schema.
+    Incomplete,
+    /// A task that it came after did not succeed.
+    Skipped,
+}
+
+impl Ending {
+    pub fn icon(self) -> &'static str {
+        match self {
+            Ending::Done => "✅",
+            Ending::Failed => "❌",
+            Ending::Stopped => "⏹",
+            Ending::Limited | Ending::Incomplete => "⚠️",
+            Ending::Skipped => "⏭",
+        }
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Ending::Done => "done",
+            Ending::Failed => "failed",
+            Ending::Stopped => "stopped",
+            Ending::Limited => "reached a limit",
+            Ending::Incomplete => "incomplete",
+            Ending::Skipped => "not started",
+        }
+    }
+}
+
+/// How a child ended.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Outcome {
+    pub ending: Ending,
+    /// Empty when it is done.
+    pub why: String,
+    /// Its answer, or what it had so far.
+    pub text: String,
+    pub fell_back_to: Option<ModelName>,
+    /// What became of its worktree, and of steers that it never read.
+    pub remarks: Vec<String>,
+    /// Since it last told its place.
+    pub spent: Spent,
+}
+
+impl Outcome {
+    pub fn new(ending: Ending, why: impl Into<String>) -> Self {
+        Outcome {
+            ending,
+            why: why.into(),
+            text: String::new(),
+            fell_back_to: None,
+            remarks: Vec::new(),
+            spent: Spent::default(),
+        }
+    }
+}
+
+/// How a child ended, for its parent or for a task that comes after it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Report {
+    /// `None` when it is from no child of this session.
+    pub number: Option<Number>,
+    pub headline: String,
+    pub text: String,
+    /// Set when the parent was to answer for it: the call that waits, and what to post if the parent cannot.
+    pub owed: Option<(CallId, PlaceId, Post)>,
+}

@@ -1,0 +1,31 @@
+//! The folder that a session works in, and what git says of it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::ids::{ProfileName, SpaceId};
+
+/// Names a folder without holding its path: the profile's `workspace`, or else the space's own `work/`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Workspace {
+    pub space: SpaceId,
+    pub profile: ProfileName,
+    /// A child's own git worktree of that folder. Letters, digits and `-`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct GitFacts {
+    pub branch: String,
+    /// At most 20 lines of `git status --short`.
+    pub status: Vec<String>,
+    /// At most 5 lines of `git log --oneline`.
+    pub commits: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Changes {
+    pub branch: String,
+    /// Against where the branch began, new and uncommitted files included: `2 files changed, 9 insertions(+)`.
+    pub stat: String,
+}
