@@ -1,5 +1,6 @@
 //! Puts the crates together into a running bot.
 
+use std::io::IsTerminal;
 use std::os::unix::fs::DirBuilderExt;
 use std::sync::Arc;
 
@@ -11,6 +12,7 @@ use baton_bot_core::secrets::Redactor;
 use baton_bot_core::settings::Settings;
 use baton_bot_models::ModelClients;
 use baton_bot_runtime::{Clock, Parts, Role, Runtime, Services};
+use baton_bot_store::Progress;
 use baton_bot_tools::Toolbox;
 use futures::future::join_all;
 
@@ -33,6 +35,15 @@ pub async fn prepare(config: &mut Config, environment: &Environment, may_install
         config.set_local_model(found);
     }
     Ok(())
+}
+
+/// A chat in a terminal logs to a file, and would seem to hang.
+fn report_migration(progress: Progress) {
+    if std::io::stderr().is_terminal() {
+        eprintln!("baton: {progress}");
+    } else {
+        tracing::warn!("{progress}");
+    }
 }
 
 pub struct Bot {
@@ -58,10 +69,9 @@ impl Bot {
         log.mask(&config.secrets);
         let replica = Identity::claim(&config.data_dir, "replica")?;
         let masked = |error: String| anyhow!("{}", Redactor::new(config.secrets.clone()).text(&error));
-        let store = baton_bot_store::open(&config.store).await.map_err(|error| masked(error.to_string()))?;
-        for warning in store.warnings().await.unwrap_or_default() {
-            tracing::warn!("{warning}");
-        }
+        let replica_id = ReplicaId::new(&replica.id);
+        let store = baton_bot_store::open_to_serve(&config.store, &replica_id, report_migration).await;
+        let store = store.map_err(|error| masked(error.to_string()))?;
         let models = Arc::new(ModelClients::new(&config.models));
         let kit = Kit::new(&config)?;
         let parts = Parts {
@@ -73,7 +83,7 @@ impl Bot {
             adapters: config.bots.clone(),
             settings: kit.equip(config.settings.clone()).await,
             secrets: config.secrets.clone(),
-            replica: ReplicaId::new(&replica.id),
+            replica: replica_id,
             lease: config.lease,
             data_dir: Some(config.data_dir.clone()),
             role,

@@ -17,7 +17,7 @@ use baton_bot_core::place::Place;
 use baton_bot_core::ports::store::{
     Claim, Claimed, Commit, Committed, DedupKey, Due, FencingToken, History, Renewed, Store, StoreError, Sweep,
 };
-use baton_bot_core::record::{RecordError, VERSION, decode, encode};
+use baton_bot_core::record::{FORMAT, RecordError, decode, encode};
 use baton_bot_core::session::Session;
 use baton_bot_core::space::Space;
 use serde_json::Value;
@@ -92,7 +92,7 @@ impl Corpus {
             let takes_no_other_text = || {
                 let mut changed: Value = decode(record).unwrap_or_default();
                 changed.pointer_mut(&pointer).into_iter().for_each(|leaf| *leaf = "?".into());
-                rewrite(kind, part, &format!("{VERSION}:{changed}")).is_err()
+                rewrite(kind, part, &format!("{FORMAT}:{changed}")).is_err()
             };
             let is_variant = leaf.is_string()
                 && depth == usize::MAX

@@ -3,6 +3,7 @@
 //! Internal to Baton: this crate has no stable API.
 
 mod archive;
+mod format;
 mod head;
 mod memory;
 mod redis;
@@ -17,15 +18,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use baton_bot_core::ids::{ActorId, AdapterId};
+use baton_bot_core::ids::{ActorId, AdapterId, ReplicaId};
 use baton_bot_core::ports::store::{Store, StoreError};
 
-pub use crate::archive::{ActorRecord, ArchiveError, export, import};
+pub use crate::archive::{ActorRecord, Archive, ArchiveError, export, import};
+pub use crate::format::Progress;
 pub use crate::memory::MemoryStore;
-pub use crate::redis::{RedisOptions, Tls, Topology};
-
-/// The layout of keys and tables that this version writes.
-const FORMAT: u32 = 1;
+use crate::redis::RedisStore;
+pub use crate::redis::{RedisOptions, Risk, Tls, Topology};
+use crate::sqlite::SqliteStore;
 
 #[derive(Debug, Clone)]
 pub enum Options {
@@ -34,32 +35,56 @@ pub enum Options {
     Redis(Box<RedisOptions>),
 }
 
-/// Connects, and records the format in a new store. A newer format is refused untouched.
+/// Connects, and records the format in a new store. An older format can only be read, and a newer one is refused.
 pub async fn open(options: &Options) -> Result<Arc<dyn ManagedStore>, StoreError> {
     Ok(match options {
-        Options::Sqlite(file) => Arc::new(sqlite::SqliteStore::open(file.clone()).await?),
-        Options::Redis(options) => Arc::new(redis::RedisStore::open(options).await?),
+        Options::Sqlite(file) => Arc::new(SqliteStore::open(file.clone()).await?),
+        Options::Redis(options) => Arc::new(RedisStore::open(options).await?),
     })
+}
+
+/// Opens a store for a bot. An older format is migrated first, as soon as no older replica uses it.
+pub async fn open_to_serve(
+    options: &Options,
+    replica: &ReplicaId,
+    report: impl Fn(Progress),
+) -> Result<Arc<dyn ManagedStore>, StoreError> {
+    match options {
+        Options::Sqlite(file) => {
+            sqlite::migrate(file, report).await?;
+            open(options).await
+        }
+        Options::Redis(options) => {
+            let store = RedisStore::open(options).await?;
+            if !options.allow_data_loss {
+                redis::refuse(&store.risks().await?)?;
+            }
+            redis::migrate(&store, replica, report).await?;
+            Ok(Arc::new(store))
+        }
+    }
 }
 
 /// A [`Store`], with what operators need of it besides.
 #[async_trait]
 pub trait ManagedStore: Store {
-    /// A sentence for each setting under which this store can lose data.
-    async fn warnings(&self) -> Result<Vec<String>, StoreError> {
+    /// The format that the store has now.
+    async fn format(&self) -> Result<u32, StoreError>;
+
+    /// The settings under which this store loses data, as far as it shows them.
+    async fn risks(&self) -> Result<Vec<Risk>, StoreError> {
         Ok(Vec::new())
     }
 
     /// All that one actor has stored but its lease, as of one instant.
     async fn dump(&self, actor: &ActorId) -> Result<ActorRecord, StoreError>;
 
-    /// Stores an actor that does not exist yet.
-    async fn restore(&self, record: &ActorRecord) -> Result<(), StoreError>;
+    /// Fills an empty store. Even if the process is killed, nobody ever reads a part of the archive.
+    async fn restore(&self, archive: Archive) -> Result<(), ArchiveError>;
 
     /// The adapters that have bookmarks, sorted.
     async fn bookmarked(&self) -> Result<Vec<AdapterId>, StoreError>;
-}
 
-fn check_format(found: u32) -> Result<(), StoreError> {
-    if found > FORMAT { Err(StoreError::NewerFormat { found, supported: FORMAT }) } else { Ok(()) }
+    /// Sets a bookmark unless it is set already, and returns the value that stands.
+    async fn bookmark_once(&self, adapter: &AdapterId, key: &str, value: &str) -> Result<String, StoreError>;
 }

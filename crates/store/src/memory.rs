@@ -10,11 +10,13 @@ use baton_bot_core::ports::store::{
     Claim, Claimed, Commit, Committed, DedupKey, Due, FencingToken, Held, History, INBOX_PAGE, InboxEntry,
     KEY_LIFETIME, PendingInput, Renewed, Snapshot, Store, StoreError, Sweep,
 };
+use baton_bot_core::record::FORMAT;
 use baton_bot_core::time::Time;
 
+use crate::archive::Bookmark;
 use crate::head::{self, Head};
 use crate::stirs::{Stirrer, Stirs};
-use crate::{ActorRecord, ManagedStore};
+use crate::{ActorRecord, Archive, ArchiveError, ManagedStore};
 
 /// One process's view of the data.
 pub struct MemoryStore {
@@ -273,6 +275,10 @@ impl Store for MemoryStore {
 
 #[async_trait]
 impl ManagedStore for MemoryStore {
+    async fn format(&self) -> Result<u32, StoreError> {
+        Ok(FORMAT)
+    }
+
     async fn dump(&self, id: &ActorId) -> Result<ActorRecord, StoreError> {
         let data = self.data();
         let Some(actor) = data.actors.get(id) else { return Ok(Head::new(id).record(id)) };
@@ -287,17 +293,33 @@ impl ManagedStore for MemoryStore {
         })
     }
 
-    async fn restore(&self, record: &ActorRecord) -> Result<(), StoreError> {
-        let ActorRecord { id, journal, snapshot, effects, keys, senders, .. } = record.clone();
-        let (head, effects) = (Head::restored(record), effects.into_iter().collect());
-        let inbox = record.mail().map(|(number, input)| InboxEntry { number, input: input.clone() }).collect();
-        let mut actor = Actor { head, due_at: None, inbox, journal, snapshot, effects, keys, senders };
-        actor.schedule((self.clock)());
-        self.data().actors.insert(id, actor);
+    async fn restore(&self, archive: Archive) -> Result<(), ArchiveError> {
+        let mut data = self.data();
+        if !data.actors.is_empty() || data.bookmarks.values().any(|bookmarks| !bookmarks.is_empty()) {
+            return Err(ArchiveError::NotEmpty);
+        }
+        for record in archive.actors {
+            let head = Head::restored(&record);
+            let inbox = record.mail().map(|(number, input)| InboxEntry { number, input: input.clone() }).collect();
+            let ActorRecord { id, journal, snapshot, effects, keys, senders, .. } = record;
+            let effects = effects.into_iter().collect();
+            let mut actor = Actor { head, due_at: None, inbox, journal, snapshot, effects, keys, senders };
+            actor.schedule((self.clock)());
+            data.actors.insert(id, actor);
+        }
+        for Bookmark { adapter, key, value } in archive.bookmarks {
+            data.bookmarks.entry(adapter).or_default().insert(key, value);
+        }
         Ok(())
     }
 
     async fn bookmarked(&self) -> Result<Vec<AdapterId>, StoreError> {
         Ok(self.data().bookmarks.iter().filter(|(_, all)| !all.is_empty()).map(|(id, _)| id.clone()).collect())
+    }
+
+    async fn bookmark_once(&self, adapter: &AdapterId, key: &str, value: &str) -> Result<String, StoreError> {
+        let mut data = self.data();
+        let bookmarks = data.bookmarks.entry(adapter.clone()).or_default();
+        Ok(bookmarks.entry(key.to_owned()).or_insert_with(|| value.to_owned()).clone())
     }
 }

@@ -1,5 +1,6 @@
 //! What the binary stored at format 1, in the middle of its work. Every later version must carry on from it.
 
+use baton_bot_core::record::FORMAT;
 use baton_bot_store::testing::RedisServer;
 use baton_bot_store::{Options, export, import, open};
 use baton_bot_tests::{Place, eventually};
@@ -20,11 +21,12 @@ fn sqlite(site: &Site) -> Options {
 }
 
 #[tokio::test]
-#[ignore = "replaces the fixture: scripts/record-format runs it"]
-async fn write() {
+#[ignore = "writes the fixture of a new format: scripts/record-format runs it"]
+async fn record() {
     let site = Site::new().await;
     site.configure(CONFIG);
-    let (chat, mut bot) = (&*site.chat, site.start("run"));
+    let chat = &*site.chat;
+    let mut bot = site.start("run");
     chat.say(GUEST, "hello");
     let offer = chat.expect(GUEST, "baton pair").await.text;
     let write = json!(["write_file", {"path": "cat.txt", "content": "Mavis"}]);
@@ -53,7 +55,9 @@ async fn write() {
     eventually(was_tried, || "the post was never tried".into()).await;
     bot.signal(Signal::KILL);
     bot.ended().await;
-    export(&*open(&sqlite(&site)).await.unwrap(), tokio::fs::File::create(FIXTURE).await.unwrap()).await.unwrap();
+    let fixture = format!("{}/fixtures/format-{FORMAT}.jsonl", env!("CARGO_MANIFEST_DIR"));
+    let fixture = tokio::fs::File::create_new(fixture).await.expect("a fixture is never written twice");
+    export(&*open(&sqlite(&site)).await.unwrap(), fixture).await.unwrap();
 }
 
 async fn carries_on(site: &Site, store: &Options) {
@@ -98,7 +102,8 @@ async fn format_1_carries_on_in_sqlite() {
 
 #[tokio::test]
 async fn format_1_carries_on_in_redis() {
-    let (site, redis) = (Site::new().await, RedisServer::start());
+    let site = Site::new().await;
+    let redis = RedisServer::start();
     site.configure(&format!("{CONFIG}[store]\nurl = '{}'\n", redis.url()));
     carries_on(&site, &Options::Redis(Box::new(redis.options()))).await;
 }

@@ -20,8 +20,8 @@ pub struct Model {
     released: watch::Sender<bool>,
 }
 
-/// Each step is a text, `[TOOL, ARGUMENTS]`, `{"slow": STEP}`, which takes a second, or `{"held": STEP}`, which waits
-/// for [`Model::release`].
+/// Each step is a text, `[TOOL, ARGUMENTS]`, `{"slow": STEP}`, which takes a second, `{"held": STEP}`, which waits for
+/// [`Model::release`], or `{"reasoning": TEXT, "then": STEP}`.
 pub fn script(steps: Value) -> String {
     format!("script={}", BASE64.encode(steps.to_string()))
 }
@@ -76,12 +76,16 @@ async fn complete(State(model): State<Model>, Json(request): Json<Value>) -> Jso
         tokio::time::sleep(std::time::Duration::from_secs(1)).await;
         step = slow;
     }
-    let message = match step {
+    let reasoning = step.get("reasoning").cloned();
+    let mut message = match step.get("then").cloned().unwrap_or(step) {
         Value::Array(call) => {
             json!({ "tool_calls": [{ "id": "c", "function": { "name": call[0], "arguments": call[1].to_string() } }] })
         }
         text => json!({ "content": text }),
     };
+    if let Some(reasoning) = reasoning {
+        message["reasoning_content"] = reasoning;
+    }
     let choice = json!({ "message": message, "finish_reason": "stop" });
     Json(json!({ "choices": [choice], "usage": { "prompt_tokens": 20_000, "completion_tokens": 1_000 } }))
 }

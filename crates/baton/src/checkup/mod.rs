@@ -6,6 +6,8 @@ mod tools;
 use std::io::{self, Write};
 
 use baton_bot_core::ports::adapter::{Finding, Rejected};
+use baton_bot_core::ports::store::StoreError;
+use baton_bot_core::record::FORMAT;
 use baton_bot_core::secrets::Redactor;
 use baton_bot_core::text;
 use baton_bot_store::Options;
@@ -47,16 +49,32 @@ pub async fn store(config: &Config) -> Vec<Section> {
         }
         Options::Redis(_) => ("Redis".into(), "Check `store.url`, and that Redis 7 or later is running there."),
     };
-    let asked = async { baton_bot_store::open(&config.store).await?.warnings().await };
-    let findings = match asked.await {
-        Ok(warnings) => {
-            let warnings =
-                warnings.iter().map(|warning| Finding::Warning(advice(warning, "Set it in Redis's own config.")));
-            [Finding::Fine(format!("{name} answers"))].into_iter().chain(warnings).collect()
-        }
-        Err(error) => vec![Finding::Failure(advice(format!("{name}: {error}"), fix))],
-    };
+    let findings = store_findings(&config.store, &name).await;
+    let findings = findings.unwrap_or_else(|error| {
+        let fix = match error {
+            StoreError::NewerFormat { .. } => "The way back to this Baton is the backup from before the migration.",
+            StoreError::UnfinishedImport => "Nothing is served from it until then.",
+            _ => fix,
+        };
+        vec![Finding::Failure(advice(format!("{name}: {error}"), fix))]
+    });
     vec![Section { title: "store".into(), findings }]
+}
+
+async fn store_findings(options: &Options, name: &str) -> Result<Vec<Finding>, StoreError> {
+    let store = baton_bot_store::open(options).await?;
+    let mut findings = vec![Finding::Fine(format!("{name} answers"))];
+    let format = store.format().await?;
+    if format < FORMAT {
+        findings.push(Finding::Warning(advice(
+            format!("it has format {format}, and the next start migrates it to format {FORMAT}"),
+            "Stop every older Baton before that start. CHANGELOG.md has the steps, and the way back.",
+        )));
+    }
+    let allows_loss = matches!(options, Options::Redis(redis) if redis.allow_data_loss);
+    let finding = if allows_loss { Finding::Warning } else { Finding::Failure };
+    findings.extend(store.risks().await?.iter().map(|risk| finding(advice(risk, risk.fix()))));
+    Ok(findings)
 }
 
 /// Prints to stdout with the config's secrets masked, and returns the number of failures.

@@ -1,10 +1,13 @@
 //! `baton export` and `baton import`.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use baton_bot_store::open;
 use tokio::io::{BufReader, stdin, stdout};
 
 use crate::config::Config;
+
+/// Each read of stdin is a trip to another thread.
+const READ_BYTES: usize = 1 << 20;
 
 pub async fn export(config: &Config) -> Result<()> {
     let count = baton_bot_store::export(open(&config.store).await?.as_ref(), stdout()).await?;
@@ -13,7 +16,9 @@ pub async fn export(config: &Config) -> Result<()> {
 }
 
 pub async fn import(config: &Config) -> Result<()> {
-    let count = baton_bot_store::import(open(&config.store).await?.as_ref(), BufReader::new(stdin())).await?;
+    let store = open(&config.store).await?;
+    let input = BufReader::with_capacity(READ_BYTES, stdin());
+    let count = baton_bot_store::import(&*store, input).await.context("cannot import from standard input")?;
     eprintln!("Imported {count} records.");
     Ok(())
 }

@@ -62,6 +62,13 @@ pub enum StoreError {
     Unavailable(String),
     #[error("the store has format {found}, and this Baton reads up to {supported}: upgrade Baton")]
     NewerFormat { found: u32, supported: u32 },
+    #[error("the store has the older format {found}, which this Baton only reads until `baton run` has migrated it")]
+    OlderFormat { found: u32 },
+    #[error("an import into this store has not finished: wait for it, or run `baton import` again")]
+    UnfinishedImport,
+    /// Names each setting, and how to mend it.
+    #[error("the store could lose data. {0}")]
+    Unsafe(String),
     #[error("the store is damaged or set up wrongly: {0}")]
     Broken(String),
 }

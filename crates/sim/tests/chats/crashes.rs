@@ -156,7 +156,7 @@ fn a_newer_record_is_left_to_a_newer_replica() {
         let mut chat = Chat::start(|_| {}).await;
         chat.play("ana: hello\nmodel: Hi.\nposted: Hi.").await;
         let session = session_of(&chat, "ana", false).await;
-        plant(&mut chat, &session, "2:\"from the future\"").await;
+        plant(&mut chat, &session, "99:\"from the future\"").await;
         chat.play(
             "
             -- crash

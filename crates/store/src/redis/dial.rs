@@ -1,6 +1,8 @@
 //! One connection to a single server, to the primary that Sentinel names, or to a cluster.
 
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use baton_bot_core::ports::store::StoreError;
@@ -10,30 +12,48 @@ use redis::cluster_async::ClusterConnection;
 use redis::cluster_routing::{Route, SingleNodeRoutingInfo, SlotAddr};
 use redis::io::tcp::TcpSettings;
 use redis::{
-    AsyncConnectionConfig, Client, ClientTlsConfig, Cmd, ConnectionAddr, ConnectionInfo, ErrorKind, IntoConnectionInfo,
-    Pipeline, ProtocolVersion, PushInfo, RedisConnectionInfo, RedisError, RedisResult, TlsCertificates, Value,
+    AsyncConnectionConfig, Client, ClientTlsConfig, Cmd, ConnectionAddr, ConnectionInfo, IntoConnectionInfo, Pipeline,
+    ProtocolVersion, PushInfo, RedisResult, TlsCertificates, Value,
 };
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::options::{RedisOptions, Tls, Topology};
+use super::sentinel::{Group, Sentinels, no_primary};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
-const RESPONSE_TIMEOUT: Duration = Duration::from_secs(5);
+pub const RESPONSE_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Where a subscribed connection sends what it hears.
-type Pushes = Option<UnboundedSender<PushInfo>>;
+pub type Pushes = Option<UnboundedSender<PushInfo>>;
+/// A host and a port.
+pub type Address = (String, u16);
 
 #[derive(Clone)]
 pub struct Dialer {
     /// The URL's server, then the further ones.
     nodes: Vec<ConnectionInfo>,
-    topology: Topology,
+    target: Target,
+    connector: Connector,
+}
+
+#[derive(Clone)]
+enum Target {
+    Single,
+    Sentinel(Arc<Sentinels>),
+    Cluster,
+}
+
+/// Connects to one server.
+#[derive(Clone)]
+pub struct Connector {
     certificates: Option<TlsCertificates>,
 }
 
 #[derive(Clone)]
 pub enum Connection {
     Server(MultiplexedConnection),
+    /// With the address that Sentinel gave for it.
+    Primary(MultiplexedConnection, Address),
     Cluster(ClusterConnection),
 }
 
@@ -47,37 +67,81 @@ impl Dialer {
         for node in &options.more_nodes {
             let address = node.rsplit_once(':').and_then(|(host, port)| Some((host, port.parse().ok()?)));
             let (host, port) = address.ok_or_else(|| broken("a further Redis node should look like HOST:PORT"))?;
-            nodes.push(moved(&first, host.trim_matches(['[', ']']), port));
+            nodes.push(moved(&first, &(host.trim_matches(['[', ']']).to_owned(), port)));
         }
         let certificates = certificates(&options.tls)?;
         if certificates.is_some() && !matches!(first.addr(), ConnectionAddr::TcpTls { .. }) {
             return Err(broken("certificates are set, but the Redis URL does not begin with rediss://"));
         }
-        Ok(Dialer { nodes, topology: options.topology.clone(), certificates })
+        let connector = Connector { certificates };
+        let target = match options.topology.clone() {
+            Topology::Single => Target::Single,
+            Topology::Cluster => Target::Cluster,
+            Topology::Sentinel { master, password } => {
+                let group = Group { connector: connector.clone(), nodes: nodes.clone(), master, password };
+                Target::Sentinel(Arc::new(Sentinels::follow(group)))
+            }
+        };
+        Ok(Dialer { nodes, target, connector })
     }
 
     pub fn is_cluster(&self) -> bool {
-        matches!(self.topology, Topology::Cluster)
+        matches!(self.target, Target::Cluster)
     }
 
     pub async fn dial(&self, pushes: Pushes) -> RedisResult<Connection> {
-        match &self.topology {
-            Topology::Single => self.server(self.nodes[0].clone(), pushes).await.map(Connection::Server),
-            Topology::Cluster => self.cluster(pushes).await.map(Connection::Cluster),
-            Topology::Sentinel { master, password } => {
-                let mut outcome = Err(no_primary());
-                for sentinel in &self.nodes {
-                    outcome = self.primary(sentinel, master, password.as_deref(), pushes.clone()).await;
-                    if outcome.is_ok() {
-                        break;
-                    }
-                }
-                outcome.map(Connection::Server)
-            }
+        match &self.target {
+            Target::Single => self.connector.connect(self.nodes[0].clone(), pushes).await.map(Connection::Server),
+            Target::Sentinel(sentinels) => self.primary(sentinels.find_primary().await?, pushes).await,
+            Target::Cluster => self.cluster(pushes).await.map(Connection::Cluster),
         }
     }
 
-    async fn server(&self, server: ConnectionInfo, pushes: Pushes) -> RedisResult<MultiplexedConnection> {
+    /// Whether Sentinel names another primary. It waits while a fail-over is choosing one.
+    pub async fn is_replaced(&self, connection: &Connection) -> RedisResult<bool> {
+        let (Target::Sentinel(sentinels), Connection::Primary(_, ours)) = (&self.target, connection) else {
+            return Ok(false);
+        };
+        Ok(sentinels.primary().await?.is_some_and(|primary| primary != *ours))
+    }
+
+    /// Returns when Sentinel names another primary.
+    pub async fn replaced(&self, connection: &Connection) {
+        match (&self.target, connection) {
+            (Target::Sentinel(sentinels), Connection::Primary(_, ours)) => sentinels.replaced(ours).await,
+            _ => std::future::pending().await,
+        }
+    }
+
+    async fn primary(&self, address: Address, pushes: Pushes) -> RedisResult<Connection> {
+        let mut primary = self.connector.connect(moved(&self.nodes[0], &address), pushes).await?;
+        // A sentinel may not have heard of the latest fail-over.
+        let role: Vec<Value> = redis::cmd("ROLE").query_async(&mut primary).await?;
+        let is_primary = role.first() == Some(&Value::BulkString("master".into()));
+        if is_primary { Ok(Connection::Primary(primary, address)) } else { Err(no_primary()) }
+    }
+
+    async fn cluster(&self, pushes: Pushes) -> RedisResult<ClusterConnection> {
+        // Few retries: the caller tries again, and knows better whether that is still worth it.
+        let mut builder = ClusterClient::builder(self.nodes.iter().map(|node| speaking(node.clone(), &pushes)))
+            .tcp_settings(self.nodes[0].tcp_settings().clone())
+            .connection_timeout(CONNECT_TIMEOUT)
+            .response_timeout(RESPONSE_TIMEOUT)
+            .min_retry_wait(20)
+            .max_retry_wait(200)
+            .retries(4);
+        if let Some(certificates) = &self.connector.certificates {
+            builder = builder.certs(certificates.clone());
+        }
+        if let Some(pushes) = pushes {
+            builder = builder.push_sender(pushes);
+        }
+        builder.build()?.get_async_connection().await
+    }
+}
+
+impl Connector {
+    pub async fn connect(&self, server: ConnectionInfo, pushes: Pushes) -> RedisResult<MultiplexedConnection> {
         let mut config = AsyncConnectionConfig::new()
             .set_connection_timeout(Some(CONNECT_TIMEOUT))
             .set_response_timeout(Some(RESPONSE_TIMEOUT));
@@ -91,49 +155,13 @@ impl Dialer {
         };
         client.get_multiplexed_async_connection_with_config(&config).await
     }
-
-    async fn primary(
-        &self,
-        sentinel: &ConnectionInfo,
-        master: &str,
-        password: Option<&str>,
-        pushes: Pushes,
-    ) -> RedisResult<MultiplexedConnection> {
-        let login = password.into_iter().fold(RedisConnectionInfo::default(), RedisConnectionInfo::set_password);
-        let mut asked = self.server(sentinel.clone().set_redis_settings(login), None).await?;
-        let address: Option<(String, u16)> =
-            redis::cmd("SENTINEL").arg("GET-MASTER-ADDR-BY-NAME").arg(master).query_async(&mut asked).await?;
-        let (host, port) = address.ok_or_else(no_primary)?;
-        let mut primary = self.server(moved(sentinel, &host, port), pushes).await?;
-        // A sentinel may not have heard of the latest fail-over.
-        let role: Vec<Value> = redis::cmd("ROLE").query_async(&mut primary).await?;
-        if role.first() == Some(&Value::BulkString("master".into())) { Ok(primary) } else { Err(no_primary()) }
-    }
-
-    async fn cluster(&self, pushes: Pushes) -> RedisResult<ClusterConnection> {
-        // Few retries: the caller tries again, and knows better whether that is still worth it.
-        let mut builder = ClusterClient::builder(self.nodes.iter().map(|node| speaking(node.clone(), &pushes)))
-            .tcp_settings(self.nodes[0].tcp_settings().clone())
-            .connection_timeout(CONNECT_TIMEOUT)
-            .response_timeout(RESPONSE_TIMEOUT)
-            .min_retry_wait(20)
-            .max_retry_wait(200)
-            .retries(4);
-        if let Some(certificates) = &self.certificates {
-            builder = builder.certs(certificates.clone());
-        }
-        if let Some(pushes) = pushes {
-            builder = builder.push_sender(pushes);
-        }
-        builder.build()?.get_async_connection().await
-    }
 }
 
 impl Connection {
     /// Sends a command to the primary that holds `key`.
     pub async fn send(&mut self, key: &str, command: &Cmd) -> RedisResult<Value> {
         let answer = match self {
-            Connection::Server(server) => server.req_packed_command(command).await,
+            Connection::Server(server) | Connection::Primary(server, _) => server.req_packed_command(command).await,
             Connection::Cluster(cluster) => {
                 cluster
                     .route_command(command.clone(), redis::cluster_routing::RoutingInfo::SingleNode(route(key)))
@@ -147,15 +175,28 @@ impl Connection {
     pub async fn send_all(&mut self, key: &str, commands: Pipeline) -> RedisResult<Vec<Value>> {
         let count = commands.len();
         let answers = match self {
-            Connection::Server(server) => server.req_packed_commands(&commands, 0, count).await,
+            Connection::Server(server) | Connection::Primary(server, _) => {
+                server.req_packed_commands(&commands, 0, count).await
+            }
             Connection::Cluster(cluster) => cluster.route_pipeline(commands, 0, count, route(key)).await,
         };
         answers?.into_iter().map(Value::extract_error).collect()
     }
 
+    /// On all nodes together.
+    pub async fn subscribers(&mut self, channel: &str) -> RedisResult<u64> {
+        let mut count = redis::cmd("PUBSUB");
+        count.arg("NUMSUB").arg(channel);
+        let counts: BTreeMap<String, u64> = match self {
+            Connection::Server(server) | Connection::Primary(server, _) => count.query_async(server).await?,
+            Connection::Cluster(cluster) => count.query_async(cluster).await?,
+        };
+        Ok(counts.values().sum())
+    }
+
     pub async fn subscribe(&mut self, channel: &str) -> RedisResult<()> {
         match self {
-            Connection::Server(server) => server.subscribe(channel).await,
+            Connection::Server(server) | Connection::Primary(server, _) => server.subscribe(channel).await,
             Connection::Cluster(cluster) => cluster.subscribe(channel).await,
         }
     }
@@ -165,17 +206,12 @@ fn route(key: &str) -> SingleNodeRoutingInfo {
     SingleNodeRoutingInfo::SpecificNode(Route::with_key(key, SlotAddr::Master))
 }
 
-fn no_primary() -> RedisError {
-    (ErrorKind::MasterNameNotFoundBySentinel, "no sentinel knows a primary of that name").into()
-}
-
 /// The same login and TLS at another address.
-fn moved(like: &ConnectionInfo, host: &str, port: u16) -> ConnectionInfo {
+pub fn moved(like: &ConnectionInfo, address: &Address) -> ConnectionInfo {
+    let (host, port) = address.clone();
     like.clone().set_addr(match like.addr() {
-        ConnectionAddr::TcpTls { .. } => {
-            ConnectionAddr::TcpTls { host: host.to_owned(), port, insecure: false, tls_params: None }
-        }
-        _ => ConnectionAddr::Tcp(host.to_owned(), port),
+        ConnectionAddr::TcpTls { .. } => ConnectionAddr::TcpTls { host, port, insecure: false, tls_params: None },
+        _ => ConnectionAddr::Tcp(host, port),
     })
 }
 

@@ -45,6 +45,10 @@ impl Keys {
     }
 
     pub fn channel(&self) -> String {
+        format!("{}:notify", self.prefix)
+    }
+
+    pub fn channel_of_format_1(&self) -> String {
         format!("{}:stirs", self.prefix)
     }
 
@@ -65,6 +69,10 @@ impl Keys {
         self.own_in(Partition::of(actor), actor, name)
     }
 
+    pub fn all_own(&self, actor: &ActorId) -> [String; 5] {
+        ["head", "inbox", "effects", "journal", "once"].map(|name| self.own(actor, name))
+    }
+
     fn own_in(&self, partition: Partition, actor: &ActorId, name: &str) -> String {
         [self.start(partition), name, ":", actor.as_str()].concat()
     }
@@ -72,7 +80,8 @@ impl Keys {
     /// In the order that `actor.lua` names them.
     pub fn of(&self, actor: &ActorId) -> [String; 7] {
         let partition = Partition::of(actor);
-        let (own, shared) = (|name| self.own_in(partition, actor, name), |name| self.shared(partition, name));
+        let own = |name| self.own_in(partition, actor, name);
+        let shared = |name| self.shared(partition, name);
         [own("head"), shared("due"), own("inbox"), own("effects"), own("journal"), shared("actors"), own("once")]
     }
 }

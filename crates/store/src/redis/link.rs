@@ -1,18 +1,25 @@
-//! The shared connection: made anew after a failure, and never used before the store's format is checked.
+//! The shared connection: made anew after a failure or a fail-over, and used only while the store's format is ours.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use baton_bot_core::ports::store::StoreError;
+use baton_bot_core::record::FORMAT;
 use redis::{Cmd, ErrorKind, FromRedisValue, RedisError, RedisResult, ServerErrorKind, Value};
 use tokio::sync::OnceCell;
+use tokio::time::Instant;
 
 use super::dial::{Connection, Dialer};
 use super::keys::{Keys, Partition};
 use super::replies;
-use super::scripts::Call;
-use crate::{FORMAT, check_format};
+use super::scripts::{self, Call};
+use crate::format::{check_readable, check_writable};
 
+/// What the format key holds until an import has ended.
+pub const IMPORTING: &str = "importing";
 const WAIT_MILLISECONDS: u32 = 1000;
+/// In a cluster no script can see the format key, so it is read again when this long has passed.
+const FORMAT_TRUSTED_FOR: Duration = Duration::from_secs(1);
 
 /// Callers share one attempt to connect, and its failure.
 type Attempt = Arc<OnceCell<Result<Connection, StoreError>>>;
@@ -22,44 +29,121 @@ pub struct Link {
     pub keys: Keys,
     wait_for_replicas: u32,
     attempt: Mutex<Attempt>,
+    /// When the store was last found to have our format.
+    format_checked: Mutex<Option<Instant>>,
 }
 
-/// Whether a call waits for replicas, where that is turned on.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Wait {
-    ForReplicas,
-    No,
+pub enum Access {
+    Read,
+    /// A write that may be lost, and so waits for no replica.
+    Renew,
+    Write,
+    /// Part of a migration or an import, and so made whatever the format.
+    Maintain,
 }
 
 impl Link {
+    /// Records the format in a new store, and refuses a newer one.
     pub async fn open(dialer: Dialer, keys: Keys, wait_for_replicas: u32) -> Result<Self, StoreError> {
-        let mut link = Link { dialer, keys, wait_for_replicas, attempt: Mutex::default() };
-        link.attempt = Mutex::new(Arc::new(OnceCell::from(Ok(link.connect().await?))));
-        Ok(link)
+        let link =
+            Link { dialer, keys, wait_for_replicas, attempt: Mutex::default(), format_checked: Mutex::default() };
+        match link.format().await {
+            // Another import may follow. All other calls are refused.
+            Ok(_) | Err(StoreError::UnfinishedImport) => Ok(link),
+            Err(error) => Err(error),
+        }
     }
 
-    pub async fn command<T: FromRedisValue>(&self, at: Partition, command: &Cmd, wait: Wait) -> Result<T, StoreError> {
-        self.using(async |connection| self.send(connection, at, command, wait).await).await
+    pub async fn command<T: FromRedisValue>(
+        &self,
+        at: Partition,
+        command: &Cmd,
+        access: Access,
+    ) -> Result<T, StoreError> {
+        self.check_format(access).await?;
+        self.using(async |connection| self.send(connection, at, command, access).await).await
     }
 
-    pub async fn script<T: FromRedisValue>(&self, call: &Call, wait: Wait) -> Result<T, StoreError> {
-        self.using(async |connection| match self.send(connection, call.partition, &call.by_hash, wait).await {
+    pub async fn script<T: FromRedisValue>(&self, call: &Call, access: Access) -> Result<T, StoreError> {
+        self.check_format(access).await?;
+        self.using(async |connection| match self.send(connection, call.partition, &call.by_hash, access).await {
             // A restart or fail-over empties the script cache, and sending the source fills it again.
             Err(error) if error.code() == Some("NOSCRIPT") => {
-                self.send(connection, call.partition, &call.by_source(), wait).await
+                self.send(connection, call.partition, &call.by_source(), access).await
             }
             answer => answer,
         })
         .await
     }
 
+    /// Counts none where the ACL forbids asking.
+    pub async fn subscribers(&self, channel: &str) -> Result<u64, StoreError> {
+        let count =
+            async |connection: &mut Connection| Ok(Value::Int(connection.subscribers(channel).await?.cast_signed()));
+        match self.using(count).await {
+            Err(StoreError::Broken(_)) => Ok(0),
+            counted => counted,
+        }
+    }
+
+    /// Asks the store for its format, which is one that we can read.
+    pub async fn format(&self) -> Result<u32, StoreError> {
+        let found = self.read_format().await;
+        *lock(&self.format_checked) = (found == Ok(FORMAT)).then(Instant::now);
+        found
+    }
+
+    pub async fn set_format(&self, value: impl redis::ToSingleRedisArg) -> Result<(), StoreError> {
+        *lock(&self.format_checked) = None;
+        self.on_format_key(&Cmd::set(self.keys.format(), value)).await
+    }
+
+    pub async fn raise_format(&self, from: u32) -> Result<(), StoreError> {
+        let call = scripts::RAISE.call(Partition::FIRST, &[self.keys.format()]).with(from);
+        self.on_format_key(&call.by_source()).await
+    }
+
+    async fn read_format(&self) -> Result<u32, StoreError> {
+        let key = self.keys.format();
+        let mut found: Option<String> = self.on_format_key(&Cmd::get(&key)).await?;
+        if found.is_none() {
+            found = self.on_format_key(Cmd::set(&key, FORMAT).arg("NX").arg("GET")).await?;
+        }
+        let format = match found.as_deref() {
+            None => FORMAT,
+            Some(IMPORTING) => return Err(StoreError::UnfinishedImport),
+            Some(text) => text.parse().map_err(|_| StoreError::Broken(format!("the key {key} is not Baton's")))?,
+        };
+        check_readable(format).map(|()| format)
+    }
+
+    /// The format key lies in no partition's slot.
+    async fn on_format_key<T: FromRedisValue>(&self, command: &Cmd) -> Result<T, StoreError> {
+        self.using(async |connection| connection.send(&self.keys.format(), command).await).await
+    }
+
+    async fn check_format(&self, access: Access) -> Result<(), StoreError> {
+        if access == Access::Maintain {
+            return Ok(());
+        }
+        if let Some(checked) = &mut *lock(&self.format_checked) {
+            if checked.elapsed() < FORMAT_TRUSTED_FOR {
+                return Ok(());
+            }
+            // One call asks, and those beside it go on.
+            *checked = Instant::now();
+        }
+        let found = Box::pin(self.format()).await?;
+        if access == Access::Read { Ok(()) } else { check_writable(found) }
+    }
+
     async fn using<T: FromRedisValue>(
         &self,
         call: impl AsyncFnOnce(&mut Connection) -> RedisResult<Value>,
     ) -> Result<T, StoreError> {
-        let attempt = self.attempt().clone();
-        let connection = attempt.get_or_init(|| Box::pin(self.connect())).await.clone();
-        let answer = call(&mut connection.inspect_err(|_| self.abandon(&attempt))?).await.map_err(|error| {
+        let (attempt, mut connection) = self.connection().await?;
+        let answer = call(&mut connection).await.map_err(|error| {
             // The cluster client mends its own connections.
             let demoted = matches!(error.code(), Some("READONLY" | "MASTERDOWN" | "UNBLOCKED"));
             if !self.dialer.is_cluster() && (error.code().is_none() || demoted) {
@@ -70,12 +154,31 @@ impl Link {
         replies::parse(answer)
     }
 
-    async fn send(&self, connection: &mut Connection, at: Partition, command: &Cmd, wait: Wait) -> RedisResult<Value> {
-        if wait == Wait::No || self.wait_for_replicas == 0 {
+    async fn connection(&self) -> Result<(Attempt, Connection), StoreError> {
+        loop {
+            let attempt = lock(&self.attempt).clone();
+            let dial = || Box::pin(async { self.dialer.dial(None).await.map_err(classify) });
+            let connection = attempt.get_or_init(dial).await.clone().inspect_err(|_| self.abandon(&attempt))?;
+            if !self.dialer.is_replaced(&connection).await.map_err(classify)? {
+                return Ok((attempt, connection));
+            }
+            self.abandon(&attempt);
+        }
+    }
+
+    async fn send(
+        &self,
+        connection: &mut Connection,
+        at: Partition,
+        command: &Cmd,
+        access: Access,
+    ) -> RedisResult<Value> {
+        if matches!(access, Access::Read | Access::Renew) || self.wait_for_replicas == 0 {
             return connection.send(self.keys.start(at), command).await;
         }
         // WAIT covers only this connection's writes, and a repeated call makes none: the marker stands in for them.
-        let (mut commands, marker) = (redis::pipe(), self.keys.shared(at, "waited"));
+        let marker = self.keys.shared(at, "waited");
+        let mut commands = redis::pipe();
         commands.add_command(command.clone()).set(&marker, 1);
         commands.cmd("WAIT").arg(self.wait_for_replicas).arg(WAIT_MILLISECONDS);
         match <[Value; 3]>::try_from(connection.send_all(&marker, commands).await?) {
@@ -84,28 +187,17 @@ impl Link {
         }
     }
 
-    async fn connect(&self) -> Result<Connection, StoreError> {
-        let mut connection = self.dialer.dial(None).await.map_err(classify)?;
-        let key = self.keys.format();
-        let mut found = connection.send(&key, &Cmd::get(&key)).await.map_err(classify)?;
-        if found == Value::Nil {
-            found = connection.send(&key, Cmd::set(&key, FORMAT).arg("NX").arg("GET")).await.map_err(classify)?;
-        }
-        let found: Option<u32> =
-            redis::from_redis_value(found).map_err(|_| StoreError::Broken(format!("the key {key} is not Baton's")))?;
-        check_format(found.unwrap_or(FORMAT)).map(|()| connection)
-    }
-
-    fn attempt(&self) -> MutexGuard<'_, Attempt> {
-        self.attempt.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn abandon(&self, failed: &Attempt) {
-        let mut current = self.attempt();
+        let mut current = lock(&self.attempt);
         if Arc::ptr_eq(&current, failed) {
             *current = Attempt::default();
+            *lock(&self.format_checked) = None;
         }
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn classify(error: RedisError) -> StoreError {

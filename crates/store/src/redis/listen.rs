@@ -39,7 +39,11 @@ impl Listener {
         // Anything may have happened while we were not listening.
         self.stirrer.stir(None);
         loop {
-            match timeout(SILENCE, pushes.recv()).await {
+            let heard = tokio::select! {
+                heard = timeout(SILENCE, pushes.recv()) => heard,
+                () = self.dialer.replaced(&connection) => return Ok(()),
+            };
+            match heard {
                 Ok(Some(push)) if push.kind != PushKind::Disconnection => self.hear(Msg::from_push_info(push)),
                 Ok(_) => return Ok(()),
                 Err(_) => connection.subscribe(&self.channel).await?,

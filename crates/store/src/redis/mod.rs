@@ -1,13 +1,17 @@
 //! The store for many machines. Each call about an actor is one script, and so one round trip.
 
 mod dial;
+mod import;
 mod keys;
 mod link;
 mod listen;
 mod managed;
+mod migration;
 mod options;
 mod replies;
+mod risks;
 mod scripts;
+mod sentinel;
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
@@ -26,9 +30,11 @@ use tokio::task::JoinHandle;
 
 use self::dial::Dialer;
 use self::keys::{Keys, PARTITIONS, Partition};
-use self::link::{Link, Wait};
+use self::link::{Access, Link};
 use self::listen::Listener;
+pub use self::migration::migrate;
 pub use self::options::{RedisOptions, Tls, Topology};
+pub use self::risks::{Risk, refuse};
 use self::scripts::{Call, Script};
 use crate::head::{self, END_OF_TIME};
 use crate::stirs::Stirs;
@@ -49,7 +55,8 @@ pub struct RedisStore {
 impl RedisStore {
     pub async fn open(options: &RedisOptions) -> Result<Self, StoreError> {
         let link = Link::open(Dialer::new(options)?, Keys::new(&options.prefix)?, options.wait_for_replicas).await?;
-        let (channel, process) = (link.keys.channel(), format!("{:016x}", fastrand::u64(..)));
+        let channel = link.keys.channel();
+        let process = format!("{:016x}", fastrand::u64(..));
         Ok(RedisStore { link, channel, process, stirs: Stirs::new(), listener: OnceLock::new() })
     }
 
@@ -69,7 +76,7 @@ impl RedisStore {
         names.extend(leases.iter().flat_map(|(_, (actor, _))| [keys.own(actor, "head"), keys.own(actor, "effects")]));
         let tokens: Vec<_> = leases.iter().map(|(_, (actor, token))| (actor.as_str(), token.0)).collect();
         let call = scripts::RENEW.call(partition, &names).with(millis(length)).with(tokens);
-        let answers: Vec<Option<bool>> = self.link.script(&call, Wait::No).await?;
+        let answers: Vec<Option<bool>> = self.link.script(&call, Access::Renew).await?;
         let renewed = answers.into_iter().map(|has_mail| match has_mail {
             Some(true) => Renewed::HasMail,
             Some(false) => Renewed::Quiet,
@@ -78,9 +85,21 @@ impl RedisStore {
         Ok(leases.into_iter().map(|(position, _)| position).zip(renewed))
     }
 
-    /// Each field is `ADAPTER/KEY`.
+    async fn list(&self, prefix: &str, access: Access) -> Result<Vec<ActorId>, StoreError> {
+        let from = format!("[{prefix}");
+        // No UTF-8 text holds the byte 0xff, so it sorts after every ending.
+        let to = [b"(", prefix.as_bytes(), b"\xff"].concat();
+        let list = async |partition| {
+            let range = Cmd::zrangebylex(self.link.keys.shared(partition, "actors"), &from, &to);
+            self.link.command::<Vec<String>>(partition, &range, access).await
+        };
+        let mut names = try_join_all(Partition::all().map(list)).await?.concat();
+        names.sort();
+        Ok(names.into_iter().map(ActorId::new).collect())
+    }
+
     async fn all_bookmarks(&self) -> Result<BTreeMap<String, String>, StoreError> {
-        self.link.command(Partition::FIRST, &Cmd::hgetall(self.link.keys.bookmarks()), Wait::No).await
+        self.link.command(Partition::FIRST, &Cmd::hgetall(self.link.keys.bookmarks()), Access::Read).await
     }
 }
 
@@ -96,6 +115,10 @@ fn millis(span: Duration) -> u64 {
     (Time(0) + span).0.min(END_OF_TIME.0 / 2)
 }
 
+fn bookmark_field(adapter: &AdapterId, key: &str) -> String {
+    format!("{adapter}/{key}")
+}
+
 fn lane_names(lanes: &[Queue]) -> Vec<&str> {
     lanes.iter().map(Queue::as_str).collect()
 }
@@ -108,7 +131,7 @@ impl Store for RedisStore {
             .with((to.as_str(), to.first_queue().as_str(), &self.channel, &self.process))
             .with(1)
             .with_input(once, input);
-        self.link.script(&call, Wait::ForReplicas).await
+        self.link.script(&call, Access::Write).await
     }
 
     async fn claim(&self, claim: &Claim<'_>) -> Result<Claimed, StoreError> {
@@ -124,7 +147,7 @@ impl Store for RedisStore {
         if let Some(guess) = claim.guess {
             call = call.poured(guess.done.iter().map(|id| id.0)).applying(guess);
         }
-        self.link.script(&call, Wait::ForReplicas).await.and_then(replies::claimed)
+        self.link.script(&call, Access::Write).await.and_then(replies::claimed)
     }
 
     async fn commit(&self, commit: &Commit<'_>) -> Result<Committed, StoreError> {
@@ -133,7 +156,7 @@ impl Store for RedisStore {
             .with((commit.actor.as_str(), &self.channel, &self.process, commit.token.0, INBOX_PAGE))
             .with((commit.stamp.0, commit.consumed))
             .applying(commit);
-        self.link.script(&call, Wait::ForReplicas).await.and_then(replies::committed)
+        self.link.script(&call, Access::Write).await.and_then(replies::committed)
     }
 
     async fn renew(&self, leases: &[(ActorId, FencingToken)], length: Duration) -> Result<Vec<Renewed>, StoreError> {
@@ -155,7 +178,7 @@ impl Store for RedisStore {
                 .with(MOST.min(sweep.limit as u64))
                 .maybe(sweep.reclaim.map(|(replica, _)| replica.as_str()))
                 .with((millis(head::reach(sweep)), lane_names(sweep.lanes)));
-            self.link.script::<Reply>(&call, Wait::No).await
+            self.link.script::<Reply>(&call, Access::Read).await
         };
         // In a cluster a script sees one slot, and each node has its own clock.
         let together = if self.link.dialer.is_cluster() { 1 } else { PARTITIONS };
@@ -169,48 +192,46 @@ impl Store for RedisStore {
 
     async fn stirred(&self) -> Option<ActorId> {
         self.listener.get_or_init(|| {
-            let (dialer, channel, process) = (self.link.dialer.clone(), self.channel.clone(), self.process.clone());
-            tokio::spawn(Listener { dialer, channel, process, stirrer: self.stirs.stirrer() }.run())
+            let listener = Listener {
+                dialer: self.link.dialer.clone(),
+                channel: self.channel.clone(),
+                process: self.process.clone(),
+                stirrer: self.stirs.stirrer(),
+            };
+            tokio::spawn(listener.run())
         });
         self.stirs.next().await
     }
 
     async fn read(&self, actor: &ActorId, known: Option<FencingToken>) -> Result<History, StoreError> {
         let call = self.call(&scripts::READ, actor).maybe(known.map(|known| known.0));
-        self.link.script(&call, Wait::No).await.map(replies::history)
+        self.link.script(&call, Access::Read).await.map(replies::history)
     }
 
     async fn journal(&self, actor: &ActorId, from: u64, limit: usize) -> Result<Vec<String>, StoreError> {
         let Some(more) = MOST.min(limit as u64).checked_sub(1) else { return Ok(Vec::new()) };
         let mut range = redis::cmd("LRANGE");
         range.arg((self.link.keys.own(actor, "journal"), from.min(MOST), from.min(MOST) + more));
-        self.link.command(Partition::of(actor), &range, Wait::No).await
+        self.link.command(Partition::of(actor), &range, Access::Read).await
     }
 
     async fn bookmarks(&self, adapter: &AdapterId) -> Result<BTreeMap<String, String>, StoreError> {
-        let prefix = format!("{adapter}/");
+        let prefix = bookmark_field(adapter, "");
         let own = |(field, value): (String, String)| Some((field.strip_prefix(&prefix)?.to_owned(), value));
         Ok(self.all_bookmarks().await?.into_iter().filter_map(own).collect())
     }
 
     async fn set_bookmark(&self, adapter: &AdapterId, key: &str, value: Option<&str>) -> Result<(), StoreError> {
-        let (hash, field) = (self.link.keys.bookmarks(), format!("{adapter}/{key}"));
+        let hash = self.link.keys.bookmarks();
+        let field = bookmark_field(adapter, key);
         let command = match value {
             Some(value) => Cmd::hset(hash, field, value),
             None => Cmd::hdel(hash, field),
         };
-        self.link.command(Partition::FIRST, &command, Wait::ForReplicas).await
+        self.link.command(Partition::FIRST, &command, Access::Write).await
     }
 
     async fn actors(&self, prefix: &str) -> Result<Vec<ActorId>, StoreError> {
-        // No UTF-8 text holds the byte 0xff, so it sorts after every ending.
-        let (from, to) = (format!("[{prefix}"), [b"(", prefix.as_bytes(), b"\xff"].concat());
-        let list = async |partition| {
-            let range = Cmd::zrangebylex(self.link.keys.shared(partition, "actors"), &from, &to);
-            self.link.command::<Vec<String>>(partition, &range, Wait::No).await
-        };
-        let mut names = try_join_all(Partition::all().map(list)).await?.concat();
-        names.sort();
-        Ok(names.into_iter().map(ActorId::new).collect())
+        self.list(prefix, Access::Read).await
     }
 }

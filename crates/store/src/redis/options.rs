@@ -16,6 +16,8 @@ pub struct RedisOptions {
     pub tls: Tls,
     /// A write counts only once this many replicas have it.
     pub wait_for_replicas: u32,
+    /// A bot may serve from a Redis that has a [`Risk`](crate::Risk).
+    pub allow_data_loss: bool,
 }
 
 #[derive(Clone, Default)]
@@ -49,6 +51,7 @@ impl RedisOptions {
             prefix: "baton".into(),
             tls: Tls::default(),
             wait_for_replicas: 0,
+            allow_data_loss: false,
         }
     }
 }

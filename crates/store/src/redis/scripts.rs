@@ -32,6 +32,9 @@ scripts! {
     COMMIT = ["lua/apply.lua", "lua/commit.lua"], "";
     RENEW = ["lua/renew.lua"], "";
     RESTORE = ["lua/restore.lua"], "";
+    RAISE = ["lua/raise.lua"], "";
+    LOCK = ["lua/lock.lua"], " flags=allow-oom";
+    HOLDER = ["lua/holder.lua"], " flags=no-writes";
     DUE = ["lua/due.lua"], " flags=no-writes";
     READ = ["lua/read.lua"], " flags=no-writes";
     DUMP = ["lua/dump.lua"], " flags=no-writes";

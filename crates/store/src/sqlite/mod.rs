@@ -1,5 +1,8 @@
 //! The store for one machine: a file that several processes can share.
 
+mod connection;
+mod managed;
+mod migration;
 mod tables;
 mod worker;
 
@@ -8,22 +11,18 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use baton_bot_core::ids::{ActorId, AdapterId, EffectId};
+use baton_bot_core::ids::{ActorId, AdapterId};
 use baton_bot_core::ports::store::{
     Claim, Claimed, Commit, Committed, DedupKey, Due, FencingToken, Held, History, INBOX_PAGE, OwnedCommit,
     PendingInput, Renewed, Store, StoreError, Sweep,
 };
 use baton_bot_core::time::Time;
 
+pub use self::migration::migrate;
 use self::tables::{Tables, capped, signed, text, unsigned};
-use self::worker::Worker;
+use self::worker::{Access, Worker};
 use crate::head::{self, Head};
 use crate::stirs::Stirs;
-use crate::{ActorRecord, ManagedStore};
-
-const READ: &str = "BEGIN";
-/// Takes the write lock first: a reader that upgrades would fail at once instead of waiting.
-const WRITE: &str = "BEGIN IMMEDIATE";
 
 pub struct SqliteStore {
     worker: Worker,
@@ -35,6 +34,13 @@ impl SqliteStore {
         let stirs = Stirs::new();
         Ok(SqliteStore { worker: Worker::start(file, stirs.stirrer()).await?, stirs })
     }
+}
+
+/// An input with a key comes from outside, and is about to be acknowledged. One from an actor stays among its sender's
+/// effects until a later transaction, and a power cut loses transactions only from the end.
+fn access_to_store(inputs: &[PendingInput]) -> Access {
+    let is_from_outside = |input: &PendingInput| matches!(input.once, DedupKey::Key(_));
+    if inputs.iter().any(is_from_outside) { Access::SyncedWrite } else { Access::Write }
 }
 
 fn append(tables: &Tables<'_>, to: &ActorId, parcels: &[PendingInput]) -> rusqlite::Result<bool> {
@@ -129,8 +135,9 @@ fn due(tables: &Tables<'_>, sweep: &Sweep<'_>) -> rusqlite::Result<Due> {
 #[async_trait]
 impl Store for SqliteStore {
     async fn append(&self, to: &ActorId, once: &DedupKey, input: &str) -> Result<bool, StoreError> {
-        let (to, parcel) = (to.clone(), PendingInput { once: once.clone(), input: input.to_owned() });
-        self.worker.run(WRITE, move |tables| append(tables, &to, &[parcel])).await
+        let to = to.clone();
+        let parcels = [PendingInput { once: once.clone(), input: input.to_owned() }];
+        self.worker.run(access_to_store(&parcels), move |tables| append(tables, &to, &parcels)).await
     }
 
     async fn claim(&self, asked: &Claim<'_>) -> Result<Claimed, StoreError> {
@@ -142,19 +149,20 @@ impl Store for SqliteStore {
                 (guess.as_ref().map(OwnedCommit::borrowed), Claim::new(&actor, &replica, token, length, &lanes));
             claim(tables, &Claim { known, parcels: &parcels, guess: guess.as_ref(), ..asked })
         };
-        self.worker.run(WRITE, job).await
+        self.worker.run(access_to_store(asked.parcels), job).await
     }
 
     async fn commit(&self, asked: &Commit<'_>) -> Result<Committed, StoreError> {
         let owned = OwnedCommit::of(asked);
-        self.worker.run(WRITE, move |tables| commit(tables, &owned.borrowed())).await
+        let access = access_to_store(asked.parcels);
+        self.worker.run(access, move |tables| commit(tables, &owned.borrowed())).await
     }
 
     async fn renew(&self, leases: &[(ActorId, FencingToken)], length: Duration) -> Result<Vec<Renewed>, StoreError> {
         let leases = leases.to_vec();
         let job =
             move |tables: &Tables<'_>| leases.iter().map(|(id, token)| renew(tables, id, *token, length)).collect();
-        self.worker.run(WRITE, job).await
+        self.worker.run(Access::Write, job).await
     }
 
     async fn due(&self, sweep: &Sweep<'_>) -> Result<Due, StoreError> {
@@ -164,7 +172,7 @@ impl Store for SqliteStore {
             let reclaim = reclaim.as_ref().map(|(replica, within)| (replica, *within));
             due(tables, &Sweep { lanes: &lanes, reclaim, limit })
         };
-        self.worker.run(READ, job).await
+        self.worker.run(Access::Read, job).await
     }
 
     async fn stirred(&self) -> Option<ActorId> {
@@ -177,7 +185,7 @@ impl Store for SqliteStore {
             Some((id, head)) => tables.history(id, &head, known),
             None => Ok(History::Changed { stamp: None, snapshot: None, events: Vec::new() }),
         };
-        self.worker.run(READ, read).await
+        self.worker.run(Access::Read, read).await
     }
 
     async fn journal(&self, actor: &ActorId, from: u64, limit: usize) -> Result<Vec<String>, StoreError> {
@@ -186,12 +194,14 @@ impl Store for SqliteStore {
             Some((id, _)) => tables.events(id, from, limit),
             None => Ok(Vec::new()),
         };
-        self.worker.run(READ, read).await
+        self.worker.run(Access::Read, read).await
     }
 
     async fn bookmarks(&self, adapter: &AdapterId) -> Result<BTreeMap<String, String>, StoreError> {
         let (adapter, sql) = (adapter.to_string(), "SELECT key, value FROM bookmarks WHERE adapter = ?");
-        self.worker.run(READ, move |tables| tables.rows(sql, [adapter], |row| Ok((text(row, 0)?, text(row, 1)?)))).await
+        self.worker
+            .run(Access::Read, move |tables| tables.rows(sql, [adapter], |row| Ok((text(row, 0)?, text(row, 1)?))))
+            .await
     }
 
     async fn set_bookmark(&self, adapter: &AdapterId, key: &str, value: Option<&str>) -> Result<(), StoreError> {
@@ -200,54 +210,15 @@ impl Store for SqliteStore {
             Some(value) => tables.execute("REPLACE INTO bookmarks VALUES (?, ?, ?)", [adapter, key, value]),
             None => tables.execute("DELETE FROM bookmarks WHERE adapter = ? AND key = ?", [adapter, key]),
         };
-        self.worker.run(WRITE, set).await.map(drop)
+        self.worker.run(Access::Write, set).await.map(drop)
     }
 
     async fn actors(&self, prefix: &str) -> Result<Vec<ActorId>, StoreError> {
         // No UTF-8 text holds the byte 0xff, so it sorts after every ending.
         let sql = "SELECT name FROM actors WHERE name >= ?1 AND name < ?1 || x'ff' ORDER BY name";
         let prefix = prefix.to_owned();
-        self.worker.run(READ, move |tables| tables.rows(sql, [prefix], |row| text(row, 0).map(ActorId::new))).await
-    }
-}
-
-#[async_trait]
-impl ManagedStore for SqliteStore {
-    async fn dump(&self, actor: &ActorId) -> Result<ActorRecord, StoreError> {
-        let actor = actor.clone();
-        let dump = move |tables: &Tables<'_>| {
-            let Some((id, head)) = tables.find(&actor)? else { return Ok(Head::new(&actor).record(&actor)) };
-            let keys = "SELECT key, expires FROM keys WHERE actor = ?";
-            let senders = "SELECT sender, number FROM senders WHERE actor = ?";
-            Ok(ActorRecord {
-                inbox: tables.inbox(id, usize::MAX)?.into_iter().map(|mail| mail.input).collect(),
-                journal: tables.events(id, 0, usize::MAX)?,
-                snapshot: tables.snapshot(id)?,
-                effects: tables.effects(id)?,
-                keys: tables.rows(keys, [id], |row| Ok((text(row, 0)?, Time(unsigned(row, 1)?))))?,
-                senders: tables
-                    .rows(senders, [id], |row| Ok((ActorId::new(text(row, 0)?), EffectId(unsigned(row, 1)?))))?,
-                ..head.record(&actor)
-            })
-        };
-        self.worker.run(READ, dump).await
-    }
-
-    async fn restore(&self, record: &ActorRecord) -> Result<(), StoreError> {
-        let record = record.clone();
-        let restore = move |tables: &Tables<'_>| {
-            let (id, _) = tables.create(&record.id)?;
-            record.mail().try_for_each(|(number, input)| tables.add_mail(id, number, input))?;
-            tables.record(id, &record.journal, record.snapshot.as_ref(), &record.effects)?;
-            record.keys.iter().try_for_each(|(key, expires)| tables.add_key(id, key, *expires).map(drop))?;
-            record.senders.iter().try_for_each(|(sender, number)| tables.set_sender(id, sender, *number))?;
-            tables.save(id, &Head::restored(&record)).map(drop)
-        };
-        self.worker.run(WRITE, restore).await
-    }
-
-    async fn bookmarked(&self) -> Result<Vec<AdapterId>, StoreError> {
-        let sql = "SELECT DISTINCT adapter FROM bookmarks ORDER BY adapter";
-        self.worker.run(READ, |tables| tables.rows(sql, [], |row| text(row, 0).map(AdapterId::new))).await
+        self.worker
+            .run(Access::Read, move |tables| tables.rows(sql, [prefix], |row| text(row, 0).map(ActorId::new)))
+            .await
     }
 }

@@ -5,6 +5,7 @@ use baton_bot_core::ports::store::{DedupKey, FencingToken, History, InboxEntry, 
 use baton_bot_core::time::Time;
 use rusqlite::{Connection, Params, Result, Row, params};
 
+use super::connection::format_of;
 use crate::head::{Head, Lease};
 
 /// How many rows `stirs` keeps.
@@ -57,6 +58,10 @@ impl<'a> Tables<'a> {
 
     pub fn row<T>(&self, sql: &str, values: impl Params, read: impl FnMut(&Row<'_>) -> Result<T>) -> Result<Option<T>> {
         self.connection.prepare_cached(sql)?.query_map(values, read)?.next().transpose()
+    }
+
+    pub fn format(&self) -> Result<u32> {
+        format_of(self.connection)
     }
 
     pub fn find(&self, actor: &ActorId) -> Result<Option<(Id, Head)>> {

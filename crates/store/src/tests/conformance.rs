@@ -4,7 +4,7 @@ use baton_bot_core::ids::{AdapterId, EffectId};
 use baton_bot_core::ports::store::{Committed, History, INBOX_PAGE, InboxEntry, PendingInput, Renewed, Snapshot};
 
 use super::*;
-use crate::ActorRecord;
+use crate::{ActorRecord, Archive};
 
 macro_rules! suite {
     ($($case:ident)*) => {
@@ -47,6 +47,7 @@ suite! {
     only_other_processes_stir
     two_processes_lose_no_append
     bookmarks_and_actors_are_listed
+    the_first_to_set_a_bookmark_once_wins
 }
 
 fn kept(mail: &[(u64, &str)]) -> Committed {
@@ -76,7 +77,8 @@ async fn repeats_are_dropped(p: &Pair) {
 
 async fn a_key_is_forgotten_in_time(p: &Pair) {
     let keys = [("old".to_owned(), Time(1)), ("new".to_owned(), now() + LONG)].into();
-    p.store.restore(&ActorRecord { id: actor(1), lane: lane(), keys, ..ActorRecord::default() }).await.unwrap();
+    let actors = vec![ActorRecord { id: actor(1), lane: lane(), keys, ..ActorRecord::default() }];
+    p.store.restore(Archive { actors, bookmarks: Vec::new() }).await.unwrap();
     assert!(p.store.append(&actor(1), &key("old"), "").await.unwrap());
     assert!(!p.store.append(&actor(1), &key("new"), "").await.unwrap());
 }
@@ -373,6 +375,14 @@ async fn two_processes_lose_no_append(p: &Pair) {
     };
     let (ours, theirs) = tokio::join!(append_all(&*p.store), append_all(&*p.other));
     assert_eq!((ours + theirs, p.store.dump(&actor(1)).await.unwrap().inbox.len()), (200, 200));
+}
+
+async fn the_first_to_set_a_bookmark_once_wins(p: &Pair) {
+    let adapter = &AdapterId::new("bots");
+    let (ours, theirs) =
+        tokio::join!(p.store.bookmark_once(adapter, "k", "a"), p.other.bookmark_once(adapter, "k", "b"));
+    assert_eq!(ours, theirs);
+    assert_eq!(p.store.bookmarks(adapter).await.unwrap(), [("k".into(), ours.unwrap())].into());
 }
 
 async fn bookmarks_and_actors_are_listed(p: &Pair) {

@@ -1,4 +1,5 @@
-//! A primary is killed under load. With `WAIT`, no confirmed write may be lost or doubled.
+//! A primary is replaced under load. No confirmed write may be lost or doubled: with `WAIT` if it is killed, and
+//! without if the fail-over is planned.
 
 use std::cell::Cell;
 
@@ -61,7 +62,8 @@ async fn sentinel_replaces_a_killed_primary() {
          sentinel failover-timeout main 5000\nrequirepass watch",
         primary.port()
     );
-    let (mut gone, sentinel) = (RedisServer::with_config("", &[]), RedisServer::with_config(&watch, &["--sentinel"]));
+    let mut gone = RedisServer::with_config("", &[]);
+    let sentinel = RedisServer::with_config(&watch, &["--sentinel"]);
     let known =
         async || sentinel.ask("AUTH watch\r\nSENTINEL REPLICAS main").matches("master-link-status\r\n$2\r\nok").count();
     until("the sentinel to know the replicas", async || known().await == 2).await;
@@ -72,6 +74,42 @@ async fn sentinel_replaces_a_killed_primary() {
         RedisOptions { topology, more_nodes: vec![address(&sentinel)], wait_for_replicas: 1, ..gone.options() };
     survive(&Pair::open(on(options), ()).await, async { primary.kill() }).await;
     assert!(replicas.iter().any(|replica| replica.ask("ROLE").contains("master")));
+}
+
+/// The sentinel that leads the fail-over is not one that the config names.
+#[tokio::test]
+async fn a_planned_fail_over_loses_no_write() {
+    let primary = RedisServer::with_config(REPLICATION, &[]);
+    let replica = RedisServer::with_config(&format!("{REPLICATION}\nreplicaof 127.0.0.1 {}", primary.port()), &[]);
+    in_step(&replica).await;
+    let watch = format!("sentinel monitor main 127.0.0.1 {} 2", primary.port());
+    let [named, leader] = [(); 2].map(|()| RedisServer::with_config(&watch, &["--sentinel"]));
+    let topology = Topology::Sentinel { master: "main".into(), password: None };
+    let p = Pair::open(on(RedisOptions { topology, ..named.options() }), ()).await;
+    let followers = || leader.ask("CLIENT LIST TYPE pubsub").matches(" sub=3 ").count();
+    until("both processes to find the leader", async || followers() == 2).await;
+    until("the leader to know the replica", async || leader.ask("SENTINEL REPLICAS main").contains("$2\r\nok")).await;
+
+    let has_ended = Cell::new(false);
+    let write = async {
+        let mut confirmed = Vec::new();
+        while !has_ended.get() {
+            let input = confirmed.len().to_string();
+            patiently(async || p.store.append(&actor(1), &key(&input), &input).await).await;
+            confirmed.push(input);
+            tokio::time::sleep(Duration::from_millis(2)).await;
+        }
+        confirmed
+    };
+    let fail_over = async {
+        until("the fail-over to begin", async || leader.ask("SENTINEL FAILOVER main") == "+OK").await;
+        until("the old primary to step down", async || primary.ask("ROLE").contains("slave")).await;
+        has_ended.set(true);
+    };
+    let (confirmed, ()) = tokio::join!(write, fail_over);
+    let stored = open(&on(replica.options())).await.unwrap().dump(&actor(1)).await.unwrap().inbox;
+    assert!(stored == confirmed, "{} of {} confirmed writes are stored", stored.len(), confirmed.len());
+    conformance::only_other_processes_stir(&p).await;
 }
 
 /// Three primaries, then two replicas of the first and one of each other, so that `WAIT` is met after a fail-over.
@@ -112,7 +150,7 @@ async fn a_cluster_keeps_the_contract_and_replaces_a_killed_primary() {
     .await;
 
     let p = Pair::open(on(RedisOptions { wait_for_replicas: 1, ..options }), ()).await;
-    assert!(p.store.warnings().await.unwrap()[0].contains("appendonly"));
+    assert!(p.store.risks().await.unwrap().is_empty(), "every primary has a replica");
     survive(&p, async { nodes[0].kill() }).await;
     assert!(nodes[3..5].iter().any(|replica| replica.ask("ROLE").contains("master")));
 }

@@ -1,8 +1,9 @@
 //! One conformance suite for every store, and the tests of what only some have.
 
+mod archives;
 mod conformance;
 mod fail_over;
-mod lasting;
+pub mod migration;
 mod redis_settings;
 
 use std::sync::Arc;
@@ -15,7 +16,7 @@ use baton_bot_core::ports::store::{
 use baton_bot_core::time::Time;
 
 use crate::testing::RedisServer;
-use crate::{ManagedStore, MemoryStore, Options, RedisOptions, open};
+use crate::{ManagedStore, MemoryStore, Options, RedisOptions, open, open_to_serve};
 
 /// No test runs long enough for this lease to lapse. One of no length has lapsed at once.
 const LONG: Duration = Duration::from_secs(3600);
@@ -79,6 +80,10 @@ fn now() -> Time {
 
 fn on(options: RedisOptions) -> Options {
     Options::Redis(Box::new(options))
+}
+
+async fn serve(options: &Options) -> Result<Arc<dyn ManagedStore>, StoreError> {
+    open_to_serve(options, &ReplicaId::new("new"), drop).await
 }
 
 fn lane() -> Queue {

@@ -3,7 +3,7 @@
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 
 use super::*;
-use crate::{Tls, Topology};
+use crate::{Risk, Tls, Topology};
 
 /// As `docs/storage.md` gives it.
 const ACL: &str = "~baton:* &baton:* +@all -@dangerous +info +role";
@@ -28,7 +28,7 @@ async fn a_user_with_few_rights_can_do_everything() {
     let p = Pair::open(on(with("bot:s3cr%40t@")), ()).await;
     conformance::history_starts_at_the_snapshot(&p).await;
     conformance::only_other_processes_stir(&p).await;
-    assert!(p.store.warnings().await.unwrap()[0].contains("appendonly"));
+    assert!(p.store.risks().await.unwrap().contains(&Risk::NoPersistence));
 }
 
 #[tokio::test]
@@ -83,14 +83,34 @@ async fn wrong_options_are_refused_without_their_password() {
 }
 
 #[tokio::test]
-async fn settings_that_lose_data_are_warned_of() {
-    let warnings = async |config| {
+async fn a_redis_that_may_lose_data_is_refused_unless_that_is_allowed() {
+    for (config, mend) in [
+        ("", "CONFIG SET appendonly yes"),
+        ("appendonly yes\nmaxmemory 1gb\nmaxmemory-policy allkeys-lru", "CONFIG SET maxmemory-policy noeviction"),
+        ("appendonly yes\nmaxmemory 1gb\nmaxmemory-policy volatile-lru", "CONFIG SET maxmemory-policy noeviction"),
+    ] {
         let server = RedisServer::with_config(config, &[]);
-        open(&on(server.options())).await.unwrap().warnings().await.unwrap()
-    };
-    assert_eq!(warnings("appendonly yes").await, [""; 0]);
-    let both = warnings("maxmemory-policy allkeys-lru").await;
-    assert!(both[0].contains("noeviction") && both[1].contains("appendonly yes"), "{both:?}");
+        let refusal = serve(&on(server.options())).await.err().expect("a refusal").to_string();
+        assert!(refusal.contains(&format!("`redis-cli {mend}`")) && refusal.contains("allow_data_loss"), "{refusal}");
+        serve(&on(RedisOptions { allow_data_loss: true, ..server.options() })).await.unwrap();
+        assert_eq!(server.ask(mend), "+OK");
+        serve(&on(server.options())).await.unwrap();
+    }
+}
+
+#[tokio::test]
+async fn a_redis_that_is_safe_enough_or_hides_its_settings_is_served() {
+    for config in [
+        "appendonly yes\nmaxmemory-policy allkeys-lru",
+        "rename-command INFO \"\"",
+        "user default on nopass ~* &* +@all -info",
+    ] {
+        let server = RedisServer::with_config(config, &[]);
+        assert_eq!(serve(&on(server.options())).await.err(), None, "{config}");
+    }
+    let primary = RedisServer::with_config("", &[]);
+    let _replica = RedisServer::with_config(&format!("replicaof 127.0.0.1 {}", primary.port()), &[]);
+    until("a replica to make it safe", async || serve(&on(primary.options())).await.is_ok()).await;
 }
 
 #[tokio::test]

@@ -1,0 +1,70 @@
+//! The settings under which Redis loses data.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use baton_bot_core::ports::store::StoreError;
+use futures::future::try_join_all;
+
+use super::keys::{PARTITIONS, Partition};
+use super::link::{Access, Link};
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Risk {
+    Eviction { policy: String },
+    NoPersistence,
+}
+
+impl Risk {
+    pub fn fix(&self) -> String {
+        let setting = match self {
+            Risk::Eviction { .. } => "maxmemory-policy noeviction",
+            Risk::NoPersistence => "appendonly yes",
+        };
+        format!("Run `redis-cli CONFIG SET {setting}`, and put `{setting}` in Redis's config.")
+    }
+}
+
+impl fmt::Display for Risk {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Risk::Eviction { policy } => write!(f, "Redis evicts keys when it is full (maxmemory-policy {policy})"),
+            Risk::NoPersistence => {
+                f.write_str("Redis has neither an append-only file nor a replica, so a crash loses recent work")
+            }
+        }
+    }
+}
+
+pub fn refuse(risks: &[Risk]) -> Result<(), StoreError> {
+    if risks.is_empty() {
+        return Ok(());
+    }
+    let advice: String = risks.iter().map(|risk| format!("{risk}. {} ", risk.fix())).collect();
+    Err(StoreError::Unsafe(format!("{advice}To serve from it as it is, set `allow_data_loss = true` under [store].")))
+}
+
+/// From every primary's `INFO`, since managed services forbid `CONFIG`. What they hide counts as safe.
+pub async fn find(link: &Link) -> Result<Vec<Risk>, StoreError> {
+    let info = redis::cmd("INFO");
+    let ask = |partition| link.command::<String>(partition, &info, Access::Read);
+    let asked = if link.dialer.is_cluster() { PARTITIONS } else { 1 };
+    match try_join_all(Partition::all().into_iter().take(asked).map(ask)).await {
+        Ok(infos) => Ok(Vec::from_iter(infos.iter().flat_map(|info| risks_in(info)).collect::<BTreeSet<_>>())),
+        Err(StoreError::Broken(cause)) => {
+            tracing::debug!(cause, "Redis does not show its settings");
+            Ok(Vec::new())
+        }
+        Err(error) => Err(error),
+    }
+}
+
+fn risks_in(info: &str) -> impl Iterator<Item = Risk> {
+    let field = |name: &str| info.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'));
+    let is_zero = |name| field(name) == Some("0");
+    // The `volatile` policies count too, since the sets of dedup keys expire.
+    let policy = field("maxmemory_policy").filter(|policy| *policy != "noeviction" && !is_zero("maxmemory"));
+    let eviction = policy.map(|policy| Risk::Eviction { policy: policy.to_owned() });
+    let persistence = (is_zero("aof_enabled") && is_zero("connected_slaves")).then_some(Risk::NoPersistence);
+    eviction.into_iter().chain(persistence)
+}

@@ -1,0 +1,1 @@
+-- From format 1 to format 2, which has the same tables. Its records may have variants that format 1 lacks.
