@@ -57,7 +57,8 @@ pub fn rewrite(kind: &str, part: &str, record: &str) -> Result<String, RecordErr
 
 /// Every value in a record that holds no other, by its JSON pointer.
 pub fn leaves(record: &str) -> BTreeMap<String, Value> {
-    let (mut leaves, mut open) = (BTreeMap::new(), vec![(String::new(), decode(record).unwrap_or_default())]);
+    let mut leaves = BTreeMap::new();
+    let mut open = vec![(String::new(), decode(record).unwrap_or_default())];
     while let Some((at, value)) = open.pop() {
         match value {
             Value::Object(fields) => {
@@ -122,7 +123,8 @@ fn state_after<A: Actor>(actor: &ActorId, events: &[String]) -> Option<String> {
 impl Tap {
     async fn offer_commit(&self, commit: &Commit<'_>) -> Result<(), StoreError> {
         // Few journals here grow long enough for a snapshot, so one is made after each change.
-        let (journal, kind) = (self.0.journal(commit.actor, 0, 200).await?, commit.actor.kind());
+        let journal = self.0.journal(commit.actor, 0, 200).await?;
+        let kind = commit.actor.kind();
         let snapshot = commit.events.first().and_then(|_| as_actor!(kind, state_after(commit.actor, &journal)));
         let mut corpus = lock(self.1);
         snapshot.iter().for_each(|state| corpus.offer(kind, "snapshot", state));
@@ -147,11 +149,7 @@ impl Store for Tap {
 
     async fn claim(&self, claim: &Claim<'_>) -> Result<Claimed, StoreError> {
         claim.parcels.iter().for_each(|parcel| lock(self.1).offer(claim.actor.kind(), "input", &parcel.input));
-        let claimed = self.0.claim(claim).await?;
-        if let (Claimed::Committed(_), Some(guess)) = (&claimed, claim.guess) {
-            self.offer_commit(guess).await?;
-        }
-        Ok(claimed)
+        self.0.claim(claim).await
     }
 
     async fn renew(&self, leases: &[(ActorId, FencingToken)], length: Duration) -> Result<Vec<Renewed>, StoreError> {

@@ -46,7 +46,7 @@ pub struct ActorRecord {
     pub effects: Vec<(EffectId, String)>,
     /// When each key that guards against repeats is forgotten.
     pub keys: BTreeMap<String, Time>,
-    /// The number of each sender's last letter.
+    /// The number of each sender's last envelope.
     pub senders: BTreeMap<ActorId, EffectId>,
 }
 
@@ -55,7 +55,7 @@ impl ActorRecord {
         self.last_mail.saturating_sub(self.inbox.len() as u64)
     }
 
-    pub(crate) fn mail(&self) -> impl Iterator<Item = (u64, &String)> {
+    pub(crate) fn numbered_inputs(&self) -> impl Iterator<Item = (u64, &String)> {
         (self.consumed() + 1..).zip(&self.inbox)
     }
 

@@ -42,8 +42,15 @@ impl Head {
     /// A record whose lists are still empty.
     pub fn record(&self, id: &ActorId) -> ActorRecord {
         let Head { stamp, wake_at, last_mail, last_effect, .. } = *self;
-        let (id, lane) = (id.clone(), self.lane.clone());
-        ActorRecord { id, lane, stamp, wake_at, last_mail, last_effect, ..ActorRecord::default() }
+        ActorRecord {
+            id: id.clone(),
+            lane: self.lane.clone(),
+            stamp,
+            wake_at,
+            last_mail,
+            last_effect,
+            ..ActorRecord::default()
+        }
     }
 
     pub fn has_stamp(&self, stamp: Option<FencingToken>) -> bool {
@@ -64,35 +71,21 @@ impl Head {
         granted
     }
 
-    /// The claim's guess, if it is right about an actor that had no mail before `received` of the parcels came.
-    pub fn right_guess<'a>(
-        &self,
-        claim: &Claim<'a>,
-        is_new: bool,
-        received: usize,
-        effects: &[(EffectId, String)],
-    ) -> Option<Commit<'a>> {
-        let is_known = self.has_stamp(claim.known) || (is_new && claim.known.is_none());
-        let guess = claim.guess.filter(|_| is_known && received == claim.parcels.len())?;
-        let ends_all = effects.iter().all(|(effect, _)| guess.done.contains(effect));
-        ends_all.then_some(Commit { consumed: self.last_mail, ..*guess })
-    }
-
     pub fn extend(&mut self, ends: Time) {
         if let Some(lease) = &mut self.lease {
             lease.ends = ends;
         }
     }
 
-    /// `has_mail` is whether any input remains after the commit.
-    pub fn apply(&mut self, commit: &Commit<'_>, has_mail: bool, now: Time) {
+    /// `has_input` is whether any input remains after the commit.
+    pub fn apply(&mut self, commit: &Commit<'_>, has_input: bool, now: Time) {
         self.stamp = Some(commit.stamp);
         self.wake_at = commit.wake_at.map(|at| at.min(END_OF_TIME));
         self.lane.clone_from(commit.lane);
         self.last_effect = commit.effects.iter().map(|(id, _)| *id).fold(self.last_effect, EffectId::max);
         match commit.hold {
             Hold::Keep(length) => self.extend(now + length),
-            Hold::ReleaseIfNoMail(length) if has_mail => self.extend(now + length),
+            Hold::ReleaseIfNoMail(length) if has_input => self.extend(now + length),
             Hold::ReleaseIfNoMail(_) | Hold::Release => self.lease = None,
         }
     }
@@ -107,11 +100,6 @@ impl Head {
         let ready = if has_work { now } else { self.wake_at? };
         Some(self.lease.as_ref().map_or(ready, |lease| ready.max(lease.ends)))
     }
-}
-
-/// The stamp against which a claim's history is told. A wrong guess has spoilt the state that its caller knew.
-pub fn known(claim: &Claim<'_>) -> Option<FencingToken> {
-    claim.known.filter(|_| claim.guess.is_none())
 }
 
 /// Answers a sweep from the actors that it found, oldest first, and how long others have to wait.

@@ -6,9 +6,9 @@ mod archive;
 mod format;
 mod head;
 mod memory;
+mod notifications;
 mod redis;
 mod sqlite;
-mod stirs;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! A store for simulations: it never waits, draws no random number, and is told the time.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -12,10 +12,11 @@ use baton_bot_core::ports::store::{
 };
 use baton_bot_core::record::FORMAT;
 use baton_bot_core::time::Time;
+use parking_lot::Mutex;
 
 use crate::archive::Bookmark;
 use crate::head::{self, Head};
-use crate::stirs::{Stirrer, Stirs};
+use crate::notifications::{Notifications, Notifier};
 use crate::{ActorRecord, Archive, ArchiveError, ManagedStore};
 
 /// One process's view of the data.
@@ -23,14 +24,14 @@ pub struct MemoryStore {
     data: Arc<Mutex<Data>>,
     clock: Arc<dyn Fn() -> Time + Send + Sync>,
     process: usize,
-    stirs: Stirs,
+    notifications: Notifications,
 }
 
 #[derive(Default)]
 struct Data {
     actors: BTreeMap<ActorId, Actor>,
     bookmarks: BTreeMap<AdapterId, BTreeMap<String, String>>,
-    processes: Vec<Stirrer>,
+    processes: Vec<Notifier>,
 }
 
 #[derive(Default)]
@@ -50,23 +51,19 @@ impl MemoryStore {
         Self::join(Arc::default(), Arc::new(clock))
     }
 
-    /// The same data as another process sees it: each is stirred by what the others do.
+    /// The same data as another process sees it: each is notified of what the others do.
     pub fn another_process(&self) -> Self {
         Self::join(self.data.clone(), self.clock.clone())
     }
 
     fn join(data: Arc<Mutex<Data>>, clock: Arc<dyn Fn() -> Time + Send + Sync>) -> Self {
-        let mut store = MemoryStore { data, clock, process: 0, stirs: Stirs::new() };
-        store.process = {
-            let processes = &mut store.data().processes;
-            processes.push(store.stirs.stirrer());
+        let notifications = Notifications::new();
+        let process = {
+            let processes = &mut data.lock().processes;
+            processes.push(notifications.notifier());
             processes.len() - 1
         };
-        store
-    }
-
-    fn data(&self) -> MutexGuard<'_, Data> {
-        self.data.lock().unwrap_or_else(PoisonError::into_inner)
+        MemoryStore { data, clock, process, notifications }
     }
 }
 
@@ -87,14 +84,14 @@ impl Data {
             return Committed::Kept { inbox: actor.page() };
         }
         if actor.head.is_news(commit, actor.has_work()) {
-            self.stir_all_but(process, commit.actor);
+            self.notify_all_but(process, commit.actor);
         }
         Committed::Released
     }
 
-    fn stir_all_but(&self, process: usize, actor: &ActorId) {
+    fn notify_all_but(&self, process: usize, actor: &ActorId) {
         for (_, other) in self.processes.iter().enumerate().filter(|(number, _)| *number != process) {
-            other.stir(Some(actor.clone()));
+            other.notify(Some(actor.clone()));
         }
     }
 }
@@ -137,14 +134,15 @@ impl Actor {
 
     /// Returns how many were new.
     fn receive_all(&mut self, parcels: &[PendingInput], now: Time) -> usize {
-        parcels.iter().filter(|parcel| self.receive(&parcel.once, &parcel.input, now)).count()
+        parcels.iter().filter(|pending| self.receive(&pending.once, &pending.input, now)).count()
     }
 
     fn apply(&mut self, commit: &Commit<'_>, now: Time) {
-        self.inbox.retain(|mail| mail.number > commit.consumed);
+        self.inbox.retain(|entry| entry.number > commit.consumed);
         self.receive_all(commit.parcels, now);
         if commit.erase {
-            (self.journal, self.snapshot) = (Vec::new(), None);
+            self.journal = Vec::new();
+            self.snapshot = None;
         }
         self.journal.extend_from_slice(commit.events);
         self.snapshot = commit.snapshot.cloned().or(self.snapshot.take());
@@ -174,49 +172,44 @@ impl Actor {
 #[async_trait]
 impl Store for MemoryStore {
     async fn append(&self, to: &ActorId, once: &DedupKey, input: &str) -> Result<bool, StoreError> {
-        let (now, mut data) = ((self.clock)(), self.data());
+        let now = (self.clock)();
+        let mut data = self.data.lock();
         let fresh = data.actor(to).receive(once, input, now);
         if fresh {
-            data.stir_all_but(self.process, to);
+            data.notify_all_but(self.process, to);
         }
         Ok(fresh)
     }
 
     async fn claim(&self, claim: &Claim<'_>) -> Result<Claimed, StoreError> {
-        let (now, mut data) = ((self.clock)(), self.data());
-        let found = data.actors.get(claim.actor).map(|actor| (actor.head.clone(), !actor.inbox.is_empty()));
-        let (is_new, (mut head, had_mail)) = (found.is_none(), found.unwrap_or((Head::new(claim.actor), false)));
-        if let Some(repeated) = claim.guess.filter(|guess| head.has_stamp(Some(guess.stamp))) {
-            return Ok(Claimed::Committed(data.commit(repeated, self.process, now)));
-        }
+        let now = (self.clock)();
+        let mut data = self.data.lock();
+        let mut head = data.actors.get(claim.actor).map_or_else(|| Head::new(claim.actor), |actor| actor.head.clone());
         if !head.grant(claim, now) {
             if !claim.parcels.is_empty() && data.actor(claim.actor).receive_all(claim.parcels, now) > 0 {
-                data.stir_all_but(self.process, claim.actor);
+                data.notify_all_but(self.process, claim.actor);
             }
             return Ok(Claimed::Refused);
         }
         let actor = data.actor(claim.actor);
         actor.head = head;
-        let received = actor.receive_all(claim.parcels, now);
+        actor.receive_all(claim.parcels, now);
         actor.schedule(now);
-        let effects = Vec::from_iter(actor.effects.clone());
-        if let Some(first) = actor.head.right_guess(claim, is_new, received, &effects).filter(|_| !had_mail) {
-            return Ok(Claimed::Committed(data.commit(&first, self.process, now)));
-        }
         Ok(Claimed::Held(Held {
-            history: actor.history(head::known(claim)),
+            history: actor.history(claim.known),
             inbox: actor.page(),
-            effects,
+            effects: Vec::from_iter(actor.effects.clone()),
             last_effect: actor.head.last_effect,
         }))
     }
 
     async fn commit(&self, commit: &Commit<'_>) -> Result<Committed, StoreError> {
-        Ok(self.data().commit(commit, self.process, (self.clock)()))
+        Ok(self.data.lock().commit(commit, self.process, (self.clock)()))
     }
 
     async fn renew(&self, leases: &[(ActorId, FencingToken)], length: Duration) -> Result<Vec<Renewed>, StoreError> {
-        let (now, mut data) = ((self.clock)(), self.data());
+        let now = (self.clock)();
+        let mut data = self.data.lock();
         let renew = |(id, token): &(ActorId, FencingToken)| match data.actors.get_mut(id) {
             Some(actor) if actor.head.is_held_by(*token) => {
                 actor.head.extend(now + length);
@@ -229,8 +222,10 @@ impl Store for MemoryStore {
     }
 
     async fn due(&self, sweep: &Sweep<'_>) -> Result<Due, StoreError> {
-        let (now, data) = ((self.clock)(), self.data());
-        let (mut found, mut waits) = (Vec::new(), Vec::new());
+        let now = (self.clock)();
+        let data = self.data.lock();
+        let mut found = Vec::new();
+        let mut waits = Vec::new();
         for (id, actor) in data.actors.iter().filter(|(_, actor)| sweep.lanes.contains(&actor.head.lane)) {
             let Some(at) = actor.due_at else { continue };
             let own = actor.head.lease.as_ref().zip(sweep.reclaim).is_some_and(|(lease, (us, _))| lease.replica == *us);
@@ -243,23 +238,23 @@ impl Store for MemoryStore {
     }
 
     async fn stirred(&self) -> Option<ActorId> {
-        self.stirs.next().await
+        self.notifications.next().await
     }
 
     async fn read(&self, actor: &ActorId, known: Option<FencingToken>) -> Result<History, StoreError> {
-        Ok(self.data().actors.get(actor).unwrap_or(&Actor::default()).history(known))
+        Ok(self.data.lock().actors.get(actor).unwrap_or(&Actor::default()).history(known))
     }
 
     async fn journal(&self, actor: &ActorId, from: u64, limit: usize) -> Result<Vec<String>, StoreError> {
-        Ok(self.data().actors.get(actor).map(|actor| actor.events(from, limit)).unwrap_or_default())
+        Ok(self.data.lock().actors.get(actor).map(|actor| actor.events(from, limit)).unwrap_or_default())
     }
 
     async fn bookmarks(&self, adapter: &AdapterId) -> Result<BTreeMap<String, String>, StoreError> {
-        Ok(self.data().bookmarks.get(adapter).cloned().unwrap_or_default())
+        Ok(self.data.lock().bookmarks.get(adapter).cloned().unwrap_or_default())
     }
 
     async fn set_bookmark(&self, adapter: &AdapterId, key: &str, value: Option<&str>) -> Result<(), StoreError> {
-        let mut data = self.data();
+        let mut data = self.data.lock();
         let bookmarks = data.bookmarks.entry(adapter.clone()).or_default();
         match value {
             Some(value) => bookmarks.insert(key.to_owned(), value.to_owned()),
@@ -269,7 +264,7 @@ impl Store for MemoryStore {
     }
 
     async fn actors(&self, prefix: &str) -> Result<Vec<ActorId>, StoreError> {
-        Ok(self.data().actors.keys().filter(|id| id.as_str().starts_with(prefix)).cloned().collect())
+        Ok(self.data.lock().actors.keys().filter(|id| id.as_str().starts_with(prefix)).cloned().collect())
     }
 }
 
@@ -280,10 +275,10 @@ impl ManagedStore for MemoryStore {
     }
 
     async fn dump(&self, id: &ActorId) -> Result<ActorRecord, StoreError> {
-        let data = self.data();
+        let data = self.data.lock();
         let Some(actor) = data.actors.get(id) else { return Ok(Head::new(id).record(id)) };
         Ok(ActorRecord {
-            inbox: actor.inbox.iter().map(|mail| mail.input.clone()).collect(),
+            inbox: actor.inbox.iter().map(|entry| entry.input.clone()).collect(),
             journal: actor.journal.clone(),
             snapshot: actor.snapshot.clone(),
             effects: actor.effects.clone().into_iter().collect(),
@@ -294,13 +289,14 @@ impl ManagedStore for MemoryStore {
     }
 
     async fn restore(&self, archive: Archive) -> Result<(), ArchiveError> {
-        let mut data = self.data();
+        let mut data = self.data.lock();
         if !data.actors.is_empty() || data.bookmarks.values().any(|bookmarks| !bookmarks.is_empty()) {
             return Err(ArchiveError::NotEmpty);
         }
         for record in archive.actors {
             let head = Head::restored(&record);
-            let inbox = record.mail().map(|(number, input)| InboxEntry { number, input: input.clone() }).collect();
+            let inbox =
+                record.numbered_inputs().map(|(number, input)| InboxEntry { number, input: input.clone() }).collect();
             let ActorRecord { id, journal, snapshot, effects, keys, senders, .. } = record;
             let effects = effects.into_iter().collect();
             let mut actor = Actor { head, due_at: None, inbox, journal, snapshot, effects, keys, senders };
@@ -314,11 +310,11 @@ impl ManagedStore for MemoryStore {
     }
 
     async fn bookmarked(&self) -> Result<Vec<AdapterId>, StoreError> {
-        Ok(self.data().bookmarks.iter().filter(|(_, all)| !all.is_empty()).map(|(id, _)| id.clone()).collect())
+        Ok(self.data.lock().bookmarks.iter().filter(|(_, all)| !all.is_empty()).map(|(id, _)| id.clone()).collect())
     }
 
     async fn bookmark_once(&self, adapter: &AdapterId, key: &str, value: &str) -> Result<String, StoreError> {
-        let mut data = self.data();
+        let mut data = self.data.lock();
         let bookmarks = data.bookmarks.entry(adapter.clone()).or_default();
         Ok(bookmarks.entry(key.to_owned()).or_insert_with(|| value.to_owned()).clone())
     }

@@ -72,7 +72,8 @@ impl RedisServer {
     pub fn ask(&self, command: &str) -> String {
         let mut socket = TcpStream::connect(("127.0.0.1", self.port)).expect("a running server");
         socket.write_all(format!("{command}\r\nECHO end-of-answer\r\n").as_bytes()).expect("a running server");
-        let (mut answer, mut chunk) = (String::new(), [0; 4096]);
+        let mut answer = String::new();
+        let mut chunk = [0; 4096];
         while !answer.contains("end-of-answer") {
             let length = socket.read(&mut chunk).expect("an answer");
             assert!(length > 0, "Redis hung up after {command}: {answer}");
@@ -106,7 +107,8 @@ impl RedisServer {
             .stdout(std::fs::File::create(&log).expect("a writable folder"))
             .spawn()
             .unwrap_or_else(|error| panic!("{program}: {error}. `scripts/test` obtains it."));
-        let (process, began) = (self.process.insert(process), Instant::now());
+        let process = self.process.insert(process);
+        let began = Instant::now();
         loop {
             let output = std::fs::read_to_string(&log).unwrap_or_default();
             if output.contains("Ready to accept") || output.contains("+monitor") {

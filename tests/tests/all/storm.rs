@@ -24,7 +24,8 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 #[tokio::test]
 async fn sigterm_hands_work_over_without_waiting_for_the_lease() {
-    let (site, redis) = (Site::new().await, RedisServer::start());
+    let site = Site::new().await;
+    let redis = RedisServer::start();
     site.configure(&format!("[store]\nurl = '{}'\nlease_seconds = 3600\n", redis.url()));
     let mut first = site.start("run");
     site.chat.command(OWNER, &format!("delegate work {}", script(json!([{"held": "Handed over."}]))));
@@ -90,7 +91,8 @@ impl Fleet<'_> {
             let mut victim = self.running.swap_remove(self.dice.usize(..self.running.len()));
             victim.signal(Signal::KILL);
             victim.ended().await;
-            (self.kills, self.last_kill) = (self.kills + 1, Instant::now());
+            self.kills += 1;
+            self.last_kill = Instant::now();
             let downtime = if self.kills.is_multiple_of(2) { 0 } else { LEASE_SECONDS * 1_000 + 500 };
             self.restarts.push(Instant::now() + Duration::from_millis(downtime));
         }
@@ -126,8 +128,11 @@ fn configure(site: &Site, chats: &[&dyn Platform], redis: &Redis) {
 #[tokio::test]
 #[ignore = "takes three minutes: docs/reliability.md has its command"]
 async fn a_thousand_children_report_once_through_kills_and_a_fail_over() {
-    let (site, discord, slack) = (Site::new().await, Discord::start(None).await, Slack::start(None).await);
-    let (chats, mut redis) = ([&*site.chat, &discord, &slack], Redis::start().await);
+    let site = Site::new().await;
+    let discord = Discord::start(None).await;
+    let slack = Slack::start(None).await;
+    let chats = [&*site.chat, &discord, &slack];
+    let mut redis = Redis::start().await;
     configure(&site, &chats, &redis);
     let running = Vec::from([(); 3].map(|()| site.start("run")));
     // Discord is caught up with only in chats that the bot has seen.
@@ -139,7 +144,8 @@ async fn a_thousand_children_report_once_through_kills_and_a_fail_over() {
         }
     }
 
-    let (began, dice) = (Instant::now(), fastrand::Rng::with_seed(1));
+    let began = Instant::now();
+    let dice = fastrand::Rng::with_seed(1);
     let mut fleet = Fleet { site: &site, running, restarts: Vec::new(), kills: 0, last_kill: began, dice };
     for (child, person) in (0..CHILDREN).zip((1..=PEOPLE).flat_map(|person| [person; 3]).cycle()) {
         let write = json!(["write_file", {"path": format!("child-{child}"), "content": "halfway"}]);
@@ -151,12 +157,16 @@ async fn a_thousand_children_report_once_through_kills_and_a_fail_over() {
         fleet.suffer().await;
         sleep(BETWEEN_CHILDREN).await;
     }
-    let (mut lost, mut last_arrival) = (CHILDREN, Instant::now());
+    let mut lost = CHILDREN;
+    let mut last_arrival = Instant::now();
     while lost > 0 && last_arrival.elapsed() < PATIENCE {
         fleet.suffer().await;
         sleep(Duration::from_millis(500)).await;
         let missing = copies(&chats).into_iter().filter(|copies| *copies == (0, 0)).count();
-        (lost, last_arrival) = (missing, if missing < lost { Instant::now() } else { last_arrival });
+        if missing < lost {
+            last_arrival = Instant::now();
+        }
+        lost = missing;
     }
     // A repeat comes only when the lease of whoever sent the first copy has lapsed.
     sleep(Duration::from_secs(LEASE_SECONDS * 3)).await;
@@ -164,7 +174,8 @@ async fn a_thousand_children_report_once_through_kills_and_a_fail_over() {
     let copies = copies(&chats);
     let unmarked: usize = copies.iter().map(|(unmarked, _)| unmarked.saturating_sub(1)).sum();
     let marked: usize = copies.iter().map(|(_, marked)| marked).sum();
-    let (seconds, requests) = ((last_arrival - began).as_secs(), site.model.asked("Your goal: work").len());
+    let seconds = (last_arrival - began).as_secs();
+    let requests = site.model.asked("Your goal: work").len();
     println!(
         "{CHILDREN} children in {seconds} s, {} kills, 1 fail-over: {lost} results lost, {unmarked} unmarked repeats, \
          {marked} marked as possible repeats, {requests} model requests for {} steps",

@@ -105,10 +105,6 @@ pub struct Claim<'a> {
     pub known: Option<FencingToken>,
     /// Appended first, even if the claim is refused. Only then are other processes stirred.
     pub parcels: &'a [PendingInput],
-    /// A first commit, made on the guess that the actor has the stamp `known`, or else does not exist, and has no work
-    /// but all of `parcels` and effects that this marks as done. If so, it is applied too, and consumes the parcels. If
-    /// not, the history is given whole.
-    pub guess: Option<&'a Commit<'a>>,
 }
 
 impl<'a> Claim<'a> {
@@ -120,15 +116,13 @@ impl<'a> Claim<'a> {
         length: Duration,
         lanes: &'a [Queue],
     ) -> Self {
-        Claim { actor, replica, token, length, lanes, known: None, parcels: &[], guess: None }
+        Claim { actor, replica, token, length, lanes, known: None, parcels: &[] }
     }
 }
 
 #[derive(Debug, PartialEq)]
 pub enum Claimed {
     Held(Held),
-    /// The guess was right.
-    Committed(Committed),
     /// Another replica has a live lease, or the actor is in another lane.
     Refused,
 }

@@ -99,9 +99,8 @@ impl Dialer {
 
     /// Whether Sentinel names another primary. It waits while a fail-over is choosing one.
     pub async fn is_replaced(&self, connection: &Connection) -> RedisResult<bool> {
-        let (Target::Sentinel(sentinels), Connection::Primary(_, ours)) = (&self.target, connection) else {
-            return Ok(false);
-        };
+        let Target::Sentinel(sentinels) = &self.target else { return Ok(false) };
+        let Connection::Primary(_, ours) = connection else { return Ok(false) };
         Ok(sentinels.primary().await?.is_some_and(|primary| primary != *ours))
     }
 

@@ -1,10 +1,11 @@
 //! The shared connection: made anew after a failure or a fail-over, and used only while the store's format is ours.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use baton_bot_core::ports::store::StoreError;
 use baton_bot_core::record::FORMAT;
+use parking_lot::Mutex;
 use redis::{Cmd, ErrorKind, FromRedisValue, RedisError, RedisResult, ServerErrorKind, Value};
 use tokio::sync::OnceCell;
 use tokio::time::Instant;
@@ -90,12 +91,12 @@ impl Link {
     /// Asks the store for its format, which is one that we can read.
     pub async fn format(&self) -> Result<u32, StoreError> {
         let found = self.read_format().await;
-        *lock(&self.format_checked) = (found == Ok(FORMAT)).then(Instant::now);
+        *self.format_checked.lock() = (found == Ok(FORMAT)).then(Instant::now);
         found
     }
 
     pub async fn set_format(&self, value: impl redis::ToSingleRedisArg) -> Result<(), StoreError> {
-        *lock(&self.format_checked) = None;
+        *self.format_checked.lock() = None;
         self.on_format_key(&Cmd::set(self.keys.format(), value)).await
     }
 
@@ -127,7 +128,7 @@ impl Link {
         if access == Access::Maintain {
             return Ok(());
         }
-        if let Some(checked) = &mut *lock(&self.format_checked) {
+        if let Some(checked) = &mut *self.format_checked.lock() {
             if checked.elapsed() < FORMAT_TRUSTED_FOR {
                 return Ok(());
             }
@@ -156,7 +157,7 @@ impl Link {
 
     async fn connection(&self) -> Result<(Attempt, Connection), StoreError> {
         loop {
-            let attempt = lock(&self.attempt).clone();
+            let attempt = self.attempt.lock().clone();
             let dial = || Box::pin(async { self.dialer.dial(None).await.map_err(classify) });
             let connection = attempt.get_or_init(dial).await.clone().inspect_err(|_| self.abandon(&attempt))?;
             if !self.dialer.is_replaced(&connection).await.map_err(classify)? {
@@ -188,16 +189,12 @@ impl Link {
     }
 
     fn abandon(&self, failed: &Attempt) {
-        let mut current = lock(&self.attempt);
+        let mut current = self.attempt.lock();
         if Arc::ptr_eq(&current, failed) {
             *current = Attempt::default();
-            *lock(&self.format_checked) = None;
+            *self.format_checked.lock() = None;
         }
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn classify(error: RedisError) -> StoreError {

@@ -8,7 +8,7 @@ use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
 
 use super::dial::Dialer;
-use crate::stirs::Stirrer;
+use crate::notifications::Notifier;
 
 const REDIAL: Duration = Duration::from_secs(1);
 /// After this long a silence, subscribing again shows whether the connection still lives.
@@ -19,7 +19,7 @@ pub struct Listener {
     pub channel: String,
     /// Begins our own messages. All processes' are equally long.
     pub process: String,
-    pub stirrer: Stirrer,
+    pub notifier: Notifier,
 }
 
 impl Listener {
@@ -37,7 +37,7 @@ impl Listener {
         let mut connection = self.dialer.dial(Some(sender)).await?;
         connection.subscribe(&self.channel).await?;
         // Anything may have happened while we were not listening.
-        self.stirrer.stir(None);
+        self.notifier.notify(None);
         loop {
             let heard = tokio::select! {
                 heard = timeout(SILENCE, pushes.recv()) => heard,
@@ -56,7 +56,7 @@ impl Listener {
         if let Some((process, actor)) = text.and_then(|text| text.split_at_checked(self.process.len()))
             && process != self.process
         {
-            self.stirrer.stir(Some(ActorId::new(actor)));
+            self.notifier.notify(Some(ActorId::new(actor)));
         }
     }
 }

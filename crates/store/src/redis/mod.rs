@@ -37,7 +37,7 @@ pub use self::options::{RedisOptions, Tls, Topology};
 pub use self::risks::{Risk, refuse};
 use self::scripts::{Call, Script};
 use crate::head::{self, END_OF_TIME};
-use crate::stirs::Stirs;
+use crate::notifications::Notifications;
 
 /// The largest index or count that we send. No list is longer.
 const MOST: u64 = u32::MAX as u64;
@@ -47,7 +47,7 @@ pub struct RedisStore {
     channel: String,
     /// Tells our own messages on the channel from those of others.
     process: String,
-    stirs: Stirs,
+    notifications: Notifications,
     /// Started by the first call of `stirred`.
     listener: OnceLock<JoinHandle<()>>,
 }
@@ -57,7 +57,7 @@ impl RedisStore {
         let link = Link::open(Dialer::new(options)?, Keys::new(&options.prefix)?, options.wait_for_replicas).await?;
         let channel = link.keys.channel();
         let process = format!("{:016x}", fastrand::u64(..));
-        Ok(RedisStore { link, channel, process, stirs: Stirs::new(), listener: OnceLock::new() })
+        Ok(RedisStore { link, channel, process, notifications: Notifications::new(), listener: OnceLock::new() })
     }
 
     fn call(&self, script: &'static Script, actor: &ActorId) -> Call {
@@ -77,7 +77,7 @@ impl RedisStore {
         let tokens: Vec<_> = leases.iter().map(|(_, (actor, token))| (actor.as_str(), token.0)).collect();
         let call = scripts::RENEW.call(partition, &names).with(millis(length)).with(tokens);
         let answers: Vec<Option<bool>> = self.link.script(&call, Access::Renew).await?;
-        let renewed = answers.into_iter().map(|has_mail| match has_mail {
+        let renewed = answers.into_iter().map(|has_input| match has_input {
             Some(true) => Renewed::HasMail,
             Some(false) => Renewed::Quiet,
             None => Renewed::Lost,
@@ -119,7 +119,7 @@ fn bookmark_field(adapter: &AdapterId, key: &str) -> String {
     format!("{adapter}/{key}")
 }
 
-fn lane_names(lanes: &[Queue]) -> Vec<&str> {
+fn queue_names(lanes: &[Queue]) -> Vec<&str> {
     lanes.iter().map(Queue::as_str).collect()
 }
 
@@ -135,19 +135,15 @@ impl Store for RedisStore {
     }
 
     async fn claim(&self, claim: &Claim<'_>) -> Result<Claimed, StoreError> {
-        let mut call = self
+        let call = self
             .call(&scripts::CLAIM, claim.actor)
             .with((claim.actor.as_str(), claim.actor.first_queue().as_str(), &self.channel, &self.process))
             .with((claim.replica.as_str(), claim.token.0, millis(claim.length)))
             .maybe(claim.known.map(|known| known.0))
             .with(INBOX_PAGE)
-            .maybe(claim.guess.map(|guess| guess.stamp.0))
-            .with((claim.lanes.len(), lane_names(claim.lanes)))
+            .with((claim.lanes.len(), queue_names(claim.lanes)))
             .bringing(claim.parcels);
-        if let Some(guess) = claim.guess {
-            call = call.poured(guess.done.iter().map(|id| id.0)).applying(guess);
-        }
-        self.link.script(&call, Access::Write).await.and_then(replies::claimed)
+        self.link.script(&call, Access::Write).await.map(replies::claimed)
     }
 
     async fn commit(&self, commit: &Commit<'_>) -> Result<Committed, StoreError> {
@@ -177,12 +173,13 @@ impl Store for RedisStore {
                 .call(partitions[0], &keys)
                 .with(MOST.min(sweep.limit as u64))
                 .maybe(sweep.reclaim.map(|(replica, _)| replica.as_str()))
-                .with((millis(head::reach(sweep)), lane_names(sweep.lanes)));
+                .with((millis(head::reach(sweep)), queue_names(sweep.lanes)));
             self.link.script::<Reply>(&call, Access::Read).await
         };
         // In a cluster a script sees one slot, and each node has its own clock.
         let together = if self.link.dialer.is_cluster() { 1 } else { PARTITIONS };
-        let (mut found, mut waits) = (Vec::new(), Vec::new());
+        let mut found = Vec::new();
+        let mut waits = Vec::new();
         for (now, next, actors) in try_join_all(Partition::all().chunks(together).map(ask)).await? {
             found.extend(actors.into_iter().map(|(at, actor)| (Time(at), ActorId::new(actor))));
             waits.extend(next.map(|at| Time(at).since(Time(now))));
@@ -196,11 +193,11 @@ impl Store for RedisStore {
                 dialer: self.link.dialer.clone(),
                 channel: self.channel.clone(),
                 process: self.process.clone(),
-                stirrer: self.stirs.stirrer(),
+                notifier: self.notifications.notifier(),
             };
             tokio::spawn(listener.run())
         });
-        self.stirs.next().await
+        self.notifications.next().await
     }
 
     async fn read(&self, actor: &ActorId, known: Option<FencingToken>) -> Result<History, StoreError> {

@@ -21,25 +21,18 @@ pub fn committed(reply: Value) -> Result<Committed, StoreError> {
         Value::Nil => Ok(Committed::Fenced),
         Value::Int(0) => Ok(Committed::Released),
         Value::Int(_) => Ok(Committed::Kept { inbox: Vec::new() }),
-        mail => parse(mail).map(|(consumed, inputs)| Committed::Kept { inbox: inbox(consumed, inputs) }),
+        reply => parse(reply).map(|(consumed, inputs)| Committed::Kept { inbox: inbox(consumed, inputs) }),
     }
 }
 
-pub fn claimed(reply: Value) -> Result<Claimed, StoreError> {
-    match &reply {
-        Value::Nil => Ok(Claimed::Refused),
-        Value::Array(parts) if parts.len() > 2 => parse(reply).map(held).map(Claimed::Held),
-        _ => committed(reply).map(Claimed::Committed),
-    }
-}
-
-fn held((past, consumed, inputs, effects, last_effect): HeldReply) -> Held {
-    Held {
+pub fn claimed(reply: Option<HeldReply>) -> Claimed {
+    let Some((past, consumed, inputs, effects, last_effect)) = reply else { return Claimed::Refused };
+    Claimed::Held(Held {
         history: history(past),
         inbox: inbox(consumed, inputs),
         effects: in_order(effects),
         last_effect: EffectId(last_effect),
-    }
+    })
 }
 
 pub fn history(reply: HistoryReply) -> History {

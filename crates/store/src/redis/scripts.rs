@@ -18,26 +18,26 @@ pub struct Script {
 
 // With a `#!lua` line, Redis refuses a script up front when it cannot write, rather than halfway.
 macro_rules! scripts {
-    ($($name:ident = [$($file:literal),*], $flags:literal;)*) => {$(
+    ($($name:ident = $file:literal, $flags:literal;)*) => {$(
         pub static $name: Script = Script {
-            source: concat!("#!lua", $flags, "\n", include_str!("lua/actor.lua"), $(include_str!($file)),*),
+            source: concat!("#!lua", $flags, "\n", include_str!("lua/actor.lua"), include_str!($file)),
             hash: LazyLock::new(|| redis::Script::new($name.source).get_hash().to_owned()),
         };
     )*};
 }
 
 scripts! {
-    APPEND = ["lua/append.lua"], "";
-    CLAIM = ["lua/apply.lua", "lua/claim.lua"], "";
-    COMMIT = ["lua/apply.lua", "lua/commit.lua"], "";
-    RENEW = ["lua/renew.lua"], "";
-    RESTORE = ["lua/restore.lua"], "";
-    RAISE = ["lua/raise.lua"], "";
-    LOCK = ["lua/lock.lua"], " flags=allow-oom";
-    HOLDER = ["lua/holder.lua"], " flags=no-writes";
-    DUE = ["lua/due.lua"], " flags=no-writes";
-    READ = ["lua/read.lua"], " flags=no-writes";
-    DUMP = ["lua/dump.lua"], " flags=no-writes";
+    APPEND = "lua/append.lua", "";
+    CLAIM = "lua/claim.lua", "";
+    COMMIT = "lua/commit.lua", "";
+    RENEW = "lua/renew.lua", "";
+    RESTORE = "lua/restore.lua", "";
+    RAISE = "lua/raise.lua", "";
+    LOCK = "lua/lock.lua", " flags=allow-oom";
+    HOLDER = "lua/holder.lua", " flags=no-writes";
+    DUE = "lua/due.lua", " flags=no-writes";
+    READ = "lua/read.lua", " flags=no-writes";
+    DUMP = "lua/dump.lua", " flags=no-writes";
 }
 
 pub struct Call {
@@ -93,7 +93,7 @@ impl Call {
     pub fn applying(self, commit: &Commit<'_>) -> Self {
         let (hold, length) = match commit.hold {
             Hold::Keep(length) => ("keep", length),
-            Hold::ReleaseIfNoMail(length) => ("mail", length),
+            Hold::ReleaseIfNoMail(length) => ("if_input", length),
             Hold::Release => ("release", Duration::ZERO),
         };
         self.bringing(commit.parcels)

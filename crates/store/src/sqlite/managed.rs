@@ -34,7 +34,7 @@ fn restore(tables: &Tables<'_>, archive: &Archive) -> rusqlite::Result<Result<()
     }
     for record in &archive.actors {
         let (id, _) = tables.create(&record.id)?;
-        record.mail().try_for_each(|(number, input)| tables.add_mail(id, number, input))?;
+        record.numbered_inputs().try_for_each(|(number, input)| tables.add_input(id, number, input))?;
         tables.record(id, &record.journal, record.snapshot.as_ref(), &record.effects)?;
         record.keys.iter().try_for_each(|(key, expires)| tables.add_key(id, key, *expires).map(drop))?;
         record.senders.iter().try_for_each(|(sender, number)| tables.set_sender(id, sender, *number))?;

@@ -22,17 +22,17 @@ pub use self::migration::migrate;
 use self::tables::{Tables, capped, signed, text, unsigned};
 use self::worker::{Access, Worker};
 use crate::head::{self, Head};
-use crate::stirs::Stirs;
+use crate::notifications::Notifications;
 
 pub struct SqliteStore {
     worker: Worker,
-    stirs: Stirs,
+    notifications: Notifications,
 }
 
 impl SqliteStore {
     pub async fn open(file: PathBuf) -> Result<Self, StoreError> {
-        let stirs = Stirs::new();
-        Ok(SqliteStore { worker: Worker::start(file, stirs.stirrer()).await?, stirs })
+        let notifications = Notifications::new();
+        Ok(SqliteStore { worker: Worker::start(file, notifications.notifier()).await?, notifications })
     }
 }
 
@@ -48,34 +48,32 @@ fn append(tables: &Tables<'_>, to: &ActorId, parcels: &[PendingInput]) -> rusqli
     let fresh = tables.receive(id, &mut head, parcels)? > 0;
     if fresh {
         tables.save(id, &head)?;
-        tables.stir(to)?;
+        tables.notify(to)?;
     }
     Ok(fresh)
 }
 
 fn claim(tables: &Tables<'_>, claim: &Claim<'_>) -> rusqlite::Result<Claimed> {
-    let (id, mut head) =
-        tables.find(claim.actor)?.map_or((None, Head::new(claim.actor)), |(id, head)| (Some(id), head));
-    if let Some(repeated) = claim.guess.filter(|guess| head.has_stamp(Some(guess.stamp))) {
-        return commit(tables, repeated).map(Claimed::Committed);
-    }
+    let (id, mut head) = match tables.find(claim.actor)? {
+        Some((id, head)) => (Some(id), head),
+        None => (None, Head::new(claim.actor)),
+    };
     if !head.grant(claim, tables.now) {
         if !claim.parcels.is_empty() {
             append(tables, claim.actor, claim.parcels)?;
         }
         return Ok(Claimed::Refused);
     }
-    let (is_new, id) = (id.is_none(), id.map_or_else(|| tables.create(claim.actor).map(|(id, _)| id), Ok)?);
-    let (had_mail, effects) = (tables.has_mail(id)?, tables.effects(id)?);
-    let received = tables.receive(id, &mut head, claim.parcels)?;
+    let id = match id {
+        Some(id) => id,
+        None => tables.create(claim.actor)?.0,
+    };
+    tables.receive(id, &mut head, claim.parcels)?;
     tables.save(id, &head)?;
-    if let Some(first) = head.right_guess(claim, is_new, received, &effects).filter(|_| !had_mail) {
-        return commit(tables, &first).map(Claimed::Committed);
-    }
     Ok(Claimed::Held(Held {
-        history: tables.history(id, &head, head::known(claim))?,
+        history: tables.history(id, &head, claim.known)?,
         inbox: tables.inbox(id, INBOX_PAGE)?,
-        effects,
+        effects: tables.effects(id)?,
         last_effect: head.last_effect,
     }))
 }
@@ -96,9 +94,9 @@ fn commit(tables: &Tables<'_>, commit: &Commit<'_>) -> rusqlite::Result<Committe
         for done in commit.done {
             tables.execute("DELETE FROM effects WHERE actor = ? AND number = ?", (id, signed(done.0)))?;
         }
-        head.apply(commit, tables.has_mail(id)?, tables.now);
+        head.apply(commit, tables.has_input(id)?, tables.now);
         if head.is_news(commit, tables.save(id, &head)?) {
-            tables.stir(commit.actor)?;
+            tables.notify(commit.actor)?;
         }
     }
     Ok(match head.is_held_by(commit.token) {
@@ -113,13 +111,15 @@ fn renew(tables: &Tables<'_>, actor: &ActorId, token: FencingToken, length: Dura
     };
     head.extend(tables.now + length);
     tables.save(id, &head)?;
-    Ok(if tables.has_mail(id)? { Renewed::HasMail } else { Renewed::Quiet })
+    Ok(if tables.has_input(id)? { Renewed::HasMail } else { Renewed::Quiet })
 }
 
 fn due(tables: &Tables<'_>, sweep: &Sweep<'_>) -> rusqlite::Result<Due> {
-    let (now, reach) = (capped(tables.now.0), capped((tables.now + head::reach(sweep)).0));
+    let now = capped(tables.now.0);
+    let reach = capped((tables.now + head::reach(sweep)).0);
     let replica = sweep.reclaim.map(|(replica, _)| replica.as_str());
-    let (mut found, mut waits) = (Vec::new(), Vec::new());
+    let mut found = Vec::new();
+    let mut waits = Vec::new();
     for lane in sweep.lanes {
         let sql = "SELECT due_at, name FROM actors WHERE lane = ? AND due_at <= ? AND (due_at <= ? OR replica = ?)
                    ORDER BY due_at LIMIT +?";
@@ -142,12 +142,12 @@ impl Store for SqliteStore {
 
     async fn claim(&self, asked: &Claim<'_>) -> Result<Claimed, StoreError> {
         let Claim { token, length, known, .. } = *asked;
-        let (actor, replica, lanes) = (asked.actor.clone(), asked.replica.clone(), asked.lanes.to_vec());
-        let (parcels, guess) = (asked.parcels.to_vec(), asked.guess.map(OwnedCommit::of));
+        let actor = asked.actor.clone();
+        let replica = asked.replica.clone();
+        let lanes = asked.lanes.to_vec();
+        let inputs = asked.parcels.to_vec();
         let job = move |tables: &Tables<'_>| {
-            let (guess, asked) =
-                (guess.as_ref().map(OwnedCommit::borrowed), Claim::new(&actor, &replica, token, length, &lanes));
-            claim(tables, &Claim { known, parcels: &parcels, guess: guess.as_ref(), ..asked })
+            claim(tables, &Claim { known, parcels: &inputs, ..Claim::new(&actor, &replica, token, length, &lanes) })
         };
         self.worker.run(access_to_store(asked.parcels), job).await
     }
@@ -166,7 +166,8 @@ impl Store for SqliteStore {
     }
 
     async fn due(&self, sweep: &Sweep<'_>) -> Result<Due, StoreError> {
-        let (lanes, limit) = (sweep.lanes.to_vec(), sweep.limit);
+        let lanes = sweep.lanes.to_vec();
+        let limit = sweep.limit;
         let reclaim = sweep.reclaim.map(|(replica, within)| (replica.clone(), within));
         let job = move |tables: &Tables<'_>| {
             let reclaim = reclaim.as_ref().map(|(replica, within)| (replica, *within));
@@ -176,7 +177,7 @@ impl Store for SqliteStore {
     }
 
     async fn stirred(&self) -> Option<ActorId> {
-        self.stirs.next().await
+        self.notifications.next().await
     }
 
     async fn read(&self, actor: &ActorId, known: Option<FencingToken>) -> Result<History, StoreError> {
@@ -198,14 +199,17 @@ impl Store for SqliteStore {
     }
 
     async fn bookmarks(&self, adapter: &AdapterId) -> Result<BTreeMap<String, String>, StoreError> {
-        let (adapter, sql) = (adapter.to_string(), "SELECT key, value FROM bookmarks WHERE adapter = ?");
+        let adapter = adapter.to_string();
+        let sql = "SELECT key, value FROM bookmarks WHERE adapter = ?";
         self.worker
             .run(Access::Read, move |tables| tables.rows(sql, [adapter], |row| Ok((text(row, 0)?, text(row, 1)?))))
             .await
     }
 
     async fn set_bookmark(&self, adapter: &AdapterId, key: &str, value: Option<&str>) -> Result<(), StoreError> {
-        let (adapter, key, value) = (adapter.to_string(), key.to_owned(), value.map(str::to_owned));
+        let adapter = adapter.to_string();
+        let key = key.to_owned();
+        let value = value.map(str::to_owned);
         let set = move |tables: &Tables<'_>| match value {
             Some(value) => tables.execute("REPLACE INTO bookmarks VALUES (?, ?, ?)", [adapter, key, value]),
             None => tables.execute("DELETE FROM bookmarks WHERE adapter = ? AND key = ?", [adapter, key]),

@@ -9,7 +9,7 @@ use super::connection::format_of;
 use crate::head::{Head, Lease};
 
 /// How many rows `stirs` keeps.
-const STIRS_KEPT: i64 = 1024;
+const NOTIFICATIONS_KEPT: i64 = 1024;
 
 pub struct Tables<'a> {
     connection: &'a Connection,
@@ -119,8 +119,9 @@ impl<'a> Tables<'a> {
         let mut received = 0;
         for PendingInput { once, input } in parcels {
             if self.admit(id, once)? {
-                (head.last_mail, received) = (head.last_mail + 1, received + 1);
-                self.add_mail(id, head.last_mail, input)?;
+                head.last_mail += 1;
+                received += 1;
+                self.add_input(id, head.last_mail, input)?;
             }
         }
         Ok(received)
@@ -152,16 +153,16 @@ impl<'a> Tables<'a> {
         self.execute("REPLACE INTO senders VALUES (?, ?, ?)", (id, sender.as_str(), signed(number.0))).map(drop)
     }
 
-    pub fn add_mail(&self, id: Id, number: u64, input: &str) -> Result<()> {
+    pub fn add_input(&self, id: Id, number: u64, input: &str) -> Result<()> {
         self.execute("INSERT INTO inbox VALUES (?, ?, ?)", (id, signed(number), input)).map(drop)
     }
 
-    pub fn has_mail(&self, id: Id) -> Result<bool> {
+    pub fn has_input(&self, id: Id) -> Result<bool> {
         Ok(self.row("SELECT 1 FROM inbox WHERE actor = ?", [id], |_| Ok(()))?.is_some())
     }
 
     fn has_work(&self, id: Id) -> Result<bool> {
-        Ok(self.has_mail(id)? || self.row("SELECT 1 FROM effects WHERE actor = ?", [id], |_| Ok(()))?.is_some())
+        Ok(self.has_input(id)? || self.row("SELECT 1 FROM effects WHERE actor = ?", [id], |_| Ok(()))?.is_some())
     }
 
     pub fn inbox(&self, id: Id, limit: usize) -> Result<Vec<InboxEntry>> {
@@ -218,17 +219,17 @@ impl<'a> Tables<'a> {
         Ok(History::Changed { stamp: head.stamp, snapshot, events })
     }
 
-    pub fn stir(&self, actor: &ActorId) -> Result<()> {
+    pub fn notify(&self, actor: &ActorId) -> Result<()> {
         self.execute("INSERT INTO stirs (process, actor) VALUES (?, ?)", (self.process, actor.as_str()))?;
         let number = self.connection.last_insert_rowid();
-        if number % STIRS_KEPT == 0 {
-            self.execute("DELETE FROM stirs WHERE number <= ?", [number - STIRS_KEPT])?;
+        if number % NOTIFICATIONS_KEPT == 0 {
+            self.execute("DELETE FROM stirs WHERE number <= ?", [number - NOTIFICATIONS_KEPT])?;
         }
         Ok(())
     }
 
-    /// What other processes have stirred, by number.
-    pub fn stirs_after(&self, seen: i64) -> Result<Vec<(i64, ActorId)>> {
+    /// Other processes' notifications, by number.
+    pub fn notifications_after(&self, seen: i64) -> Result<Vec<(i64, ActorId)>> {
         let sql = "SELECT number, actor FROM stirs WHERE number > ? AND process != ? ORDER BY number";
         self.rows(sql, [seen, self.process], |row| Ok((row.get(0)?, ActorId::new(text(row, 1)?))))
     }

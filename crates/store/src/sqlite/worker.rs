@@ -13,7 +13,7 @@ use tokio::sync::oneshot;
 use super::connection::{classify, connect, format_of};
 use super::tables::Tables;
 use crate::format::{check_readable, check_writable};
-use crate::stirs::Stirrer;
+use crate::notifications::Notifier;
 
 /// How often to look for what other processes have done.
 const POLL: Duration = Duration::from_millis(200);
@@ -44,13 +44,13 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub async fn start(file: PathBuf, stirrer: Stirrer) -> Result<Self, StoreError> {
+    pub async fn start(file: PathBuf, notifier: Notifier) -> Result<Self, StoreError> {
         let (jobs, queue) = mpsc::channel();
         let (opened, outcome) = oneshot::channel();
         let work = move || match connect(&file).and_then(Database::new) {
             Ok(database) => {
                 let _ = opened.send(Ok(()));
-                database.serve(&queue, &stirrer);
+                database.serve(&queue, &notifier);
             }
             Err(error) => drop(opened.send(Err(error))),
         };
@@ -88,7 +88,7 @@ impl Database {
         Ok(Database { seen: seen.map_err(classify)?, connection, process: fastrand::i64(..) })
     }
 
-    fn serve(mut self, queue: &mpsc::Receiver<Job>, stirrer: &Stirrer) {
+    fn serve(mut self, queue: &mpsc::Receiver<Job>, notifier: &Notifier) {
         let mut polled = Instant::now();
         loop {
             match queue.recv_timeout(POLL.saturating_sub(polled.elapsed())) {
@@ -98,9 +98,9 @@ impl Database {
             }
             if polled.elapsed() >= POLL {
                 polled = Instant::now();
-                for (number, actor) in self.tables().stirs_after(self.seen).unwrap_or_default() {
+                for (number, actor) in self.tables().notifications_after(self.seen).unwrap_or_default() {
                     self.seen = number;
-                    stirrer.stir(Some(actor));
+                    notifier.notify(Some(actor));
                 }
             }
         }

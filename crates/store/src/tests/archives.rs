@@ -31,9 +31,9 @@ pub async fn assert_carries_on(store: &dyn ManagedStore) {
     assert_eq!(due, [place.clone(), busy.clone()]);
 
     assert!(!store.append(&place, &key("update 1"), "again").await.unwrap());
-    let letter = |number| DedupKey::Sequence { sender: place.clone(), number: EffectId(number) };
-    assert!(!store.append(busy, &letter(1_798_201_083_000), "again").await.unwrap());
-    assert!(store.append(busy, &letter(1_798_201_083_001), "sixth").await.unwrap());
+    let envelope = |number| DedupKey::Sequence { sender: place.clone(), number: EffectId(number) };
+    assert!(!store.append(busy, &envelope(1_798_201_083_000), "again").await.unwrap());
+    assert!(store.append(busy, &envelope(1_798_201_083_001), "sixth").await.unwrap());
 
     let replica = &ReplicaId::new("a");
     let claim = Claim::new(busy, replica, TOKEN, LONG, lanes);
@@ -91,7 +91,7 @@ async fn an_endless_line_is_refused() {
 
 #[tokio::test]
 async fn a_long_journal_is_exported_in_several_lines_and_comes_back_whole() {
-    let journal = Vec::from_iter(["a", "b", "c", "d", "e"].map(|letter| letter.repeat(2_200_000)));
+    let journal = Vec::from_iter(["a", "b", "c", "d", "e"].map(|envelope| envelope.repeat(2_200_000)));
     let record = ActorRecord { id: actor(1), journal, ..ActorRecord::default() };
     let source = MemoryStore::new(now);
     source.restore(Archive { actors: vec![record.clone()], bookmarks: Vec::new() }).await.unwrap();

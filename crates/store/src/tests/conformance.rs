@@ -30,45 +30,43 @@ macro_rules! suite {
 suite! {
     repeats_are_dropped
     a_key_is_forgotten_in_time
-    parcels_are_stored_once_by_any_claim_and_by_a_commit_that_stands
-    a_right_guess_is_committed_once
-    a_wrong_guess_is_an_ordinary_claim
+    pending_inputs_are_stored_once_by_any_claim_and_by_a_commit_that_stands
     the_inbox_is_paged_and_its_numbers_are_never_reused
     a_lease_keeps_others_out_until_it_lapses
     a_repeated_commit_changes_nothing
     history_starts_at_the_snapshot
     effects_stay_until_done
     a_large_commit_keeps_every_byte
-    mail_keeps_a_lease_that_would_be_released
+    an_input_keeps_a_lease_that_would_be_released
     renewal_answers_in_order
     only_unheld_work_is_due
-    lanes_divide_the_work
+    queues_divide_the_work
     a_restart_reclaims_its_own_leases
-    only_other_processes_stir
+    only_other_processes_are_notified
     two_processes_lose_no_append
     bookmarks_and_actors_are_listed
     the_first_to_set_a_bookmark_once_wins
 }
 
-fn kept(mail: &[(u64, &str)]) -> Committed {
-    Committed::Kept { inbox: mail.iter().map(|&(number, input)| InboxEntry { number, input: input.into() }).collect() }
+fn kept(inbox: &[(u64, &str)]) -> Committed {
+    Committed::Kept { inbox: inbox.iter().map(|&(number, input)| InboxEntry { number, input: input.into() }).collect() }
 }
 
 async fn repeats_are_dropped(p: &Pair) {
-    let letter = |sender, number| DedupKey::Sequence { sender: actor(sender), number: EffectId(number) };
+    let envelope = |sender, number| DedupKey::Sequence { sender: actor(sender), number: EffectId(number) };
     let big = 1_798_201_083_001;
     for (to, once, fresh) in [
         ("a", key("k"), true),
         ("a", key("k"), false),
         ("b", key("k"), true),
-        ("a", letter("x", 0), true),
-        ("a", letter("x", 9), true),
-        ("a", letter("x", big), true),
-        ("a", letter("x", big), false),
-        ("a", letter("x", big - 1), false),
-        ("a", letter("y", 1), true),
-        ("a", letter("x", u64::MAX - 1), true),
-        ("a", letter("x", u64::MAX), true),
+        ("a", envelope("x", 0), true),
+        ("a", envelope("x", 9), true),
+        ("a", envelope("x", big), true),
+        ("a", envelope("x", big), false),
+        ("a", envelope("x", big - 1), false),
+        ("a", envelope("y", 1), true),
+        ("a", envelope("x", u64::MAX - 1), true),
+        ("a", envelope("x", u64::MAX), true),
     ] {
         assert_eq!(p.store.append(&actor(to), &once, "input").await.unwrap(), fresh, "{once:?} to {to}");
     }
@@ -83,9 +81,11 @@ async fn a_key_is_forgotten_in_time(p: &Pair) {
     assert!(!p.store.append(&actor(1), &key("new"), "").await.unwrap());
 }
 
-async fn parcels_are_stored_once_by_any_claim_and_by_a_commit_that_stands(p: &Pair) {
-    let (a, elsewhere, lanes) = (&actor(1), &ActorId::new("session/other/1"), &[lane()]);
-    let letter = |number| PendingInput {
+async fn pending_inputs_are_stored_once_by_any_claim_and_by_a_commit_that_stands(p: &Pair) {
+    let a = &actor(1);
+    let elsewhere = &ActorId::new("session/other/1");
+    let lanes = &[lane()];
+    let envelope = |number| PendingInput {
         once: DedupKey::Sequence { sender: actor("x"), number: EffectId(number) },
         input: format!("m{number}"),
     };
@@ -94,72 +94,23 @@ async fn parcels_are_stored_once_by_any_claim_and_by_a_commit_that_stands(p: &Pa
         let replica = &ReplicaId::new(replica);
         p.store.claim(&Claim { parcels, ..Claim::new(actor, replica, TOKEN, LONG, lanes) }).await.unwrap()
     };
-    let Claimed::Held(held) = claim(a, "a", &[letter(1), letter(1), event.clone()]).await else { panic!("refused") };
+    let Claimed::Held(held) = claim(a, "a", &[envelope(1), envelope(1), event.clone()]).await else {
+        panic!("refused")
+    };
     assert_eq!(Committed::Kept { inbox: held.inbox }, kept(&[(1, "m1"), (2, "event")]));
-    assert_eq!(claim(a, "b", &[event, letter(2)]).await, Claimed::Refused);
+    assert_eq!(claim(a, "b", &[event, envelope(2)]).await, Claimed::Refused);
 
-    let fenced = Commit { token: FencingToken(2), parcels: &[letter(9)], ..blank(a) };
+    let fenced = Commit { token: FencingToken(2), parcels: &[envelope(9)], ..blank(a) };
     assert_eq!(p.store.commit(&fenced).await.unwrap(), Committed::Fenced);
     let hold = Hold::ReleaseIfNoMail(LONG);
-    let commit = Commit { consumed: u64::MAX, parcels: &[letter(2), letter(3)], hold, ..blank(a) };
+    let commit = Commit { consumed: u64::MAX, parcels: &[envelope(2), envelope(3)], hold, ..blank(a) };
     for _repeated in 0..2 {
         assert_eq!(p.store.commit(&commit).await.unwrap(), kept(&[(4, "m3")]));
     }
 
-    assert_eq!(claim(elsewhere, "a", &[letter(1)]).await, Claimed::Refused);
+    assert_eq!(claim(elsewhere, "a", &[envelope(1)]).await, Claimed::Refused);
     let sweep = Sweep { lanes: &[Queue::new("other")], reclaim: None, limit: 9 };
     assert_eq!(p.other.due(&sweep).await.unwrap().actors, std::slice::from_ref(elsewhere));
-}
-
-/// Brings one input, with a commit that would note it in the journal.
-async fn guess(p: &Pair, actor: &ActorId, known: Option<FencingToken>, input: &str, commit: Commit<'_>) -> Claimed {
-    let (replica, lanes) = (&ReplicaId::new("a"), &[lane()]);
-    let (parcels, events) = (&[PendingInput { once: key(input), input: input.into() }], &texts([input]));
-    let guess = Some(&Commit { events, ..commit });
-    p.store.claim(&Claim { known, parcels, guess, ..Claim::new(actor, replica, TOKEN, LONG, lanes) }).await.unwrap()
-}
-
-async fn a_right_guess_is_committed_once(p: &Pair) {
-    let (a, first, second, effects) = (&actor(1), FencingToken(1), FencingToken(2), &[(EffectId(7), String::new())]);
-    for _repeated in 0..2 {
-        let releasing = Commit { stamp: first, effects, hold: Hold::ReleaseIfNoMail(LONG), ..blank(a) };
-        assert_eq!(guess(p, a, None, "m1", releasing).await, Claimed::Committed(Committed::Released));
-    }
-    for _repeated in 0..2 {
-        let keeping = Commit { stamp: second, done: &[EffectId(7)], ..blank(a) };
-        assert_eq!(guess(p, a, Some(first), "m2", keeping).await, Claimed::Committed(kept(&[])));
-    }
-    assert_eq!(p.try_claim(a, "b", FencingToken(2), LONG).await, Claimed::Refused);
-    assert!(!p.store.append(a, &key("m2"), "again").await.unwrap());
-    p.post(a, "m3").await;
-    assert_eq!(p.store.commit(&blank(a)).await.unwrap(), kept(&[(3, "m3")]));
-    assert_eq!(p.store.journal(a, 0, 9).await.unwrap(), ["m1", "m2"]);
-}
-
-async fn a_wrong_guess_is_an_ordinary_claim(p: &Pair) {
-    let (stamp, effect) = (FencingToken(1), [(EffectId(1), String::new())]);
-    for (wrong_about, known, input, waiting) in [
-        ("its stamp", Some(FencingToken(9)), "new", 1),
-        ("being new", None, "new", 1),
-        ("a repeat", Some(stamp), "old", 0),
-        ("mail", Some(stamp), "new", 2),
-        ("effects", Some(stamp), "new", 1),
-        ("its holder", Some(stamp), "new", 1),
-    ] {
-        let (a, effects) = (&actor(wrong_about), if wrong_about == "effects" { &effect[..] } else { &[] });
-        guess(p, a, None, "old", Commit { stamp, effects, hold: Hold::Release, ..blank(a) }).await;
-        match wrong_about {
-            "mail" => p.post(a, "earlier").await,
-            "its holder" => drop(p.try_claim(a, "b", FencingToken(2), LONG).await),
-            _ => {}
-        }
-        match guess(p, a, known, input, Commit { done: &[EffectId(2)], ..blank(a) }).await {
-            Claimed::Held(held) => assert!(held.history != History::Unchanged && wrong_about != "its holder"),
-            other => assert_eq!((other, wrong_about), (Claimed::Refused, "its holder")),
-        }
-        let stored = p.store.dump(a).await.unwrap();
-        assert_eq!((stored.journal, stored.inbox.len()), (texts(["old"]), waiting), "{wrong_about}");
-    }
 }
 
 async fn the_inbox_is_paged_and_its_numbers_are_never_reused(p: &Pair) {
@@ -178,7 +129,8 @@ async fn the_inbox_is_paged_and_its_numbers_are_never_reused(p: &Pair) {
 }
 
 async fn a_lease_keeps_others_out_until_it_lapses(p: &Pair) {
-    let (a, theirs) = (&actor(1), FencingToken(u64::MAX));
+    let a = &actor(1);
+    let theirs = FencingToken(u64::MAX);
     assert_eq!(p.store.commit(&blank(a)).await.unwrap(), Committed::Fenced);
     p.hold(a).await;
     assert_eq!(p.try_claim(a, "b", theirs, LONG).await, Claimed::Refused);
@@ -194,7 +146,8 @@ async fn a_lease_keeps_others_out_until_it_lapses(p: &Pair) {
 }
 
 async fn a_repeated_commit_changes_nothing(p: &Pair) {
-    let (a, events) = (&actor(1), &texts(["e"]));
+    let a = &actor(1);
+    let events = &texts(["e"]);
     p.post(a, "m").await;
     p.hold(a).await;
     for (hold, answer) in [(Hold::Keep(LONG), kept(&[(1, "m")])), (Hold::Release, Committed::Released)] {
@@ -207,7 +160,8 @@ async fn a_repeated_commit_changes_nothing(p: &Pair) {
 }
 
 pub async fn history_starts_at_the_snapshot(p: &Pair) {
-    let (a, stamp) = (&actor(1), FencingToken(u64::MAX));
+    let a = &actor(1);
+    let stamp = FencingToken(u64::MAX);
     let empty = History::Changed { stamp: None, snapshot: None, events: vec![] };
     assert_eq!(p.store.read(a, Some(stamp)).await.unwrap(), empty);
     assert_eq!(p.hold(a).await.history, empty);
@@ -220,16 +174,8 @@ pub async fn history_starts_at_the_snapshot(p: &Pair) {
     assert_eq!(p.other.read(a, Some(stamp)).await.unwrap(), History::Unchanged);
     assert_eq!(p.hold(a).await.history, changed);
     let replica = &ReplicaId::new("a");
-    let claim = Claim {
-        actor: a,
-        replica,
-        token: TOKEN,
-        length: LONG,
-        lanes: &[lane()],
-        known: Some(stamp),
-        parcels: &[],
-        guess: None,
-    };
+    let claim =
+        Claim { actor: a, replica, token: TOKEN, length: LONG, lanes: &[lane()], known: Some(stamp), parcels: &[] };
     assert!(matches!(p.store.claim(&claim).await.unwrap(), Claimed::Held(Held { history: History::Unchanged, .. })));
     for (from, limit, events) in [(1, 1, &["1"][..]), (1, 9, &["1", "2"]), (0, 0, &[]), (u64::MAX, 9, &[])] {
         assert_eq!(p.store.journal(a, from, limit).await.unwrap(), events);
@@ -262,8 +208,9 @@ async fn a_large_commit_keeps_every_byte(p: &Pair) {
     assert_eq!(p.store.journal(a, 0, usize::MAX).await.unwrap(), events);
 }
 
-async fn mail_keeps_a_lease_that_would_be_released(p: &Pair) {
-    let (a, hold) = (&actor(1), Hold::ReleaseIfNoMail(LONG));
+async fn an_input_keeps_a_lease_that_would_be_released(p: &Pair) {
+    let a = &actor(1);
+    let hold = Hold::ReleaseIfNoMail(LONG);
     p.hold(a).await;
     p.post(a, "m").await;
     assert_eq!(p.store.commit(&Commit { hold, ..blank(a) }).await.unwrap(), kept(&[(1, "m")]));
@@ -304,17 +251,18 @@ async fn only_unheld_work_is_due(p: &Pair) {
         p.hold(&actor(name)).await;
         p.store.commit(&Commit { effects, wake_at, hold, ..blank(&actor(name)) }).await.unwrap();
     }
-    p.post(&actor("mail"), "m").await;
+    p.post(&actor("input"), "m").await;
     let mut due = p.due().await;
     due.actors.sort();
-    assert_eq!(due.actors, ["effect", "lapsed", "mail", "woken"].map(actor));
+    assert_eq!(due.actors, ["effect", "input", "lapsed", "woken"].map(actor));
     assert!((LONG / 2..=LONG).contains(&due.next.unwrap()));
     let oldest = p.store.due(&Sweep { lanes: &[lane()], reclaim: None, limit: 1 }).await.unwrap();
     assert_eq!(oldest.actors, [actor("woken")]);
 }
 
-async fn lanes_divide_the_work(p: &Pair) {
-    let (a, moved) = (&actor(1), Queue::new("chat2"));
+async fn queues_divide_the_work(p: &Pair) {
+    let a = &actor(1);
+    let moved = Queue::new("chat2");
     assert_eq!(p.try_claim(&ActorId::new("session/other/1"), "a", TOKEN, LONG).await, Claimed::Refused);
     p.hold(a).await;
     p.store.commit(&Commit { lane: &moved, hold: Hold::Release, ..blank(a) }).await.unwrap();
@@ -335,7 +283,7 @@ async fn a_restart_reclaims_its_own_leases(p: &Pair) {
     assert_eq!(p.other.due(&sweep).await.unwrap().actors, [actor("a")]);
 }
 
-pub async fn only_other_processes_stir(p: &Pair) {
+pub async fn only_other_processes_are_notified(p: &Pair) {
     // News of earlier work can still be on its way, as between the nodes of a cluster.
     let news_of = async |names: &[&str]| loop {
         if let Some(news) = p.other.stirred().await.filter(|news| names.iter().any(|name| *news == actor(name))) {
@@ -344,16 +292,18 @@ pub async fn only_other_processes_stir(p: &Pair) {
     };
     // Redis tells only those who already listen.
     for attempt in 0.. {
-        assert!(attempt < 100, "nothing stirred");
+        assert!(attempt < 100, "no notification came");
         p.post(&actor("first"), &attempt.to_string()).await;
         if tokio::time::timeout(Duration::from_millis(300), news_of(&["first"])).await.is_ok() {
             break;
         }
     }
     p.other.append(&actor("own"), &key("k"), "m").await.unwrap();
-    let (replica, parcels) = (&ReplicaId::new("a"), &[PendingInput { once: key("k"), input: "m".into() }]);
+    let replica = &ReplicaId::new("a");
+    let parcels = &[PendingInput { once: key("k"), input: "m".into() }];
     for (name, lane) in [("brought and held", lane()), ("brought and refused", Queue::new("other"))] {
-        let (actor, lanes) = (&actor(name), &[lane]);
+        let actor = &actor(name);
+        let lanes = &[lane];
         p.store.claim(&Claim { parcels, ..Claim::new(actor, replica, TOKEN, LONG, lanes) }).await.unwrap();
     }
     p.hold(&actor("released")).await;
@@ -386,7 +336,8 @@ async fn the_first_to_set_a_bookmark_once_wins(p: &Pair) {
 }
 
 async fn bookmarks_and_actors_are_listed(p: &Pair) {
-    let (slack, sales) = (&AdapterId::new("slack"), &AdapterId::new("slack.sales"));
+    let slack = &AdapterId::new("slack");
+    let sales = &AdapterId::new("slack.sales");
     for (adapter, key, value) in
         [(slack, "a/b", Some("1")), (slack, "a/b", Some("2")), (sales, "c", Some("3")), (sales, "c", None)]
     {

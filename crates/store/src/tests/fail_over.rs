@@ -21,18 +21,20 @@ async fn in_step(replica: &RedisServer) {
     until("a replica to catch up", async || replica.ask("INFO replication").contains("master_link_status:up")).await;
 }
 
-/// Each actor moves its mail into its journal, turn by turn. `disaster` strikes a third of the way through.
+/// Each actor moves its inputs into its journal, turn by turn. `disaster` strikes a third of the way through.
 async fn survive(p: &Pair, disaster: impl Future<Output = ()>) {
-    let (store, turns) = (&p.store, &Cell::new(0));
+    let store = &p.store;
+    let turns = &Cell::new(0);
     let inputs = &Vec::from_iter((0..TURNS).map(|turn| turn.to_string()));
     let work = async |actor: ActorId| {
-        let (replica, lanes) = (&ReplicaId::new("a"), &[lane()]);
+        let replica = &ReplicaId::new("a");
+        let lanes = &[lane()];
         for input in inputs {
             patiently(async || store.append(&actor, &key(input), input).await).await;
             let claim = Claim::new(&actor, replica, TOKEN, LONG, lanes);
             let Claimed::Held(held) = patiently(async || store.claim(&claim).await).await else { panic!("refused") };
             let consumed = held.inbox.last().expect("the confirmed input").number;
-            let events = &Vec::from_iter(held.inbox.into_iter().map(|mail| mail.input));
+            let events = &Vec::from_iter(held.inbox.into_iter().map(|entry| entry.input));
             let commit = Commit { consumed, events, hold: Hold::Release, ..blank(&actor) };
             assert_eq!(patiently(async || store.commit(&commit).await).await, Committed::Released);
             turns.set(turns.get() + 1);
@@ -48,7 +50,7 @@ async fn survive(p: &Pair, disaster: impl Future<Output = ()>) {
     for number in 0..ACTORS {
         assert_eq!(&patiently(async || p.other.journal(&actor(number), 0, usize::MAX).await).await, inputs);
     }
-    conformance::only_other_processes_stir(p).await;
+    conformance::only_other_processes_are_notified(p).await;
 }
 
 #[tokio::test]
@@ -109,7 +111,7 @@ async fn a_planned_fail_over_loses_no_write() {
     let (confirmed, ()) = tokio::join!(write, fail_over);
     let stored = open(&on(replica.options())).await.unwrap().dump(&actor(1)).await.unwrap().inbox;
     assert!(stored == confirmed, "{} of {} confirmed writes are stored", stored.len(), confirmed.len());
-    conformance::only_other_processes_stir(&p).await;
+    conformance::only_other_processes_are_notified(&p).await;
 }
 
 /// Three primaries, then two replicas of the first and one of each other, so that `WAIT` is met after a fail-over.

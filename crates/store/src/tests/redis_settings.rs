@@ -27,7 +27,7 @@ async fn a_user_with_few_rights_can_do_everything() {
 
     let p = Pair::open(on(with("bot:s3cr%40t@")), ()).await;
     conformance::history_starts_at_the_snapshot(&p).await;
-    conformance::only_other_processes_stir(&p).await;
+    conformance::only_other_processes_are_notified(&p).await;
     assert!(p.store.risks().await.unwrap().contains(&Risk::NoPersistence));
 }
 
@@ -44,8 +44,9 @@ async fn both_ends_of_tls_are_checked() {
     let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate().unwrap()).unwrap();
     let key = KeyPair::generate().unwrap();
     let certificate = CertificateParams::new(["127.0.0.1".to_owned()]).unwrap().signed_by(&key, &authority).unwrap();
-    let (ca, certificate, key) =
-        (file("ca", authority.pem()), file("certificate", certificate.pem()), file("key", key.serialize_pem()));
+    let ca = file("ca", authority.pem());
+    let certificate = file("certificate", certificate.pem());
+    let key = file("key", key.serialize_pem());
     let config = format!(
         "port 0\ntls-port {{port}}\ntls-ca-cert-file {ca:?}\ntls-cert-file {certificate:?}\ntls-key-file {key:?}"
     );
@@ -55,14 +56,15 @@ async fn both_ends_of_tls_are_checked() {
     let tls = Tls { ca: Some(ca), identity: Some((certificate, key)) };
     assert!(refusal(with(Tls { ca: None, ..tls.clone() })).await.to_string().contains("certificate"));
     refusal(with(Tls { identity: None, ..tls.clone() })).await;
-    conformance::only_other_processes_stir(&Pair::open(on(with(tls)), ()).await).await;
+    conformance::only_other_processes_are_notified(&Pair::open(on(with(tls)), ()).await).await;
 }
 
 #[tokio::test]
 async fn prefixes_keep_bots_apart() {
     let server = RedisServer::start();
     let under = |prefix: &str| RedisOptions { prefix: prefix.into(), ..server.options() };
-    let (first, second) = (Pair::open(on(under("a")), ()).await, Pair::open(on(under("b")), ()).await);
+    let first = Pair::open(on(under("a")), ()).await;
+    let second = Pair::open(on(under("b")), ()).await;
     first.post(&actor(1), "m").await;
     assert_eq!((first.due().await.actors.len(), second.due().await.actors.len()), (1, 0));
     assert_eq!(server.ask("KEYS [^ab]*"), "*0");
@@ -115,7 +117,8 @@ async fn a_redis_that_is_safe_enough_or_hides_its_settings_is_served() {
 
 #[tokio::test]
 async fn a_full_redis_takes_no_part_of_a_commit() {
-    let (server, a) = (RedisServer::start(), &actor(1));
+    let server = RedisServer::start();
+    let a = &actor(1);
     let p = Pair::open(on(server.options()), ()).await;
     p.post(a, "m").await;
     p.hold(a).await;

@@ -8,15 +8,16 @@ local HEAD, DUE, INBOX, EFFECTS, JOURNAL, ACTORS, ONCE = unpack(KEYS, 1, 7)
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 
+---Its fields have the names that they are stored under.
 ---@class Head
 ---@field key string
 ---@field name string
 ---@field new boolean
----@field lane string
+---@field lane string its queue
 ---@field token string
 ---@field replica string
 ---@field ends integer
----@field stamp string
+---@field stamp string the id of its last commit
 ---@field wake string
 ---@field mail integer the number of the last input
 ---@field consumed integer
@@ -26,16 +27,16 @@ local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 
 ---@param key string
 ---@param name string
----@param first_lane string
+---@param first_queue string
 ---@return Head
-local function load(key, name, first_lane)
+local function load(key, name, first_queue)
   local f = redis.call('HMGET', key, 'lane', 'token', 'replica', 'ends', 'stamp', 'wake', 'mail', 'consumed', 'effect',
     'entry')
   return {
-    key = key, name = name, new = not f[1], lane = f[1] or first_lane,
+    key = key, name = name, new = not f[1], lane = f[1] or first_queue,
     token = f[2] or '', replica = f[3] or '', ends = tonumber(f[4] or 0), stamp = f[5] or '', wake = f[6] or '',
     mail = tonumber(f[7] or 0), consumed = tonumber(f[8] or 0), effect = f[9] or '', entry = f[10] or '',
-    changes = f[1] and {} or { 'lane', first_lane },
+    changes = f[1] and {} or { 'lane', first_queue },
   }
 end
 
@@ -68,7 +69,7 @@ local function extend(head, length)
   set(head, 'ends', math.ceil((now + length) / grain) * grain)
 end
 
----Writes what has changed, and moves the actor within DUE, where members sort by lane and then by time.
+---Writes what has changed, and moves the actor within DUE, where members sort by queue and then by time.
 ---@param head Head
 ---@param has_work boolean
 local function save(head, has_work)
@@ -92,20 +93,20 @@ local function page(head, limit)
   return head.mail > head.consumed and redis.call('LRANGE', INBOX, 0, limit - 1) or {}
 end
 
----@param stamp string
+---@param commit_id string
 ---@param known string
 ---@return table|false # false if unchanged
-local function history(stamp, known)
-  if stamp ~= '' and stamp == known then return false end
+local function history(commit_id, known)
+  if commit_id ~= '' and commit_id == known then return false end
   local snapshot = redis.call('HMGET', HEAD, 'folded', 'snapshot')
-  return { stamp ~= '' and stamp, snapshot[1], snapshot[2], redis.call('LRANGE', JOURNAL, snapshot[1] or 0, -1) }
+  return { commit_id ~= '' and commit_id, snapshot[1], snapshot[2], redis.call('LRANGE', JOURNAL, snapshot[1] or 0, -1) }
 end
 
 ---Tells other processes, if the ACL allows it: a sweep finds the actor anyway.
 ---@param channel string
 ---@param process string
 ---@param head Head
-local function stir(channel, process, head)
+local function notify(channel, process, head)
   redis.pcall('PUBLISH', channel, process .. head.name)
 end
 
@@ -130,10 +131,9 @@ end
 ---Takes a count and that many inputs, and notes what guards each against repeats.
 ---@param head Head
 ---@return string[] # those that are no repeats
----@return boolean # whether that is all of them
 local function admit(head)
-  local inputs, count = {}, tonumber(take())
-  for _ = 1, count do
+  local inputs = {}
+  for _ = 1, take() do
     local input, kind, once, bound = take(), take(), take(), take()
     local fresh
     if kind == 'key' then
@@ -147,7 +147,7 @@ local function admit(head)
     end
     if fresh then inputs[#inputs + 1] = input end
   end
-  return inputs, #inputs == count
+  return inputs
 end
 
 ---@param head Head

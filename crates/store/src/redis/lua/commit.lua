@@ -1,13 +1,50 @@
--- Answers false if fenced.
-local name, channel, process, token, page_size, stamp = take(), take(), take(), take(), take(), take()
+-- Answers false if fenced, and 0 if the lease is released. If it stands: 1 for an empty inbox, or else the number of
+-- the last input consumed, with the inbox.
+
+---Takes a commit's arguments from after `consumed`, and applies it.
+---@param head Head
+---@param commit_id string
+---@param channel string
+---@param process string
+local function apply(head, commit_id, channel, process)
+  receive(head, admit(head))
+  if take() == '1' then
+    redis.call('UNLINK', JOURNAL)
+    redis.call('HDEL', HEAD, 'folded', 'snapshot')
+  end
+  pour('RPUSH', JOURNAL)
+  pour('HSET', HEAD)
+  pour('HSET', EFFECTS)
+  pour('HDEL', EFFECTS)
+
+  local effect, wake, queue, hold, length = take(), take(), take(), take(), take()
+  local has_input = head.mail > head.consumed
+  local has_work = has_input or effect ~= '' or redis.call('EXISTS', EFFECTS) == 1
+  set(head, 'stamp', commit_id)
+  set(head, 'wake', wake)
+  set(head, 'lane', queue)
+  if effect > head.effect then set(head, 'effect', effect) end
+  if hold == 'keep' or (hold == 'if_input' and has_input) then
+    extend(head, length)
+  else
+    set(head, 'token', '')
+    set(head, 'replica', '')
+    set(head, 'ends', 0)
+  end
+  save(head, has_work)
+  if head.token == '' and (has_work or hold == 'release') then notify(channel, process, head) end
+end
+
+local name, channel, process, token, page_size, commit_id = take(), take(), take(), take(), take(), take()
 local head = load(HEAD, name, '')
-if head.stamp ~= stamp then
+if head.stamp ~= commit_id then
   if head.token ~= token then return false end
   local consumed = math.min(tonumber(take()), head.mail)
   if consumed > head.consumed then
     redis.call('LTRIM', INBOX, consumed - head.consumed, '-1')
     set(head, 'consumed', consumed)
   end
-  apply(head, stamp, channel, process)
+  apply(head, commit_id, channel, process)
 end
-return committed(head, token, page_size)
+if head.token ~= token then return 0 end
+return head.mail > head.consumed and { head.consumed, page(head, page_size) } or 1

@@ -6,24 +6,24 @@ reach = math.ceil(reach * 31 / 30)
 local after_now, after_reach = string.format('%015d', now + 1), string.format('%015d', now + reach + 1)
 
 ---@param key string
----@param lane string with its closing zero byte
-local function sweep(key, lane)
-  local lane_end = '(' .. lane .. ':'
-  local function time_of(entry) return entry and tonumber(entry:sub(#lane + 1, #lane + 15)) end
+---@param queue string with its closing zero byte
+local function sweep(key, queue)
+  local queue_end = '(' .. queue .. ':'
+  local function time_of(entry) return entry and tonumber(entry:sub(#queue + 1, #queue + 15)) end
   local function gather(from, to, count, holder)
-    for _, entry in ipairs(redis.call('ZRANGEBYLEX', key, '[' .. lane .. from, '(' .. lane .. to, 'LIMIT', 0, count)) do
-      local gap = entry:find('\0', #lane + 16, true)
-      if not holder or entry:sub(#lane + 16, gap - 1) == holder then
+    for _, entry in ipairs(redis.call('ZRANGEBYLEX', key, '[' .. queue .. from, '(' .. queue .. to, 'LIMIT', 0, count)) do
+      local gap = entry:find('\0', #queue + 16, true)
+      if not holder or entry:sub(#queue + 16, gap - 1) == holder then
         found[#found + 1] = time_of(entry)
         found[#found + 1] = entry:sub(gap + 1)
       end
     end
   end
 
-  local first = time_of(redis.call('ZRANGEBYLEX', key, '[' .. lane, lane_end, 'LIMIT', 0, 1)[1])
+  local first = time_of(redis.call('ZRANGEBYLEX', key, '[' .. queue, queue_end, 'LIMIT', 0, 1)[1])
   if first and first <= now then
     gather('', after_now, limit)
-    first = time_of(redis.call('ZRANGEBYLEX', key, '[' .. lane .. after_now, lane_end, 'LIMIT', 0, 1)[1])
+    first = time_of(redis.call('ZRANGEBYLEX', key, '[' .. queue .. after_now, queue_end, 'LIMIT', 0, 1)[1])
   end
   if first then
     next_due = math.min(first, next_due or first)

@@ -6,22 +6,22 @@ use tokio::sync::{Mutex, mpsc};
 /// Further news is dropped, and left for a sweep to find.
 const CAPACITY: usize = 1024;
 
-pub struct Stirs {
-    stirrer: Stirrer,
+pub struct Notifications {
+    notifier: Notifier,
     queue: Mutex<mpsc::Receiver<Option<ActorId>>>,
 }
 
 #[derive(Clone)]
-pub struct Stirrer(mpsc::Sender<Option<ActorId>>);
+pub struct Notifier(mpsc::Sender<Option<ActorId>>);
 
-impl Stirs {
+impl Notifications {
     pub fn new() -> Self {
         let (sender, receiver) = mpsc::channel(CAPACITY);
-        Stirs { stirrer: Stirrer(sender), queue: Mutex::new(receiver) }
+        Notifications { notifier: Notifier(sender), queue: Mutex::new(receiver) }
     }
 
-    pub fn stirrer(&self) -> Stirrer {
-        self.stirrer.clone()
+    pub fn notifier(&self) -> Notifier {
+        self.notifier.clone()
     }
 
     pub async fn next(&self) -> Option<ActorId> {
@@ -29,8 +29,8 @@ impl Stirs {
     }
 }
 
-impl Stirrer {
-    pub fn stir(&self, actor: Option<ActorId>) {
+impl Notifier {
+    pub fn notify(&self, actor: Option<ActorId>) {
         let _ = self.0.try_send(actor);
     }
 }
