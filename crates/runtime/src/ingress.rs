@@ -85,7 +85,7 @@ impl Receiver {
             lease.end();
             if let Some(ended) = ended {
                 let queue = self.adapter.id().queue_name();
-                drop(self.ingress.store.commit(&Commit::releasing(&id, token, self.random.token(), &queue)).await);
+                drop(self.ingress.store.commit(&Commit::releasing(&id, token, self.random.commit_id(), &queue)).await);
                 break ended;
             }
             tracing::warn!("another replica has taken over receiving for {}", self.adapter.id());

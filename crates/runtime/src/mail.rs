@@ -45,8 +45,8 @@ impl Mail {
         {
             return Ok(());
         }
-        for PendingInput { once, input } in inputs {
-            self.store.retry(|| self.store.append(to, once, input)).await?;
+        for PendingInput { dedup_key, input } in inputs {
+            self.store.retry(|| self.store.append(to, dedup_key, input)).await?;
         }
         self.wake(to, WakeReason::Mail);
         Ok(())
@@ -55,7 +55,7 @@ impl Mail {
     /// Delivers one envelope, unless its receiver was given the same key lately.
     pub async fn deliver_once(&self, envelope: &Envelope, key: String) -> Result<(), StoreError> {
         let (to, input) = envelope.seal();
-        self.deliver(&to, &[PendingInput { once: DedupKey::Key(key), input }]).await
+        self.deliver(&to, &[PendingInput { dedup_key: DedupKey::Key(key), input }]).await
     }
 
     /// For one input from outside any actor. It fails at once while the store is away.

@@ -15,7 +15,8 @@ use baton_bot_core::effect::Effect;
 use baton_bot_core::ids::{ActorId, AdapterId};
 use baton_bot_core::place::Place;
 use baton_bot_core::ports::store::{
-    Claim, Claimed, Commit, Committed, DedupKey, Due, FencingToken, History, Renewed, Store, StoreError, Sweep,
+    Claim, Claimed, Commit, CommitId, Committed, DedupKey, Due, FencingToken, History, Renewed, Store, StoreError,
+    Sweep,
 };
 use baton_bot_core::record::{FORMAT, RecordError, decode, encode};
 use baton_bot_core::session::Session;
@@ -128,7 +129,7 @@ impl Tap {
         let snapshot = commit.events.first().and_then(|_| as_actor!(kind, state_after(commit.actor, &journal)));
         let mut corpus = lock(self.1);
         snapshot.iter().for_each(|state| corpus.offer(kind, "snapshot", state));
-        commit.parcels.iter().for_each(|parcel| corpus.offer(kind, "input", &parcel.input));
+        commit.inputs.iter().for_each(|pending| corpus.offer(kind, "input", &pending.input));
         commit.events.iter().for_each(|event| corpus.offer(kind, "event", event));
         commit.effects.iter().for_each(|(_, effect)| corpus.offer("any", "effect", effect));
         Ok(())
@@ -137,9 +138,9 @@ impl Tap {
 
 #[async_trait]
 impl Store for Tap {
-    async fn append(&self, to: &ActorId, once: &DedupKey, input: &str) -> Result<bool, StoreError> {
+    async fn append(&self, to: &ActorId, dedup_key: &DedupKey, input: &str) -> Result<bool, StoreError> {
         lock(self.1).offer(to.kind(), "input", input);
-        self.0.append(to, once, input).await
+        self.0.append(to, dedup_key, input).await
     }
 
     async fn commit(&self, commit: &Commit<'_>) -> Result<Committed, StoreError> {
@@ -148,7 +149,7 @@ impl Store for Tap {
     }
 
     async fn claim(&self, claim: &Claim<'_>) -> Result<Claimed, StoreError> {
-        claim.parcels.iter().for_each(|parcel| lock(self.1).offer(claim.actor.kind(), "input", &parcel.input));
+        claim.inputs.iter().for_each(|pending| lock(self.1).offer(claim.actor.kind(), "input", &pending.input));
         self.0.claim(claim).await
     }
 
@@ -160,11 +161,11 @@ impl Store for Tap {
         self.0.due(sweep).await
     }
 
-    async fn stirred(&self) -> Option<ActorId> {
-        self.0.stirred().await
+    async fn notified(&self) -> Option<ActorId> {
+        self.0.notified().await
     }
 
-    async fn read(&self, actor: &ActorId, known: Option<FencingToken>) -> Result<History, StoreError> {
+    async fn read(&self, actor: &ActorId, known: Option<CommitId>) -> Result<History, StoreError> {
         self.0.read(actor, known).await
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use baton_bot_core::ids::{ActorId, AdapterId, EffectId, Queue};
-use baton_bot_core::ports::store::{FencingToken, Snapshot, StoreError};
+use baton_bot_core::ports::store::{CommitId, Snapshot, StoreError};
 use baton_bot_core::record::FORMAT;
 use baton_bot_core::time::Time;
 use serde::{Deserialize, Serialize};
@@ -31,11 +31,14 @@ pub struct Bookmark {
     pub value: String,
 }
 
+/// Its fields have the names of the export's keys.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ActorRecord {
     pub id: ActorId,
+    /// Its queue.
     pub lane: Queue,
-    pub stamp: Option<FencingToken>,
+    /// Its last commit.
+    pub stamp: Option<CommitId>,
     pub wake_at: Option<Time>,
     /// The number of the last input in `inbox`, or of the last one consumed.
     pub last_mail: u64,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use baton_bot_core::ids::{ActorId, EffectId, Queue, ReplicaId};
-use baton_bot_core::ports::store::{Claim, Commit, Due, FencingToken, Hold, Sweep};
+use baton_bot_core::ports::store::{Claim, Commit, CommitId, Due, FencingToken, Hold, Sweep};
 use baton_bot_core::time::Time;
 
 use crate::ActorRecord;
@@ -14,11 +14,11 @@ pub const END_OF_TIME: Time = Time(999_999_999_999_999);
 /// What an actor stores besides its lists.
 #[derive(Debug, Clone, Default)]
 pub struct Head {
-    pub lane: Queue,
+    pub queue: Queue,
     pub lease: Option<Lease>,
-    pub stamp: Option<FencingToken>,
+    pub last_commit: Option<CommitId>,
     pub wake_at: Option<Time>,
-    pub last_mail: u64,
+    pub last_input: u64,
     pub last_effect: EffectId,
 }
 
@@ -31,30 +31,35 @@ pub struct Lease {
 
 impl Head {
     pub fn new(actor: &ActorId) -> Self {
-        Head { lane: actor.first_queue(), ..Head::default() }
+        Head { queue: actor.first_queue(), ..Head::default() }
     }
 
     pub fn restored(record: &ActorRecord) -> Self {
-        let ActorRecord { stamp, wake_at, last_mail, last_effect, .. } = *record;
-        Head { lane: record.lane.clone(), lease: None, stamp, wake_at, last_mail, last_effect }
+        Head {
+            queue: record.lane.clone(),
+            lease: None,
+            last_commit: record.stamp,
+            wake_at: record.wake_at,
+            last_input: record.last_mail,
+            last_effect: record.last_effect,
+        }
     }
 
     /// A record whose lists are still empty.
     pub fn record(&self, id: &ActorId) -> ActorRecord {
-        let Head { stamp, wake_at, last_mail, last_effect, .. } = *self;
         ActorRecord {
             id: id.clone(),
-            lane: self.lane.clone(),
-            stamp,
-            wake_at,
-            last_mail,
-            last_effect,
+            lane: self.queue.clone(),
+            stamp: self.last_commit,
+            wake_at: self.wake_at,
+            last_mail: self.last_input,
+            last_effect: self.last_effect,
             ..ActorRecord::default()
         }
     }
 
-    pub fn has_stamp(&self, stamp: Option<FencingToken>) -> bool {
-        stamp.is_some() && self.stamp == stamp
+    pub fn is_last_commit(&self, commit: Option<CommitId>) -> bool {
+        commit.is_some() && self.last_commit == commit
     }
 
     pub fn is_held_by(&self, token: FencingToken) -> bool {
@@ -64,7 +69,7 @@ impl Head {
     /// Takes the lease if the claim allows it.
     pub fn grant(&mut self, claim: &Claim<'_>, now: Time) -> bool {
         let taken = self.lease.as_ref().is_some_and(|lease| lease.ends > now && lease.replica != *claim.replica);
-        let granted = !taken && claim.lanes.contains(&self.lane);
+        let granted = !taken && claim.queues.contains(&self.queue);
         if granted {
             self.lease = Some(Lease { token: claim.token, replica: claim.replica.clone(), ends: now + claim.length });
         }
@@ -79,14 +84,14 @@ impl Head {
 
     /// `has_input` is whether any input remains after the commit.
     pub fn apply(&mut self, commit: &Commit<'_>, has_input: bool, now: Time) {
-        self.stamp = Some(commit.stamp);
+        self.last_commit = Some(commit.id);
         self.wake_at = commit.wake_at.map(|at| at.min(END_OF_TIME));
-        self.lane.clone_from(commit.lane);
+        self.queue.clone_from(commit.queue);
         self.last_effect = commit.effects.iter().map(|(id, _)| *id).fold(self.last_effect, EffectId::max);
         match commit.hold {
             Hold::Keep(length) => self.extend(now + length),
-            Hold::ReleaseIfNoMail(length) if has_input => self.extend(now + length),
-            Hold::ReleaseIfNoMail(_) | Hold::Release => self.lease = None,
+            Hold::ReleaseIfNoInput(length) if has_input => self.extend(now + length),
+            Hold::ReleaseIfNoInput(_) | Hold::Release => self.lease = None,
         }
     }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use baton_bot_core::ids::{ActorId, AdapterId, EffectId};
 use baton_bot_core::ports::store::{
-    Claim, Claimed, Commit, Committed, DedupKey, Due, FencingToken, Held, History, INBOX_PAGE, InboxEntry,
+    Claim, Claimed, Commit, CommitId, Committed, DedupKey, Due, FencingToken, Held, History, INBOX_PAGE, InboxEntry,
     KEY_LIFETIME, PendingInput, Renewed, Snapshot, Store, StoreError, Sweep,
 };
 use baton_bot_core::record::FORMAT;
@@ -74,7 +74,7 @@ impl Data {
 
     fn commit(&mut self, commit: &Commit<'_>, process: usize, now: Time) -> Committed {
         let Some(actor) = self.actors.get_mut(commit.actor) else { return Committed::Fenced };
-        if !actor.head.has_stamp(Some(commit.stamp)) {
+        if !actor.head.is_last_commit(Some(commit.id)) {
             if !actor.head.is_held_by(commit.token) {
                 return Committed::Fenced;
             }
@@ -105,8 +105,8 @@ impl Actor {
         self.due_at = self.head.due_at(self.has_work(), now);
     }
 
-    fn admit(&mut self, once: &DedupKey, now: Time) -> bool {
-        match once {
+    fn admit(&mut self, dedup_key: &DedupKey, now: Time) -> bool {
+        match dedup_key {
             DedupKey::Key(key) => {
                 self.keys.retain(|_, expires| *expires > now);
                 !self.keys.contains_key(key) && self.keys.insert(key.clone(), now + KEY_LIFETIME).is_none()
@@ -122,24 +122,24 @@ impl Actor {
     }
 
     /// Returns false for a repeat.
-    fn receive(&mut self, once: &DedupKey, input: &str, now: Time) -> bool {
-        let fresh = self.admit(once, now);
+    fn receive(&mut self, dedup_key: &DedupKey, input: &str, now: Time) -> bool {
+        let fresh = self.admit(dedup_key, now);
         if fresh {
-            self.head.last_mail += 1;
-            self.inbox.push_back(InboxEntry { number: self.head.last_mail, input: input.to_owned() });
+            self.head.last_input += 1;
+            self.inbox.push_back(InboxEntry { number: self.head.last_input, input: input.to_owned() });
             self.schedule(now);
         }
         fresh
     }
 
     /// Returns how many were new.
-    fn receive_all(&mut self, parcels: &[PendingInput], now: Time) -> usize {
-        parcels.iter().filter(|pending| self.receive(&pending.once, &pending.input, now)).count()
+    fn receive_all(&mut self, inputs: &[PendingInput], now: Time) -> usize {
+        inputs.iter().filter(|pending| self.receive(&pending.dedup_key, &pending.input, now)).count()
     }
 
     fn apply(&mut self, commit: &Commit<'_>, now: Time) {
         self.inbox.retain(|entry| entry.number > commit.consumed);
-        self.receive_all(commit.parcels, now);
+        self.receive_all(commit.inputs, now);
         if commit.erase {
             self.journal = Vec::new();
             self.snapshot = None;
@@ -152,12 +152,12 @@ impl Actor {
         self.schedule(now);
     }
 
-    fn history(&self, known: Option<FencingToken>) -> History {
-        if self.head.has_stamp(known) {
+    fn history(&self, known: Option<CommitId>) -> History {
+        if self.head.is_last_commit(known) {
             return History::Unchanged;
         }
         let events = self.events(self.snapshot.as_ref().map_or(0, |snapshot| snapshot.events), usize::MAX);
-        History::Changed { stamp: self.head.stamp, snapshot: self.snapshot.clone(), events }
+        History::Changed { last_commit: self.head.last_commit, snapshot: self.snapshot.clone(), events }
     }
 
     fn events(&self, from: u64, limit: usize) -> Vec<String> {
@@ -171,10 +171,10 @@ impl Actor {
 
 #[async_trait]
 impl Store for MemoryStore {
-    async fn append(&self, to: &ActorId, once: &DedupKey, input: &str) -> Result<bool, StoreError> {
+    async fn append(&self, to: &ActorId, dedup_key: &DedupKey, input: &str) -> Result<bool, StoreError> {
         let now = (self.clock)();
         let mut data = self.data.lock();
-        let fresh = data.actor(to).receive(once, input, now);
+        let fresh = data.actor(to).receive(dedup_key, input, now);
         if fresh {
             data.notify_all_but(self.process, to);
         }
@@ -186,14 +186,14 @@ impl Store for MemoryStore {
         let mut data = self.data.lock();
         let mut head = data.actors.get(claim.actor).map_or_else(|| Head::new(claim.actor), |actor| actor.head.clone());
         if !head.grant(claim, now) {
-            if !claim.parcels.is_empty() && data.actor(claim.actor).receive_all(claim.parcels, now) > 0 {
+            if !claim.inputs.is_empty() && data.actor(claim.actor).receive_all(claim.inputs, now) > 0 {
                 data.notify_all_but(self.process, claim.actor);
             }
             return Ok(Claimed::Refused);
         }
         let actor = data.actor(claim.actor);
         actor.head = head;
-        actor.receive_all(claim.parcels, now);
+        actor.receive_all(claim.inputs, now);
         actor.schedule(now);
         Ok(Claimed::Held(Held {
             history: actor.history(claim.known),
@@ -214,7 +214,7 @@ impl Store for MemoryStore {
             Some(actor) if actor.head.is_held_by(*token) => {
                 actor.head.extend(now + length);
                 actor.schedule(now);
-                if actor.inbox.is_empty() { Renewed::Quiet } else { Renewed::HasMail }
+                if actor.inbox.is_empty() { Renewed::Quiet } else { Renewed::HasInput }
             }
             _ => Renewed::Lost,
         };
@@ -226,7 +226,7 @@ impl Store for MemoryStore {
         let data = self.data.lock();
         let mut found = Vec::new();
         let mut waits = Vec::new();
-        for (id, actor) in data.actors.iter().filter(|(_, actor)| sweep.lanes.contains(&actor.head.lane)) {
+        for (id, actor) in data.actors.iter().filter(|(_, actor)| sweep.queues.contains(&actor.head.queue)) {
             let Some(at) = actor.due_at else { continue };
             let own = actor.head.lease.as_ref().zip(sweep.reclaim).is_some_and(|(lease, (us, _))| lease.replica == *us);
             if at <= now || (own && at <= now + head::reach(sweep)) {
@@ -237,11 +237,11 @@ impl Store for MemoryStore {
         Ok(head::due(sweep, found, waits))
     }
 
-    async fn stirred(&self) -> Option<ActorId> {
+    async fn notified(&self) -> Option<ActorId> {
         self.notifications.next().await
     }
 
-    async fn read(&self, actor: &ActorId, known: Option<FencingToken>) -> Result<History, StoreError> {
+    async fn read(&self, actor: &ActorId, known: Option<CommitId>) -> Result<History, StoreError> {
         Ok(self.data.lock().actors.get(actor).unwrap_or(&Actor::default()).history(known))
     }
 

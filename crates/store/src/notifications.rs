@@ -1,4 +1,4 @@
-//! The queue behind `Store::stirred`.
+//! The queue behind `Store::notified`.
 
 use baton_bot_core::ids::ActorId;
 use tokio::sync::{Mutex, mpsc};

@@ -21,7 +21,7 @@ pub const INBOX_PAGE: usize = 64;
 #[async_trait]
 pub trait Store: Send + Sync {
     /// Adds an input to the end of an inbox, creating the actor if need be. Returns false for a repeat.
-    async fn append(&self, to: &ActorId, once: &DedupKey, input: &str) -> Result<bool, StoreError>;
+    async fn append(&self, to: &ActorId, dedup_key: &DedupKey, input: &str) -> Result<bool, StoreError>;
 
     /// Takes an actor's lease if it is free, lapsed or this replica's own, creating the actor if need be.
     async fn claim(&self, claim: &Claim<'_>) -> Result<Claimed, StoreError>;
@@ -32,15 +32,15 @@ pub trait Store: Send + Sync {
     /// Extends each lease whose token still stands. Answers in the same order.
     async fn renew(&self, leases: &[(ActorId, FencingToken)], length: Duration) -> Result<Vec<Renewed>, StoreError>;
 
-    /// The actors in these lanes that have work and no live lease. Its cost does not grow with idle actors.
+    /// The actors in these queues that have work and no live lease. Its cost does not grow with idle actors.
     async fn due(&self, sweep: &Sweep<'_>) -> Result<Due, StoreError>;
 
     /// Waits until another process may have appended to or released an actor, and names it if the store can.
     /// It may miss some and invent others. It is safe to cancel.
-    async fn stirred(&self) -> Option<ActorId>;
+    async fn notified(&self) -> Option<ActorId>;
 
     /// An actor's history, without taking its lease. An unknown actor has an empty one.
-    async fn read(&self, actor: &ActorId, known: Option<FencingToken>) -> Result<History, StoreError>;
+    async fn read(&self, actor: &ActorId, known: Option<CommitId>) -> Result<History, StoreError>;
 
     /// Up to `limit` events, from position `from`, counted from 0.
     async fn journal(&self, actor: &ActorId, from: u64, limit: usize) -> Result<Vec<String>, StoreError>;
@@ -85,13 +85,17 @@ pub enum DedupKey {
 /// An input that travels with a claim or a commit, which saves it a call of its own.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct PendingInput {
-    pub once: DedupKey,
+    pub dedup_key: DedupKey,
     pub input: String,
 }
 
 /// A random number, only ever compared for equality: a fail-over can rewind a counter.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FencingToken(pub u64);
+
+/// A random number that names one commit, and so the state that the commit left.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct CommitId(pub u64);
 
 #[derive(Debug)]
 pub struct Claim<'a> {
@@ -100,30 +104,30 @@ pub struct Claim<'a> {
     pub token: FencingToken,
     pub length: Duration,
     /// The claim is refused unless the actor is in one of these.
-    pub lanes: &'a [Queue],
-    /// The stamp of the state that the caller has cached.
-    pub known: Option<FencingToken>,
-    /// Appended first, even if the claim is refused. Only then are other processes stirred.
-    pub parcels: &'a [PendingInput],
+    pub queues: &'a [Queue],
+    /// The last commit of the state that the caller has cached.
+    pub known: Option<CommitId>,
+    /// Appended first, even if the claim is refused. Only then are other processes notified.
+    pub inputs: &'a [PendingInput],
 }
 
 impl<'a> Claim<'a> {
-    /// One that knows nothing and brings nothing.
+    /// A claim with no cached state and no inputs.
     pub fn new(
         actor: &'a ActorId,
         replica: &'a ReplicaId,
         token: FencingToken,
         length: Duration,
-        lanes: &'a [Queue],
+        queues: &'a [Queue],
     ) -> Self {
-        Claim { actor, replica, token, length, lanes, known: None, parcels: &[] }
+        Claim { actor, replica, token, length, queues, known: None, inputs: &[] }
     }
 }
 
 #[derive(Debug, PartialEq)]
 pub enum Claimed {
     Held(Held),
-    /// Another replica has a live lease, or the actor is in another lane.
+    /// Another replica has a live lease, or the actor is in another queue.
     Refused,
 }
 
@@ -139,10 +143,10 @@ pub struct Held {
 
 #[derive(Debug, PartialEq)]
 pub enum History {
-    /// The actor's stamp is the one that the caller knows.
+    /// The caller knows the actor's last commit.
     Unchanged,
     /// The latest snapshot and the events after it, or with no snapshot all of them.
-    Changed { stamp: Option<FencingToken>, snapshot: Option<Snapshot>, events: Vec<String> },
+    Changed { last_commit: Option<CommitId>, snapshot: Option<Snapshot>, events: Vec<String> },
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -163,12 +167,12 @@ pub struct InboxEntry {
 pub struct Commit<'a> {
     pub actor: &'a ActorId,
     pub token: FencingToken,
-    /// Becomes the actor's stamp. A commit whose stamp is already the actor's changes nothing and answers as before.
-    pub stamp: FencingToken,
+    /// A repeat of the actor's last commit changes nothing, and answers as before.
+    pub id: CommitId,
     /// Removes the inputs up to and including this number; 0 removes none.
     pub consumed: u64,
-    /// Appended after that, without stirring anyone.
-    pub parcels: &'a [PendingInput],
+    /// Appended after that, without notifying anyone.
+    pub inputs: &'a [PendingInput],
     /// Drops the journal and the snapshot before `events` are added. All else stays.
     pub erase: bool,
     pub events: &'a [String],
@@ -177,28 +181,30 @@ pub struct Commit<'a> {
     pub done: &'a [EffectId],
     /// Replaces the earlier one.
     pub wake_at: Option<Time>,
-    pub lane: &'a Queue,
+    pub queue: &'a Queue,
     pub hold: Hold,
+    /// Something follows that must not be repeated, so a store that can outlast a power cut must do so.
+    pub sync: bool,
 }
 
 impl<'a> Commit<'a> {
-    /// One that gives up the lease and any timer, and leaves the actor in `lane`.
-    pub fn releasing(actor: &'a ActorId, token: FencingToken, stamp: FencingToken, lane: &'a Queue) -> Self {
-        let (consumed, parcels, erase, events, snapshot, effects, done, wake_at) = Default::default();
+    /// A commit that gives up the lease and any timer, and leaves the actor in `queue`.
+    pub fn releasing(actor: &'a ActorId, token: FencingToken, id: CommitId, queue: &'a Queue) -> Self {
         Commit {
             actor,
             token,
-            stamp,
-            consumed,
-            parcels,
-            erase,
-            events,
-            snapshot,
-            effects,
-            done,
-            wake_at,
-            lane,
+            id,
+            consumed: 0,
+            inputs: &[],
+            erase: false,
+            events: &[],
+            snapshot: None,
+            effects: &[],
+            done: &[],
+            wake_at: None,
+            queue,
             hold: Hold::Release,
+            sync: false,
         }
     }
 }
@@ -207,17 +213,18 @@ impl<'a> Commit<'a> {
 pub struct OwnedCommit {
     pub actor: ActorId,
     pub token: FencingToken,
-    pub stamp: FencingToken,
+    pub id: CommitId,
     pub consumed: u64,
-    pub parcels: Vec<PendingInput>,
+    pub inputs: Vec<PendingInput>,
     pub erase: bool,
     pub events: Vec<String>,
     pub snapshot: Option<Snapshot>,
     pub effects: Vec<(EffectId, String)>,
     pub done: Vec<EffectId>,
     pub wake_at: Option<Time>,
-    pub lane: Queue,
+    pub queue: Queue,
     pub hold: Hold,
+    pub sync: bool,
 }
 
 impl OwnedCommit {
@@ -225,17 +232,18 @@ impl OwnedCommit {
         OwnedCommit {
             actor: commit.actor.clone(),
             token: commit.token,
-            stamp: commit.stamp,
+            id: commit.id,
             consumed: commit.consumed,
-            parcels: commit.parcels.to_vec(),
+            inputs: commit.inputs.to_vec(),
             erase: commit.erase,
             events: commit.events.to_vec(),
             snapshot: commit.snapshot.cloned(),
             effects: commit.effects.to_vec(),
             done: commit.done.to_vec(),
             wake_at: commit.wake_at,
-            lane: commit.lane.clone(),
+            queue: commit.queue.clone(),
             hold: commit.hold,
+            sync: commit.sync,
         }
     }
 
@@ -243,17 +251,18 @@ impl OwnedCommit {
         Commit {
             actor: &self.actor,
             token: self.token,
-            stamp: self.stamp,
+            id: self.id,
             consumed: self.consumed,
-            parcels: &self.parcels,
+            inputs: &self.inputs,
             erase: self.erase,
             events: &self.events,
             snapshot: self.snapshot.as_ref(),
             effects: &self.effects,
             done: &self.done,
             wake_at: self.wake_at,
-            lane: &self.lane,
+            queue: &self.queue,
             hold: self.hold,
+            sync: self.sync,
         }
     }
 }
@@ -263,7 +272,7 @@ pub enum Hold {
     /// Extends the lease by this much.
     Keep(Duration),
     /// Releases the lease if the inbox is now empty, and otherwise extends it.
-    ReleaseIfNoMail(Duration),
+    ReleaseIfNoInput(Duration),
     Release,
 }
 
@@ -282,13 +291,13 @@ pub enum Committed {
 pub enum Renewed {
     Quiet,
     /// The inbox is not empty.
-    HasMail,
+    HasInput,
     Lost,
 }
 
 #[derive(Debug)]
 pub struct Sweep<'a> {
-    pub lanes: &'a [Queue],
+    pub queues: &'a [Queue],
     /// At start: also those that this replica holds, whose leases end within this long.
     pub reclaim: Option<(&'a ReplicaId, Duration)>,
     pub limit: usize,
@@ -297,6 +306,6 @@ pub struct Sweep<'a> {
 #[derive(Debug, Default, PartialEq)]
 pub struct Due {
     pub actors: Vec<ActorId>,
-    /// No later than the next lease end or `wake_at` in these lanes; it may be earlier.
+    /// No later than the next lease end or `wake_at` in these queues; it may be earlier.
     pub next: Option<Duration>,
 }

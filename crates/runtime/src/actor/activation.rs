@@ -138,9 +138,9 @@ impl<A: Actor> Activation<'_, A> {
         let commit = OwnedCommit {
             actor: self.claimant.id.clone(),
             token: self.claimant.token,
-            stamp: self.activator.random.token(),
+            id: self.activator.random.commit_id(),
             consumed,
-            parcels: Vec::new(),
+            inputs: Vec::new(),
             erase: decisions.erase,
             snapshot: self.loaded.append(&events, decisions.erase),
             events,
@@ -148,7 +148,8 @@ impl<A: Actor> Activation<'_, A> {
             done,
             wake_at: self.activator.stepper.wake_at(&*self.loaded.state),
             hold: self.next_hold(&queue),
-            lane: queue,
+            queue,
+            sync: self.effects.is_about_to_start_unrepeatable(),
         };
         Plan { commit, hints: decisions.hints }
     }
@@ -159,7 +160,7 @@ impl<A: Actor> Activation<'_, A> {
         if out_of_time || !holder.queues.contains(queue) {
             Hold::Release
         } else if self.effects.is_empty() {
-            Hold::ReleaseIfNoMail(holder.lease_length)
+            Hold::ReleaseIfNoInput(holder.lease_length)
         } else {
             Hold::Keep(holder.lease_length)
         }
@@ -171,7 +172,7 @@ impl<A: Actor> Activation<'_, A> {
         let Claimant { id, lease, token, .. } = self.claimant;
         let buffered = lease.take_buffered();
         let until = holder.lease_end();
-        let commit = Commit { parcels: &buffered.inputs, ..plan.commit.borrowed() };
+        let commit = Commit { inputs: &buffered.inputs, ..plan.commit.borrowed() };
         let committed = store.retry(|| store.commit(&commit)).await?;
         if committed == Committed::Fenced {
             return Ok(committed);
@@ -179,7 +180,7 @@ impl<A: Actor> Activation<'_, A> {
         buffered.confirm_stored();
         lease.extend(token, until);
         metrics.commits.add();
-        self.loaded.commit_id = Some(plan.commit.stamp);
+        self.loaded.commit_id = Some(plan.commit.id);
         stepper.views.publish(id, &self.loaded);
         for hint in plan.hints {
             hints.take(hint);

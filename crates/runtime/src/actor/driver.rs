@@ -5,7 +5,7 @@ use std::sync::Arc;
 use baton_bot_core::access::Access;
 use baton_bot_core::actor::Actor;
 use baton_bot_core::place::Place;
-use baton_bot_core::ports::store::{Claim, Claimed, Committed, FencingToken, Held, StoreError};
+use baton_bot_core::ports::store::{Claim, Claimed, CommitId, Committed, Held, StoreError};
 use baton_bot_core::record::RecordError;
 use baton_bot_core::session::Session;
 use baton_bot_core::space::Space;
@@ -108,12 +108,12 @@ impl Driver {
     }
 
     /// Stores the buffered inputs in any case. `None`: the actor is another replica's.
-    async fn claim(&self, claimant: Claimant<'_>, known: Option<FencingToken>) -> Result<Option<Held>, StoreError> {
+    async fn claim(&self, claimant: Claimant<'_>, known: Option<CommitId>) -> Result<Option<Held>, StoreError> {
         let Activator { store, holder, .. } = &self.activator;
         let Claimant { id, lease, token, .. } = claimant;
         let buffered = lease.take_buffered();
         let until = holder.lease_end();
-        let claim = Claim { known, parcels: &buffered.inputs, ..holder.claim(id, token) };
+        let claim = Claim { known, inputs: &buffered.inputs, ..holder.claim(id, token) };
         let claimed = store.retry(|| store.claim(&claim)).await?;
         buffered.confirm_stored();
         let Claimed::Held(held) = claimed else { return Ok(None) };

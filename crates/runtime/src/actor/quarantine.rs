@@ -37,7 +37,7 @@ impl Quarantine {
             self.tell_chat(&place, actor.as_str()).await;
         }
         let queue = Queue::new("aside");
-        let commit = Commit::releasing(actor, token, self.random.token(), &queue);
+        let commit = Commit::releasing(actor, token, self.random.commit_id(), &queue);
         drop(self.store.retry(|| self.store.commit(&commit)).await);
     }
 

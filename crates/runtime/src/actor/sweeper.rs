@@ -64,7 +64,7 @@ impl Sweeper {
         }
         let limit = if is_first { FIRST_SWEEP_LIMIT } else { SWEEP_LIMIT };
         let reclaim = is_first.then_some((&self.holder.replica, self.holder.lease_length));
-        let due = self.store.due(&Sweep { lanes: &self.holder.queues, reclaim, limit }).await?;
+        let due = self.store.due(&Sweep { queues: &self.holder.queues, reclaim, limit }).await?;
         for actor in &due.actors {
             self.mail.wake(actor, WakeReason::Sweep);
         }
@@ -74,7 +74,7 @@ impl Sweeper {
     /// The store's notifications only hasten what a sweep would find.
     async fn listen(&self) {
         loop {
-            match self.store.stirred().await {
+            match self.store.notified().await {
                 Some(actor) => self.mail.wake(&actor, WakeReason::Mail),
                 None => self.next_sweep.ring_within(PAUSE),
             }

@@ -20,7 +20,8 @@ impl Envelopes {
         let mut runs: Vec<(ActorId, Vec<PendingInput>)> = Vec::new();
         for (number, envelope) in envelopes {
             let (to, input) = envelope.seal();
-            let pending = PendingInput { once: DedupKey::Sequence { sender: sender.clone(), number: *number }, input };
+            let pending =
+                PendingInput { dedup_key: DedupKey::Sequence { sender: sender.clone(), number: *number }, input };
             // Neighbours with one receiver travel together, so that the receiver takes them in one commit.
             match runs.last_mut().filter(|(receiver, _)| *receiver == to) {
                 Some((_, inputs)) => inputs.push(pending),

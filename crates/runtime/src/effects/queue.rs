@@ -151,6 +151,11 @@ impl EffectQueue {
         !self.posts.is_empty() || self.is_running(Kind::Post) || self.is_running(Kind::Unrepeatable)
     }
 
+    /// Were the commit before it lost, nothing would show that the tool or outside agent had run.
+    pub fn is_about_to_start_unrepeatable(&self) -> bool {
+        self.ready.iter().any(|task| task.kind == Kind::Unrepeatable)
+    }
+
     fn is_running(&self, wanted: Kind) -> bool {
         self.running.values().any(|(kind, _)| *kind == wanted)
     }

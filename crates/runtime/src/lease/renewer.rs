@@ -27,7 +27,7 @@ impl LeaseRenewer {
             match renewed {
                 Renewed::Lost => lease.lose(*token),
                 Renewed::Quiet => lease.extend(*token, until),
-                Renewed::HasMail => {
+                Renewed::HasInput => {
                     lease.extend(*token, until);
                     lease.notify();
                 }

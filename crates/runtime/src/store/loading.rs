@@ -5,7 +5,7 @@ use std::sync::Arc;
 use baton_bot_core::actor::{self, Actor};
 use baton_bot_core::brief::Brief;
 use baton_bot_core::ids::{ActorId, BriefId, EffectId, SessionId};
-use baton_bot_core::ports::store::{FencingToken, History, Snapshot, Store, StoreError};
+use baton_bot_core::ports::store::{CommitId, History, Snapshot, Store, StoreError};
 use baton_bot_core::record::{self, RecordError};
 use baton_bot_core::session;
 
@@ -25,7 +25,7 @@ pub enum LoadError {
 pub(crate) struct Loaded<A> {
     pub state: Arc<A>,
     /// Shows whether a cached state is still current.
-    pub commit_id: Option<FencingToken>,
+    pub commit_id: Option<CommitId>,
     /// Known only for an actor that was driven here.
     pub last_effect: EffectId,
     events: u64,
@@ -40,7 +40,7 @@ impl<A: Actor> Loaded<A> {
         history: History,
         known: Option<Self>,
     ) -> Result<Self, LoadError> {
-        let History::Changed { stamp: commit_id, snapshot, events } = history else {
+        let History::Changed { last_commit: commit_id, snapshot, events } = history else {
             return Ok(known.unwrap_or_else(|| Loaded::blank(id)));
         };
         match actor::fold(id, snapshot.as_ref(), &events) {
@@ -59,7 +59,7 @@ impl<A: Actor> Loaded<A> {
         Loaded::of(A::new(id), None, None, &[])
     }
 
-    fn of(state: A, commit_id: Option<FencingToken>, snapshot: Option<&Snapshot>, tail: &[String]) -> Self {
+    fn of(state: A, commit_id: Option<CommitId>, snapshot: Option<&Snapshot>, tail: &[String]) -> Self {
         Loaded {
             state: Arc::new(state),
             commit_id,

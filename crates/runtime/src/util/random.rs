@@ -1,6 +1,6 @@
 //! Unguessable bytes, or for a simulation repeatable ones.
 
-use baton_bot_core::ports::store::FencingToken;
+use baton_bot_core::ports::store::{CommitId, FencingToken};
 use parking_lot::Mutex;
 
 pub(crate) enum Random {
@@ -30,5 +30,9 @@ impl Random {
 
     pub fn token(&self) -> FencingToken {
         FencingToken(self.number())
+    }
+
+    pub fn commit_id(&self) -> CommitId {
+        CommitId(self.number())
     }
 }

@@ -7,8 +7,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use baton_bot_core::ids::{ActorId, AdapterId};
 use baton_bot_core::ports::store::{
-    Claim, Claimed, Commit, Committed, DedupKey, Due, FencingToken, History, PendingInput, Renewed, Store, StoreError,
-    Sweep,
+    Claim, Claimed, Commit, CommitId, Committed, DedupKey, Due, FencingToken, History, PendingInput, Renewed, Store,
+    StoreError, Sweep,
 };
 use tokio::time::Instant;
 
@@ -33,7 +33,8 @@ impl FaultyStore {
         odds: u64,
         call: impl Future<Output = Result<T, StoreError>>,
     ) -> Result<T, StoreError> {
-        let (process, world) = (&self.process, &self.process.world);
+        let process = &self.process;
+        let world = &process.world;
         let attempt = async {
             process.delay().await;
             if world.strikes(odds * 6) {
@@ -54,31 +55,33 @@ impl FaultyStore {
     }
 
     /// What kind of input it is, and its guard against repeats, which sabotage makes useless.
-    fn inspect(&self, once: &DedupKey, input: &str) -> (&'static str, DedupKey) {
+    fn inspect(&self, dedup_key: &DedupKey, input: &str) -> (&'static str, DedupKey) {
         let world = &self.process.world;
         world.require_no_secret(input, "an inbox");
-        let (what, guard) = match once {
+        let (what, guard) = match dedup_key {
             DedupKey::Key(_) => ("event", Sabotage::EventDeduplication),
             DedupKey::Sequence { .. } => ("letter", Sabotage::LetterDeduplication),
         };
-        (what, if world.sabotage == Some(guard) { DedupKey::Key(world.tag("key")) } else { once.clone() })
+        (what, if world.sabotage == Some(guard) { DedupKey::Key(world.tag("key")) } else { dedup_key.clone() })
     }
 
-    /// The same for parcels, with the kind of the first.
-    fn inspect_all(&self, parcels: &[PendingInput]) -> (Option<&'static str>, Vec<PendingInput>) {
-        let inspect = |PendingInput { once, input }: &PendingInput| {
-            let (what, once) = self.inspect(once, input);
-            (what, PendingInput { once, input: input.clone() })
+    /// The same for inputs, with the kind of the first.
+    fn inspect_all(&self, inputs: &[PendingInput]) -> (Option<&'static str>, Vec<PendingInput>) {
+        let inspect = |PendingInput { dedup_key, input }: &PendingInput| {
+            let (what, dedup_key) = self.inspect(dedup_key, input);
+            (what, PendingInput { dedup_key, input: input.clone() })
         };
-        let (kinds, parcels): (Vec<_>, Vec<_>) = parcels.iter().map(inspect).unzip();
-        (kinds.first().copied(), parcels)
+        let (kinds, inputs): (Vec<_>, Vec<_>) = inputs.iter().map(inspect).unzip();
+        (kinds.first().copied(), inputs)
     }
 
     async fn commit_and_record(&self, commit: &Commit<'_>) -> Result<Committed, StoreError> {
-        let (world, mut committed) = (&self.process.world, self.inner.commit(commit).await?);
+        let world = &self.process.world;
+        let mut committed = self.inner.commit(commit).await?;
         if committed == Committed::Fenced && world.sabotage == Some(Sabotage::Fencing) {
-            let (replica, lanes) = (&world.facts().holders[commit.actor].clone(), std::slice::from_ref(commit.lane));
-            let claim = Claim::new(commit.actor, replica, commit.token, LEASE, lanes);
+            let replica = &world.facts().holders[commit.actor].clone();
+            let queues = std::slice::from_ref(commit.queue);
+            let claim = Claim::new(commit.actor, replica, commit.token, LEASE, queues);
             self.inner.claim(&claim).await?;
             committed = self.inner.commit(commit).await?;
         }
@@ -92,7 +95,7 @@ impl FaultyStore {
 
     fn record(&self, commit: &Commit<'_>) {
         let world = &self.process.world;
-        if world.facts().stamps.insert(commit.stamp.0) {
+        if world.facts().commits.insert(commit.id.0) {
             for record in commit.events.iter().chain(commit.effects.iter().map(|(_, effect)| effect)) {
                 world.require_no_secret(record, "the store");
                 world.stir();
@@ -108,15 +111,15 @@ impl FaultyStore {
 
 #[async_trait]
 impl Store for FaultyStore {
-    async fn append(&self, to: &ActorId, once: &DedupKey, input: &str) -> Result<bool, StoreError> {
-        let (what, once) = self.inspect(once, input);
-        self.call(what, ODDS, self.inner.append(to, &once, input)).await
+    async fn append(&self, to: &ActorId, dedup_key: &DedupKey, input: &str) -> Result<bool, StoreError> {
+        let (what, dedup_key) = self.inspect(dedup_key, input);
+        self.call(what, ODDS, self.inner.append(to, &dedup_key, input)).await
     }
 
     async fn claim(&self, claim: &Claim<'_>) -> Result<Claimed, StoreError> {
-        let (carried, parcels) = self.inspect_all(claim.parcels);
+        let (carried, inputs) = self.inspect_all(claim.inputs);
         let claiming = async {
-            let claimed = self.inner.claim(&Claim { parcels: &parcels, ..*claim }).await?;
+            let claimed = self.inner.claim(&Claim { inputs: &inputs, ..*claim }).await?;
             if claimed != Claimed::Refused {
                 self.process.world.facts().holders.insert(claim.actor.clone(), claim.replica.clone());
             }
@@ -129,7 +132,7 @@ impl Store for FaultyStore {
     }
 
     async fn commit(&self, commit: &Commit<'_>) -> Result<Committed, StoreError> {
-        let commit = Commit { parcels: &self.inspect_all(commit.parcels).1, ..*commit };
+        let commit = Commit { inputs: &self.inspect_all(commit.inputs).1, ..*commit };
         self.call(&format!("{} commit", commit.actor.kind()), ODDS, self.commit_and_record(&commit)).await
     }
 
@@ -142,16 +145,16 @@ impl Store for FaultyStore {
     }
 
     /// News is only a hint, so much of it is lost.
-    async fn stirred(&self) -> Option<ActorId> {
+    async fn notified(&self) -> Option<ActorId> {
         loop {
-            let news = self.inner.stirred().await;
+            let news = self.inner.notified().await;
             if self.process.reaches_store() && !self.process.world.strikes(10) {
                 return news;
             }
         }
     }
 
-    async fn read(&self, actor: &ActorId, known: Option<FencingToken>) -> Result<History, StoreError> {
+    async fn read(&self, actor: &ActorId, known: Option<CommitId>) -> Result<History, StoreError> {
         self.call("read", IDLE_ODDS, self.inner.read(actor, known)).await
     }
 

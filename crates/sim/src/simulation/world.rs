@@ -34,7 +34,7 @@ pub struct Facts {
     pub deaths: usize,
     /// In the order in which the store took them.
     pub events: Vec<(ActorId, String)>,
-    pub stamps: BTreeSet<u64>,
+    pub commits: BTreeSet<u64>,
     pub holders: BTreeMap<ActorId, ReplicaId>,
     /// Each request that a model has answered, with the tags of its answers.
     pub answered: BTreeMap<String, Vec<String>>,

@@ -1,5 +1,5 @@
 use baton_bot_core::ids::{ActorId, Queue, ReplicaId};
-use baton_bot_core::ports::store::{Claim, Commit, DedupKey, FencingToken, Store};
+use baton_bot_core::ports::store::{Claim, Commit, CommitId, DedupKey, FencingToken, Store};
 use baton_bot_sim::on_virtual_time;
 use baton_bot_sim::script::{Chat, play};
 use baton_bot_sim::stage::LEASE;
@@ -115,12 +115,14 @@ async fn session_of(chat: &Chat, owner: &str, is_child: bool) -> ActorId {
 async fn plant(chat: &mut Chat, actor: &ActorId, event: &str) {
     chat.runtime = None;
     tokio::task::yield_now().await;
-    let (lane, token, replica) = (Queue::new("gram"), FencingToken(1), ReplicaId::new("only"));
-    let claim = Claim::new(actor, &replica, token, LEASE, std::slice::from_ref(&lane));
+    let queue = Queue::new("gram");
+    let token = FencingToken(1);
+    let replica = ReplicaId::new("only");
+    let claim = Claim::new(actor, &replica, token, LEASE, std::slice::from_ref(&queue));
     chat.stage.store.claim(&claim).await.unwrap();
     chat.stage
         .store
-        .commit(&Commit { events: &[event.into()], ..Commit::releasing(actor, token, FencingToken(2), &lane) })
+        .commit(&Commit { events: &[event.into()], ..Commit::releasing(actor, token, CommitId(2), &queue) })
         .await
         .unwrap();
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use async_trait::async_trait;
 use baton_bot_core::ids::{ActorId, AdapterId, EffectId, Queue};
-use baton_bot_core::ports::store::{FencingToken, Snapshot, StoreError};
+use baton_bot_core::ports::store::{CommitId, Snapshot, StoreError};
 use baton_bot_core::time::Time;
 use redis::Cmd;
 
@@ -36,7 +36,7 @@ impl ManagedStore for RedisStore {
         Ok(ActorRecord {
             id: actor.clone(),
             lane: head.get("lane").map_or_else(|| actor.first_queue(), Queue::new),
-            stamp: number("stamp").map(FencingToken),
+            stamp: number("stamp").map(CommitId),
             wake_at: number("wake").map(Time),
             last_mail: number("mail").unwrap_or_default(),
             last_effect: EffectId(number("effect").unwrap_or_default()),

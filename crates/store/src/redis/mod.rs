@@ -20,8 +20,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use baton_bot_core::ids::{ActorId, AdapterId, Queue};
 use baton_bot_core::ports::store::{
-    Claim, Claimed, Commit, Committed, DedupKey, Due, FencingToken, History, INBOX_PAGE, Renewed, Store, StoreError,
-    Sweep,
+    Claim, Claimed, Commit, CommitId, Committed, DedupKey, Due, FencingToken, History, INBOX_PAGE, Renewed, Store,
+    StoreError, Sweep,
 };
 use baton_bot_core::time::Time;
 use futures::future::try_join_all;
@@ -48,7 +48,7 @@ pub struct RedisStore {
     /// Tells our own messages on the channel from those of others.
     process: String,
     notifications: Notifications,
-    /// Started by the first call of `stirred`.
+    /// Started by the first call of `notified`.
     listener: OnceLock<JoinHandle<()>>,
 }
 
@@ -78,7 +78,7 @@ impl RedisStore {
         let call = scripts::RENEW.call(partition, &names).with(millis(length)).with(tokens);
         let answers: Vec<Option<bool>> = self.link.script(&call, Access::Renew).await?;
         let renewed = answers.into_iter().map(|has_input| match has_input {
-            Some(true) => Renewed::HasMail,
+            Some(true) => Renewed::HasInput,
             Some(false) => Renewed::Quiet,
             None => Renewed::Lost,
         });
@@ -119,18 +119,18 @@ fn bookmark_field(adapter: &AdapterId, key: &str) -> String {
     format!("{adapter}/{key}")
 }
 
-fn queue_names(lanes: &[Queue]) -> Vec<&str> {
-    lanes.iter().map(Queue::as_str).collect()
+fn queue_names(queues: &[Queue]) -> Vec<&str> {
+    queues.iter().map(Queue::as_str).collect()
 }
 
 #[async_trait]
 impl Store for RedisStore {
-    async fn append(&self, to: &ActorId, once: &DedupKey, input: &str) -> Result<bool, StoreError> {
+    async fn append(&self, to: &ActorId, dedup_key: &DedupKey, input: &str) -> Result<bool, StoreError> {
         let call = self
             .call(&scripts::APPEND, to)
             .with((to.as_str(), to.first_queue().as_str(), &self.channel, &self.process))
             .with(1)
-            .with_input(once, input);
+            .with_input(dedup_key, input);
         self.link.script(&call, Access::Write).await
     }
 
@@ -141,8 +141,8 @@ impl Store for RedisStore {
             .with((claim.replica.as_str(), claim.token.0, millis(claim.length)))
             .maybe(claim.known.map(|known| known.0))
             .with(INBOX_PAGE)
-            .with((claim.lanes.len(), queue_names(claim.lanes)))
-            .bringing(claim.parcels);
+            .with((claim.queues.len(), queue_names(claim.queues)))
+            .bringing(claim.inputs);
         self.link.script(&call, Access::Write).await.map(replies::claimed)
     }
 
@@ -150,7 +150,7 @@ impl Store for RedisStore {
         let call = self
             .call(&scripts::COMMIT, commit.actor)
             .with((commit.actor.as_str(), &self.channel, &self.process, commit.token.0, INBOX_PAGE))
-            .with((commit.stamp.0, commit.consumed))
+            .with((commit.id.0, commit.consumed))
             .applying(commit);
         self.link.script(&call, Access::Write).await.and_then(replies::committed)
     }
@@ -173,7 +173,7 @@ impl Store for RedisStore {
                 .call(partitions[0], &keys)
                 .with(MOST.min(sweep.limit as u64))
                 .maybe(sweep.reclaim.map(|(replica, _)| replica.as_str()))
-                .with((millis(head::reach(sweep)), queue_names(sweep.lanes)));
+                .with((millis(head::reach(sweep)), queue_names(sweep.queues)));
             self.link.script::<Reply>(&call, Access::Read).await
         };
         // In a cluster a script sees one slot, and each node has its own clock.
@@ -187,7 +187,7 @@ impl Store for RedisStore {
         Ok(head::due(sweep, found, waits))
     }
 
-    async fn stirred(&self) -> Option<ActorId> {
+    async fn notified(&self) -> Option<ActorId> {
         self.listener.get_or_init(|| {
             let listener = Listener {
                 dialer: self.link.dialer.clone(),
@@ -200,7 +200,7 @@ impl Store for RedisStore {
         self.notifications.next().await
     }
 
-    async fn read(&self, actor: &ActorId, known: Option<FencingToken>) -> Result<History, StoreError> {
+    async fn read(&self, actor: &ActorId, known: Option<CommitId>) -> Result<History, StoreError> {
         let call = self.call(&scripts::READ, actor).maybe(known.map(|known| known.0));
         self.link.script(&call, Access::Read).await.map(replies::history)
     }

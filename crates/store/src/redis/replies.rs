@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use baton_bot_core::ids::EffectId;
-use baton_bot_core::ports::store::{Claimed, Committed, FencingToken, Held, History, InboxEntry, Snapshot, StoreError};
+use baton_bot_core::ports::store::{Claimed, CommitId, Committed, Held, History, InboxEntry, Snapshot, StoreError};
 use redis::{FromRedisValue, Value};
 
-/// The stamp, the snapshot's count and state, and the events; `None` if unchanged.
+/// The last commit, the snapshot's count and state, and the events; `None` if unchanged.
 type HistoryReply = Option<(Option<u64>, Option<u64>, Option<String>, Vec<String>)>;
 /// The history, the number of the last input consumed, the inbox, the effects, and the highest effect id.
 type HeldReply = (HistoryReply, u64, Vec<String>, BTreeMap<u64, String>, u64);
@@ -36,9 +36,9 @@ pub fn claimed(reply: Option<HeldReply>) -> Claimed {
 }
 
 pub fn history(reply: HistoryReply) -> History {
-    let Some((stamp, folded, state, events)) = reply else { return History::Unchanged };
+    let Some((last_commit, folded, state, events)) = reply else { return History::Unchanged };
     let snapshot = folded.zip(state).map(|(events, state)| Snapshot { events, state });
-    History::Changed { stamp: stamp.map(FencingToken), snapshot, events }
+    History::Changed { last_commit: last_commit.map(CommitId), snapshot, events }
 }
 
 fn inbox(consumed: u64, inputs: Vec<String>) -> Vec<InboxEntry> {

@@ -77,13 +77,13 @@ impl Call {
     }
 
     /// A count and the inputs, as `admit` takes them.
-    pub fn bringing(self, parcels: &[PendingInput]) -> Self {
-        let call = self.with(parcels.len());
-        parcels.iter().fold(call, |call, PendingInput { once, input }| call.with_input(once, input))
+    pub fn bringing(self, inputs: &[PendingInput]) -> Self {
+        let call = self.with(inputs.len());
+        inputs.iter().fold(call, |call, PendingInput { dedup_key, input }| call.with_input(dedup_key, input))
     }
 
-    pub fn with_input(self, once: &DedupKey, input: &str) -> Self {
-        match once {
+    pub fn with_input(self, dedup_key: &DedupKey, input: &str) -> Self {
+        match dedup_key {
             DedupKey::Key(key) => self.with((input, "key", key, millis(KEY_LIFETIME))),
             DedupKey::Sequence { sender, number } => self.with((input, "sequence", sender.as_str(), padded(*number))),
         }
@@ -93,10 +93,10 @@ impl Call {
     pub fn applying(self, commit: &Commit<'_>) -> Self {
         let (hold, length) = match commit.hold {
             Hold::Keep(length) => ("keep", length),
-            Hold::ReleaseIfNoMail(length) => ("if_input", length),
+            Hold::ReleaseIfNoInput(length) => ("if_input", length),
             Hold::Release => ("release", Duration::ZERO),
         };
-        self.bringing(commit.parcels)
+        self.bringing(commit.inputs)
             .with(commit.erase)
             .poured(commit.events)
             .poured(commit.snapshot.map(|snapshot| ("folded", snapshot.events, "snapshot", &snapshot.state)))
@@ -104,7 +104,7 @@ impl Call {
             .poured(commit.done.iter().map(|id| id.0))
             .maybe(commit.effects.iter().map(|(id, _)| *id).max().map(padded))
             .maybe(commit.wake_at.map(|at| at.min(END_OF_TIME).0))
-            .with((commit.lane.as_str(), hold, millis(length)))
+            .with((commit.queue.as_str(), hold, millis(length)))
     }
 
     pub fn by_source(&self) -> Cmd {

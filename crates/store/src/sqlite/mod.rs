@@ -13,7 +13,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use baton_bot_core::ids::{ActorId, AdapterId};
 use baton_bot_core::ports::store::{
-    Claim, Claimed, Commit, Committed, DedupKey, Due, FencingToken, Held, History, INBOX_PAGE, OwnedCommit,
+    Claim, Claimed, Commit, CommitId, Committed, DedupKey, Due, FencingToken, Held, History, INBOX_PAGE, OwnedCommit,
     PendingInput, Renewed, Store, StoreError, Sweep,
 };
 use baton_bot_core::time::Time;
@@ -39,13 +39,13 @@ impl SqliteStore {
 /// An input with a key comes from outside, and is about to be acknowledged. One from an actor stays among its sender's
 /// effects until a later transaction, and a power cut loses transactions only from the end.
 fn access_to_store(inputs: &[PendingInput]) -> Access {
-    let is_from_outside = |input: &PendingInput| matches!(input.once, DedupKey::Key(_));
+    let is_from_outside = |input: &PendingInput| matches!(input.dedup_key, DedupKey::Key(_));
     if inputs.iter().any(is_from_outside) { Access::SyncedWrite } else { Access::Write }
 }
 
-fn append(tables: &Tables<'_>, to: &ActorId, parcels: &[PendingInput]) -> rusqlite::Result<bool> {
+fn append(tables: &Tables<'_>, to: &ActorId, inputs: &[PendingInput]) -> rusqlite::Result<bool> {
     let (id, mut head) = tables.find(to)?.map_or_else(|| tables.create(to), Ok)?;
-    let fresh = tables.receive(id, &mut head, parcels)? > 0;
+    let fresh = tables.receive(id, &mut head, inputs)? > 0;
     if fresh {
         tables.save(id, &head)?;
         tables.notify(to)?;
@@ -59,8 +59,8 @@ fn claim(tables: &Tables<'_>, claim: &Claim<'_>) -> rusqlite::Result<Claimed> {
         None => (None, Head::new(claim.actor)),
     };
     if !head.grant(claim, tables.now) {
-        if !claim.parcels.is_empty() {
-            append(tables, claim.actor, claim.parcels)?;
+        if !claim.inputs.is_empty() {
+            append(tables, claim.actor, claim.inputs)?;
         }
         return Ok(Claimed::Refused);
     }
@@ -68,7 +68,7 @@ fn claim(tables: &Tables<'_>, claim: &Claim<'_>) -> rusqlite::Result<Claimed> {
         Some(id) => id,
         None => tables.create(claim.actor)?.0,
     };
-    tables.receive(id, &mut head, claim.parcels)?;
+    tables.receive(id, &mut head, claim.inputs)?;
     tables.save(id, &head)?;
     Ok(Claimed::Held(Held {
         history: tables.history(id, &head, claim.known)?,
@@ -80,12 +80,12 @@ fn claim(tables: &Tables<'_>, claim: &Claim<'_>) -> rusqlite::Result<Claimed> {
 
 fn commit(tables: &Tables<'_>, commit: &Commit<'_>) -> rusqlite::Result<Committed> {
     let Some((id, mut head)) = tables.find(commit.actor)? else { return Ok(Committed::Fenced) };
-    if !head.has_stamp(Some(commit.stamp)) {
+    if !head.is_last_commit(Some(commit.id)) {
         if !head.is_held_by(commit.token) {
             return Ok(Committed::Fenced);
         }
         tables.execute("DELETE FROM inbox WHERE actor = ? AND number <= ?", (id, capped(commit.consumed)))?;
-        tables.receive(id, &mut head, commit.parcels)?;
+        tables.receive(id, &mut head, commit.inputs)?;
         if commit.erase {
             tables.execute("DELETE FROM journal WHERE actor = ?", [id])?;
             tables.execute("DELETE FROM snapshots WHERE actor = ?", [id])?;
@@ -111,7 +111,7 @@ fn renew(tables: &Tables<'_>, actor: &ActorId, token: FencingToken, length: Dura
     };
     head.extend(tables.now + length);
     tables.save(id, &head)?;
-    Ok(if tables.has_input(id)? { Renewed::HasMail } else { Renewed::Quiet })
+    Ok(if tables.has_input(id)? { Renewed::HasInput } else { Renewed::Quiet })
 }
 
 fn due(tables: &Tables<'_>, sweep: &Sweep<'_>) -> rusqlite::Result<Due> {
@@ -120,13 +120,13 @@ fn due(tables: &Tables<'_>, sweep: &Sweep<'_>) -> rusqlite::Result<Due> {
     let replica = sweep.reclaim.map(|(replica, _)| replica.as_str());
     let mut found = Vec::new();
     let mut waits = Vec::new();
-    for lane in sweep.lanes {
+    for queue in sweep.queues {
         let sql = "SELECT due_at, name FROM actors WHERE lane = ? AND due_at <= ? AND (due_at <= ? OR replica = ?)
                    ORDER BY due_at LIMIT +?";
-        let values = (lane.as_str(), reach, now, replica, capped(sweep.limit));
+        let values = (queue.as_str(), reach, now, replica, capped(sweep.limit));
         found.append(&mut tables.rows(sql, values, |row| Ok((Time(unsigned(row, 0)?), ActorId::new(text(row, 1)?))))?);
         let sql = "SELECT due_at FROM actors WHERE lane = ? AND due_at > ? ORDER BY due_at LIMIT 1";
-        waits.extend(tables.row(sql, (lane.as_str(), now), |row| Ok(Time(unsigned(row, 0)?).since(tables.now)))?);
+        waits.extend(tables.row(sql, (queue.as_str(), now), |row| Ok(Time(unsigned(row, 0)?).since(tables.now)))?);
     }
     Ok(head::due(sweep, found, waits))
 }
@@ -134,27 +134,27 @@ fn due(tables: &Tables<'_>, sweep: &Sweep<'_>) -> rusqlite::Result<Due> {
 // Each call copies what it borrows, because the worker may outlive a caller that gives up.
 #[async_trait]
 impl Store for SqliteStore {
-    async fn append(&self, to: &ActorId, once: &DedupKey, input: &str) -> Result<bool, StoreError> {
+    async fn append(&self, to: &ActorId, dedup_key: &DedupKey, input: &str) -> Result<bool, StoreError> {
         let to = to.clone();
-        let parcels = [PendingInput { once: once.clone(), input: input.to_owned() }];
-        self.worker.run(access_to_store(&parcels), move |tables| append(tables, &to, &parcels)).await
+        let inputs = [PendingInput { dedup_key: dedup_key.clone(), input: input.to_owned() }];
+        self.worker.run(access_to_store(&inputs), move |tables| append(tables, &to, &inputs)).await
     }
 
     async fn claim(&self, asked: &Claim<'_>) -> Result<Claimed, StoreError> {
         let Claim { token, length, known, .. } = *asked;
         let actor = asked.actor.clone();
         let replica = asked.replica.clone();
-        let lanes = asked.lanes.to_vec();
-        let inputs = asked.parcels.to_vec();
+        let queues = asked.queues.to_vec();
+        let inputs = asked.inputs.to_vec();
         let job = move |tables: &Tables<'_>| {
-            claim(tables, &Claim { known, parcels: &inputs, ..Claim::new(&actor, &replica, token, length, &lanes) })
+            claim(tables, &Claim { known, inputs: &inputs, ..Claim::new(&actor, &replica, token, length, &queues) })
         };
-        self.worker.run(access_to_store(asked.parcels), job).await
+        self.worker.run(access_to_store(asked.inputs), job).await
     }
 
     async fn commit(&self, asked: &Commit<'_>) -> Result<Committed, StoreError> {
         let owned = OwnedCommit::of(asked);
-        let access = access_to_store(asked.parcels);
+        let access = if asked.sync { Access::SyncedWrite } else { access_to_store(asked.inputs) };
         self.worker.run(access, move |tables| commit(tables, &owned.borrowed())).await
     }
 
@@ -166,25 +166,25 @@ impl Store for SqliteStore {
     }
 
     async fn due(&self, sweep: &Sweep<'_>) -> Result<Due, StoreError> {
-        let lanes = sweep.lanes.to_vec();
+        let queues = sweep.queues.to_vec();
         let limit = sweep.limit;
         let reclaim = sweep.reclaim.map(|(replica, within)| (replica.clone(), within));
         let job = move |tables: &Tables<'_>| {
             let reclaim = reclaim.as_ref().map(|(replica, within)| (replica, *within));
-            due(tables, &Sweep { lanes: &lanes, reclaim, limit })
+            due(tables, &Sweep { queues: &queues, reclaim, limit })
         };
         self.worker.run(Access::Read, job).await
     }
 
-    async fn stirred(&self) -> Option<ActorId> {
+    async fn notified(&self) -> Option<ActorId> {
         self.notifications.next().await
     }
 
-    async fn read(&self, actor: &ActorId, known: Option<FencingToken>) -> Result<History, StoreError> {
+    async fn read(&self, actor: &ActorId, known: Option<CommitId>) -> Result<History, StoreError> {
         let actor = actor.clone();
         let read = move |tables: &Tables<'_>| match tables.find(&actor)? {
             Some((id, head)) => tables.history(id, &head, known),
-            None => Ok(History::Changed { stamp: None, snapshot: None, events: Vec::new() }),
+            None => Ok(History::Changed { last_commit: None, snapshot: None, events: Vec::new() }),
         };
         self.worker.run(Access::Read, read).await
     }

@@ -1,7 +1,9 @@
 //! The statements, as they run inside one transaction.
 
 use baton_bot_core::ids::{ActorId, EffectId, Queue, ReplicaId};
-use baton_bot_core::ports::store::{DedupKey, FencingToken, History, InboxEntry, KEY_LIFETIME, PendingInput, Snapshot};
+use baton_bot_core::ports::store::{
+    CommitId, DedupKey, FencingToken, History, InboxEntry, KEY_LIFETIME, PendingInput, Snapshot,
+};
 use baton_bot_core::time::Time;
 use rusqlite::{Connection, Params, Result, Row, params};
 
@@ -76,11 +78,11 @@ impl<'a> Tables<'a> {
                 None => None,
             };
             let head = Head {
-                lane: Queue::new(text(row, 1)?),
+                queue: Queue::new(text(row, 1)?),
                 lease,
-                stamp: optional(5)?.map(FencingToken),
+                last_commit: optional(5)?.map(CommitId),
                 wake_at: optional(6)?.map(Time),
-                last_mail: unsigned(row, 7)?,
+                last_input: unsigned(row, 7)?,
                 last_effect: EffectId(unsigned(row, 8)?),
             };
             Ok((row.get(0)?, head))
@@ -89,7 +91,7 @@ impl<'a> Tables<'a> {
 
     pub fn create(&self, actor: &ActorId) -> Result<(Id, Head)> {
         let head = Head::new(actor);
-        self.execute("INSERT INTO actors (name, lane) VALUES (?, ?)", [actor.as_str(), head.lane.as_str()])?;
+        self.execute("INSERT INTO actors (name, lane) VALUES (?, ?)", [actor.as_str(), head.queue.as_str()])?;
         Ok((self.connection.last_insert_rowid(), head))
     }
 
@@ -100,13 +102,13 @@ impl<'a> Tables<'a> {
         let sql = "UPDATE actors SET lane = ?, token = ?, replica = ?, lease_ends = ?, stamp = ?, wake_at = ?,
                    last_mail = ?, last_effect = ?, due_at = ? WHERE id = ?";
         let values = params![
-            head.lane.as_str(),
+            head.queue.as_str(),
             lease.map(|lease| signed(lease.token.0)),
             lease.map(|lease| lease.replica.as_str()),
             lease.map(|lease| capped(lease.ends.0)),
-            head.stamp.map(|stamp| signed(stamp.0)),
+            head.last_commit.map(|commit| signed(commit.0)),
             head.wake_at.map(|at| capped(at.0)),
-            signed(head.last_mail),
+            signed(head.last_input),
             signed(head.last_effect.0),
             head.due_at(has_work, self.now).map(|at| capped(at.0)),
             id,
@@ -115,21 +117,21 @@ impl<'a> Tables<'a> {
     }
 
     /// Adds those that are no repeats to the inbox, and says how many. The head is still to be saved.
-    pub fn receive(&self, id: Id, head: &mut Head, parcels: &[PendingInput]) -> Result<usize> {
+    pub fn receive(&self, id: Id, head: &mut Head, inputs: &[PendingInput]) -> Result<usize> {
         let mut received = 0;
-        for PendingInput { once, input } in parcels {
-            if self.admit(id, once)? {
-                head.last_mail += 1;
+        for PendingInput { dedup_key, input } in inputs {
+            if self.admit(id, dedup_key)? {
+                head.last_input += 1;
                 received += 1;
-                self.add_input(id, head.last_mail, input)?;
+                self.add_input(id, head.last_input, input)?;
             }
         }
         Ok(received)
     }
 
-    /// Remembers `once`, and says whether it is new.
-    fn admit(&self, id: Id, once: &DedupKey) -> Result<bool> {
-        match once {
+    /// Remembers the key, and says whether it is new.
+    fn admit(&self, id: Id, dedup_key: &DedupKey) -> Result<bool> {
+        match dedup_key {
             DedupKey::Key(key) => {
                 self.execute("DELETE FROM keys WHERE expires <= ?", [signed(self.now.0)])?;
                 self.add_key(id, key, self.now + KEY_LIFETIME)
@@ -210,13 +212,13 @@ impl<'a> Tables<'a> {
         self.row(sql, [id], |row| Ok(Snapshot { events: unsigned(row, 0)?, state: row.get(1)? }))
     }
 
-    pub fn history(&self, id: Id, head: &Head, known: Option<FencingToken>) -> Result<History> {
-        if head.has_stamp(known) {
+    pub fn history(&self, id: Id, head: &Head, known: Option<CommitId>) -> Result<History> {
+        if head.is_last_commit(known) {
             return Ok(History::Unchanged);
         }
         let snapshot = self.snapshot(id)?;
         let events = self.events(id, snapshot.as_ref().map_or(0, |snapshot| snapshot.events), usize::MAX)?;
-        Ok(History::Changed { stamp: head.stamp, snapshot, events })
+        Ok(History::Changed { last_commit: head.last_commit, snapshot, events })
     }
 
     pub fn notify(&self, actor: &ActorId) -> Result<()> {

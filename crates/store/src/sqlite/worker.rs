@@ -164,7 +164,7 @@ fn stopped(cause: impl std::fmt::Display) -> StoreError {
 #[cfg(test)]
 mod tests {
     use baton_bot_core::ids::{ActorId, EffectId};
-    use baton_bot_core::ports::store::{DedupKey, Store};
+    use baton_bot_core::ports::store::{Commit, CommitId, DedupKey, FencingToken, Store};
     use futures::future::join_all;
 
     use super::*;
@@ -189,6 +189,12 @@ mod tests {
         assert!(last_write_was_synced(&store).await);
         store.append(actor, &DedupKey::Sequence { sender: actor.clone(), number: EffectId(1) }, "").await.unwrap();
         assert!(!last_write_was_synced(&store).await);
+        let queue = &actor.first_queue();
+        for sync in [true, false] {
+            let commit = Commit { sync, ..Commit::releasing(actor, FencingToken(1), CommitId(1), queue) };
+            store.commit(&commit).await.unwrap();
+            assert_eq!(last_write_was_synced(&store).await, sync);
+        }
     }
 
     #[tokio::test]

@@ -25,8 +25,8 @@ pub async fn assert_carries_on(store: &dyn ManagedStore) {
     assert_eq!(exported(store).await, export_as_format(FORMAT));
     let place = ActorId::new("place/chat/7");
     let busy = &actor("busy");
-    let lanes = &[lane(), Queue::new("moved")];
-    let mut due = store.due(&Sweep { lanes, reclaim: None, limit: 9 }).await.unwrap().actors;
+    let queues = &[queue(), Queue::new("moved")];
+    let mut due = store.due(&Sweep { queues, reclaim: None, limit: 9 }).await.unwrap().actors;
     due.sort();
     assert_eq!(due, [place.clone(), busy.clone()]);
 
@@ -36,7 +36,7 @@ pub async fn assert_carries_on(store: &dyn ManagedStore) {
     assert!(store.append(busy, &envelope(1_798_201_083_001), "sixth").await.unwrap());
 
     let replica = &ReplicaId::new("a");
-    let claim = Claim::new(busy, replica, TOKEN, LONG, lanes);
+    let claim = Claim::new(busy, replica, TOKEN, LONG, queues);
     assert!(matches!(store.claim(&claim).await.unwrap(), Claimed::Held(held) if held.effects.len() == 2));
     let committed = store.commit(&Commit { consumed: 5, events: &texts(["four"]), ..blank(busy) }).await.unwrap();
     assert!(matches!(committed, Committed::Kept { inbox } if inbox[0].number == 6 && inbox[0].input == "sixth"));

@@ -55,7 +55,7 @@ fn kept(inbox: &[(u64, &str)]) -> Committed {
 async fn repeats_are_dropped(p: &Pair) {
     let envelope = |sender, number| DedupKey::Sequence { sender: actor(sender), number: EffectId(number) };
     let big = 1_798_201_083_001;
-    for (to, once, fresh) in [
+    for (to, dedup_key, fresh) in [
         ("a", key("k"), true),
         ("a", key("k"), false),
         ("b", key("k"), true),
@@ -68,14 +68,14 @@ async fn repeats_are_dropped(p: &Pair) {
         ("a", envelope("x", u64::MAX - 1), true),
         ("a", envelope("x", u64::MAX), true),
     ] {
-        assert_eq!(p.store.append(&actor(to), &once, "input").await.unwrap(), fresh, "{once:?} to {to}");
+        assert_eq!(p.store.append(&actor(to), &dedup_key, "input").await.unwrap(), fresh, "{dedup_key:?} to {to}");
     }
     assert_eq!(p.hold(&actor("a")).await.inbox.len(), 7);
 }
 
 async fn a_key_is_forgotten_in_time(p: &Pair) {
     let keys = [("old".to_owned(), Time(1)), ("new".to_owned(), now() + LONG)].into();
-    let actors = vec![ActorRecord { id: actor(1), lane: lane(), keys, ..ActorRecord::default() }];
+    let actors = vec![ActorRecord { id: actor(1), lane: queue(), keys, ..ActorRecord::default() }];
     p.store.restore(Archive { actors, bookmarks: Vec::new() }).await.unwrap();
     assert!(p.store.append(&actor(1), &key("old"), "").await.unwrap());
     assert!(!p.store.append(&actor(1), &key("new"), "").await.unwrap());
@@ -84,15 +84,15 @@ async fn a_key_is_forgotten_in_time(p: &Pair) {
 async fn pending_inputs_are_stored_once_by_any_claim_and_by_a_commit_that_stands(p: &Pair) {
     let a = &actor(1);
     let elsewhere = &ActorId::new("session/other/1");
-    let lanes = &[lane()];
+    let queues = &[queue()];
     let envelope = |number| PendingInput {
-        once: DedupKey::Sequence { sender: actor("x"), number: EffectId(number) },
+        dedup_key: DedupKey::Sequence { sender: actor("x"), number: EffectId(number) },
         input: format!("m{number}"),
     };
-    let event = PendingInput { once: key("k"), input: "event".into() };
-    let claim = async |actor, replica, parcels: &[PendingInput]| {
+    let event = PendingInput { dedup_key: key("k"), input: "event".into() };
+    let claim = async |actor, replica, inputs: &[PendingInput]| {
         let replica = &ReplicaId::new(replica);
-        p.store.claim(&Claim { parcels, ..Claim::new(actor, replica, TOKEN, LONG, lanes) }).await.unwrap()
+        p.store.claim(&Claim { inputs, ..Claim::new(actor, replica, TOKEN, LONG, queues) }).await.unwrap()
     };
     let Claimed::Held(held) = claim(a, "a", &[envelope(1), envelope(1), event.clone()]).await else {
         panic!("refused")
@@ -100,16 +100,16 @@ async fn pending_inputs_are_stored_once_by_any_claim_and_by_a_commit_that_stands
     assert_eq!(Committed::Kept { inbox: held.inbox }, kept(&[(1, "m1"), (2, "event")]));
     assert_eq!(claim(a, "b", &[event, envelope(2)]).await, Claimed::Refused);
 
-    let fenced = Commit { token: FencingToken(2), parcels: &[envelope(9)], ..blank(a) };
+    let fenced = Commit { token: FencingToken(2), inputs: &[envelope(9)], ..blank(a) };
     assert_eq!(p.store.commit(&fenced).await.unwrap(), Committed::Fenced);
-    let hold = Hold::ReleaseIfNoMail(LONG);
-    let commit = Commit { consumed: u64::MAX, parcels: &[envelope(2), envelope(3)], hold, ..blank(a) };
+    let hold = Hold::ReleaseIfNoInput(LONG);
+    let commit = Commit { consumed: u64::MAX, inputs: &[envelope(2), envelope(3)], hold, ..blank(a) };
     for _repeated in 0..2 {
         assert_eq!(p.store.commit(&commit).await.unwrap(), kept(&[(4, "m3")]));
     }
 
     assert_eq!(claim(elsewhere, "a", &[envelope(1)]).await, Claimed::Refused);
-    let sweep = Sweep { lanes: &[Queue::new("other")], reclaim: None, limit: 9 };
+    let sweep = Sweep { queues: &[Queue::new("other")], reclaim: None, limit: 9 };
     assert_eq!(p.other.due(&sweep).await.unwrap().actors, std::slice::from_ref(elsewhere));
 }
 
@@ -161,28 +161,28 @@ async fn a_repeated_commit_changes_nothing(p: &Pair) {
 
 pub async fn history_starts_at_the_snapshot(p: &Pair) {
     let a = &actor(1);
-    let stamp = FencingToken(u64::MAX);
-    let empty = History::Changed { stamp: None, snapshot: None, events: vec![] };
-    assert_eq!(p.store.read(a, Some(stamp)).await.unwrap(), empty);
+    let id = CommitId(u64::MAX);
+    let empty = History::Changed { last_commit: None, snapshot: None, events: vec![] };
+    assert_eq!(p.store.read(a, Some(id)).await.unwrap(), empty);
     assert_eq!(p.hold(a).await.history, empty);
 
     let snapshot = Snapshot { events: 2, state: "state".into() };
     p.store.commit(&Commit { events: &texts(["0", "1"]), snapshot: Some(&snapshot), ..blank(a) }).await.unwrap();
-    p.store.commit(&Commit { events: &texts(["2"]), stamp, ..blank(a) }).await.unwrap();
-    let changed = History::Changed { stamp: Some(stamp), snapshot: Some(snapshot), events: texts(["2"]) };
-    assert_eq!(p.other.read(a, Some(FencingToken(u64::MAX - 1))).await.unwrap(), changed);
-    assert_eq!(p.other.read(a, Some(stamp)).await.unwrap(), History::Unchanged);
+    p.store.commit(&Commit { events: &texts(["2"]), id, ..blank(a) }).await.unwrap();
+    let changed = History::Changed { last_commit: Some(id), snapshot: Some(snapshot), events: texts(["2"]) };
+    assert_eq!(p.other.read(a, Some(CommitId(u64::MAX - 1))).await.unwrap(), changed);
+    assert_eq!(p.other.read(a, Some(id)).await.unwrap(), History::Unchanged);
     assert_eq!(p.hold(a).await.history, changed);
     let replica = &ReplicaId::new("a");
     let claim =
-        Claim { actor: a, replica, token: TOKEN, length: LONG, lanes: &[lane()], known: Some(stamp), parcels: &[] };
+        Claim { actor: a, replica, token: TOKEN, length: LONG, queues: &[queue()], known: Some(id), inputs: &[] };
     assert!(matches!(p.store.claim(&claim).await.unwrap(), Claimed::Held(Held { history: History::Unchanged, .. })));
     for (from, limit, events) in [(1, 1, &["1"][..]), (1, 9, &["1", "2"]), (0, 0, &[]), (u64::MAX, 9, &[])] {
         assert_eq!(p.store.journal(a, from, limit).await.unwrap(), events);
     }
 
-    p.store.commit(&Commit { erase: true, events: &texts(["new"]), stamp: FencingToken(0), ..blank(a) }).await.unwrap();
-    let erased = History::Changed { stamp: Some(FencingToken(0)), snapshot: None, events: texts(["new"]) };
+    p.store.commit(&Commit { erase: true, events: &texts(["new"]), id: CommitId(0), ..blank(a) }).await.unwrap();
+    let erased = History::Changed { last_commit: Some(CommitId(0)), snapshot: None, events: texts(["new"]) };
     assert_eq!(p.store.read(a, None).await.unwrap(), erased);
     assert_eq!(p.store.journal(a, 0, 1).await.unwrap(), ["new"]);
 }
@@ -210,7 +210,7 @@ async fn a_large_commit_keeps_every_byte(p: &Pair) {
 
 async fn an_input_keeps_a_lease_that_would_be_released(p: &Pair) {
     let a = &actor(1);
-    let hold = Hold::ReleaseIfNoMail(LONG);
+    let hold = Hold::ReleaseIfNoInput(LONG);
     p.hold(a).await;
     p.post(a, "m").await;
     assert_eq!(p.store.commit(&Commit { hold, ..blank(a) }).await.unwrap(), kept(&[(1, "m")]));
@@ -220,11 +220,11 @@ async fn an_input_keeps_a_lease_that_would_be_released(p: &Pair) {
 }
 
 async fn renewal_answers_in_order(p: &Pair) {
-    let expected: Vec<_> = [Renewed::Quiet, Renewed::HasMail, Renewed::Lost].into_iter().cycle().take(90).collect();
+    let expected: Vec<_> = [Renewed::Quiet, Renewed::HasInput, Renewed::Lost].into_iter().cycle().take(90).collect();
     let mut leases = Vec::new();
     for (number, answer) in expected.iter().enumerate() {
         p.try_claim(&actor(number), "a", TOKEN, Duration::ZERO).await;
-        if *answer == Renewed::HasMail {
+        if *answer == Renewed::HasInput {
             p.post(&actor(number), "m").await;
         }
         leases.push((actor(number), if *answer == Renewed::Lost { FencingToken(u64::MAX) } else { TOKEN }));
@@ -256,7 +256,7 @@ async fn only_unheld_work_is_due(p: &Pair) {
     due.actors.sort();
     assert_eq!(due.actors, ["effect", "input", "lapsed", "woken"].map(actor));
     assert!((LONG / 2..=LONG).contains(&due.next.unwrap()));
-    let oldest = p.store.due(&Sweep { lanes: &[lane()], reclaim: None, limit: 1 }).await.unwrap();
+    let oldest = p.store.due(&Sweep { queues: &[queue()], reclaim: None, limit: 1 }).await.unwrap();
     assert_eq!(oldest.actors, [actor("woken")]);
 }
 
@@ -265,11 +265,11 @@ async fn queues_divide_the_work(p: &Pair) {
     let moved = Queue::new("chat2");
     assert_eq!(p.try_claim(&ActorId::new("session/other/1"), "a", TOKEN, LONG).await, Claimed::Refused);
     p.hold(a).await;
-    p.store.commit(&Commit { lane: &moved, hold: Hold::Release, ..blank(a) }).await.unwrap();
+    p.store.commit(&Commit { queue: &moved, hold: Hold::Release, ..blank(a) }).await.unwrap();
     p.post(a, "m").await;
     assert_eq!(p.due().await, Due::default());
     assert_eq!(p.try_claim(a, "a", TOKEN, LONG).await, Claimed::Refused);
-    let due = p.store.due(&Sweep { lanes: &[lane(), moved], reclaim: None, limit: usize::MAX }).await.unwrap();
+    let due = p.store.due(&Sweep { queues: &[queue(), moved], reclaim: None, limit: usize::MAX }).await.unwrap();
     assert_eq!(due.actors, [actor(1)]);
     assert_eq!(p.store.actors("").await.unwrap(), [actor(1)]);
 }
@@ -279,14 +279,14 @@ async fn a_restart_reclaims_its_own_leases(p: &Pair) {
         p.post(&actor(replica), "m").await;
         p.try_claim(&actor(replica), replica, TOKEN, LONG).await;
     }
-    let sweep = Sweep { lanes: &[lane()], reclaim: Some((&ReplicaId::new("a"), LONG)), limit: 9 };
+    let sweep = Sweep { queues: &[queue()], reclaim: Some((&ReplicaId::new("a"), LONG)), limit: 9 };
     assert_eq!(p.other.due(&sweep).await.unwrap().actors, [actor("a")]);
 }
 
 pub async fn only_other_processes_are_notified(p: &Pair) {
     // News of earlier work can still be on its way, as between the nodes of a cluster.
     let news_of = async |names: &[&str]| loop {
-        if let Some(news) = p.other.stirred().await.filter(|news| names.iter().any(|name| *news == actor(name))) {
+        if let Some(news) = p.other.notified().await.filter(|news| names.iter().any(|name| *news == actor(name))) {
             break news;
         }
     };
@@ -300,11 +300,11 @@ pub async fn only_other_processes_are_notified(p: &Pair) {
     }
     p.other.append(&actor("own"), &key("k"), "m").await.unwrap();
     let replica = &ReplicaId::new("a");
-    let parcels = &[PendingInput { once: key("k"), input: "m".into() }];
-    for (name, lane) in [("brought and held", lane()), ("brought and refused", Queue::new("other"))] {
+    let inputs = &[PendingInput { dedup_key: key("k"), input: "m".into() }];
+    for (name, queue) in [("brought and held", queue()), ("brought and refused", Queue::new("other"))] {
         let actor = &actor(name);
-        let lanes = &[lane];
-        p.store.claim(&Claim { parcels, ..Claim::new(actor, replica, TOKEN, LONG, lanes) }).await.unwrap();
+        let queues = &[queue];
+        p.store.claim(&Claim { inputs, ..Claim::new(actor, replica, TOKEN, LONG, queues) }).await.unwrap();
     }
     p.hold(&actor("released")).await;
     p.store.commit(&Commit { hold: Hold::Release, ..blank(&actor("released")) }).await.unwrap();

@@ -28,10 +28,10 @@ async fn survive(p: &Pair, disaster: impl Future<Output = ()>) {
     let inputs = &Vec::from_iter((0..TURNS).map(|turn| turn.to_string()));
     let work = async |actor: ActorId| {
         let replica = &ReplicaId::new("a");
-        let lanes = &[lane()];
+        let queues = &[queue()];
         for input in inputs {
             patiently(async || store.append(&actor, &key(input), input).await).await;
-            let claim = Claim::new(&actor, replica, TOKEN, LONG, lanes);
+            let claim = Claim::new(&actor, replica, TOKEN, LONG, queues);
             let Claimed::Held(held) = patiently(async || store.claim(&claim).await).await else { panic!("refused") };
             let consumed = held.inbox.last().expect("the confirmed input").number;
             let events = &Vec::from_iter(held.inbox.into_iter().map(|entry| entry.input));

@@ -122,7 +122,7 @@ async fn a_running_replica_learns_of_a_newer_format() {
     rusqlite::Connection::open(&file).unwrap().pragma_update(None, "user_version", FORMAT + 1).unwrap();
     server.ask("INCR baton:format");
     for store in stores {
-        let sweep = Sweep { lanes: &[lane()], reclaim: None, limit: 1 };
+        let sweep = Sweep { queues: &[queue()], reclaim: None, limit: 1 };
         until("a sweep to fail", async || store.due(&sweep).await == Err(NEWER)).await;
         assert_eq!(store.append(&actor(1), &key("k"), "m").await, Err(NEWER));
     }

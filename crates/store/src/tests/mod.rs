@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use baton_bot_core::ids::{ActorId, Queue, ReplicaId};
 use baton_bot_core::ports::store::{
-    Claim, Claimed, Commit, DedupKey, Due, FencingToken, Held, Hold, StoreError, Sweep,
+    Claim, Claimed, Commit, CommitId, DedupKey, Due, FencingToken, Held, Hold, StoreError, Sweep,
 };
 use baton_bot_core::time::Time;
 
@@ -55,7 +55,7 @@ impl Pair {
 
     async fn try_claim(&self, actor: &ActorId, replica: &str, token: FencingToken, length: Duration) -> Claimed {
         let replica = &ReplicaId::new(replica);
-        self.store.claim(&Claim::new(actor, replica, token, length, &[lane()])).await.unwrap()
+        self.store.claim(&Claim::new(actor, replica, token, length, &[queue()])).await.unwrap()
     }
 
     /// Takes the actor as the replica `a`, under [`TOKEN`].
@@ -67,7 +67,7 @@ impl Pair {
     }
 
     async fn due(&self) -> Due {
-        self.store.due(&Sweep { lanes: &[lane()], reclaim: None, limit: 1000 }).await.unwrap()
+        self.store.due(&Sweep { queues: &[queue()], reclaim: None, limit: 1000 }).await.unwrap()
     }
 }
 
@@ -86,7 +86,7 @@ async fn serve(options: &Options) -> Result<Arc<dyn ManagedStore>, StoreError> {
     open_to_serve(options, &ReplicaId::new("new"), drop).await
 }
 
-fn lane() -> Queue {
+fn queue() -> Queue {
     Queue::new("chat")
 }
 
@@ -102,23 +102,24 @@ fn texts<const N: usize>(texts: [&str; N]) -> Vec<String> {
     texts.map(str::to_owned).to_vec()
 }
 
-/// A commit under [`TOKEN`] that changes nothing but the stamp, and keeps the lease.
+/// A commit under [`TOKEN`] that changes nothing but the id of the last commit, and keeps the lease.
 fn blank(actor: &ActorId) -> Commit<'_> {
-    static LANE: std::sync::LazyLock<Queue> = std::sync::LazyLock::new(lane);
+    static QUEUE: std::sync::LazyLock<Queue> = std::sync::LazyLock::new(queue);
     Commit {
         actor,
         token: TOKEN,
-        stamp: FencingToken(fastrand::u64(..)),
+        id: CommitId(fastrand::u64(..)),
         consumed: 0,
-        parcels: &[],
+        inputs: &[],
         erase: false,
         events: &[],
         snapshot: None,
         effects: &[],
         done: &[],
         wake_at: None,
-        lane: &LANE,
+        queue: &QUEUE,
         hold: Hold::Keep(LONG),
+        sync: false,
     }
 }
 

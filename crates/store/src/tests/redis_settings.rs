@@ -133,7 +133,7 @@ async fn a_full_redis_takes_no_part_of_a_commit() {
 async fn work_goes_on_after_a_restart_with_no_scripts() {
     let mut server = RedisServer::start();
     let p = Pair::open(on(server.options()), ()).await;
-    assert_eq!(p.other.stirred().await, None);
+    assert_eq!(p.other.notified().await, None);
     p.post(&actor(1), "before").await;
     server.ask("SCRIPT FLUSH");
     p.post(&actor(1), "flushed").await;
@@ -144,9 +144,9 @@ async fn work_goes_on_after_a_restart_with_no_scripts() {
     server.restart();
     p.post(&actor(1), "after").await;
     assert_eq!(p.store.dump(&actor(1)).await.unwrap().inbox, ["before", "flushed", "after"]);
-    until("the listener to subscribe again", async || p.other.stirred().await.is_none()).await;
+    until("the listener to subscribe again", async || p.other.notified().await.is_none()).await;
     p.post(&actor(2), "m").await;
-    assert_eq!(p.other.stirred().await, Some(actor(2)));
+    assert_eq!(p.other.notified().await, Some(actor(2)));
 }
 
 #[tokio::test]
