@@ -27,7 +27,11 @@ pub fn options(table: &Table, data_dir: &Path) -> Options {
             .key("wait_replicas", at_least(0), "a write counts once this many replicas have it")
             .or(usual.wait_for_replicas),
         allow_data_loss: keys
-            .key("allow_data_loss", flag(), "serve from a Redis that evicts keys, or has neither an append-only file nor a replica")
+            .key(
+                "allow_data_loss",
+                flag(),
+                "serve from a Redis that evicts keys, or has neither an append-only file nor a replica",
+            )
             .or(usual.allow_data_loss),
         topology: topology(&keys),
         more_nodes: keys.key("nodes", list(text()), "further sentinels or cluster nodes, as `HOST:PORT`").or_empty(),

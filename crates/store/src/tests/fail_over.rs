@@ -104,7 +104,7 @@ async fn a_planned_fail_over_loses_no_write() {
         confirmed
     };
     let fail_over = async {
-        until("the fail-over to begin", async || leader.ask("SENTINEL FAILOVER main") == "+OK").await;
+        until("the fail-over to begin", async || leader.ask("SENTINEL FAILOVER main").starts_with("+OK")).await;
         until("the old primary to step down", async || primary.ask("ROLE").contains("slave")).await;
         has_ended.set(true);
     };
