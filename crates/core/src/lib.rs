@@ -22,4 +22,4 @@ pub use actors::{access, command, place, session, space};
 pub use base::{ids, record, secrets, text, time};
 pub use features::handoff::brief;
 pub use step::{actor, rights};
-pub use types::{effect, job, post, schema, settings, spending, task as delegation, transcript};
+pub use types::{agent, effect, job, post, schema, settings, spending, task as delegation, transcript};

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use baton_bot_core::delegation::Agent;
+use baton_bot_core::agent::Agent;
 use baton_bot_core::place::Place;
 use baton_bot_core::ports::adapter::Adapter;
 use baton_bot_core::session::Session;
