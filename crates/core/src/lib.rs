@@ -21,5 +21,6 @@ mod types;
 pub use actors::{access, command, place, session, space};
 pub use base::{ids, record, secrets, text, time};
 pub use features::handoff::brief;
+pub use features::memory::{search, standing};
 pub use step::{actor, rights};
 pub use types::{agent, effect, job, post, schema, settings, spending, task as delegation, transcript};

@@ -112,12 +112,7 @@ impl Runtime {
     pub async fn offer_ownership(&self) -> Option<String> {
         let services = self.services.current();
         let access = self.views.access().await.ok()?;
-        let has_people = |adapter: &AdapterId| {
-            let platform = services.settings.platforms.get(&adapter.platform());
-            platform.is_some_and(|p| !(p.admins.is_empty() && p.allow_users.is_empty() && p.allow_chats.is_empty()))
-                || access.members.iter().any(|member| member.who.user().realm == adapter.platform())
-        };
-        if self.adapters.keys().all(has_people) {
+        if !self.adapters.keys().any(|adapter| access.is_unclaimed(adapter, &services.settings)) {
             return None;
         }
         let code = format!("{:012x}", self.random.number() >> 16);

@@ -42,8 +42,14 @@ impl Actor for Space {
     }
 
     fn reply(step: &mut Step<'_, Self>, effect: EffectId, reply: Reply) {
-        if let Reply::Job(JobResult::Text(result)) = reply {
-            step.standing_job_ended(effect, result);
+        match reply {
+            Reply::Job(JobResult::StandingRead(on_disk)) if step.file.reading == Some(effect) => {
+                step.file_read(on_disk)
+            }
+            Reply::Job(JobResult::StandingWritten(written)) if step.file.is_writing(effect) => {
+                step.file_written(written)
+            }
+            _ => {}
         }
     }
 

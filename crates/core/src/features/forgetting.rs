@@ -1,6 +1,8 @@
 //! `/forget`, and the expiry of what nobody uses.
 
-use crate::base::ids::{PlaceId, SessionId};
+use std::collections::BTreeSet;
+
+use crate::base::ids::{ActorId, PlaceId, SessionId, SpaceId};
 use crate::base::scanner::Scanner;
 use crate::base::text;
 use crate::base::time::Time;
@@ -13,7 +15,7 @@ use crate::step::actor::Step;
 use crate::step::command::{Command, Invocation};
 use crate::step::sending::Response;
 use crate::types::approval::Matter;
-use crate::types::effect::Hint;
+use crate::types::effect::{Envelope, Hint};
 use crate::types::handoff::Latest;
 use crate::types::inputs::access::AccessInput;
 use crate::types::inputs::place::{PlaceInput, SessionUpdate};
@@ -49,6 +51,43 @@ impl Command for Forget {
         let question = format!("🗑 {question} Running children end without a result. It cannot be undone.");
         place.ask(matter, by.clone(), &question, &by.place);
         Ok(Response::Deferred)
+    }
+}
+
+impl Reach {
+    /// The chats' sessions that began in reach. Whether they are still in it depends on where they live now.
+    pub fn natives(&self, actors: &[ActorId], access: &Access) -> Vec<SessionId> {
+        let sessions = actors.iter().filter_map(ActorId::session);
+        sessions.filter(|session| !session.is_child() && self.holds(&session.birthplace(), access)).collect()
+    }
+
+    fn holds(&self, place: &PlaceId, access: &Access) -> bool {
+        matches!(self, Reach::Space(space) if access.origin(place).space() == *space)
+    }
+
+    /// Tells each of `actors` that is in reach to erase itself. `natives` are [`Reach::natives`], each with the space
+    /// that it lives in, where that can be read.
+    pub fn erasures(
+        &self,
+        actors: &[ActorId],
+        natives: &[(SessionId, Option<SpaceId>)],
+        access: &Access,
+    ) -> Vec<Envelope> {
+        let families: BTreeSet<_> = match self {
+            Reach::Session(session) => [session.family()].into(),
+            Reach::Space(space) => {
+                let stayed = natives.iter().filter(|(_, lives_in)| lives_in.as_ref().is_none_or(|home| home == space));
+                stayed.map(|(session, _)| session.family()).collect()
+            }
+        };
+        let sessions = actors.iter().filter_map(ActorId::session).filter(|session| families.contains(session.family()));
+        let places = actors.iter().filter_map(ActorId::place).filter(|place| self.holds(place, access));
+        let mut envelopes: Vec<_> = sessions.map(|session| Envelope::Session(session, SessionInput::Erase)).collect();
+        envelopes.extend(places.map(|place| Envelope::Place(place, PlaceInput::Erase)));
+        if let Reach::Space(space) = self {
+            envelopes.push(Envelope::Space(space.clone(), SpaceInput::Erase));
+        }
+        envelopes
     }
 }
 

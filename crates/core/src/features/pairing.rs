@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::base::ids::AdapterId;
 use crate::base::scanner::Scanner;
 use crate::base::text;
 use crate::state::access::{Access, AccessEvent, Knock, Member, PAIRING_LIFETIME};
@@ -15,6 +16,7 @@ use crate::types::inputs::access::AccessInput;
 use crate::types::person::Requester;
 use crate::types::post::Post;
 use crate::types::reply_to::ReplyTo;
+use crate::types::settings::{Platform, Settings};
 
 /// How often one stranger is answered.
 const KNOCK_INTERVAL: Duration = Duration::from_secs(600);
@@ -49,6 +51,18 @@ impl Step<'_, Place> {
         if !event.group && !who.person.anonymous {
             self.tell_access(AccessInput::Knock { who, typed: Code::of(typed.unwrap_or_default()) });
         }
+    }
+}
+
+impl Access {
+    /// Nobody is listed or paired on this platform, so its first admin is yet to be made.
+    pub fn is_unclaimed(&self, adapter: &AdapterId, settings: &Settings) -> bool {
+        let name = adapter.platform();
+        let lists_nobody = |platform: &Platform| {
+            platform.admins.is_empty() && platform.allow_users.is_empty() && platform.allow_chats.is_empty()
+        };
+        settings.platforms.get(&name).is_none_or(lists_nobody)
+            && self.members.iter().all(|member| member.who.user().realm != name)
     }
 }
 

@@ -14,7 +14,7 @@ pub struct StandingFile {
     stale: bool,
     pub(crate) reading: Option<EffectId>,
     /// With the lines that it will have made.
-    pub(crate) writing: Option<(EffectId, BTreeSet<String>)>,
+    writing: Option<(EffectId, BTreeSet<String>)>,
     pub(crate) askers: Vec<ReplyTo>,
 }
 
@@ -50,6 +50,10 @@ impl StandingFile {
                 self.askers.clear();
             }
         }
+    }
+
+    pub(crate) fn is_writing(&self, effect: EffectId) -> bool {
+        self.writing.as_ref().is_some_and(|(writing, _)| *writing == effect)
     }
 
     pub(crate) fn needs_reading(&self) -> bool {

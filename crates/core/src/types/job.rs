@@ -23,19 +23,19 @@ pub enum Job {
     CloseWorktree { session: SessionId, workspace: Workspace },
     /// Gives [`JobResult::Git`].
     LookAtGit { workspace: Workspace },
-    /// Searches these sessions' journals. Gives [`JobResult::Text`].
+    /// Searches these sessions' journals. Gives [`JobResult::Recalled`].
     Recall { sessions: Vec<SessionId>, query: String, max_bytes: usize },
-    /// Checks that a file can be sent. Gives [`JobResult::Text`], empty if it can.
+    /// Checks that a file can be sent. Gives [`JobResult::FileChecked`].
     CheckFile { workspace: Workspace, path: String },
-    /// Writes a brief, over no file but one whose digest is in `ours`. Gives [`JobResult::Text`], empty if it did.
+    /// Writes a brief, over no file but one whose digest is in `ours`. Gives [`JobResult::BriefWritten`].
     WriteBrief { workspace: Workspace, path: String, text: String, ours: Vec<String> },
     /// Gives [`JobResult::Brief`].
     FindBrief { source: BriefSource, errand: Resumption },
     /// Gives [`JobResult::Thread`].
     OpenThread { chat: PlaceId, under: Option<MessageId>, title: String, errand: ThreadPurpose },
-    /// Reads a space's standing `HANDOFF.md`. Gives [`JobResult::Text`].
+    /// Reads a space's standing `HANDOFF.md`. Gives [`JobResult::StandingRead`].
     ReadStanding { space: SpaceId },
-    /// Writes it, and an `AGENTS.md` that points to it. Gives [`JobResult::Text`].
+    /// Writes it, and an `AGENTS.md` that points to it. Gives [`JobResult::StandingWritten`].
     WriteStanding { space: SpaceId, text: String },
     /// Has every actor in reach erase itself, and removes their files. Gives [`JobResult::Erased`].
     Erase { reach: Reach, confirm_in: Option<PlaceId> },
@@ -63,10 +63,14 @@ pub enum JobResult {
     Gathered(Gathered),
     Closed(Result<Option<Changes>, String>),
     Git(Option<GitFacts>),
-    Text(Result<String, String>),
-    Brief { found: Result<Brief, String>, errand: Resumption },
+    Recalled(Result<String, String>),
+    FileChecked(Result<(), String>),
+    BriefWritten(Result<(), String>),
+    Brief { found: Result<Brief, String>, resumption: Resumption },
+    Thread { opened: Option<PlaceId>, purpose: ThreadPurpose },
+    StandingRead(Result<String, String>),
+    StandingWritten(Result<(), String>),
     Erased { result: Result<(), String>, confirm_in: Option<PlaceId> },
-    Thread { opened: Option<PlaceId>, errand: ThreadPurpose },
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -80,6 +84,7 @@ pub struct Prepared {
 }
 
 pub const STANDING_FILE: &str = "HANDOFF.md";
+pub const CONVENTIONS_FILE: &str = "AGENTS.md";
 pub const HOME_FILES: &[&str] = &[STANDING_FILE, "SOUL.md", "USER.md", "MEMORY.md"];
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

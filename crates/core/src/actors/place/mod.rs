@@ -53,8 +53,8 @@ impl Actor for Place {
     fn reply(step: &mut Step<'_, Self>, _: EffectId, reply: Reply) {
         match reply {
             Reply::Posted { kind, author, outcome } => step.posted(kind, author, outcome),
-            Reply::Job(JobResult::Thread { opened, errand }) => step.thread_opened(opened, errand),
-            Reply::Job(JobResult::Brief { found, errand }) => step.brief_found(found, errand),
+            Reply::Job(JobResult::Thread { opened, purpose }) => step.thread_opened(opened, purpose),
+            Reply::Job(JobResult::Brief { found, resumption }) => step.brief_found(found, resumption),
             Reply::Job(JobResult::Erased { result, confirm_in }) => step.erased(result, confirm_in),
             _ => {}
         }

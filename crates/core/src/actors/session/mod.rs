@@ -61,11 +61,8 @@ impl Actor for Session {
                 step.model_replied(result, took, draft)
             }
             Reply::Tool { output, took } => step.tool_ended(effect, output, took),
-            Reply::Job(JobResult::Text(result)) => match step.call_running(effect) {
-                Some(call) if call.name == "send_file" => step.file_checked(&call, result.map(drop)),
-                Some(call) => step.end_call(call.id, result),
-                None => {}
-            },
+            Reply::Job(JobResult::Recalled(found)) => step.recalled(effect, found),
+            Reply::Job(JobResult::FileChecked(checked)) => step.file_checked(effect, checked),
             Reply::Job(JobResult::Prepared(prepared)) => step.prepared(effect, prepared),
             Reply::Job(JobResult::Gathered(gathered)) => step.gathered(effect, gathered),
             Reply::Job(JobResult::Closed(changes)) => step.worktree_closed(changes),

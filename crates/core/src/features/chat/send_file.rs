@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::base::ids::EffectId;
 use crate::base::text;
 use crate::state::session::{CallState, Session};
 use crate::step::actor::{Context, Step};
@@ -9,7 +10,6 @@ use crate::turn::tool::{Begun, Tool, ToolUse};
 use crate::types::job::Job;
 use crate::types::post::{Enclosure, Post};
 use crate::types::tool::ToolSpec;
-use crate::types::transcript::ToolCall;
 
 pub(crate) struct SendFileTool;
 
@@ -30,7 +30,8 @@ impl Tool for SendFileTool {
 }
 
 impl Step<'_, Session> {
-    pub(crate) fn file_checked(&mut self, call: &ToolCall, checked: Result<(), String>) {
+    pub(crate) fn file_checked(&mut self, effect: EffectId, checked: Result<(), String>) {
+        let Some(call) = self.call_running(effect) else { return };
         let answer = checked.and_then(|()| call.required_text("path")).map(|path| {
             let caption = Post::notice(format!("📎 {}", text::inline(&path, 200)));
             self.say(Post { file: Some(Enclosure::File { workspace: self.workspace(), path }), ..caption });

@@ -110,7 +110,9 @@ impl Step<'_, Session> {
             (Stage::Drafting { git, authors, .. }, _) => {
                 self.ask_author(briefing, git, authors.into_iter().skip(1).collect(), room)
             }
-            (Stage::Saving { text }, Reply::Job(JobResult::Text(result))) => self.brief_saved(briefing, text, result),
+            (Stage::Saving { text }, Reply::Job(JobResult::BriefWritten(result))) => {
+                self.brief_saved(briefing, text, result)
+            }
             (Stage::Looking | Stage::Saving { .. }, _) => {}
         }
     }

@@ -102,13 +102,13 @@ impl Step<'_, Session> {
         self.emit(SessionEvent::Briefing(Briefing { effect, stage: Stage::Saving { text }, ..briefing }));
     }
 
-    pub(super) fn brief_saved(&mut self, briefing: Briefing, text: String, result: Result<String, String>) {
+    pub(super) fn brief_saved(&mut self, briefing: Briefing, text: String, result: Result<(), String>) {
         self.emit(SessionEvent::BriefingEnded(briefing.id.clone()));
         let Destination::File { path, warning } = &briefing.destination else { return };
         let path = text::inline(path, 200);
         let receipt = self.receipt(&briefing);
         let answer = match result {
-            Ok(_) => Ok(format!("{warning}📄 Wrote {path} in the workspace, {receipt}")),
+            Ok(()) => Ok(format!("{warning}📄 Wrote {path} in the workspace, {receipt}")),
             Err(why) => Err(format!(
                 "The brief is attached but was not saved: {}. Name another file with `output=`.",
                 text::inline(&why, 300)

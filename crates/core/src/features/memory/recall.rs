@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::base::ids::EffectId;
 use crate::state::session::{CallState, Session};
 use crate::step::actor::{Context, Step};
 use crate::turn::tool::{Begun, Tool, ToolUse};
@@ -29,5 +30,13 @@ impl Tool for RecallTool {
         let sessions = [session.id()].into_iter().chain(&session.lineage).rev().cloned().collect();
         let max_bytes = window::result_cap(tool_use.room).min(MAX_RECALL_BYTES);
         Ok(CallState::Running(session.effect(Job::Recall { sessions, query, max_bytes })))
+    }
+}
+
+impl Step<'_, Session> {
+    pub(crate) fn recalled(&mut self, effect: EffectId, found: Result<String, String>) {
+        if let Some(call) = self.call_running(effect) {
+            self.end_call(call.id, found);
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::base::ids::{EffectId, digest};
+use crate::base::ids::digest;
 use crate::base::{secrets, text};
 use crate::state::session::Session;
 use crate::state::space::{Space, SpaceEvent};
@@ -11,7 +11,7 @@ use crate::step::actor::{Context, Step};
 use crate::types::agent::Agent;
 use crate::types::handoff::Latest;
 use crate::types::inputs::space::SpaceInput;
-use crate::types::job::Job;
+use crate::types::job::{Job, STANDING_FILE};
 use crate::types::reply_to::ReplyTo;
 
 const TITLE: &str = "# Standing handoff";
@@ -56,27 +56,27 @@ impl Step<'_, Space> {
         }
     }
 
-    pub(crate) fn standing_job_ended(&mut self, effect: EffectId, result: Result<String, String>) {
-        let was_reading = self.file.reading == Some(effect);
-        match result {
-            Ok(on_disk) if was_reading => {
-                let lines = self.fresh_lines(&self.cx);
-                let made = lines.iter().flatten().map(|line| fingerprint(line)).collect();
-                let text = self.file.merge(&lines, &on_disk);
-                let effect = self.effect(Job::WriteStanding { space: self.id.space().unwrap_or_default(), text });
-                self.emit(SpaceEvent::File(StandingChange::Writing(effect, made)));
-            }
-            _ if was_reading || self.file.writing.as_ref().is_some_and(|(writing, _)| *writing == effect) => {
-                let answer = result.map(|_| self.confirmation());
-                let answer = answer
-                    .map_err(|why| format!("The standing `HANDOFF.md` was not written: {}", text::inline(&why, 200)));
-                for asker in self.file.askers.clone() {
-                    self.answer(&asker, answer.clone());
-                }
-                self.emit(SpaceEvent::File(StandingChange::Finished { written: answer.is_ok() }));
-            }
-            _ => {}
+    pub(crate) fn file_read(&mut self, on_disk: Result<String, String>) {
+        let on_disk = match on_disk {
+            Ok(text) => text,
+            Err(why) => return self.file_written(Err(why)),
+        };
+        let lines = self.fresh_lines(&self.cx);
+        let made = lines.iter().flatten().map(|line| fingerprint(line)).collect();
+        let text = self.file.merge(&lines, &on_disk);
+        let effect = self.effect(Job::WriteStanding { space: self.id.space().unwrap_or_default(), text });
+        self.emit(SpaceEvent::File(StandingChange::Writing(effect, made)));
+    }
+
+    pub(crate) fn file_written(&mut self, written: Result<(), String>) {
+        let answer = match written {
+            Ok(()) => Ok(self.confirmation()),
+            Err(why) => Err(format!("The standing `HANDOFF.md` was not written: {}", text::inline(&why, 200))),
+        };
+        for asker in self.file.askers.clone() {
+            self.answer(&asker, answer.clone());
         }
+        self.emit(SpaceEvent::File(StandingChange::Finished { written: answer.is_ok() }));
     }
 }
 
@@ -162,6 +162,12 @@ impl StandingFile {
         });
         format!("{TITLE}\n{}", sections.collect::<String>())
     }
+}
+
+/// A home's `AGENTS.md` with a line that leads other agents to the standing file. `None` if it has one.
+pub fn with_pointer(conventions: &str) -> Option<String> {
+    let pointer = "Read `HANDOFF.md` in this folder first: it says who you are helping, and with what.";
+    (!conventions.contains(STANDING_FILE)).then(|| format!("{conventions}\n{pointer}\n").trim_start().to_owned())
 }
 
 fn fingerprint(line: &str) -> String {

@@ -1,18 +1,16 @@
 //! The reading and writing that a handoff takes: journals, briefs and the standing file.
 
-use baton_bot_core::brief::recall::Search;
-use baton_bot_core::brief::{Brief, MAX_BRIEF_BYTES};
-use baton_bot_core::ids::{PlaceId, SessionId, SpaceId, digest};
-use baton_bot_core::job::{BriefSource, STANDING_FILE};
+use baton_bot_core::brief::{self, Brief, MAX_BRIEF_BYTES};
+use baton_bot_core::ids::{PlaceId, SessionId, SpaceId};
+use baton_bot_core::job::{BriefSource, CONVENTIONS_FILE, STANDING_FILE};
 use baton_bot_core::ports::workspaces::{DiskError, Workspace};
-use baton_bot_core::{record, session};
+use baton_bot_core::search::Search;
+use baton_bot_core::{record, session, standing};
 
 use super::gathering::download;
 use super::handles::{Jobs, error_text};
 use crate::store::loading::{self, each_page};
 use crate::util::services::Services;
-
-const POINTER: &str = "Read `HANDOFF.md` in this folder first: it says who you are helping, and with what.\n";
 
 async fn each_event(jobs: &Jobs, session: &SessionId, mut take: impl FnMut(session::Event)) -> Result<(), String> {
     let take_page = |page: Vec<String>| page.iter().filter_map(|event| record::decode(event).ok()).for_each(&mut take);
@@ -33,25 +31,16 @@ pub async fn write_brief(
     path: &str,
     text: &str,
     ours: &[String],
-) -> Result<String, String> {
-    let replaceable = match services.workspaces.read(workspace, path, MAX_BRIEF_BYTES).await {
-        Ok(None) => true,
-        Ok(Some(bytes)) => String::from_utf8(bytes).is_ok_and(|old| old == text || ours.contains(&digest(&old))),
-        Err(DiskError::TooLarge { .. }) => false,
-        Err(error) => return Err(error_text(error)),
-    };
-    if !replaceable {
-        return Err(format!("{path} holds something that Baton did not write for this chat"));
-    }
-    services.workspaces.write(workspace, path, text.as_bytes()).await.map(|()| String::new()).map_err(error_text)
+) -> Result<(), String> {
+    let old = services.workspaces.read(workspace, path, MAX_BRIEF_BYTES).await;
+    brief::check_overwrite(path, old, text, ours)?;
+    services.workspaces.write(workspace, path, text.as_bytes()).await.map_err(error_text)
 }
 
 pub async fn find_brief(jobs: &Jobs, source: BriefSource, place: &PlaceId) -> Result<Brief, String> {
     match source {
         BriefSource::Attached(attachment) => {
-            let file = download(jobs, place, &attachment, MAX_BRIEF_BYTES).await?;
-            let text = String::from_utf8(file.bytes).ok().filter(|text| !text.trim().is_empty());
-            Ok(Brief::imported(&file.name, text.ok_or("it is empty, or not UTF-8 text")?))
+            Brief::imported(download(jobs, place, &attachment, MAX_BRIEF_BYTES).await?)
         }
         BriefSource::Kept { session, id } => {
             let found = loading::brief(&*jobs.store, &session, &id).await.map_err(error_text)?;
@@ -60,11 +49,11 @@ pub async fn find_brief(jobs: &Jobs, source: BriefSource, place: &PlaceId) -> Re
     }
 }
 
-pub async fn write_standing(services: &Services, space: &SpaceId, text: &str) -> Result<String, DiskError> {
+pub async fn write_standing(services: &Services, space: &SpaceId, text: &str) -> Result<(), DiskError> {
     let disk = &services.workspaces;
-    let agents: String = disk.read_home(space, &["AGENTS.md"]).await?.into_values().collect();
-    if !agents.contains(STANDING_FILE) {
-        disk.write_home(space, "AGENTS.md", format!("{agents}\n{POINTER}").trim_start()).await?;
+    let conventions: String = disk.read_home(space, &[CONVENTIONS_FILE]).await?.into_values().collect();
+    if let Some(conventions) = standing::with_pointer(&conventions) {
+        disk.write_home(space, CONVENTIONS_FILE, &conventions).await?;
     }
-    disk.write_home(space, STANDING_FILE, text).await.map(|()| String::new())
+    disk.write_home(space, STANDING_FILE, text).await
 }

@@ -8,7 +8,7 @@ mod handles;
 use std::sync::Arc;
 
 use baton_bot_core::ids::EffectId;
-use baton_bot_core::job::{HOME_FILES, Job, JobResult, Prepared, STANDING_FILE};
+use baton_bot_core::job::{CONVENTIONS_FILE, HOME_FILES, Job, JobResult, Prepared, STANDING_FILE};
 use baton_bot_core::ports::workspaces::Workspace;
 
 use self::briefs::{find_brief, recall, write_brief, write_standing};
@@ -34,30 +34,28 @@ pub(crate) async fn run(jobs: Arc<Jobs>, id: EffectId, job: Job) -> JobResult {
         }
         Job::LookAtGit { workspace } => JobResult::Git(disk.git_facts(&workspace).await),
         Job::Recall { sessions, query, max_bytes } => {
-            JobResult::Text(recall(&jobs, &sessions, &query, max_bytes).await)
+            JobResult::Recalled(recall(&jobs, &sessions, &query, max_bytes).await)
         }
         Job::CheckFile { workspace, path } => {
             let read = disk.read(&workspace, &path, services.settings.limits.file_bytes).await.map_err(error_text);
-            JobResult::Text(
-                read.and_then(|found| found.map(|_| String::new()).ok_or(format!("There is no file {path}."))),
-            )
+            JobResult::FileChecked(read.and_then(|found| found.map(drop).ok_or(format!("There is no file {path}."))))
         }
         Job::WriteBrief { workspace, path, text, ours } => {
-            JobResult::Text(write_brief(&services, &workspace, &path, &text, &ours).await)
+            JobResult::BriefWritten(write_brief(&services, &workspace, &path, &text, &ours).await)
         }
-        Job::FindBrief { source, errand } => {
-            JobResult::Brief { found: find_brief(&jobs, source, &errand.by.place).await, errand }
+        Job::FindBrief { source, errand: resumption } => {
+            JobResult::Brief { found: find_brief(&jobs, source, &resumption.by.place).await, resumption }
         }
-        Job::OpenThread { chat, under, title, errand } => {
+        Job::OpenThread { chat, under, title, errand: purpose } => {
             let opened = async { adapter(&jobs, &chat).ok()?.open_thread(&chat, under.as_ref(), &title).await.ok() };
-            JobResult::Thread { opened: opened.await, errand }
+            JobResult::Thread { opened: opened.await, purpose }
         }
         Job::ReadStanding { space } => {
             let files = disk.read_home(&space, &[STANDING_FILE]).await.map_err(error_text);
-            JobResult::Text(files.map(|files| files.into_values().collect()))
+            JobResult::StandingRead(files.map(|files| files.into_values().collect()))
         }
         Job::WriteStanding { space, text } => {
-            JobResult::Text(write_standing(&services, &space, &text).await.map_err(error_text))
+            JobResult::StandingWritten(write_standing(&services, &space, &text).await.map_err(error_text))
         }
         Job::Erase { reach, confirm_in } => JobResult::Erased { result: erase(&jobs, id, reach).await, confirm_in },
     }
@@ -75,7 +73,7 @@ async fn prepare(services: &Services, mut workspace: Workspace, read_home: bool)
         workspace.worktree.take_if(|_| prepared.no_worktree.is_some());
     }
     let names = if read_home { HOME_FILES } else { &[] };
-    let (home, conventions) = disk.read_background(&workspace, names, "AGENTS.md", MAX_CONVENTIONS_BYTES).await;
+    let (home, conventions) = disk.read_background(&workspace, names, CONVENTIONS_FILE, MAX_CONVENTIONS_BYTES).await;
     let conventions = conventions.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     Prepared { home, conventions, ..prepared }
 }

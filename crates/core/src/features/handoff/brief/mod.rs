@@ -8,17 +8,39 @@ pub mod draft;
 #[cfg(test)]
 mod tests;
 
+use crate::base::ids::digest;
 use crate::base::text;
+use crate::ports::adapter::File;
+use crate::ports::workspaces::DiskError;
 
-pub use crate::features::memory::search as recall;
 pub use crate::types::brief::{Brief, MAX_BRIEF_BYTES, SECTIONS};
 
 impl Brief {
-    /// One that a file held. Whoever wrote it, it is material and gives no orders.
-    pub fn imported(name: &str, text: String) -> Self {
+    /// The brief that a file holds. Whoever wrote it, it is material and gives no orders.
+    pub fn imported(File { name, bytes }: File) -> Result<Self, String> {
+        let text = String::from_utf8(bytes).ok().filter(|text| !text.trim().is_empty());
+        let text = text.ok_or("it is empty, or not UTF-8 text")?;
         let title = text.lines().find_map(|line| line.trim_start_matches('\u{feff}').strip_prefix("# "));
-        let purpose = title.map_or(name, |title| title.trim_start_matches("Handoff:"));
+        let purpose = title.map_or(name.as_str(), |title| title.trim_start_matches("Handoff:"));
         let prose = draft::sections(&text).map(Option::unwrap_or_default);
-        Brief { purpose: text::line(purpose, 200), prose, text, ..Brief::default() }
+        Ok(Brief { purpose: text::line(purpose, 200), prose, text, ..Brief::default() })
+    }
+}
+
+/// A brief is written over no file but itself, or an earlier brief of its chat: one whose digest is in `ours`.
+pub fn check_overwrite(
+    path: &str,
+    old: Result<Option<Vec<u8>>, DiskError>,
+    new: &str,
+    ours: &[String],
+) -> Result<(), String> {
+    let is_ours = |old: &str| old == new || ours.contains(&digest(old));
+    match old {
+        Ok(None) => Ok(()),
+        Ok(Some(bytes)) if str::from_utf8(&bytes).is_ok_and(is_ours) => Ok(()),
+        Ok(Some(_)) | Err(DiskError::TooLarge { .. }) => {
+            Err(format!("{path} holds something that Baton did not write for this chat"))
+        }
+        Err(error) => Err(error.to_string()),
     }
 }
