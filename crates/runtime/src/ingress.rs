@@ -135,7 +135,11 @@ impl Intake for Ingress {
         let place = event.place.clone();
         let key = event.key.clone();
         tracing::debug!(to = %place.actor(), key, "event");
-        let input = place::Input::Incoming(self.services.current().redactor.all(event));
+        let Ok(event) = self.services.current().redactor.all(event) else {
+            tracing::error!(to = %place.actor(), "an event is dropped: a secret in it could not be masked");
+            return Ok(());
+        };
+        let input = place::Input::Incoming(event);
         self.mail.deliver_once(&Envelope::Place(place, input), key).await
     }
 

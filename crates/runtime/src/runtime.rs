@@ -9,6 +9,7 @@ use baton_bot_core::ids::{AdapterId, PlaceId};
 use baton_bot_core::place::Place;
 use baton_bot_core::ports::adapter::Rejected;
 use baton_bot_core::ports::store::StoreError;
+use baton_bot_core::secrets::Unmaskable;
 use tokio::sync::Mutex;
 use tokio::task::JoinSet;
 
@@ -26,6 +27,14 @@ use crate::util::random::Random;
 use crate::util::services::{Adapters, Services, ServicesHandle};
 use crate::util::tasks::Tasks;
 use crate::wiring::{Parts, Role, Wiring};
+
+#[derive(Debug, thiserror::Error)]
+pub enum TellError {
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Unmaskable(#[from] Unmaskable),
+}
 
 /// Dropping it without [`Runtime::shutdown`] is a crash: every task ends where it stands.
 pub struct Runtime {
@@ -121,8 +130,9 @@ impl Runtime {
     }
 
     /// Puts an input from outside any chat into an actor's inbox.
-    pub async fn tell(&self, envelope: &Envelope) -> Result<(), StoreError> {
-        self.mail.tell(&self.services.current().redactor.all(envelope.clone())).await
+    pub async fn tell(&self, envelope: &Envelope) -> Result<(), TellError> {
+        let masked = self.services.current().redactor.all(envelope.clone())?;
+        Ok(self.mail.tell(&masked).await?)
     }
 
     /// Steps from now on use these. Calls under way finish with the old services.

@@ -21,6 +21,11 @@ pub struct Redactor {
     in_json: Vec<Finder<'static>>,
 }
 
+/// It says no more, as serde's own words may quote the secret.
+#[derive(Debug, Clone, Copy, PartialEq, thiserror::Error)]
+#[error("a secret in it could not be masked")]
+pub struct Unmaskable;
+
 impl Redactor {
     pub fn new(mut secrets: Vec<String>) -> Self {
         secrets.retain(|secret| secret.len() >= SHORTEST_SECRET);
@@ -47,24 +52,25 @@ impl Redactor {
         text[..open.unwrap_or(text.len())].to_owned()
     }
 
-    /// Masks every string inside `value`.
-    pub fn all<T: Serialize + DeserializeOwned>(&self, value: T) -> T {
-        let Ok(json) = serde_json::to_string(&value) else { return value };
-        // Few values hold one, and text is cheaper to search than a tree is to build.
+    /// Masks every string inside `value`. What cannot be masked is not given back.
+    pub fn all<T: Serialize + DeserializeOwned>(&self, value: T) -> Result<T, Unmaskable> {
+        let json = serde_json::to_string(&value).map_err(|_| Unmaskable)?;
+        // Few values hold a secret, and text is cheaper to search than a tree is to build.
         if !self.in_json.iter().any(|secret| secret.find(json.as_bytes()).is_some()) {
-            return value;
+            return Ok(value);
         }
-        let Ok(mut tree) = serde_json::from_str(&json) else { return value };
-        self.mask(&mut tree);
-        serde_json::from_str(&tree.to_string()).unwrap_or(value)
+        let tree = serde_json::to_value(value).map_err(|_| Unmaskable)?;
+        serde_json::from_value(self.masked(tree)).map_err(|_| Unmaskable)
     }
 
-    fn mask(&self, tree: &mut Value) {
+    fn masked(&self, tree: Value) -> Value {
         match tree {
-            Value::String(text) => *text = self.text(text).into_owned(),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.mask(item)),
-            Value::Object(fields) => fields.values_mut().for_each(|item| self.mask(item)),
-            _ => {}
+            Value::String(text) => self.text(&text).into(),
+            Value::Array(items) => items.into_iter().map(|item| self.masked(item)).collect(),
+            Value::Object(fields) => {
+                fields.into_iter().map(|(key, item)| (self.text(&key).into_owned(), self.masked(item))).collect()
+            }
+            other => other,
         }
     }
 }
@@ -140,6 +146,20 @@ mod tests {
         let redactor = Redactor::new(vec!["top\"secret99".into(), "short".into()]);
         assert_eq!(redactor.settled("a short key: top\"sec"), "a short key: ");
         assert_eq!(redactor.settled("key: top\"secret99!"), "key: [secret]!");
-        assert_eq!(redactor.all(vec![Some("x top\"secret99".to_owned())]), [Some("x [secret]".to_owned())]);
+        assert_eq!(redactor.all(vec![Some("x top\"secret99".to_owned())]), Ok(vec![Some("x [secret]".to_owned())]));
+    }
+
+    #[test]
+    fn a_secret_is_masked_at_any_depth_and_in_a_key() {
+        let redactor = Redactor::new(vec!["k3y-0451-x".into()]);
+        let deep = (0..200).fold(serde_json::json!({"k3y-0451-x": "k3y-0451-x"}), |inner, _| Value::Array(vec![inner]));
+        let masked = redactor.all(deep).unwrap().to_string();
+        assert_eq!(masked.trim_matches(['[', ']']), format!(r#"{{"{MASK}":"{MASK}"}}"#));
+    }
+
+    #[test]
+    fn what_cannot_be_masked_is_not_given_back() {
+        let address: std::net::SocketAddr = "10.20.30.40:5000".parse().unwrap();
+        assert_eq!(Redactor::new(vec![address.to_string()]).all(address), Err(Unmaskable));
     }
 }

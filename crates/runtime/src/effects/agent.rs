@@ -89,8 +89,12 @@ impl AgentHost {
         }
     }
 
+    fn masked(&self, text: &str) -> String {
+        self.agents.services.current().redactor.text(text).into_owned()
+    }
+
     fn envelope(&self, input: Input) -> Envelope {
-        Envelope::Session(self.session.clone(), self.agents.services.current().redactor.all(input))
+        Envelope::Session(self.session.clone(), input)
     }
 }
 
@@ -102,14 +106,14 @@ impl Host for AgentHost {
 
     fn activity(&self, line: &str) {
         let mail = self.agents.mail.clone();
-        let envelope = self.envelope(Input::AgentActs(line.into()));
+        let envelope = self.envelope(Input::AgentActs(self.masked(line)));
         self.agents.tasks.spawn(async move { drop(mail.tell(&envelope).await) });
     }
 
     async fn permit(&self, what: &str) -> bool {
         let request = CallId(self.agents.random.number());
         let answer = self.agents.await_answer(request);
-        let envelope = self.envelope(Input::AgentAsks { request, what: what.into() });
+        let envelope = self.envelope(Input::AgentAsks { request, what: self.masked(what) });
         let asked = self.agents.mail.deliver_once(&envelope, format!("permit {}", request.0)).await;
         asked.is_ok() && answer.await.unwrap_or(false)
     }

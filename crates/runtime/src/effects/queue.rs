@@ -214,7 +214,15 @@ impl EffectQueue {
         self.spawn(id, kind, async move {
             lease.confirmed().await;
             let reply = work.await;
-            Finished { effects: vec![id], reply: Some(services.current().redactor.all(reply)) }
+            match services.current().redactor.all(reply) {
+                Ok(reply) => Finished { effects: vec![id], reply: Some(reply) },
+                Err(error) => {
+                    // The effect stays recorded, as it does after a panic.
+                    tracing::error!("a reply is withheld: {error}");
+                    lease.give_up();
+                    std::future::pending().await
+                }
+            }
         });
     }
 
