@@ -116,8 +116,12 @@ impl Step<'_, Place> {
 
     pub(crate) fn forget_everything(&mut self) {
         // The space's own search finds only the sessions that began in it.
-        let moved_in =
-            self.current.iter().chain(&self.earlier).filter(|binding| binding.session.birthplace() != self.here);
+        let moved_in = self
+            .current
+            .iter()
+            .chain(&self.earlier)
+            .chain(&self.quarantined)
+            .filter(|binding| binding.session.birthplace() != self.here);
         for session in moved_in.map(|binding| binding.session.clone()).collect::<Vec<_>>() {
             self.effect(Job::Erase { reach: Reach::Session(session), confirm_in: None });
         }

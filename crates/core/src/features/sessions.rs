@@ -8,7 +8,7 @@ use crate::step::actor::Step;
 use crate::step::command::{Command, Invocation};
 use crate::step::sending::Response;
 use crate::types::agent::Agent;
-use crate::types::handoff::Binding;
+use crate::types::handoff::{Binding, Rehoming};
 use crate::types::inputs::session::{Directive, Opening, Role, SessionInput};
 use crate::types::person::Requester;
 
@@ -77,6 +77,20 @@ impl Step<'_, Place> {
             self.tell_session(&old, SessionInput::Shelve);
         }
         self.emit(PlaceEvent::Bound(binding));
+    }
+
+    /// Binds an earlier session again.
+    pub(crate) fn take_up(&mut self, binding: Binding) {
+        let session = binding.session.clone();
+        self.bind(Some(binding));
+        let rehoming = Rehoming {
+            home: self.here.clone(),
+            group: self.group,
+            space: self.space_id(),
+            person: None,
+            renumbered: Vec::new(),
+        };
+        self.tell_session(&session, SessionInput::Rehome(rehoming));
     }
 
     /// Leaves a command for the current session to answer.

@@ -46,6 +46,9 @@ pub struct Place {
     #[serde(rename = "unfinished")]
     pub(crate) more_expected_from: Option<UserId>,
     pub(crate) touched: Option<Time>,
+    /// The sessions and running children that the runtime has set aside, until they are restored.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) quarantined: Vec<Binding>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -62,8 +65,11 @@ pub enum PlaceEvent {
     /// The session so far, if any, becomes an earlier one.
     Bound(Option<Binding>),
     Titled(String),
-    /// It can no longer be talked to or resumed from here.
+    /// What format 1 has for [`PlaceEvent::Quarantined`].
     Dropped(SessionId),
+    Quarantined(Binding),
+    /// It has left quarantine. A chat's session becomes the latest of the earlier ones.
+    Restored(Binding),
     Guest(Option<SessionId>),
     Roster(RosterChange),
     Mirrored {
@@ -133,6 +139,16 @@ impl Place {
             }
             PlaceEvent::Titled(title) => self.current.iter_mut().for_each(|binding| binding.title = title.clone()),
             PlaceEvent::Dropped(session) => self.drop_session(&session),
+            PlaceEvent::Quarantined(binding) => {
+                self.drop_session(&binding.session);
+                self.quarantined.push(binding);
+            }
+            PlaceEvent::Restored(binding) => {
+                self.quarantined.retain(|old| old.session != binding.session);
+                if !binding.session.is_child() {
+                    self.earlier.insert(0, binding);
+                }
+            }
             PlaceEvent::Guest(guest) => self.guest = guest,
             PlaceEvent::Roster(change) => self.roster.apply(change),
             PlaceEvent::Mirrored { thread, child } => {
@@ -185,9 +201,15 @@ impl Place {
         let family = session.family();
         self.drop_session(session);
         self.roster.remove_family(family);
+        self.quarantined.retain(|binding| binding.session.family() != family);
         self.mirrored.retain(|(_, child)| child.session.family() != family);
         self.authored.retain(|(_, author)| author.family() != family);
         self.requests.retain(|request| request.session().is_none_or(|asker| asker.family() != family));
+    }
+
+    /// The current session or an earlier one.
+    pub(crate) fn binding(&self, session: &SessionId) -> Option<&Binding> {
+        self.current.iter().chain(&self.earlier).find(|binding| binding.session == *session)
     }
 
     pub(crate) fn session(&self) -> Option<&SessionId> {

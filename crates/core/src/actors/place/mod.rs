@@ -45,7 +45,7 @@ impl Actor for Place {
             PlaceInput::Release { ticket, to, by } => step.release(&ticket, &to, by),
             PlaceInput::Arrive(arrival) => step.arrive(arrival),
             PlaceInput::SetAside(session) => step.session_set_aside(&session),
-            PlaceInput::Restored(_) => {}
+            PlaceInput::Restored(session) => step.session_restored(&session),
             PlaceInput::Erase => step.forget_everything(),
         }
     }
@@ -90,6 +90,9 @@ impl Actor for Place {
 
 impl Step<'_, Place> {
     fn take_update(&mut self, session: SessionId, update: SessionUpdate) {
+        if matches!(update, SessionUpdate::Progress { .. } | SessionUpdate::Ended(_)) {
+            self.child_restored(&session);
+        }
         match update {
             SessionUpdate::Post(post) => self.send(post),
             SessionUpdate::Delegate(spawn) => self.start_batch(spawn),

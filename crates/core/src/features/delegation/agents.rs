@@ -223,24 +223,9 @@ impl Step<'_, Place> {
 
     fn reopen(&mut self, child: &Child, text: String, by: Requester) -> Result<Response, String> {
         self.check_room(&child.parent, 1)?;
-        let id = self.new_batch_id(&child.parent);
-        let parent = child.parent.clone();
-        let thread = (by.place != self.here).then(|| by.place.clone());
-        self.tell_session(&child.session, SessionInput::Reopen { text, by: by.clone(), batch: id.clone() });
-        let child = Child { batch: id.clone(), state: ChildState::Running, since: self.cx.now, ..child.clone() };
-        self.enrol(
-            Batch {
-                id,
-                parent,
-                call: None,
-                mode: GatewayMode::Post,
-                people: vec![by],
-                thread,
-                card: None,
-                hushed: false,
-            },
-            vec![child],
-        );
+        let batch = self.new_batch_id(&child.parent);
+        self.tell_session(&child.session, SessionInput::Reopen { text, by: by.clone(), batch: batch.clone() });
+        self.enrol_again(child, batch, by);
         Ok(Response::Deferred)
     }
 }

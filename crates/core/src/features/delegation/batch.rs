@@ -8,6 +8,7 @@ use crate::step::actor::Step;
 use crate::types::inputs::place::PlaceInput;
 use crate::types::inputs::session::{Opening, Role, SessionInput};
 use crate::types::inputs::space::SpaceInput;
+use crate::types::person::Requester;
 use crate::types::reply_to::ReplyTo;
 use crate::types::roster::{Batch, Child, ChildState, RosterChange};
 use crate::types::settings::GatewayMode;
@@ -108,6 +109,22 @@ impl Step<'_, Place> {
             let card = self.card(&batch.id);
             self.post(&batch.thread.unwrap_or_else(|| self.here.clone()), card);
         }
+    }
+
+    /// Has a child that had ended count as running, in a batch of its own whose result is posted.
+    pub(crate) fn enrol_again(&mut self, child: &Child, id: BatchId, by: Requester) {
+        let child = Child { batch: id.clone(), state: ChildState::Running, since: self.cx.now, ..child.clone() };
+        let batch = Batch {
+            id,
+            parent: child.parent.clone(),
+            call: None,
+            mode: GatewayMode::Post,
+            thread: (by.place != self.here).then(|| by.place.clone()),
+            people: vec![by],
+            card: None,
+            hushed: false,
+        };
+        self.enrol(batch, vec![child]);
     }
 
     pub(crate) fn set_state(&mut self, session: &SessionId, state: ChildState) {

@@ -20,7 +20,9 @@ use crate::types::schedule::Schedule;
 impl Step<'_, Place> {
     pub(crate) fn forwarding_address(&self, input: &PlaceInput) -> Option<PlaceId> {
         let session = match input {
-            PlaceInput::From { session, .. } | PlaceInput::SetAside(session) => Some(session),
+            PlaceInput::From { session, .. } | PlaceInput::SetAside(session) | PlaceInput::Restored(session) => {
+                Some(session)
+            }
             PlaceInput::Incoming(_) | PlaceInput::Erase => return None,
             _ => None,
         };
@@ -65,8 +67,7 @@ impl Step<'_, Place> {
     }
 
     pub(crate) fn release(&mut self, ticket: &Ticket, to: &PlaceId, by: Requester) {
-        let known = self.current.iter().chain(&self.earlier).find(|binding| binding.session == ticket.session).cloned();
-        match known {
+        match self.binding(&ticket.session).cloned() {
             None => self.post(to, Post::failure("That session has been erased, or has already moved.")),
             Some(_) if *to == self.here => self.send(Post::failure("That session is already here.")),
             Some(binding) => {

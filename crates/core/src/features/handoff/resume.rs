@@ -44,17 +44,10 @@ impl Step<'_, Place> {
     ) -> Result<Response, String> {
         let named = |id: &str| code.as_deref() == Some(id);
         if let Some(binding) = self.earlier.iter().find(|binding| named(binding.session.short())).cloned() {
-            let session = binding.session.clone();
-            let title = text::inline(&binding.title, 60);
-            self.bind(Some(binding));
-            let home = self.here.clone();
-            let group = self.group;
-            let space = self.space_id();
-            self.tell_session(
-                &session,
-                SessionInput::Rehome(Rehoming { home, group, space, person: None, renumbered: Vec::new() }),
-            );
-            return Ok(Response::Text(format!("Back in session `{}`: {title}", session.short())));
+            let confirmation =
+                format!("Back in session `{}`: {}", binding.session.short(), text::inline(&binding.title, 60));
+            self.take_up(binding);
+            return Ok(Response::Text(confirmation));
         }
         if self.session().is_some_and(|session| named(session.short())) {
             return Ok(Response::Text("You are already in that session.".into()));
