@@ -36,7 +36,7 @@ fn sources(folder: &Path, module: &str) -> Vec<(String, String)> {
         let name = format!("{module}{}", path.file_stem().unwrap().display());
         if path.is_dir() {
             found.extend(sources(&path, &format!("{name}::")));
-        } else if !["lib", "layout", "features::mod"].contains(&name.as_str()) {
+        } else if !["lib", "layout", "stored_schema", "features::mod"].contains(&name.as_str()) {
             let text = fs::read_to_string(path).unwrap();
             found.push((
                 name,

@@ -15,6 +15,8 @@ mod layout;
 pub mod ports;
 mod state;
 mod step;
+#[cfg(test)]
+mod stored_schema;
 mod turn;
 mod types;
 

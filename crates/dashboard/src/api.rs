@@ -12,11 +12,12 @@ use baton_bot_core::actor::Actor;
 use baton_bot_core::command::AgentsAction;
 use baton_bot_core::ids::{ActorId, BriefId, PlaceId, SessionId};
 use baton_bot_core::place::{Child, Place};
+
 use baton_bot_core::ports::store::StoreError;
 use baton_bot_core::session::Session;
 use baton_bot_core::space::Space;
-use baton_bot_runtime::Clock;
 use baton_bot_runtime::inspect::{self, LoadError};
+use baton_bot_runtime::{Clock, TellError};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -59,6 +60,8 @@ enum Refusal {
     Load(#[from] LoadError),
     #[error(transparent)]
     Store(#[from] StoreError),
+    #[error(transparent)]
+    Tell(#[from] TellError),
     #[error("The log cannot be read: {0}")]
     Log(#[from] std::io::Error),
 }
@@ -69,7 +72,9 @@ impl IntoResponse for Refusal {
             Refusal::Gone(_) => StatusCode::NOT_FOUND,
             Refusal::Finished => StatusCode::CONFLICT,
             Refusal::Empty => StatusCode::BAD_REQUEST,
-            Refusal::Load(_) | Refusal::Store(_) | Refusal::Log(_) => StatusCode::SERVICE_UNAVAILABLE,
+            Refusal::Load(_) | Refusal::Store(_) | Refusal::Tell(_) | Refusal::Log(_) => {
+                StatusCode::SERVICE_UNAVAILABLE
+            }
         };
         (status, self.to_string()).into_response()
     }

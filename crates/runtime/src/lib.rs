@@ -21,7 +21,7 @@ mod wiring;
 
 pub use crate::effects::live_logs::log_path;
 pub use crate::effects::settled::Settled;
-pub use crate::runtime::Runtime;
+pub use crate::runtime::{Runtime, TellError};
 pub use crate::util::clock::Clock;
 pub use crate::util::metrics::Health;
 pub use crate::util::services::Services;

@@ -10,8 +10,9 @@ macro_rules! text_ids {
     ($($(#[$doc:meta])* $name:ident;)*) => {$(
         $(#[$doc])*
         #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[cfg_attr(test, derive(schemars::JsonSchema))]
         #[serde(transparent)]
-        pub struct $name(CompactString);
+        pub struct $name(#[cfg_attr(test, schemars(with = "String"))] CompactString);
 
         impl $name {
             pub fn new(text: impl Into<CompactString>) -> Self {
@@ -166,6 +167,7 @@ impl SpaceId {
 
 /// Where a person types: a direct chat, a channel, a thread in one, or the terminal.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct PlaceId {
     pub adapter: AdapterId,
     pub chat: ChatId,
@@ -205,6 +207,7 @@ impl fmt::Display for PlaceId {
 
 /// A person on one platform.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct UserId {
     /// An [`AdapterId::platform`].
     pub realm: AdapterId,
@@ -220,6 +223,7 @@ impl fmt::Display for UserId {
 
 /// Numbers an actor's effects. It only ever rises, so it also orders that actor's envelopes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub struct EffectId(pub u64);
 

@@ -15,6 +15,7 @@ pub(crate) const PAIRING_LIFETIME: Duration = Duration::from_secs(3600);
 const MAX_DEAD_LETTERS: usize = 100;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Access {
     pub members: Vec<Member>,
     pub dead_letters: Vec<DeadLetter>,
@@ -27,6 +28,7 @@ pub struct Access {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Member {
     pub who: Requester,
     pub admin: bool,
@@ -34,6 +36,7 @@ pub struct Member {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Knock {
     pub(crate) who: Requester,
     pub(crate) code: Code,
@@ -41,6 +44,7 @@ pub struct Knock {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum AccessEvent {
     Knocked(Knock),

@@ -8,6 +8,7 @@ use crate::types::note::CardState;
 const MAX_LOG_LINES: usize = 200;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Notebook {
     pub(crate) notes: Vec<Note>,
     pub(crate) last_number: u32,
@@ -15,6 +16,7 @@ pub struct Notebook {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Note {
     pub(crate) number: u32,
     pub(crate) kind: NoteKind,
@@ -22,6 +24,7 @@ pub struct Note {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum NoteKind {
     Card(CardState),
@@ -32,6 +35,7 @@ pub(crate) enum NoteKind {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum NotebookChange {
     Put(Note),

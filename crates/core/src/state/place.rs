@@ -17,6 +17,7 @@ const MAX_MIRRORED: usize = 50;
 const MAX_FORWARDS: usize = 50;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Place {
     pub here: PlaceId,
     pub(crate) group: bool,
@@ -52,6 +53,7 @@ pub struct Place {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum PlaceEvent {
     Heard {

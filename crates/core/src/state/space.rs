@@ -17,6 +17,7 @@ const MAX_WORDS_BYTES: usize = 6_000;
 const DAYS_OF_SPENDING: u64 = 31;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Space {
     /// `None`: as the config says.
     pub(crate) backend: Option<Backend>,
@@ -32,6 +33,7 @@ pub struct Space {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct DaySpent {
     /// Days since the epoch, in UTC.
     pub day: u64,
@@ -40,6 +42,7 @@ pub struct DaySpent {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum SpaceEvent {
     BackendSet(Backend),

@@ -8,6 +8,7 @@ use crate::base::ids::EffectId;
 use crate::types::reply_to::ReplyTo;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct StandingFile {
     /// Digests of the lines that we made last time. Any other line in the file is a person's.
     pub(crate) made: BTreeSet<String>,
@@ -19,6 +20,7 @@ pub struct StandingFile {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum StandingChange {
     Wanted(Option<ReplyTo>),

@@ -7,6 +7,7 @@ use crate::types::settings::Settings;
 
 /// Who does a session's work.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Agent {
     pub profile: ProfileName,
     pub model: ModelName,

@@ -9,6 +9,7 @@ use crate::types::person::Requester;
 use crate::types::transcript::CallId;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Approval {
     pub(crate) number: u32,
     pub(crate) owner: Requester,
@@ -17,6 +18,7 @@ pub struct Approval {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Matter {
     Call { session: SessionId, call: CallId, what: String },

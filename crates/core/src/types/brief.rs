@@ -17,6 +17,7 @@ const MAX_ENTRIES: usize = 40;
 pub type Prose = [String; 5];
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Brief {
     pub id: BriefId,
     pub purpose: String,
@@ -30,6 +31,7 @@ pub struct Brief {
 
 /// Where to find a brief. Its text is in its session's journal, and goes when that does.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct BriefEntry {
     pub id: BriefId,
     pub session: SessionId,
@@ -43,6 +45,7 @@ pub struct BriefEntry {
 
 /// What a model's draft adds to what is known.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Draft {
     pub prose: Prose,
     pub orders: OrderChange,
@@ -53,6 +56,7 @@ pub struct Draft {
 
 /// What a session's tools have done, latest last. Paths and commands only, never contents.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Activity {
     pub changed: Vec<String>,
     pub read: Vec<String>,

@@ -12,6 +12,7 @@ pub(crate) const TICKET_LIFETIME: Duration = Duration::from_secs(600);
 
 /// The digest of a code. The code itself is only ever in the message that shows it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Code(String);
 
 impl Code {
@@ -22,6 +23,7 @@ impl Code {
 
 /// Leave to move a session.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Ticket {
     pub code: Code,
     pub session: SessionId,

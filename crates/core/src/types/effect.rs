@@ -20,6 +20,7 @@ pub use crate::types::reply_to::{Answer, ReplyTo};
 
 /// Recorded by a commit, and carried out after it at least once.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Effect {
     Letter(Envelope),
@@ -50,6 +51,7 @@ impl From<Job> for Effect {
 
 /// An input for another actor. One sender's envelopes arrive in order, once each.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Envelope {
     Place(PlaceId, PlaceInput),

@@ -17,6 +17,7 @@ use crate::types::task::Number;
 
 /// The forms of handoff that a session carries out, whether a person or its model asked.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Handoff {
     /// Nothing was named: show the choices.
@@ -38,6 +39,7 @@ pub enum Handoff {
 
 /// A brief on its way to a fresh session.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Sending {
     pub sender: SessionId,
     pub agent: Agent,
@@ -52,11 +54,13 @@ pub struct Sending {
 
 /// Someone wants a fresh session from a brief.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Resumption {
     pub by: Requester,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Binding {
     pub session: SessionId,
     /// How it began, to know it by.
@@ -66,6 +70,7 @@ pub struct Binding {
 
 /// A session with all that belongs to it, on its way to another place.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Arrival {
     pub(crate) binding: Binding,
     /// It is bound here. Otherwise it is an earlier session, and came for its children's sake.
@@ -82,6 +87,7 @@ pub struct Arrival {
 
 /// The session, or the one above it, has been resumed or moved.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Rehoming {
     pub home: PlaceId,
     pub group: bool,
@@ -108,6 +114,7 @@ impl Rehoming {
 
 /// What the session that last had the standing file rewritten was about.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Latest {
     pub session: SessionId,
     pub agent: String,

@@ -7,6 +7,7 @@ use crate::types::person::{Person, Requester};
 
 /// One event from a person. Other bots, edits and link previews never become one.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Incoming {
     /// The same for every delivery of this event, and for no other in its place.
     pub key: String,
@@ -21,6 +22,7 @@ pub struct Incoming {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Body {
     /// The core finds `!NAME` and `handoff:` in it.
@@ -38,6 +40,7 @@ pub enum Body {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Said {
     pub id: MessageId,
@@ -55,6 +58,7 @@ pub struct Said {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Quote {
     pub id: MessageId,
     pub author: String,
@@ -64,6 +68,7 @@ pub struct Quote {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Attachment {
     /// As the sender named it, so not safe as a path.
     pub name: String,

@@ -13,6 +13,7 @@ const MAX_MESSAGE_BYTES: usize = 8_000;
 const MAX_KEPT_BYTES: usize = 48_000;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Intent {
     pub orders: Vec<Order>,
     pub goals: Vec<Goal>,
@@ -24,6 +25,7 @@ pub struct Intent {
 
 /// One typed message.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct UserMessage {
     pub text: String,
     pub author: Person,
@@ -36,6 +38,7 @@ pub struct UserMessage {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Order {
     pub text: String,
     pub author: Person,
@@ -44,18 +47,21 @@ pub struct Order {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct OrderChange {
     pub add: Vec<Order>,
     pub remove: Vec<Order>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Goal {
     pub text: String,
     pub state: GoalState,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum GoalState {
     Open,

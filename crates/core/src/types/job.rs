@@ -13,6 +13,7 @@ use crate::types::transcript::Image;
 use crate::types::workspace::{Changes, GitFacts, Workspace};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Job {
     /// Opens the worktree, if one is named, and reads what a session starts with. Gives [`JobResult::Prepared`].
@@ -42,6 +43,7 @@ pub enum Job {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum BriefSource {
     Kept { session: SessionId, id: BriefId },
@@ -49,6 +51,7 @@ pub enum BriefSource {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Reach {
     /// A session and all its children.

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::ids::{PlaceId, UserId};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Person {
     pub id: UserId,
     pub name: String,
@@ -15,6 +16,7 @@ pub struct Person {
 
 /// A person, with where they spoke: a listed chat lets in everyone who speaks there.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Requester {
     pub person: Person,
     pub place: PlaceId,

@@ -7,6 +7,7 @@ use crate::types::person::Person;
 use crate::types::workspace::Workspace;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Post {
     pub kind: Kind,
@@ -31,12 +32,14 @@ pub struct Post {
 
 /// The message that showed a reply as it was written. Its id means something only in its own place.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Preview {
     pub place: PlaceId,
     pub message: MessageId,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     /// Baton's own words.
@@ -49,6 +52,7 @@ pub enum Kind {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Enclosure {
     Text { name: String, text: String },
@@ -77,6 +81,7 @@ impl Post {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Button {
     pub label: String,
     /// What pressing it says, as a command's line. At most 64 bytes.

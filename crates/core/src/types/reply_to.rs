@@ -7,6 +7,7 @@ use crate::types::transcript::CallId;
 
 /// Who waits for the answer to a request.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum ReplyTo {
     Person(PlaceId),

@@ -14,6 +14,7 @@ use crate::types::transcript::CallId;
 const MAX_FINISHED: usize = 50;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Roster {
     /// Sorted by number, which is the order of a tree.
     pub children: Vec<Child>,
@@ -24,6 +25,7 @@ pub struct Roster {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Child {
     pub number: Number,
     pub session: SessionId,
@@ -40,6 +42,7 @@ pub struct Child {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum ChildState {
     /// For these to be done.
@@ -52,6 +55,7 @@ pub enum ChildState {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Batch {
     pub(crate) id: BatchId,
     pub(crate) parent: SessionId,
@@ -66,6 +70,7 @@ pub struct Batch {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum RosterChange {
     /// Children that are on it already, as reopened ones are, are replaced.

@@ -8,6 +8,7 @@ use crate::base::time::Time;
 use crate::types::person::Requester;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum ScheduleAction {
     List,
@@ -17,6 +18,7 @@ pub enum ScheduleAction {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum When {
     In(Duration),
@@ -31,6 +33,7 @@ pub enum When {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Schedule {
     pub(crate) number: u32,
     pub(crate) goal: String,

@@ -118,6 +118,7 @@ pub struct Route<Target> {
 
 /// Which routes a model may pick from.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Backend {
     #[default]
@@ -140,6 +141,7 @@ impl Backend {
 
 /// What a parent does about its children's results.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum GatewayMode {
     /// It gets one turn when the batch ends.

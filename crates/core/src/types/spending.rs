@@ -11,6 +11,7 @@ use crate::types::settings::{Budget, Price};
 use crate::types::transcript::Usage;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Spent {
     /// In models and tools. Waiting for a person or a child is free.
     pub millis: u64,

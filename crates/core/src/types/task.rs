@@ -17,6 +17,7 @@ use crate::types::transcript::CallId;
 
 /// A child's number within its place: `2`, or `2.1` for the first child of that one.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub struct Number(pub Vec<u32>);
 
@@ -57,6 +58,7 @@ impl FromStr for Number {
 
 /// One piece of work, with everything that its child will know.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Task {
     pub goal: String,
     pub context: String,
@@ -71,6 +73,7 @@ pub struct Task {
 
 /// A batch that a session wants started.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SpawnRequest {
     pub parent: SessionId,
     pub tasks: Vec<Task>,
@@ -84,6 +87,7 @@ pub struct SpawnRequest {
 
 /// What a child is told when it is made.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Assignment {
     pub task: Task,
     pub number: Number,
@@ -94,6 +98,7 @@ pub struct Assignment {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum AgentsAction {
     List,
@@ -112,6 +117,7 @@ pub enum AgentsAction {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Ending {
     Done,
@@ -150,6 +156,7 @@ impl Ending {
 
 /// How a child ended.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Outcome {
     pub ending: Ending,
     /// Empty when it is done.
@@ -178,6 +185,7 @@ impl Outcome {
 
 /// How a child ended, for its parent or for a task that comes after it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Report {
     /// `None` when it is from no child of this session.
     pub number: Option<Number>,

@@ -21,6 +21,7 @@ pub struct ToolSpec {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ToolJob {
     pub session: SessionId,
     pub workspace: Workspace,

@@ -8,6 +8,7 @@ use crate::base::ids::ModelName;
 use crate::base::text;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Message {
     /// A person's words, or a framed report or note.
@@ -41,6 +42,7 @@ impl Message {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Assistant {
     /// What people may read: no reasoning and no tool syntax.
     pub text: String,
@@ -52,6 +54,7 @@ pub struct Assistant {
 
 /// Signed or encrypted reasoning, which only the endpoint that made it can read.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Reasoning {
     pub model: ModelName,
     /// Whatever the provider's client needs to send it back, and to tell when it must not.
@@ -60,10 +63,12 @@ pub struct Reasoning {
 
 /// Numbers a session's tool calls. Each provider's client derives the id on the wire from it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub struct CallId(pub u64);
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ToolCall {
     /// A provider's client leaves this 0; the session numbers the calls.
     pub id: CallId,
@@ -73,6 +78,7 @@ pub struct ToolCall {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ToolResult {
     pub call: CallId,
     pub text: String,
@@ -94,6 +100,7 @@ impl ToolResult {
 
 /// A picture in the workspace. The journal holds its path; the runtime loads the bytes for each request.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Image {
     pub path: String,
     pub media_type: String,
@@ -103,6 +110,7 @@ pub struct Image {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Usage {
     /// All that was read, cached or not.
     pub input: u64,

@@ -6,6 +6,7 @@ use crate::base::ids::{ProfileName, SpaceId};
 
 /// Names a folder without holding its path: the profile's `workspace`, or else the space's own `work/`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Workspace {
     pub space: SpaceId,
     pub profile: ProfileName,
@@ -15,6 +16,7 @@ pub struct Workspace {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct GitFacts {
     pub branch: String,
     /// At most 20 lines of `git status --short`.

@@ -14,7 +14,7 @@ use crate::types::inputs::session::{Directive, SessionInput};
 use crate::types::person::Requester;
 use crate::types::post::Post;
 use crate::types::reply_to::ReplyTo;
-use crate::types::roster::{Batch, Child, ChildState, RosterChange};
+use crate::types::roster::{Child, RosterChange};
 use crate::types::settings::GatewayMode;
 use crate::types::task::{AgentsAction, Ending, Number};
 

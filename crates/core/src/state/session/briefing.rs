@@ -10,6 +10,7 @@ use crate::types::task::SpawnRequest;
 use crate::types::workspace::GitFacts;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Briefing {
     pub(crate) id: BriefId,
     pub(crate) purpose: String,
@@ -22,6 +23,7 @@ pub struct Briefing {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Destination {
     /// It takes the place of older messages in this session's own context.
@@ -38,6 +40,7 @@ pub(crate) enum Destination {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Stage {
     Looking,

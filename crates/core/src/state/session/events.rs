@@ -18,6 +18,7 @@ use crate::types::task::Number;
 use crate::types::transcript::{Assistant, CallId, Image, ToolResult};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum SessionEvent {
     Opened(Opening),

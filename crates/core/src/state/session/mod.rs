@@ -22,6 +22,7 @@ use crate::types::transcript::{Image, Message, ToolCall, ToolResult};
 use crate::types::workspace::Workspace;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Session {
     pub(crate) id: SessionId,
     pub(crate) opened: bool,
@@ -62,6 +63,7 @@ pub struct Session {
 
 /// What only a child has. Its place keeps a roster entry about it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct ChildRole {
     pub assignment: Assignment,
     pub workspace: Workspace,
@@ -75,6 +77,7 @@ pub(crate) struct ChildRole {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Phase {
     /// Until the tasks that it comes after are done.
@@ -87,6 +90,7 @@ pub enum Phase {
 
 /// What only a session has that was sent a brief by another.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Side {
     pub sender: SessionId,
     /// It has no thread of its own, and signs its messages in its sender's place.
@@ -97,6 +101,7 @@ pub(crate) struct Side {
 
 /// The part of the system prompt that comes from files. It is read once, so that the prefix stays the same.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Background {
     #[default]
@@ -106,6 +111,7 @@ pub enum Background {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Window {
     /// Where in the context the brief of earlier turns stands.
     pub brief_at: Option<usize>,
@@ -116,6 +122,7 @@ pub(crate) struct Window {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Waiting {
     pub text: String,
@@ -134,6 +141,7 @@ pub struct Waiting {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Wakes {
     #[default]
@@ -144,6 +152,7 @@ pub(crate) enum Wakes {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Turn {
     /// Who began it, then who steered it.
     pub people: Vec<Requester>,
@@ -174,6 +183,7 @@ pub(crate) struct Turn {
 
 /// A takeover that has been asked for, and waits for the running calls to end.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Takeover {
     pub(crate) to: Agent,
     pub(crate) purpose: String,
@@ -182,6 +192,7 @@ pub struct Takeover {
 
 /// The read-only first turn after a takeover.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Trial {
     /// What to go back to, until the receiver first answers.
     pub undo: Option<(Agent, Vec<Message>, Window)>,
@@ -190,12 +201,14 @@ pub(crate) struct Trial {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Call {
     pub call: ToolCall,
     pub state: CallState,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum CallState {
     Queued,

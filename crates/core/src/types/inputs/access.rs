@@ -10,6 +10,7 @@ use crate::types::post::Post;
 use crate::types::reply_to::ReplyTo;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum AccessInput {
     /// A stranger wrote in a direct chat, perhaps the code that makes them the owner.
@@ -50,6 +51,7 @@ pub enum AccessInput {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct DeadLetter {
     pub place: PlaceId,
     pub why: String,

@@ -16,6 +16,7 @@ use crate::types::task::{AgentsAction, Outcome, SpawnRequest};
 use crate::types::transcript::CallId;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum PlaceInput {
     Incoming(Incoming),
@@ -59,6 +60,7 @@ pub enum PlaceInput {
 
 /// From a session to its home. It follows the session if that has moved.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum SessionUpdate {
     Post(Post),
@@ -92,6 +94,7 @@ pub enum SessionUpdate {
 
 /// What a new thread is for. Where none can be opened, it is done in the place that wanted one.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum ThreadPurpose {
     Answer(Incoming),

@@ -14,6 +14,7 @@ use crate::types::task::{Assignment, Ending, Number, Report};
 use crate::types::transcript::CallId;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum SessionInput {
     Open(Opening),
@@ -92,6 +93,7 @@ pub enum SessionInput {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Opening {
     pub home: PlaceId,
     pub group: bool,
@@ -104,6 +106,7 @@ pub struct Opening {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
     Chat,
@@ -117,6 +120,7 @@ pub enum Role {
 
 /// A person's command, where it concerns a session.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Directive {
     Delegate { goal: String, route: Option<String>, quote: Option<Quote>, with_recent_turns: bool },

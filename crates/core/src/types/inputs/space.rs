@@ -12,6 +12,7 @@ use crate::types::settings::Backend;
 use crate::types::spending::Spent;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum SpaceInput {
     SetBackend {
