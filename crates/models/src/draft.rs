@@ -11,6 +11,8 @@ use crate::visible::Visible;
 
 /// Text and arguments together. A reply that reaches it counts as cut off.
 const MAX_REPLY_BYTES: usize = 1_000_000;
+/// The same for reasoning that is kept, with its signatures. 128,000 tokens of it take about half as much.
+const MAX_REASONING_BYTES: usize = 2_000_000;
 const MAX_CALLS: usize = 128;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -20,8 +22,6 @@ pub enum Ending {
 }
 
 pub struct Draft<'a> {
-    /// Whatever the dialect wants back in [`crate::history::ModelTurn::reasoning`].
-    pub reasoning: Vec<Value>,
     pub usage: Usage,
     pub ending: Option<Ending>,
     watcher: &'a dyn Watcher,
@@ -29,12 +29,25 @@ pub struct Draft<'a> {
     /// Each with the position that the stream refers to it by.
     calls: Vec<(Option<u64>, ToolCall)>,
     bytes: usize,
+    /// Whatever the dialect wants back in [`crate::history::ModelTurn::reasoning`].
+    reasoning: Vec<Value>,
+    reasoning_bytes: usize,
+    skipped_bytes: usize,
 }
 
 impl<'a> Draft<'a> {
     pub fn new(watcher: &'a dyn Watcher) -> Self {
-        let (usage, visible) = Default::default();
-        Draft { reasoning: Vec::new(), usage, ending: None, watcher, visible, calls: Vec::new(), bytes: 0 }
+        Draft {
+            usage: Usage::default(),
+            ending: None,
+            watcher,
+            visible: Visible::default(),
+            calls: Vec::new(),
+            bytes: 0,
+            reasoning: Vec::new(),
+            reasoning_bytes: 0,
+            skipped_bytes: 0,
+        }
     }
 
     pub fn has_begun(&self) -> bool {
@@ -42,7 +55,40 @@ impl<'a> Draft<'a> {
     }
 
     pub fn is_full(&self) -> bool {
-        self.bytes > MAX_REPLY_BYTES || self.calls.len() > MAX_CALLS
+        self.bytes > MAX_REPLY_BYTES || self.reasoning_bytes > MAX_REASONING_BYTES || self.calls.len() > MAX_CALLS
+    }
+
+    /// Rises with all that the model writes, and with nothing else.
+    pub fn progress(&self) -> usize {
+        self.bytes + self.reasoning_bytes + self.skipped_bytes + self.calls.len()
+    }
+
+    /// For text that is neither shown nor kept, but shows that the model is at work.
+    pub fn skip(&mut self, text: &str) {
+        self.skipped_bytes += text.len();
+    }
+
+    pub fn reasoning(&self) -> &[Value] {
+        &self.reasoning
+    }
+
+    pub fn keep_reasoning(&mut self, block: Value) {
+        self.keep_reasoning_at(self.reasoning.len(), block);
+    }
+
+    pub fn keep_reasoning_at(&mut self, position: usize, block: Value) {
+        self.reasoning_bytes += block.to_string().len();
+        self.reasoning.insert(position, block);
+    }
+
+    /// Adds a piece of streamed text to a field of the latest block.
+    pub fn extend_reasoning(&mut self, field: &str, more: &Value) {
+        let (Some(Value::Object(block)), Some(more)) = (self.reasoning.last_mut(), more.as_str()) else { return };
+        self.reasoning_bytes += more.len();
+        match block.get_mut(field) {
+            Some(Value::String(so_far)) => so_far.push_str(more),
+            _ => drop(block.insert(field.into(), more.into())),
+        }
     }
 
     pub fn write(&mut self, text: &str) {
@@ -51,7 +97,8 @@ impl<'a> Draft<'a> {
     }
 
     fn reveal(&mut self, advance: impl FnOnce(&mut Visible)) {
-        let (mut shown, retractions) = (self.visible.text.len(), self.visible.retractions);
+        let mut shown = self.visible.text.len();
+        let retractions = self.visible.retractions;
         advance(&mut self.visible);
         if self.visible.retractions != retractions {
             self.watcher.restart();
@@ -109,7 +156,7 @@ impl<'a> Draft<'a> {
             usage.input = prompt.estimated_tokens();
         }
         if usage.output == 0 {
-            usage.output = self.bytes.div_ceil(4) as u64;
+            usage.output = (self.bytes + self.reasoning_bytes).div_ceil(4) as u64;
         }
         Ok(Reply { message: Assistant { text: self.visible.text, calls, reasoning }, truncated, usage })
     }

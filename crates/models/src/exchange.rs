@@ -105,9 +105,12 @@ pub async fn stream(
             Err(_) if draft.ending.is_some() => break,
             Err(fault) => return Err(fault),
         };
-        // Keep-alives are no progress.
-        for event in events.feed(chunk.as_deref())?.iter().filter(|event| event["type"] != "ping") {
-            dialect.read(event, draft)?;
+        let progress = draft.progress();
+        for event in events.feed(chunk.as_deref())? {
+            dialect.read(&event, draft)?;
+        }
+        // Keep-alives and empty events are no progress.
+        if draft.progress() > progress {
             deadline = Deadline::after(if draft.has_begun() { timeouts.stall } else { timeouts.first_byte });
         }
     }

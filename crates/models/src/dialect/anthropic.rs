@@ -5,7 +5,7 @@ use reqwest::RequestBuilder;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Body, Dialect, count, declined, extend, items, mark_for_cache, text};
+use super::{Body, Dialect, count, declined, items, mark_for_cache, text};
 use crate::catalog;
 use crate::draft::{Draft, Ending};
 use crate::fault::{Fault, Kind};
@@ -58,19 +58,19 @@ impl Dialect for Anthropic {
     }
 
     fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), Fault> {
-        let (position, block, delta) = (event["index"].as_u64(), &event["content_block"], &event["delta"]);
+        let position = event["index"].as_u64();
+        let block = &event["content_block"];
+        let delta = &event["delta"];
         match text(&block["type"]) {
             "text" => draft.write(text(&block["text"])),
             "tool_use" => draft.open_call(position, text(&block["name"])),
-            "thinking" | "redacted_thinking" => draft.reasoning.push(block.clone()),
+            "thinking" | "redacted_thinking" => draft.keep_reasoning(block.clone()),
             _ => {}
         }
         draft.write(text(&delta["text"]));
         draft.write_arguments(position, &delta["partial_json"]);
-        if let Some(thought) = draft.reasoning.last_mut() {
-            extend(thought, "thinking", &delta["thinking"]);
-            extend(thought, "signature", &delta["signature"]);
-        }
+        draft.extend_reasoning("thinking", &delta["thinking"]);
+        draft.extend_reasoning("signature", &delta["signature"]);
         let usage = event.get("usage").unwrap_or(&event["message"]["usage"]);
         let read =
             ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"].map(|part| count(&usage[part]));

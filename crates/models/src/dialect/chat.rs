@@ -2,10 +2,11 @@
 
 use baton_bot_core::transcript::Usage;
 use reqwest::RequestBuilder;
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::gemini::UNSIGNED;
-use super::{Body, Dialect, chat_tools, compact, count, declined, extend, items, mark_for_cache, text};
+use super::{Body, Dialect, chat_tools, compact, count, declined, items, mark_for_cache, text};
 use crate::draft::{Draft, Ending};
 use crate::fault::{Fault, Kind};
 use crate::history::{ModelTurn, Prompt, Turn, UserTurn, data_url};
@@ -76,6 +77,7 @@ impl Dialect for Chat {
         for part in items(&delta["content"]) {
             draft.write(text(&part["text"]));
         }
+        draft.skip(text(&delta["reasoning"]));
         read_reasoning(delta, draft);
         for call in items(&delta["tool_calls"]) {
             read_call(call, draft);
@@ -155,22 +157,26 @@ fn read_reasoning(delta: &Value, draft: &mut Draft) {
     let plain =
         Some(text(&delta[PLAIN])).filter(|more| !more.is_empty()).map(|more| json!({"type": PLAIN, "text": more}));
     for piece in items(&delta["reasoning_details"]).iter().chain(&plain) {
-        let continued = |block: &&mut Value| {
+        let continued = |block: &Value| {
             block["type"] == piece["type"] && block["index"] == piece["index"] && piece["data"].is_null()
         };
-        match draft.reasoning.last_mut().filter(continued) {
-            Some(block) => {
-                ["text", "summary", "signature"].iter().for_each(|field| extend(block, field, &piece[field]))
+        if draft.reasoning().last().is_some_and(continued) {
+            for field in ["text", "summary", "signature"] {
+                draft.extend_reasoning(field, &piece[field]);
             }
-            None => draft.reasoning.push(piece.clone()),
+        } else {
+            draft.keep_reasoning(piece.clone());
         }
     }
 }
 
 /// Servers leave out or repeat ids, positions and names, so a call begins with a name that continues no other.
 fn read_call(call: &Value, draft: &mut Draft) {
-    let (position, name) = (call["index"].as_u64(), text(&call["function"]["name"]));
-    let unfinished = |arguments: &str| serde_json::from_str::<Value>(arguments).is_err();
+    let position = call["index"].as_u64();
+    let name = text(&call["function"]["name"]);
+    let unfinished = |arguments: &str| {
+        !arguments.trim_end().ends_with('}') || serde_json::from_str::<IgnoredAny>(arguments).is_err()
+    };
     let arguments = &call["function"]["arguments"];
     let continues = || {
         draft.call_at(position).is_some_and(|open| {
@@ -182,6 +188,6 @@ fn read_call(call: &Value, draft: &mut Draft) {
     }
     draft.write_arguments(position, arguments);
     if let Some(signature) = call.get(SIGNED_CALL) {
-        draft.reasoning.push(json!({"type": SIGNED_CALL, "text": signature}));
+        draft.keep_reasoning(json!({"type": SIGNED_CALL, "text": signature}));
     }
 }

@@ -61,7 +61,9 @@ impl Dialect for Gemini {
         }
         let candidate = &event["candidates"][0];
         for part in items(&candidate["content"]["parts"]) {
-            if part["thought"] != true {
+            if part["thought"] == true {
+                draft.skip(text(&part["text"]));
+            } else {
                 draft.write(text(&part["text"]));
             }
             if let Some(call) = part.get("functionCall") {
@@ -69,8 +71,8 @@ impl Dialect for Gemini {
             }
             if let Some(signature) = part.get("thoughtSignature") {
                 // A call's own signature is the one that is checked.
-                let place = if part["functionCall"].is_null() { draft.reasoning.len() } else { 0 };
-                draft.reasoning.insert(place, signature.clone());
+                let place = if part["functionCall"].is_null() { draft.reasoning().len() } else { 0 };
+                draft.keep_reasoning_at(place, signature.clone());
             }
         }
         if let Some(usage) = event.get("usageMetadata") {

@@ -61,15 +61,6 @@ fn compact(mut object: Value) -> Value {
     object
 }
 
-/// Adds a piece of streamed text to a field.
-fn extend(object: &mut Value, field: &str, more: &Value) {
-    let (Some(fields), Some(more)) = (object.as_object_mut(), more.as_str()) else { return };
-    match fields.get_mut(field) {
-        Some(Value::String(so_far)) => so_far.push_str(more),
-        _ => drop(fields.insert(field.into(), more.into())),
-    }
-}
-
 /// A request's JSON. Its two large parts stand apart, as `json!` would copy the one and parse the other's schemas.
 #[derive(Serialize)]
 struct Body<Tool> {

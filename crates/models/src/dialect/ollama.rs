@@ -31,6 +31,7 @@ impl Dialect for Ollama {
     }
 
     fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), Fault> {
+        draft.skip(text(&event["message"]["thinking"]));
         draft.write(text(&event["message"]["content"]));
         for call in items(&event["message"]["tool_calls"]) {
             draft.add_call(text(&call["function"]["name"]), &call["function"]["arguments"]);

@@ -43,7 +43,8 @@ impl Dialect for Responses {
     }
 
     fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), Fault> {
-        let (item, response) = (&event["item"], &event["response"]);
+        let item = &event["item"];
+        let response = &event["response"];
         match (text(&event["type"]), text(&item["type"])) {
             ("response.output_text.delta" | "response.refusal.delta", _) => draft.write(text(&event["delta"])),
             ("response.output_item.added", "message") if draft.has_begun() => draft.write("\n\n"),
@@ -51,10 +52,10 @@ impl Dialect for Responses {
             ("response.output_item.done", "reasoning") if item["encrypted_content"].is_string() => {
                 // Without its id, which would send the server looking for a stored item.
                 let kept = json!({"type": "reasoning", "summary": [], "encrypted_content": item["encrypted_content"]});
-                draft.reasoning.push(kept);
+                draft.keep_reasoning(kept);
             }
             ("response.output_item.done", "message") if item["phase"].is_string() => {
-                draft.reasoning.push(json!({"phase": item["phase"]}));
+                draft.keep_reasoning(json!({"phase": item["phase"]}));
             }
             ("response.completed" | "response.incomplete", _) => {
                 draft.ending = Some(match text(&response["incomplete_details"]["reason"]) {
@@ -71,7 +72,8 @@ impl Dialect for Responses {
             }
             ("response.failed", _) => return Err(Fault::from_event(&json!({"error": response["error"]}))),
             ("error", _) => return Err(Fault::from_event(&json!({"error": event}))),
-            _ => {}
+            // Pieces of reasoning and of arguments, which come again as whole items.
+            _ => draft.skip(text(&event["delta"])),
         }
         Ok(())
     }

@@ -8,8 +8,8 @@ use baton_bot_core::ids::ModelName;
 use baton_bot_core::ports::models::{Failure, ModelError, Models, Reply, Request};
 use baton_bot_core::transcript::{Image, Message};
 use baton_bot_models::Provider::{Anthropic, Compatible, Gemini, Ollama, OpenAi, OpenRouter};
-use baton_bot_models::{ModelClients, ModelOptions};
-use serde_json::json;
+use baton_bot_models::{ModelClients, ModelOptions, Provider};
+use serde_json::{Value, json};
 
 use crate::server::*;
 
@@ -115,6 +115,75 @@ async fn a_silent_server_is_given_up_on() {
         options.timeouts.first_byte = Duration::from_millis(first_byte);
         options.timeouts.stall = Duration::from_millis(stall);
         assert!(ask(options).await.unwrap_err().cause.contains("stalled"));
+    }
+}
+
+/// Sends the events with a pause before each.
+fn drip(events: impl Iterator<Item = Value> + Send + 'static, pause: Duration) -> Response<Body> {
+    use futures::StreamExt;
+    let frames = futures::stream::iter(events).then(move |event| async move {
+        tokio::time::sleep(pause).await;
+        std::io::Result::Ok(format!("data: {event}\n\n"))
+    });
+    Response::new(Body::from_stream(frames))
+}
+
+/// For each way in which a provider streams reasoning, an event with this much more of it.
+fn thinking(more: &str) -> [(Provider, Value); 7] {
+    [
+        (Compatible, delta(json!({"reasoning_content": more}), None)),
+        (Compatible, delta(json!({"reasoning": more}), None)),
+        (OpenRouter, delta(json!({"reasoning_details": [{"type": "reasoning.text", "text": more}]}), None)),
+        (
+            Anthropic,
+            json!({"content_block": {"type": if more.is_empty() { "text" } else { "thinking" }, "thinking": more}}),
+        ),
+        (OpenAi, json!({"type": "response.reasoning_summary_text.delta", "delta": more})),
+        (Gemini, json!({"candidates": [{"content": {"parts": [{"text": more, "thought": true}]}}]})),
+        (Ollama, json!({"message": {"thinking": more}})),
+    ]
+}
+
+#[tokio::test]
+async fn empty_events_put_off_no_time_out() {
+    for (provider, event) in thinking("") {
+        let server = Server::answering([drip(std::iter::repeat(event), Duration::from_millis(5))]).await;
+        let mut options = server.options(provider);
+        options.timeouts.first_byte = Duration::from_millis(200);
+        let outcome = tokio::time::timeout(Duration::from_secs(60), ask(options)).await.expect("it never gave up");
+        assert!(outcome.unwrap_err().cause.contains("stalled"), "{provider:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_model_that_thinks_for_longer_than_the_time_out_is_waited_for() {
+    let checks = thinking("hm").map(|(provider, event)| async move {
+        let events = std::iter::repeat_n(event, 60).chain(reads_a_file(provider));
+        let server = Server::answering([drip(events, Duration::from_millis(50))]).await;
+        let mut options = server.options(provider);
+        options.timeouts.first_byte = Duration::from_secs(2);
+        assert_eq!(ask(options).await.unwrap().message.text, "Voilà.", "{provider:?}");
+    });
+    futures::future::join_all(checks).await;
+}
+
+#[tokio::test]
+async fn endless_reasoning_is_cut_off_and_not_kept() {
+    let more = "x".repeat(100_000);
+    for (provider, event) in [
+        (Compatible, delta(json!({"reasoning_content": more}), None)),
+        (OpenRouter, delta(json!({"reasoning_details": [{"type": "reasoning.encrypted", "data": more}]}), None)),
+        (Anthropic, json!({"content_block": {"type": "thinking"}, "delta": {"thinking": more}})),
+        (
+            OpenAi,
+            json!({"type": "response.output_item.done", "item": {"type": "reasoning", "encrypted_content": more}}),
+        ),
+        (Gemini, json!({"candidates": [{"content": {"parts": [{"thoughtSignature": more}]}}]})),
+    ] {
+        let server = Server::answering([drip(std::iter::repeat(event), Duration::ZERO)]).await;
+        let reply = ask(server.options(provider)).await.unwrap();
+        assert!(reply.truncated && reply.message.reasoning.is_none(), "{provider:?}");
+        assert!(reply.usage.output < 600_000, "{provider:?} was read on for {} tokens", reply.usage.output);
     }
 }
 
