@@ -7,6 +7,7 @@ mod guard;
 mod probes;
 mod views;
 
+use std::convert::Infallible;
 use std::io;
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -18,7 +19,7 @@ use axum::middleware::{from_fn, from_fn_with_state};
 use axum::routing::get;
 use baton_bot_core::ports::store::Store;
 use baton_bot_runtime::Runtime;
-use tokio::net::TcpListener;
+use baton_bot_wire::server;
 use tokio::task::JoinHandle;
 
 /// Address, type and text. None of these holds any data, so they need no token.
@@ -51,7 +52,7 @@ pub struct Bot {
 pub struct Server {
     /// Where to find it. A dashboard's holds its token.
     pub url: String,
-    task: JoinHandle<io::Result<()>>,
+    task: JoinHandle<Infallible>,
 }
 
 impl Server {
@@ -77,9 +78,9 @@ impl Server {
 
     async fn start(address: SocketAddr, routes: Router) -> Result<Server, ServeError> {
         let failed = |error| ServeError::Listen(address, error);
-        let listener = TcpListener::bind(address).await.map_err(failed)?;
-        let url = format!("http://{}/", listener.local_addr().map_err(failed)?);
-        Ok(Server { url, task: tokio::spawn(axum::serve(listener, routes).into_future()) })
+        let server = server::Server::bind(address).await.map_err(failed)?;
+        let url = format!("http://{}/", server.address().map_err(failed)?);
+        Ok(Server { url, task: tokio::spawn(server.serve(routes)) })
     }
 }
 

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::http::{HeaderMap, StatusCode};
+use axum::extract::{FromRequest, Request};
+use axum::http::StatusCode;
 use baton_bot_core::command::COMMANDS;
 use baton_bot_core::ports::adapter::{Intake, Rejected, SendError};
 use baton_bot_wire::retry::{self, Backoff, patiently};
@@ -137,12 +138,15 @@ impl Receiver {
         let intake = self.intake.clone();
         let receiver = Arc::new(self);
         let secret = webhook.secret.clone();
-        let hook = axum::routing::post(|headers: HeaderMap, update: String| async move {
-            let given = headers.get("x-telegram-bot-api-secret-token").filter(|given| !given.is_empty());
+        let hook = axum::routing::post(|request: Request| async move {
+            let given = request.headers().get("x-telegram-bot-api-secret-token").filter(|given| !given.is_empty());
             if !given.is_some_and(|given| given.as_bytes().ct_eq(secret.expose_secret().as_bytes()).into()) {
                 return StatusCode::UNAUTHORIZED;
             }
-            receiver.take(&update).await;
+            match String::from_request(request, &()).await {
+                Ok(update) => receiver.take(&update).await,
+                Err(unread) => return unread.status(),
+            }
             StatusCode::OK
         });
         http::serve(webhook.listen, hook, &*intake).await

@@ -7,6 +7,7 @@ use std::time::Duration;
 use baton_bot_core::ports::adapter::{Intake, Rejected, SendError};
 use reqwest::{Client, RequestBuilder, StatusCode};
 
+use crate::server::Server;
 use crate::{rejected, tls};
 
 pub const CONNECT_WITHIN: Duration = Duration::from_secs(10);
@@ -74,13 +75,16 @@ pub async fn download(request: RequestBuilder, max_bytes: u64) -> Result<Vec<u8>
     Ok(bytes)
 }
 
-/// Serves a webhook at every path, since a reverse proxy may or may not pass its own on. Bodies end at 2 MB.
+/// Serves a webhook at every path, since a reverse proxy may or may not pass its own on.
 pub async fn serve(address: SocketAddr, hook: axum::routing::MethodRouter, intake: &dyn Intake) -> Rejected {
-    let serving = async {
-        let listener = tokio::net::TcpListener::bind(address).await?;
-        intake.set_connected(true);
-        axum::serve(listener, axum::Router::new().fallback_service(hook)).await
-    };
-    let why = serving.await.err().map(|error| error.to_string()).unwrap_or_default();
-    rejected(format!("The webhook cannot listen on {address}: {why}"), "Give `webhook_listen` a free local address.")
+    match Server::bind(address).await {
+        Ok(server) => {
+            intake.set_connected(true);
+            match server.serve(axum::Router::new().fallback_service(hook)).await {}
+        }
+        Err(error) => rejected(
+            format!("The webhook cannot listen on {address}: {error}"),
+            "Give `webhook_listen` a free local address.",
+        ),
+    }
 }

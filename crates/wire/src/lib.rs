@@ -6,6 +6,7 @@ mod cache;
 pub mod feed;
 pub mod http;
 pub mod retry;
+pub mod server;
 pub mod socket;
 pub mod tls;
 
