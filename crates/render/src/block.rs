@@ -80,36 +80,27 @@ impl Block {
     pub(crate) fn is_blank(&self) -> bool {
         self.spans.iter().all(|span| span.text.trim().is_empty())
     }
+}
 
-    /// Moves a byte offset that falls within an address back to its start, unless the block starts there too.
-    pub(crate) fn outside_address(&self, offset: usize) -> usize {
-        let mut start = 0;
-        for span in &self.spans {
-            if offset < start + span.text.len() {
-                return if span.is_address() && start > 0 { start } else { offset };
-            }
-            start += span.text.len();
+/// The part between two byte offsets in the spans' text.
+pub(crate) fn slice(spans: &[Span], from: usize, to: usize) -> Vec<Span> {
+    let mut part = Vec::new();
+    let mut start = 0;
+    for span in spans {
+        if start >= to {
+            break;
         }
-        offset
-    }
-
-    /// The part between two byte offsets in [`Block::text`].
-    pub(crate) fn slice(&self, from: usize, to: usize) -> Block {
-        let mut spans = Vec::new();
-        let mut start = 0;
-        for span in &self.spans {
-            if start >= to {
-                break;
-            }
-            let within = |offset: usize| offset.saturating_sub(start).min(span.text.len());
-            let text = &span.text[within(from)..within(to)];
-            if !text.is_empty() {
-                spans.push(Span { text: text.to_owned(), style: span.style.clone() });
-            }
-            start += span.text.len();
+        let within = |offset: usize| offset.saturating_sub(start).min(span.text.len());
+        let text = &span.text[within(from)..within(to)];
+        if !text.is_empty() {
+            let mut style = span.style.clone();
+            // As a link, a piece of an address would be spelled out, and so be longer than the whole.
+            style.link.take_if(|_| text.len() < span.text.len() && span.is_address());
+            part.push(Span { text: text.to_owned(), style });
         }
-        Block { kind: self.kind.clone(), spans, tight: self.tight }
+        start += span.text.len();
     }
+    part
 }
 
 pub(crate) fn spell_out(spans: &[Span]) -> String {

@@ -46,9 +46,9 @@ impl Dialect for Plain {
     }
 }
 
-/// Renders Markdown as messages that each fit. Text with nothing visible gives none.
-pub fn render(markdown: &str, dialect: &dyn Dialect) -> Vec<Message> {
-    split::split(parse(markdown), dialect)
+/// Renders Markdown as messages that each fit, one at a time. Text with nothing visible gives none.
+pub fn render<'a>(markdown: &str, dialect: &'a dyn Dialect) -> impl Iterator<Item = Message> + use<'a> {
+    split::Messages::new(parse(markdown), dialect)
 }
 
 /// Length as JavaScript and Telegram count it.

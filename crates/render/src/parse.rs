@@ -1,30 +1,34 @@
 //! Markdown to blocks. Whatever a chat cannot show as markup stays as visible text.
 
+use std::collections::HashSet;
 use std::mem::take;
 use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
-use crate::block::{Block, Kind, Span, Style};
-use crate::table::{self, Row};
+use crate::block::{Block, Kind, Span, Style, slice};
+use crate::table::{self, Row, Tables};
 
 /// A longer address is shown as text, which can be split.
 const LONGEST_ADDRESS: usize = 1000;
+/// Each span of a link's label repeats the address, so those past this many are no part of the link.
+const MOST_LINKED_SPANS: usize = 32;
 const LONGEST_LANGUAGE: usize = 20;
 const DEEPEST_INDENT: usize = 6;
 
 pub fn parse(markdown: &str) -> Vec<Block> {
     let source: String = markdown.replace("\r\n", "\n").replace('\r', "\n").chars().filter(is_shown).collect();
-    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+    let mut options = Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+    options.set(Options::ENABLE_TABLES, table::cells_are_in_proportion(&source));
     let mut events = Parser::new_ext(&source, options).into_offset_iter();
-    let mut reader = Reader { source: &source, ..Reader::default() };
+    let mut reader = Reader { source: &source, tables: Tables::for_text(&source), ..Reader::default() };
     for (event, range) in events.by_ref() {
         reader.read(event, range);
     }
 
     // `[note]: important` defines a link, and would vanish if nothing used it.
     let definitions = events.reference_definitions().iter().map(|(_, definition)| definition);
-    let mut unused: Vec<_> = definitions.filter(|it| !reader.addresses.iter().any(|used| *used == *it.dest)).collect();
+    let mut unused: Vec<_> = definitions.filter(|definition| !reader.addresses.contains(&*definition.dest)).collect();
     unused.sort_by_key(|definition| definition.span.start);
     for definition in unused {
         reader.write(&source[definition.span.clone()]);
@@ -44,11 +48,12 @@ struct Reader<'a> {
     /// The block being read.
     spans: Vec<Span>,
     tight: bool,
-    /// The open inline styles, innermost last.
+    /// How many spans so far had more than white space.
+    visible_spans: usize,
+    /// The open inline styles but for links, innermost last.
     styles: Vec<Style>,
-    /// Each open link's address, and where in `spans` its label starts.
-    links: Vec<(String, usize)>,
-    addresses: Vec<String>,
+    links: Vec<OpenLink>,
+    addresses: HashSet<String>,
     quotes: usize,
     lists: usize,
     /// List markers that wait for their item's first words.
@@ -56,6 +61,15 @@ struct Reader<'a> {
     fence_info: String,
     rows: Vec<Row>,
     cell_end: usize,
+    tables: Tables,
+}
+
+struct OpenLink {
+    address: String,
+    is_safe: bool,
+    /// Where in `spans` its label starts.
+    first_span: usize,
+    visible_spans_before: usize,
 }
 
 impl Reader<'_> {
@@ -64,7 +78,7 @@ impl Reader<'_> {
             Event::Start(tag) => self.start(tag, range),
             Event::End(tag) => self.end(tag, range),
             Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => self.write(&text),
-            Event::Code(text) => self.push(&text, Style { code: true, ..self.style() }),
+            Event::Code(text) => self.push(&text, Style { code: true, ..self.linked_style() }),
             Event::SoftBreak | Event::HardBreak => self.write("\n"),
             Event::TaskListMarker(done) => self.write(if done { "☑ " } else { "☐ " }),
             Event::Rule => {
@@ -83,11 +97,12 @@ impl Reader<'_> {
             Tag::Emphasis => self.styles.push(Style { italic: true, ..self.style() }),
             Tag::Strong => self.styles.push(Style { bold: true, ..self.style() }),
             Tag::Strikethrough => self.styles.push(Style { struck: true, ..self.style() }),
-            Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => {
-                let link = is_safe_address(&dest_url).then(|| dest_url.to_string());
-                self.links.push((dest_url.to_string(), self.spans.len()));
-                self.styles.push(Style { link, ..self.style() });
-            }
+            Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => self.links.push(OpenLink {
+                address: dest_url.to_string(),
+                is_safe: is_safe_address(&dest_url),
+                first_span: self.spans.len(),
+                visible_spans_before: self.visible_spans,
+            }),
             Tag::TableHead | Tag::TableRow => {
                 self.rows.push(Row::new());
                 self.cell_end = range.start;
@@ -154,7 +169,7 @@ impl Reader<'_> {
                     cell.push(Span::unstyled(format!(" {rest}")));
                 }
             }
-            TagEnd::Table => table::lay_out(&take(&mut self.rows)).into_iter().for_each(|block| self.add(block)),
+            TagEnd::Table => self.tables.lay_out(&take(&mut self.rows)).into_iter().for_each(|block| self.add(block)),
             TagEnd::TableHead => {}
             _ => {
                 self.styles.clear();
@@ -167,27 +182,34 @@ impl Reader<'_> {
         self.styles.last().cloned().unwrap_or_default()
     }
 
+    fn linked_style(&self) -> Style {
+        let link = self.links.last();
+        let link = link.filter(|link| link.is_safe && self.spans.len() < link.first_span + MOST_LINKED_SPANS);
+        Style { link: link.map(|link| link.address.clone()), ..self.style() }
+    }
+
     fn write(&mut self, text: &str) {
-        self.push(text, self.style());
+        self.push(text, self.linked_style());
     }
 
     fn push(&mut self, text: &str, style: Style) {
         // An entity such as `&#27;` can still make a control character.
         let text: String = text.chars().filter(is_shown).collect();
         if !text.is_empty() {
+            self.visible_spans += usize::from(!text.trim().is_empty());
             self.spans.push(Span { text, style });
         }
     }
 
     fn end_link(&mut self) {
-        let (Some((address, start)), Some(style)) = (self.links.pop(), self.styles.pop()) else { return };
-        let label: String = self.spans.iter().skip(start).map(|span| span.text.as_str()).collect();
-        if label.trim().is_empty() {
-            self.push(&address, style);
-        } else if style.link.is_none() && label != address && !address.is_empty() {
+        let Some(OpenLink { address, is_safe, first_span, visible_spans_before }) = self.links.pop() else { return };
+        let label = self.spans.iter().skip(first_span).flat_map(|span| span.text.bytes());
+        if self.visible_spans == visible_spans_before {
+            self.push(&address, Style { link: is_safe.then(|| address.clone()), ..self.style() });
+        } else if !is_safe && !address.is_empty() && label.ne(address.bytes()) {
             self.write(&format!(" ({address})"));
         }
-        self.addresses.push(address);
+        self.addresses.insert(address);
     }
 
     fn end_item(&mut self) {
@@ -221,8 +243,8 @@ impl Reader<'_> {
 
     fn add(&mut self, block: Block) {
         if !block.is_blank() {
-            let trimmed = block.slice(0, block.text().trim_end().len());
-            self.blocks.push(Block { tight: self.tight, ..trimmed });
+            let spans = slice(&block.spans, 0, block.text().trim_end().len());
+            self.blocks.push(Block { kind: block.kind, spans, tight: self.tight });
             self.tight = self.lists > 0;
         }
     }
@@ -243,8 +265,10 @@ fn ends_address(c: char) -> bool {
 fn with_addresses(spans: Vec<Span>) -> Vec<Span> {
     let mut found = Vec::new();
     for run in spans.chunk_by(|a, b| a.style == b.style) {
-        let (text, style) = (run.iter().map(|span| span.text.as_str()).collect::<String>(), &run[0].style);
-        let (mut written, mut searched) = (0, 0);
+        let text: String = run.iter().map(|span| span.text.as_str()).collect();
+        let style = &run[0].style;
+        let mut written = 0;
+        let mut searched = 0;
         for (start, _) in text.match_indices("http").filter(|_| !style.code && style.link.is_none()) {
             if start < searched {
                 continue;

@@ -107,10 +107,7 @@ impl Adapter for Platform {
     }
 
     fn render(&self, markdown: &str) -> Vec<Part> {
-        render(markdown, &Plain(2000))
-            .into_iter()
-            .map(|message| Part { markup: message.markup, plain: message.plain })
-            .collect()
+        render(markdown, &Plain(2000)).map(|message| Part { markup: message.markup, plain: message.plain }).collect()
     }
 
     async fn send(&self, message: &Outgoing<'_>) -> Result<MessageId, SendError> {

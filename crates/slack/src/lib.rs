@@ -85,7 +85,11 @@ impl Adapter for Slack {
     }
 
     fn render(&self, markdown: &str) -> Vec<Part> {
-        baton_bot_wire::render(markdown, &markup::RichText)
+        self.render_first(markdown, usize::MAX)
+    }
+
+    fn render_first(&self, markdown: &str, most: usize) -> Vec<Part> {
+        baton_bot_wire::render(markdown, &markup::RichText, most)
     }
 
     async fn send(&self, message: &Outgoing<'_>) -> Result<MessageId, SendError> {

@@ -77,7 +77,11 @@ impl Adapter for Telegram {
     }
 
     fn render(&self, markdown: &str) -> Vec<Part> {
-        baton_bot_wire::render(markdown, &markup::Html)
+        self.render_first(markdown, usize::MAX)
+    }
+
+    fn render_first(&self, markdown: &str, most: usize) -> Vec<Part> {
+        baton_bot_wire::render(markdown, &markup::Html, most)
     }
 
     async fn send(&self, message: &Outgoing<'_>) -> Result<MessageId, SendError> {

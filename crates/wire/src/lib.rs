@@ -1,4 +1,5 @@
 //! What the Telegram, Discord and Slack adapters share: connections, retries, and taking events in order.
+//! The dashboard uses their HTTP server too.
 //!
 //! Internal to Baton: this crate has no stable API.
 
@@ -18,8 +19,9 @@ pub use cache::Cache;
 /// rest of its post, and a draft.
 pub const MOST_SINCE_DOUBT: usize = 10;
 
-pub fn render(markdown: &str, dialect: &dyn Dialect) -> Vec<Part> {
-    let messages = baton_bot_render::render(markdown, dialect).into_iter();
+/// At most the first `most` parts.
+pub fn render(markdown: &str, dialect: &dyn Dialect, most: usize) -> Vec<Part> {
+    let messages = baton_bot_render::render(markdown, dialect).take(most);
     messages.map(|message| Part { markup: message.markup, plain: message.plain }).collect()
 }
 

@@ -28,6 +28,11 @@ pub trait Adapter: Send + Sync {
     /// The same text always gives the same parts, and text with nothing visible gives none.
     fn render(&self, markdown: &str) -> Vec<Part>;
 
+    /// The first `most` parts of [`Adapter::render`]. An adapter that splits text spares itself the others.
+    fn render_first(&self, markdown: &str, most: usize) -> Vec<Part> {
+        self.render(markdown).into_iter().take(most).collect()
+    }
+
     /// One attempt, with no waiting for rate limits: the runtime queues and retries. Refused markup is sent as plain
     /// text. It pings nobody but `message.mention`.
     async fn send(&self, message: &Outgoing<'_>) -> Result<MessageId, SendError>;

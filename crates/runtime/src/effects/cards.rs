@@ -54,7 +54,7 @@ impl Cards {
                 tokio::time::sleep(POLL).await;
             }
             let post = self.editing.lock().get_mut(card)?.take()?;
-            let text = adapter.render(&post.text).into_iter().next()?;
+            let text = adapter.render_first(&post.text, 1).pop()?;
             let buttons = fitting_buttons(adapter, &post.buttons);
             let message = Outgoing { buttons, provisional: true, ..Outgoing::new(place, "", &text) };
             match adapter.edit(id, &message).await {

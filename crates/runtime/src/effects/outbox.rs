@@ -141,9 +141,10 @@ impl Sending {
     }
 
     async fn pieces(&self, adapter: &dyn Adapter, post: &Post) -> Vec<Piece> {
-        let mut parts = adapter.render(&post.text);
+        let max_parts = adapter.capabilities().max_parts.unwrap_or(usize::MAX);
+        let mut parts = adapter.render_first(&post.text, max_parts.saturating_add(1));
         let mut files = Vec::new();
-        if adapter.capabilities().max_parts.is_some_and(|most| parts.len() > most) {
+        if parts.len() > max_parts {
             parts.truncate(1);
             files.push(("That was the beginning. This is all of it.".to_owned(), text_file("message.md", &post.text)));
         }
@@ -162,7 +163,7 @@ impl Sending {
         let mut caption = if as_caption { parts.pop() } else { None };
         let mut pieces: Vec<_> = parts.into_iter().map(|text| Piece { text, file: None }).collect();
         for (label, file) in files {
-            let text = caption.take().or_else(|| adapter.render(&label).into_iter().next()).unwrap_or_default();
+            let text = caption.take().or_else(|| adapter.render_first(&label, 1).pop()).unwrap_or_default();
             pieces.push(Piece { text, file: Some(file) });
         }
         pieces

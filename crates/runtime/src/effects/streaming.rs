@@ -27,6 +27,8 @@ const FIRST_DRAFT: Duration = Duration::from_millis(400);
 const POLL: Duration = Duration::from_millis(200);
 /// How long a finished answer waits for a draft that is on its way, in order to replace it.
 const DRAFT_PATIENCE: Duration = Duration::from_secs(5);
+/// A draft is one message. Where a platform splits text, none of its messages holds more Markdown than this.
+const MAX_DRAFT_BYTES: usize = 64_000;
 
 pub(crate) struct Streams {
     pub adapters: Adapters,
@@ -110,9 +112,10 @@ impl Stream {
         }
     }
 
-    /// The text so far, less any ending that may yet turn out to be a secret.
-    fn settled(&self) -> String {
-        self.streams.services.current().redactor.settled(&self.text.lock())
+    /// Up to `max_bytes` of the text so far, less any ending that may yet turn out to be a secret.
+    fn settled(&self, max_bytes: usize) -> String {
+        let text = self.text.lock();
+        self.streams.services.current().redactor.settled(&text[..text.floor_char_boundary(max_bytes)])
     }
 
     /// Returns false once the reply is complete.
@@ -136,6 +139,7 @@ impl Stream {
     async fn keep_draft(&self, adapter: &dyn Adapter, place: &PlaceId) {
         let Some(interval) = self.streams.pacing.edit_interval(adapter, place) else { return };
         let key = format!("{:024x}", self.streams.random.number());
+        let draft_bytes = if adapter.capabilities().max_parts.is_some() { MAX_DRAFT_BYTES } else { usize::MAX };
         let mut shown = None;
         let mut going = self.more_text().await && self.pause(FIRST_DRAFT.min(interval)).await;
         while going {
@@ -143,9 +147,8 @@ impl Stream {
                 going = self.pause(POLL.min(interval)).await;
                 continue;
             }
-            if let Some(text) =
-                adapter.render(&self.settled()).into_iter().next().filter(|text| shown.as_ref() != Some(text))
-            {
+            let part = adapter.render_first(&self.settled(draft_bytes), 1).pop();
+            if let Some(text) = part.filter(|text| shown.as_ref() != Some(text)) {
                 let message = Outgoing { provisional: true, ..Outgoing::new(place, &key, &text) };
                 let draft = self.draft.lock().clone();
                 let sent = match &draft {
@@ -174,7 +177,7 @@ impl Stream {
             logged = text.len();
         };
         while self.more_text().await && self.pause(POLL).await {
-            log(&self.settled());
+            log(&self.settled(usize::MAX));
         }
         let whole = self.streams.services.current().redactor.text(&self.text.lock()).into_owned();
         if !whole.is_empty() {
