@@ -11,7 +11,7 @@ use baton_bot_core::ports::store::Store;
 use baton_bot_core::secrets::Redactor;
 use baton_bot_core::settings::Settings;
 use baton_bot_models::ModelClients;
-use baton_bot_runtime::{Clock, Parts, Role, Runtime, Services};
+use baton_bot_runtime::{Clock, Parts, Role, Runtime, SNAPSHOT_AFTER_BYTES, Services};
 use baton_bot_store::Progress;
 use baton_bot_tools::Toolbox;
 use futures::future::join_all;
@@ -87,6 +87,7 @@ impl Bot {
             lease: config.lease,
             data_dir: Some(config.data_dir.clone()),
             role,
+            snapshot_after_bytes: SNAPSHOT_AFTER_BYTES,
             clock: Clock::system(),
             seed: None,
         };

@@ -23,9 +23,10 @@ pub fn routes(runtime: Arc<Runtime>) -> Router {
 
 /// What keeps this replica from working.
 pub fn troubles(health: &Health) -> Vec<String> {
+    let halted = health.halted.iter().map(ToString::to_string);
     let store = (!health.store_reachable).then(|| "the store cannot be reached".to_owned());
     let away = health.receivers.iter().filter(|(_, connected)| !**connected);
-    store.into_iter().chain(away.map(|(adapter, _)| format!("{adapter} is not connected"))).collect()
+    halted.chain(store).chain(away.map(|(adapter, _)| format!("{adapter} is not connected"))).collect()
 }
 
 fn readiness(health: &Health) -> (StatusCode, String) {
@@ -66,12 +67,26 @@ mod tests {
     #[test]
     fn a_replica_in_trouble_says_what_is_away() {
         let receivers = [(AdapterId::new("slack.sales"), false), (AdapterId::new("telegram"), true)].into();
-        let health = Health { store_reachable: false, receivers, actors_driven: 3, totals: vec![("posts", "Sent", 7)] };
+        let health = Health {
+            halted: None,
+            store_reachable: false,
+            receivers,
+            actors_driven: 3,
+            totals: vec![("posts", "Sent", 7)],
+        };
         let why = "the store cannot be reached\nslack.sales is not connected\n";
         assert_eq!(readiness(&health), (StatusCode::SERVICE_UNAVAILABLE, why.into()));
         let metrics = metrics(&health);
         assert!(metrics.contains("\nbaton_store_up 0\n"));
         assert!(metrics.contains("\nbaton_receiver_up{adapter=\"slack.sales\"} 0\n"));
         assert!(metrics.ends_with("# TYPE baton_posts_total counter\nbaton_posts_total 7\n"));
+    }
+
+    #[test]
+    fn a_halted_replica_is_not_ready() {
+        let halted = Some(baton_bot_runtime::Halted("format 9".into()));
+        let health = Health { halted, store_reachable: true, receivers: [].into(), actors_driven: 0, totals: vec![] };
+        let why = "this Baton is too old for its store, and has stopped: format 9\n";
+        assert_eq!(readiness(&health), (StatusCode::SERVICE_UNAVAILABLE, why.into()));
     }
 }

@@ -14,6 +14,7 @@ use tokio::io::{AsyncReadExt, AsyncSeekExt};
 
 use crate::effects::live_logs::{log_path, printable};
 pub use crate::store::loading::{LoadError, brief, read};
+pub use crate::store::records::{BadRecord, Position};
 
 const SUMMARY_MESSAGES: usize = 100;
 const SUMMARY_MESSAGE_BYTES: usize = 2_000;
@@ -29,7 +30,7 @@ pub async fn read_each<A: Actor>(store: &dyn Store, ids: Vec<ActorId>) -> Result
     for id in ids {
         match read(store, &id).await {
             Ok(state) => all.push((id, state)),
-            Err(LoadError::Record(error)) => tracing::warn!(actor = %id, "{error}"),
+            Err(LoadError::Record(error)) => tracing::warn!("{error}"),
             Err(error) => return Err(error),
         }
     }

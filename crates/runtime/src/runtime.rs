@@ -25,7 +25,7 @@ use crate::store::views::Views;
 use crate::util::metrics::{Health, Metrics};
 use crate::util::random::Random;
 use crate::util::services::{Adapters, Services, ServicesHandle};
-use crate::util::tasks::Tasks;
+use crate::util::tasks::{Halted, Tasks};
 use crate::wiring::{Parts, Role, Wiring};
 
 #[derive(Debug, thiserror::Error)]
@@ -66,6 +66,9 @@ impl Runtime {
         wiring.tasks.spawn(Arc::new(wiring.driver()).run(wakes));
         wiring.tasks.spawn(wiring.sweeper().run());
         wiring.tasks.spawn(wiring.logs.clone().write());
+        // Every chat needs the access list, so a newer one should halt the runtime before anyone waits for an answer.
+        let views = wiring.views.clone();
+        wiring.tasks.spawn(async move { drop(views.access().await) });
 
         let Wiring { store, views, leases, mail, outbox, logs, adapters, services, metrics, random, tasks, .. } =
             wiring;
@@ -84,6 +87,21 @@ impl Runtime {
             metrics,
             random,
             tasks,
+        }
+    }
+
+    /// Waits for `work`, unless the runtime halts first. Call [`Runtime::shutdown`] in either case.
+    pub async fn unless_halted<T>(&self, work: impl Future<Output = T>) -> Result<T, Halted> {
+        let halted = async {
+            self.tasks.stopping.cancelled().await;
+            match self.tasks.halted() {
+                Some(halted) => halted,
+                None => std::future::pending().await,
+            }
+        };
+        tokio::select! {
+            halted = halted => Err(halted),
+            done = work => self.tasks.halted().map_or(Ok(done), Err),
         }
     }
 
@@ -141,7 +159,7 @@ impl Runtime {
     }
 
     pub fn health(&self) -> Health {
-        self.metrics.health(self.leases.driving())
+        self.metrics.health(self.leases.driving(), self.tasks.halted())
     }
 
     /// Stops receiving, lets sends under way finish, and releases every lease so that others take over at once.

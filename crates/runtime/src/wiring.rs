@@ -49,6 +49,9 @@ use crate::util::random::Random;
 use crate::util::services::{Adapters, Services, ServicesHandle};
 use crate::util::tasks::Tasks;
 
+/// The usual value of [`Parts::snapshot_after_bytes`].
+pub const SNAPSHOT_AFTER_BYTES: usize = 32_000;
+
 pub struct Parts {
     pub store: Arc<dyn Store>,
     pub models: Arc<dyn Models>,
@@ -64,6 +67,8 @@ pub struct Parts {
     /// `None` keeps no live logs.
     pub data_dir: Option<PathBuf>,
     pub role: Role,
+    /// No snapshot is taken until the events since the last are larger than this.
+    pub snapshot_after_bytes: usize,
     pub clock: Clock,
     /// Makes every random choice repeatable, and so guessable: for simulations only.
     pub seed: Option<u64>,
@@ -96,6 +101,8 @@ pub(crate) struct Wiring {
     holder: Arc<Holder>,
     pacing: Arc<Pacing>,
     next_sweep: Arc<Alarm>,
+    quarantine: Arc<Quarantine>,
+    snapshot_after_bytes: usize,
 }
 
 impl Wiring {
@@ -110,17 +117,25 @@ impl Wiring {
         let metrics = Arc::new(Metrics::default());
         let random = Arc::new(Random::new(parts.seed));
         let tasks = Tasks::default();
-        let store = StoreClient { store: parts.store, metrics: metrics.clone() };
+        let store = StoreClient { store: parts.store, metrics: metrics.clone(), tasks: tasks.clone() };
         let leases = Arc::new(Leases::default());
         let pacing = Arc::new(Pacing::default());
         let (wake_sender, wake_receiver) = mpsc::unbounded_channel();
+        let mail = Arc::new(Mail {
+            store: store.clone(),
+            leases: leases.clone(),
+            random: random.clone(),
+            tasks: tasks.clone(),
+            wakes: (parts.role != Role::Gateway).then_some(wake_sender),
+        });
         let wiring = Wiring {
-            mail: Arc::new(Mail {
+            quarantine: Arc::new(Quarantine {
                 store: store.clone(),
-                leases: leases.clone(),
+                mail: mail.clone(),
+                adapters: adapters.clone(),
+                metrics: metrics.clone(),
                 random: random.clone(),
-                tasks: tasks.clone(),
-                wakes: (parts.role != Role::Gateway).then_some(wake_sender),
+                untried: Mutex::default(),
             }),
             outbox: Arc::new(Outbox {
                 adapters: adapters.clone(),
@@ -134,6 +149,8 @@ impl Wiring {
             logs: Arc::new(LiveLogs::new(parts.data_dir)),
             clock: parts.clock,
             next_sweep: Arc::default(),
+            snapshot_after_bytes: parts.snapshot_after_bytes,
+            mail,
             adapters,
             services,
             metrics,
@@ -178,23 +195,17 @@ impl Wiring {
             holder: self.holder.clone(),
             leases: self.leases.clone(),
             mail: self.mail.clone(),
+            quarantine: self.quarantine.clone(),
             metrics: self.metrics.clone(),
             next_sweep: self.next_sweep.clone(),
         }
     }
 
     pub fn driver(&self) -> Driver {
-        let quarantine = Quarantine {
-            store: self.store.clone(),
-            mail: self.mail.clone(),
-            adapters: self.adapters.clone(),
-            metrics: self.metrics.clone(),
-            random: self.random.clone(),
-        };
         Driver {
             activator: self.activator(),
             leases: self.leases.clone(),
-            quarantine,
+            quarantine: self.quarantine.clone(),
             crash_counter: CrashCounter::new(self.store.clone()),
             idle_actors: Cache::default(),
             next_sweep: self.next_sweep.clone(),
@@ -221,6 +232,7 @@ impl Wiring {
             services: self.services.clone(),
             leases: self.leases.clone(),
             clock: self.clock.clone(),
+            metrics: self.metrics.clone(),
             random: self.random.clone(),
         };
         Activator {
@@ -229,6 +241,7 @@ impl Wiring {
             stepper,
             executors: Arc::new(executors),
             hints,
+            snapshot_after_bytes: self.snapshot_after_bytes,
             metrics: self.metrics.clone(),
             random: self.random.clone(),
             tasks: self.tasks.clone(),

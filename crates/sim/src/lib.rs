@@ -7,6 +7,7 @@ pub mod fidelity;
 pub mod platform;
 pub mod script;
 pub mod simulation;
+mod snapshots;
 pub mod stage;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -29,6 +29,8 @@ pub struct Stage {
     pub desk: Arc<Desk>,
     pub disk: Arc<Disk>,
     pub settings: Settings,
+    /// Far below the real bot's, so that short chats reach snapshots.
+    pub snapshot_after_bytes: usize,
 }
 
 impl Stage {
@@ -43,6 +45,7 @@ impl Stage {
             desk: Arc::new(Desk::new(disk.clone())),
             disk,
             settings,
+            snapshot_after_bytes: 1_000,
         }
     }
 
@@ -65,6 +68,7 @@ impl Stage {
             lease: LEASE,
             data_dir: None,
             role: Role::All,
+            snapshot_after_bytes: self.snapshot_after_bytes,
             clock: self.clock.clone(),
             seed: Some(seed),
         }

@@ -1,6 +1,7 @@
 //! Tries each part of a config against the real thing, for `baton doctor` and `baton init`.
 
 mod models;
+mod records;
 mod tools;
 
 use std::io::{self, Write};
@@ -74,6 +75,7 @@ async fn store_findings(options: &Options, name: &str) -> Result<Vec<Finding>, S
     let allows_loss = matches!(options, Options::Redis(redis) if redis.allow_data_loss);
     let finding = if allows_loss { Finding::Warning } else { Finding::Failure };
     findings.extend(store.risks().await?.iter().map(|risk| finding(advice(risk, risk.fix()))));
+    findings.extend(records::findings(&*store).await?);
     Ok(findings)
 }
 

@@ -9,7 +9,7 @@ use baton_bot_core::agent::Agent;
 use baton_bot_core::place::Place;
 use baton_bot_core::ports::adapter::Adapter;
 use baton_bot_core::session::Session;
-use baton_bot_runtime::{Role, Settled, inspect};
+use baton_bot_runtime::{Halted, Role, Settled, inspect};
 use baton_bot_terminal::{Format, Input, Lines, Screen, Seat};
 use tokio::signal::unix::{SignalKind, signal};
 use tracing::level_filters::LevelFilter;
@@ -79,16 +79,17 @@ async fn on_screen(colour: bool, seat: &Seat, config: Config, log: Log) -> Resul
     let mut quit = signal(SignalKind::quit())?;
     let roster = StoredRoster { bot: &bot, place: &seat.place };
     let tty = screen.open(model_notice(&bot, seat).await, colour)?;
-    tokio::select! {
-        _ = stop.unless_asked(finished(&bot, seat)) => {}
-        () = screen.follow(&roster) => {}
-        _ = hangup.recv() => {}
-        _ = quit.recv() => {}
-    }
+    let ended = tokio::select! {
+        ended = stop.unless_asked(finished(&bot, seat)) => ended,
+        () = screen.follow(&roster) => None,
+        _ = hangup.recv() => None,
+        _ = quit.recv() => None,
+    };
     drop(tty);
     stop.unless_asked(bot.runtime.shutdown()).await;
     // After a hang-up there is nowhere to write.
     let _ = io::stdout().write_all(screen.transcript().as_bytes());
+    ended.transpose()?;
     Ok(())
 }
 
@@ -146,11 +147,14 @@ async fn serve(terminal: Arc<Lines>, seat: &Seat, config: Config, log: Log) -> R
     let mut stop = Stop::listen()?;
     let settled = stop.unless_asked(finished(&bot, seat)).await;
     stop.unless_asked(bot.runtime.shutdown()).await;
-    Ok(settled)
+    Ok(settled.transpose()?)
 }
 
 /// Waits until the input has ended and all its work is done.
-async fn finished(bot: &Bot, seat: &Seat) -> Settled {
-    bot.runtime.receivers_ended().await;
-    bot.runtime.settled(&seat.place).await
+async fn finished(bot: &Bot, seat: &Seat) -> Result<Settled, Halted> {
+    let work = async {
+        bot.runtime.receivers_ended().await;
+        bot.runtime.settled(&seat.place).await
+    };
+    bot.runtime.unless_halted(work).await
 }

@@ -7,6 +7,7 @@ mod check;
 mod doctor;
 mod init;
 mod logs;
+mod quarantine;
 mod routes;
 mod run;
 mod users;
@@ -54,6 +55,11 @@ enum Command {
     Users {
         #[command(subcommand)]
         action: Option<users::Action>,
+    },
+    /// List the chats and sessions that are set aside over a fault, or release one
+    Quarantine {
+        #[command(subcommand)]
+        action: Option<quarantine::Action>,
     },
     /// Work with the config file
     #[command(subcommand)]
@@ -113,6 +119,7 @@ impl CommandLine {
             Command::Logs(options) => logs::run(options, &config()?).await?,
             Command::Pair { code } => users::pair(&code, &config()?).await?,
             Command::Users { action } => users::run(action, &config()?).await?,
+            Command::Quarantine { action } => quarantine::run(action, &config()?).await?,
             Command::Config(ConfigCommand::Check) => {
                 let (source, config) = load()?;
                 check::run(&source, &config)?;

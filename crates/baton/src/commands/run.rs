@@ -55,13 +55,19 @@ pub async fn run(options: Options, mut source: Source, mut config: Config, may_i
     };
     let Some(mut bot) = stop.unless_asked(starting).await.transpose()? else { return Ok(()) };
     tracing::info!("serving {platforms}");
-    let outcome = stop.unless_asked(serve(&mut bot, options.dashboard, &source, hangups)).await;
+    let runtime = bot.runtime.clone();
+    // Kept through the shutdown, so that `/readyz` says why.
+    let mut _servers = Vec::new();
+    let serving = async {
+        _servers = listen(&bot, options.dashboard).await?;
+        runtime.unless_halted(serve(&mut bot, &source, hangups)).await?
+    };
+    let outcome = stop.unless_asked(serving).await;
     stop.unless_asked(bot.runtime.shutdown()).await;
     outcome.unwrap_or(Ok(()))
 }
 
-async fn serve(bot: &mut Bot, dashboard: Option<SocketAddr>, source: &Source, mut hangups: Signal) -> Result<()> {
-    let _servers = listen(bot, dashboard).await?;
+async fn serve(bot: &mut Bot, source: &Source, mut hangups: Signal) -> Result<()> {
     if let Some(code) = bot.runtime.offer_ownership().await {
         println!("Nobody is let in yet. To become the admin, send this code to the bot in a direct chat: {code}");
     }

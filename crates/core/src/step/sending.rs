@@ -20,6 +20,11 @@ pub(crate) enum Response {
 }
 
 impl<A: State> Step<'_, A> {
+    /// For the runtime, which answers for an input that the actor cannot take.
+    pub fn send_envelope(&mut self, envelope: Envelope) {
+        self.effect(Effect::Letter(envelope));
+    }
+
     pub(crate) fn tell_place(&mut self, place: &PlaceId, input: PlaceInput) {
         self.effect(Effect::Letter(Envelope::Place(place.clone(), input)));
     }

@@ -20,6 +20,7 @@ use crate::lease::holder::Holder;
 use crate::lease::local::Lease;
 use crate::store::client::StoreClient;
 use crate::store::loading::Loaded;
+use crate::store::records::{self, Position};
 use crate::util::metrics::Metrics;
 use crate::util::random::Random;
 use crate::util::tasks::Tasks;
@@ -40,6 +41,7 @@ pub(crate) struct Activator {
     pub metrics: Arc<Metrics>,
     pub random: Arc<Random>,
     pub tasks: Tasks,
+    pub snapshot_after_bytes: usize,
 }
 
 /// One attempt to hold an actor.
@@ -48,7 +50,7 @@ pub(crate) struct Claimant<'a> {
     pub id: &'a ActorId,
     pub lease: &'a Arc<Lease>,
     pub token: FencingToken,
-    /// The numbers of inputs that earlier activations could not step.
+    /// The numbers of inputs whose steps panicked in earlier activations.
     pub bad_inputs: &'a [u64],
 }
 
@@ -79,7 +81,7 @@ impl Activator {
         loaded.last_effect = held.last_effect;
         let mut effects = EffectQueue::new(self.executors.clone(), claimant.id.clone(), claimant.lease.clone());
         for (id, effect) in held.effects {
-            effects.inherit(id, record::decode(&effect)?);
+            effects.inherit(id, records::decode(claimant.id, Position::Effect(id), &effect)?);
         }
         let mut activation = Activation { activator: self, claimant, loaded, effects, stop_by: None };
         let plan = activation.plan(held.inbox).await?;
@@ -96,7 +98,9 @@ impl<A: Actor> Activation<'_, A> {
             steps.reply(effect, reply).await?;
         }
         for entry in &inbox {
-            if !self.claimant.bad_inputs.contains(&entry.number) {
+            if self.claimant.bad_inputs.contains(&entry.number) {
+                steps.skip(entry).await?;
+            } else {
                 steps.receive(entry).await?;
             }
         }
@@ -142,7 +146,7 @@ impl<A: Actor> Activation<'_, A> {
             consumed,
             inputs: Vec::new(),
             erase: decisions.erase,
-            snapshot: self.loaded.append(&events, decisions.erase),
+            snapshot: self.loaded.append(&events, decisions.erase, self.activator.snapshot_after_bytes),
             events,
             effects,
             done,

@@ -6,6 +6,7 @@ use tokio::sync::{Mutex, MutexGuard};
 
 use super::error::DriveError;
 use crate::store::client::StoreClient;
+use crate::store::quarantine;
 
 /// From this many unfinished attempts on, actors step one at a time, so that a crash counts against only one.
 const STEP_ALONE_AFTER: u32 = 2;
@@ -13,7 +14,6 @@ const MAX_ATTEMPTS: u32 = 5;
 
 pub(crate) struct CrashCounter {
     store: StoreClient,
-    /// The attempts are counted among the bookmarks of this made-up adapter.
     ledger: AdapterId,
     alone: Mutex<()>,
 }
@@ -23,7 +23,7 @@ pub(crate) type Attempt<'a> = Option<MutexGuard<'a, ()>>;
 
 impl CrashCounter {
     pub fn new(store: StoreClient) -> Self {
-        CrashCounter { store, ledger: AdapterId::new("attempts"), alone: Mutex::default() }
+        CrashCounter { store, ledger: quarantine::attempts(), alone: Mutex::default() }
     }
 
     /// Stores that the actor is about to step. The count outlives a step that takes the process down.

@@ -1,14 +1,16 @@
 //! The loop that every actor with work runs in: claim, step, commit, carry out effects, and release when idle.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::time::Duration;
 
 use baton_bot_core::access::Access;
 use baton_bot_core::actor::Actor;
 use baton_bot_core::place::Place;
 use baton_bot_core::ports::store::{Claim, Claimed, CommitId, Committed, Held, StoreError};
-use baton_bot_core::record::RecordError;
 use baton_bot_core::session::Session;
 use baton_bot_core::space::Space;
+use futures::FutureExt;
 use tokio::sync::mpsc;
 use tracing::Instrument;
 
@@ -20,12 +22,13 @@ use crate::lease::table::Leases;
 use crate::mail::{Wake, WakeReason};
 use crate::store::cache::Cache;
 use crate::store::loading::Loaded;
+use crate::store::quarantine::Transfer;
 use crate::util::alarm::Alarm;
 
 pub(crate) struct Driver {
     pub activator: Activator,
     pub leases: Arc<Leases>,
-    pub quarantine: Quarantine,
+    pub quarantine: Arc<Quarantine>,
     pub crash_counter: CrashCounter,
     /// The states of actors that were driven here lately.
     pub idle_actors: Cache,
@@ -53,31 +56,32 @@ impl Driver {
     }
 
     async fn drive<A: Actor>(self: Arc<Self>, Wake { actor: id, lease, reason }: Wake) {
-        let Activator { holder, random, tasks, .. } = &self.activator;
+        let Activator { random, tasks, .. } = &self.activator;
         let mut bad_inputs = Vec::new();
+        let mut is_on_trial = false;
         loop {
-            let token = random.token();
-            let claimant = Claimant { id: &id, lease: &lease, token, bad_inputs: &bad_inputs };
-            let outcome = self.hold::<A>(claimant, reason).await;
+            is_on_trial |= self.quarantine.take_trial(&id);
+            let claimant = Claimant { id: &id, lease: &lease, token: random.token(), bad_inputs: &bad_inputs };
+            let attempt = async {
+                if is_on_trial {
+                    Box::pin(self.trial::<A>(claimant)).await
+                } else {
+                    self.hold::<A>(claimant, reason).await
+                }
+            };
+            let outcome = AssertUnwindSafe(attempt).catch_unwind().await.unwrap_or(Err(DriveError::Panic));
             lease.end();
-            if outcome.is_err() {
-                // What follows can take long, and senders must not wait for it.
-                lease.input_buffer.close();
-            }
             match outcome {
+                Ok(()) if is_on_trial => lease.notify(),
                 Ok(()) => {}
-                // A whole chat is worth more than one input, whereas a session can be begun again.
-                Err(DriveError::BadInput(number)) if id.session().is_none() => {
-                    tracing::error!("dropping input {number}, which cannot be read or stepped");
+                // A whole chat is worth more than one input, whereas a session can wait to be mended.
+                Err(DriveError::InputPanic(number)) if id.session().is_none() => {
                     bad_inputs.push(number);
                     continue;
                 }
-                Err(error @ (DriveError::Store(_) | DriveError::Record(RecordError::Newer(_)))) => {
-                    tracing::warn!("leaving it to another replica: {error}");
-                    drop(tokio::time::timeout(holder.lease_length * 3, tasks.stopping.cancelled()).await);
-                }
-                Err(error) => self.quarantine.admit(&id, token, &error).await,
+                Err(error) => Box::pin(self.give_up(claimant, error, is_on_trial)).await,
             }
+            is_on_trial = false;
             if tasks.stopping.is_cancelled() {
                 return self.leases.leave(&id);
             }
@@ -85,6 +89,43 @@ impl Driver {
                 return;
             }
         }
+    }
+
+    async fn give_up(&self, claimant: Claimant<'_>, error: DriveError, is_on_trial: bool) {
+        let Activator { holder, tasks, .. } = &self.activator;
+        let Claimant { id, lease, token, .. } = claimant;
+        // What follows can take long, and senders must not wait for it.
+        lease.input_buffer.close();
+        if !matches!(error, DriveError::Crashes) {
+            drop(self.crash_counter.clear(id).await);
+        }
+        let stored = match error {
+            DriveError::Record(record) if record.is_newer() => return tasks.halt(record),
+            DriveError::Store(error) => Err(error),
+            error if is_on_trial => self.quarantine.keep(id, token, &error).await,
+            error => self.quarantine.admit(id, token, &error).await,
+        };
+        if let Err(error) = stored {
+            tracing::warn!("leaving it to another replica: {error}");
+            drop(tokio::time::timeout(holder.lease_length * 3, tasks.stopping.cancelled()).await);
+        }
+    }
+
+    /// Steps a quarantined actor without committing the steps, and frees it if they work.
+    async fn trial<A: Actor>(&self, claimant: Claimant<'_>) -> Result<(), DriveError> {
+        let Activator { store, holder, random, .. } = &self.activator;
+        let transfer = Transfer::new(&**store, claimant.id, claimant.token, random);
+        let Some(held) = store.retry(|| transfer.claim(&holder.replica, holder.lease_length)).await? else {
+            return Ok(());
+        };
+        let _attempt = self.crash_counter.begin_attempt(claimant.id).await?;
+        let (activation, _plan) = self.activator.activate::<A>(claimant, held, Loaded::blank(claimant.id)).await?;
+        let loaded = activation.into_loaded();
+        store.retry(|| transfer.out_of_quarantine(&loaded)).await?;
+        tracing::info!("out of quarantine");
+        // Its place may have mail now.
+        self.next_sweep.ring_within(Duration::ZERO);
+        Ok(())
     }
 
     /// Drives an actor until its lease is released, refused or lost.

@@ -1,21 +1,21 @@
 //! Why an actor could not be driven further.
 
 use baton_bot_core::ports::store::StoreError;
-use baton_bot_core::record::RecordError;
 
 use crate::store::loading::LoadError;
+use crate::store::records::BadRecord;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum DriveError {
     #[error(transparent)]
     Store(#[from] StoreError),
     #[error(transparent)]
-    Record(#[from] RecordError),
-    #[error("input {0} cannot be read or stepped")]
-    BadInput(u64),
+    Record(#[from] BadRecord),
+    #[error("the step of input {0} panicked")]
+    InputPanic(u64),
     #[error("a step panicked")]
     Panic,
-    #[error("its steps keep bringing the process down")]
+    #[error("its steps keep bringing the process down, so no start tries it again")]
     Crashes,
 }
 

@@ -2,6 +2,7 @@
 
 pub mod activation;
 pub mod crash_counter;
+pub mod dead_letter;
 pub mod driver;
 pub mod error;
 pub mod quarantine;

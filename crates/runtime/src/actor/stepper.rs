@@ -8,14 +8,16 @@ use baton_bot_core::actor::{Actor, Context, Decisions, Step};
 use baton_bot_core::effect::Reply;
 use baton_bot_core::ids::{ActorId, EffectId};
 use baton_bot_core::ports::store::InboxEntry;
-use baton_bot_core::record::{self, RecordError};
 use baton_bot_core::time::Time;
 
+use super::dead_letter;
 use super::error::DriveError;
 use crate::lease::table::Leases;
 use crate::store::loading::Loaded;
+use crate::store::records::{self, Position};
 use crate::store::views::{ActorViews, Views};
 use crate::util::clock::Clock;
+use crate::util::metrics::Metrics;
 use crate::util::random::Random;
 use crate::util::services::{Services, ServicesHandle};
 
@@ -25,6 +27,7 @@ pub(crate) struct Stepper {
     pub services: ServicesHandle,
     pub leases: Arc<Leases>,
     pub clock: Clock,
+    pub metrics: Arc<Metrics>,
     pub random: Arc<Random>,
 }
 
@@ -77,14 +80,33 @@ impl<A: Actor> Steps<'_, A> {
     }
 
     pub async fn receive(&mut self, entry: &InboxEntry) -> Result<(), DriveError> {
-        let stepped = match record::decode(&entry.input) {
-            Ok(input) => self.step(|step| A::receive(step, input)).await,
-            Err(error) => Err(error.into()),
-        };
-        stepped.map_err(|error| match error {
-            DriveError::Panic | DriveError::Record(RecordError::Unreadable(_)) => DriveError::BadInput(entry.number),
-            other => other,
+        match records::decode(self.id, Position::Input(entry.number), &entry.input) {
+            Ok(input) => match self.step(|step| A::receive(step, input)).await {
+                Err(DriveError::Panic) => Err(DriveError::InputPanic(entry.number)),
+                stepped => stepped,
+            },
+            Err(record) if record.is_newer() => Err(record.into()),
+            Err(record) => self.reject(entry, &record.to_string()).await,
+        }
+    }
+
+    /// For an input whose step panicked in an earlier activation.
+    pub async fn skip(&mut self, entry: &InboxEntry) -> Result<(), DriveError> {
+        if dead_letter::is_about_a_dead_letter(&entry.input) {
+            return Err(DriveError::Panic);
+        }
+        self.reject(entry, &format!("input {} of {}: its step panicked", entry.number, self.id)).await
+    }
+
+    async fn reject(&mut self, entry: &InboxEntry, cause: &str) -> Result<(), DriveError> {
+        tracing::error!("a dead letter: {cause}");
+        self.stepper.metrics.dead_letters.add();
+        self.step(|step| {
+            for envelope in dead_letter::envelopes(step.id, &entry.input, cause, step.cx.now) {
+                step.send_envelope(envelope);
+            }
         })
+        .await
     }
 
     pub async fn advance(&mut self) -> Result<(), DriveError> {
@@ -99,8 +121,10 @@ impl<A: Actor> Steps<'_, A> {
     async fn step(&mut self, act: impl FnOnce(&mut Step<'_, A>)) -> Result<(), DriveError> {
         self.stepper.views.follow_space(&mut self.views, &*self.state).await?;
         let services = self.stepper.services.current();
-        let cx = self.stepper.context(&services, &self.views);
-        let mut step = Step::new(self.id, self.state, cx, &mut self.decisions);
-        catch_unwind(AssertUnwindSafe(|| act(&mut step))).map_err(|_| DriveError::Panic)
+        let step = || {
+            let cx = self.stepper.context(&services, &self.views);
+            act(&mut Step::new(self.id, self.state, cx, &mut self.decisions));
+        };
+        catch_unwind(AssertUnwindSafe(step)).map_err(|_| DriveError::Panic)
     }
 }

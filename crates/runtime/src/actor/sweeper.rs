@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use baton_bot_core::ports::store::{StoreError, Sweep};
 
+use super::quarantine::Quarantine;
 use crate::lease::holder::Holder;
 use crate::lease::renewer::LeaseRenewer;
 use crate::lease::table::Leases;
@@ -26,6 +27,7 @@ pub(crate) struct Sweeper {
     pub holder: Arc<Holder>,
     pub leases: Arc<Leases>,
     pub mail: Arc<Mail>,
+    pub quarantine: Arc<Quarantine>,
     pub metrics: Arc<Metrics>,
     pub next_sweep: Arc<Alarm>,
 }
@@ -46,6 +48,7 @@ impl Sweeper {
                     self.leases.mark_swept();
                     wait
                 }
+                Err(error @ StoreError::NewerFormat { .. }) => return self.store.tasks.halt(error),
                 Err(error) => {
                     self.metrics.store_is_away(&error.to_string());
                     RETRY
@@ -61,6 +64,9 @@ impl Sweeper {
         self.renewer.renew().await?;
         if !self.mail.drives_actors() {
             return Ok(Duration::MAX);
+        }
+        if is_first {
+            self.quarantine.schedule_trials(&self.holder).await?;
         }
         let limit = if is_first { FIRST_SWEEP_LIMIT } else { SWEEP_LIMIT };
         let reclaim = is_first.then_some((&self.holder.replica, self.holder.lease_length));

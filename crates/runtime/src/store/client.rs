@@ -8,15 +8,17 @@ use baton_bot_core::ports::store::{Store, StoreError};
 
 use crate::util::backoff::Backoff;
 use crate::util::metrics::Metrics;
+use crate::util::tasks::Tasks;
 
 #[derive(Clone)]
 pub(crate) struct StoreClient {
     pub store: Arc<dyn Store>,
     pub metrics: Arc<Metrics>,
+    pub tasks: Tasks,
 }
 
 impl StoreClient {
-    /// Tries a store call until the store is back.
+    /// Tries a store call until the store is back. A newer format halts the runtime.
     pub async fn retry<T, F>(&self, mut call: impl FnMut() -> F) -> Result<T, StoreError>
     where
         F: Future<Output = Result<T, StoreError>>,
@@ -25,6 +27,10 @@ impl StoreClient {
         loop {
             match call().await {
                 Err(StoreError::Unavailable(why)) => self.metrics.store_is_away(&why),
+                Err(error @ StoreError::NewerFormat { .. }) => {
+                    self.tasks.halt(&error);
+                    return Err(error);
+                }
                 answer => {
                     self.metrics.store_is_back();
                     return answer;

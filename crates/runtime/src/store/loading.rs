@@ -1,24 +1,25 @@
 //! From a stored history to a state, for driving an actor or for reading it.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use baton_bot_core::actor::{self, Actor};
+use baton_bot_core::actor::Actor;
 use baton_bot_core::brief::Brief;
 use baton_bot_core::ids::{ActorId, BriefId, EffectId, SessionId};
 use baton_bot_core::ports::store::{CommitId, History, Snapshot, Store, StoreError};
 use baton_bot_core::record::{self, RecordError};
 use baton_bot_core::session;
 
+use super::records::{self, BadRecord, Position};
+
 const JOURNAL_PAGE: usize = 500;
-/// A snapshot is taken once the events since the last one outweigh both it and this, so its cost is spread evenly.
-const SNAPSHOT_AFTER_BYTES: usize = 32_000;
 
 #[derive(Debug, thiserror::Error)]
 pub enum LoadError {
     #[error(transparent)]
     Store(#[from] StoreError),
     #[error(transparent)]
-    Record(#[from] RecordError),
+    Record(#[from] BadRecord),
 }
 
 #[derive(Clone)]
@@ -43,13 +44,14 @@ impl<A: Actor> Loaded<A> {
         let History::Changed { last_commit: commit_id, snapshot, events } = history else {
             return Ok(known.unwrap_or_else(|| Loaded::blank(id)));
         };
-        match actor::fold(id, snapshot.as_ref(), &events) {
+        match fold(id, snapshot.as_ref(), &events) {
             Ok(state) => Ok(Loaded::of(state, commit_id, snapshot.as_ref(), &events)),
             // A snapshot can be thrown away.
-            Err(RecordError::Unreadable(_)) if snapshot.is_some() => {
+            Err(record) if matches!(record.position, Position::Snapshot) && !record.is_newer() => {
+                tracing::warn!("replaying the whole journal, over {record}");
                 let mut events = Vec::new();
                 each_page(store, id, |page| events.extend(page)).await?;
-                Ok(Loaded::of(actor::fold(id, None, &events)?, commit_id, None, &events))
+                Ok(Loaded::of(fold(id, None, &events)?, commit_id, None, &events))
             }
             Err(error) => Err(error.into()),
         }
@@ -75,7 +77,8 @@ impl<A: Actor> Loaded<A> {
     }
 
     /// Counts events that are about to be committed, and returns a snapshot to go with them if one is due.
-    pub fn append(&mut self, events: &[String], erase: bool) -> Option<Snapshot> {
+    /// That is once the events since the last outweigh both it and `after_bytes`, so that its cost is spread evenly.
+    pub fn append(&mut self, events: &[String], erase: bool, after_bytes: usize) -> Option<Snapshot> {
         if erase {
             self.events = 0;
             self.snapshot_bytes = 0;
@@ -83,13 +86,28 @@ impl<A: Actor> Loaded<A> {
         }
         self.events += events.len() as u64;
         self.tail_bytes += events.iter().map(String::len).sum::<usize>();
-        (self.tail_bytes > self.snapshot_bytes.max(SNAPSHOT_AFTER_BYTES)).then(|| {
+        (self.tail_bytes > self.snapshot_bytes.max(after_bytes)).then(|| {
             let state = record::encode(&*self.state);
             self.snapshot_bytes = state.len();
             self.tail_bytes = 0;
             Snapshot { events: self.events, state }
         })
     }
+}
+
+fn fold<A: Actor>(id: &ActorId, snapshot: Option<&Snapshot>, events: &[String]) -> Result<A, BadRecord> {
+    let mut state = match snapshot {
+        Some(snapshot) => records::decode(id, Position::Snapshot, &snapshot.state)?,
+        None => A::new(id),
+    };
+    for (position, event) in (snapshot.map_or(0, |snapshot| snapshot.events)..).map(Position::Event).zip(events) {
+        let event = records::decode(id, position, event)?;
+        if catch_unwind(AssertUnwindSafe(|| state.apply(&event))).is_err() {
+            let error = RecordError::Unreadable("applying it panicked".into());
+            return Err(BadRecord { actor: id.clone(), position, error });
+        }
+    }
+    Ok(state)
 }
 
 /// Reads an actor without taking its lease.

@@ -3,4 +3,6 @@
 pub mod cache;
 pub mod client;
 pub mod loading;
+pub mod quarantine;
+pub mod records;
 pub mod views;

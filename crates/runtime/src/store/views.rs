@@ -6,7 +6,6 @@ use std::time::Duration;
 use baton_bot_core::access::Access;
 use baton_bot_core::actor::Actor;
 use baton_bot_core::ids::{ActorId, SpaceId};
-use baton_bot_core::record::RecordError;
 use baton_bot_core::space::Space;
 use tokio::time::Instant;
 
@@ -94,9 +93,13 @@ impl Views {
         let asked_at = Instant::now();
         let history = self.store.retry(|| self.store.read(id, known_commit)).await?;
         let loaded = match Loaded::from(&*self.store, id, history, known).await {
+            Err(LoadError::Record(record)) if record.is_newer() => {
+                self.store.tasks.halt(&record);
+                return Err(record.into());
+            }
             // One damaged space must not take all its sessions with it. A damaged access list lets nobody more in.
-            Err(LoadError::Record(RecordError::Unreadable(why))) => {
-                tracing::error!(actor = %id, "reading it as empty: {why}");
+            Err(LoadError::Record(record)) => {
+                tracing::error!("reading {id} as empty, over {record}");
                 Loaded::blank(id)
             }
             loaded => loaded?,

@@ -6,8 +6,11 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use baton_bot_core::ids::AdapterId;
 use parking_lot::Mutex;
 
+use super::tasks::Halted;
+
 #[derive(Debug, Clone)]
 pub struct Health {
+    pub halted: Option<Halted>,
     pub store_reachable: bool,
     /// Whether each adapter that receives here is connected, or standing by for another replica.
     pub receivers: BTreeMap<AdapterId, bool>,
@@ -56,7 +59,7 @@ impl Metrics {
         self.receivers.lock().insert(adapter.clone(), connected);
     }
 
-    pub fn health(&self, actors_driven: usize) -> Health {
+    pub fn health(&self, actors_driven: usize, halted: Option<Halted>) -> Health {
         let totals = [
             ("events", "Events received from platforms", &self.events),
             ("commits", "Commits to the store", &self.commits),
@@ -64,10 +67,15 @@ impl Metrics {
             ("model_failures", "Those that failed after their retries", &self.model_failures),
             ("tool_calls", "Tool calls", &self.tool_calls),
             ("posts", "Messages delivered", &self.posts),
-            ("dead_letters", "Messages that could not be delivered", &self.dead_letters),
-            ("set_aside", "Actors set aside as unusable", &self.quarantined),
+            (
+                "dead_letters",
+                "Messages that could not be delivered, and inputs that could not be taken",
+                &self.dead_letters,
+            ),
+            ("set_aside", "Actors put or kept in quarantine", &self.quarantined),
         ];
         Health {
+            halted,
             store_reachable: !self.store_away.load(Ordering::Relaxed),
             receivers: self.receivers.lock().clone(),
             actors_driven,

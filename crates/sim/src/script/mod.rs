@@ -31,7 +31,7 @@ use baton_bot_store::ManagedStore;
 
 use crate::platform::Posted;
 use crate::stage::{Stage, usual_settings};
-use crate::{lock, on_virtual_time};
+use crate::{lock, on_virtual_time, snapshots};
 
 /// Long enough for everything that needs no answer from the test.
 const SETTLE: Duration = Duration::from_secs(1);
@@ -43,7 +43,12 @@ pub fn play(script: &str) {
 }
 
 pub fn play_with(configure: impl FnOnce(&mut Settings), script: &str) {
-    on_virtual_time(async { Chat::start(configure).await.play(script).await });
+    on_virtual_time(async {
+        let mut chat = Chat::start(configure).await;
+        chat.play(script).await;
+        let unfaithful = snapshots::unfaithful(&chat.stage.store).await;
+        assert!(unfaithful.is_empty(), "a snapshot differs from a replay: {unfaithful:?}");
+    });
 }
 
 pub struct Chat {

@@ -49,6 +49,8 @@ pub struct Run {
     pub chat: Vec<String>,
     /// The kinds of fault that struck, such as `crash after send`.
     pub faults: BTreeSet<String>,
+    /// The kinds of actor that a replica took up from a snapshot and later events.
+    pub restored_from_snapshots: BTreeSet<String>,
     /// Every event of every actor, in the order of their commits.
     pub events: Vec<String>,
 }
@@ -86,7 +88,14 @@ pub fn run(seed: u64, sabotage: Option<Sabotage>) -> Run {
         promises::check(&world, &people.said).await;
         let facts = std::mem::take(&mut *world.facts());
         let events = facts.events.into_iter().map(|(_, event)| event).collect();
-        Run { seed, broken: facts.broken, chat: facts.chat, faults: facts.faults, events }
+        Run {
+            seed,
+            broken: facts.broken,
+            chat: facts.chat,
+            faults: facts.faults,
+            restored_from_snapshots: facts.restored_from_snapshots,
+            events,
+        }
     })
 }
 

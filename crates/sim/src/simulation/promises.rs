@@ -14,6 +14,7 @@ use baton_bot_store::ManagedStore;
 
 use super::world::{World, tags};
 use crate::platform::Posted;
+use crate::snapshots;
 
 /// How a command begins, and the words of which each answer to it has one.
 const ANSWERS: [(&[&str], &[&str]); 7] = [
@@ -39,6 +40,8 @@ struct Evidence<'a> {
 pub async fn check(world: &World, said: &[Incoming]) {
     let events = world.facts().events.clone();
     the_store_is_at_rest_and_has_only_grown(world, &events).await;
+    let unfaithful = snapshots::unfaithful(&world.stage.store).await;
+    world.require(unfaithful.is_empty(), || format!("a snapshot differs from a replay: {unfaithful:?}"));
     let mut sessions = BTreeMap::<_, Vec<_>>::new();
     for (position, (actor, event)) in events.iter().enumerate() {
         if let Some(session) = actor.session() {

@@ -123,6 +123,11 @@ impl Store for FaultyStore {
             if claimed != Claimed::Refused {
                 self.process.world.facts().holders.insert(claim.actor.clone(), claim.replica.clone());
             }
+            if let Claimed::Held(held) = &claimed
+                && matches!(&held.history, History::Changed { snapshot: Some(_), events, .. } if !events.is_empty())
+            {
+                self.process.world.facts().restored_from_snapshots.insert(claim.actor.kind().into());
+            }
             Ok(claimed)
         };
         match carried {

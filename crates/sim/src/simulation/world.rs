@@ -43,6 +43,8 @@ pub struct Facts {
     pub ran: BTreeSet<String>,
     pub store_away_until: Option<Instant>,
     pub platforms_away_until: Option<Instant>,
+    /// The kinds of actor that a replica has taken up from a snapshot and later events.
+    pub restored_from_snapshots: BTreeSet<String>,
     pub jobs: usize,
     last_tag: u64,
     last_stir: Option<Instant>,
@@ -58,7 +60,7 @@ impl World {
         delegation.fallbacks.extend(dice.bool().then(|| ModelName::new("deep")));
         settings.limits.approval_timeout = Duration::from_secs(20);
         settings.profiles.insert(ProfileName::initial(), settings.profiles[&ProfileName::new("dev")].clone());
-        let stage = Stage::new(settings);
+        let stage = Stage { snapshot_after_bytes: [300, 2_000, 32_000][dice.u8(..3) as usize], ..Stage::new(settings) };
         *lock(&stage.disk.delay) = Duration::from_millis([0, 0, 5, 300][dice.u8(..4) as usize]);
         let world = World {
             stage,

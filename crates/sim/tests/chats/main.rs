@@ -14,6 +14,7 @@ mod groups;
 mod moves;
 mod notebook;
 mod outside_agents;
+mod quarantine;
 mod records;
 mod schedules;
 mod simulation;

@@ -32,6 +32,19 @@ fn every_seed_keeps_the_promises() {
 }
 
 #[test]
+fn replicas_take_actors_up_from_snapshots() {
+    let mut unreached = vec!["place", "session", "space"];
+    for seed in USUAL_SEEDS {
+        let run = run(seed, None);
+        unreached.retain(|kind| !run.restored_from_snapshots.contains(*kind));
+        if unreached.is_empty() {
+            return;
+        }
+    }
+    panic!("no seed restored {unreached:?} from a snapshot");
+}
+
+#[test]
 fn a_seed_always_gives_the_same_run() {
     for seed in 0..40 {
         let (first, second) = (run(seed, None), run(seed, None));

@@ -3,6 +3,7 @@
 mod browser;
 mod commands;
 mod dashboard;
+mod quarantine;
 mod running;
 
 fn http() -> reqwest::Client {
