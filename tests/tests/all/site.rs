@@ -44,6 +44,7 @@ impl Site {
         let output = tempfile::NamedTempFile::new_in(&self.home).unwrap().keep().unwrap();
         let mut command = Command::new(program::baton());
         command.args(words.split(' ')).current_dir(&self.home).env_clear().env("BATON_LOG", "debug");
+        command.env("BATON_CONFIG", "baton.toml");
         command.env("PATH", std::env::var_os("PATH").unwrap());
         let child = command.stdout(output.0.try_clone().unwrap()).stderr(output.0).kill_on_drop(true).spawn().unwrap();
         Process { child, output: output.1 }

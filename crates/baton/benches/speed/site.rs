@@ -57,7 +57,7 @@ impl Site {
         std::fs::write(self.home.path().join("baton.toml"), format!("{}\n{more_config}", self.config))?;
         let binary = std::env::var("BATON_BENCH_BINARY").unwrap_or(env!("CARGO_BIN_EXE_baton").into());
         let mut command = Command::new(std::fs::canonicalize(binary)?);
-        command.arg("run").current_dir(&self.home);
+        command.args(["--config", "baton.toml", "run"]).current_dir(&self.home);
         Ok(command)
     }
 

@@ -25,7 +25,7 @@ use crate::config::{Config, Environment, Source, schema};
 #[derive(Parser)]
 #[command(name = "baton", version)]
 pub struct CommandLine {
-    /// The config file [default: ./baton.toml, then ~/.config/baton/baton.toml]
+    /// The config file [default: ./baton.toml once you agree, then ~/.config/baton/baton.toml]
     #[arg(long, global = true, env = "BATON_CONFIG", value_name = "PATH")]
     config: Option<PathBuf>,
     /// Install Ollama without asking, if there is no other model

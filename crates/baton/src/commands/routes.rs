@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use baton_bot_core::settings::{Backend, Delegation};
 use clap::{Args, Subcommand};
 
-use crate::config::{Config, Source, routes, suggestion};
+use crate::config::{Config, Source, agree_to_written, routes, suggestion};
 use crate::prompt::ask;
 
 #[derive(Subcommand)]
@@ -173,12 +173,13 @@ fn save(source: &Source, text: String) -> Result<()> {
     let path = source.path.as_deref().context("routes live in a config file: create baton.toml, which may be empty")?;
     let text = if source.text.contains("\r\n") { text.replace('\n', "\r\n") } else { text };
     Config::read(&Source { text: text.clone(), ..source.clone() }).context("nothing was changed")?;
-    let path = path.canonicalize()?;
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new("/")))?;
+    let real = path.canonicalize()?;
+    let mut file = tempfile::NamedTempFile::new_in(real.parent().unwrap_or(Path::new("/")))?;
     file.write_all(text.as_bytes())?;
     file.as_file().set_permissions(path.metadata()?.permissions())?;
     file.as_file().sync_all()?;
-    file.persist(&path)?;
-    eprintln!("Saved {}.", path.display());
+    file.persist(&real)?;
+    agree_to_written(path, &text)?;
+    eprintln!("Saved {}.", real.display());
     Ok(())
 }

@@ -9,7 +9,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tracing::level_filters::LevelFilter;
 
-use crate::config::{Config, Environment, Source};
+use crate::config::{Config, Source};
 use crate::logging::Log;
 use crate::signals::Stop;
 use crate::wiring::{self, Bot};
@@ -102,5 +102,5 @@ async fn listen(bot: &Bot, dashboard: Option<SocketAddr>) -> Result<Vec<Server>>
 }
 
 async fn reload(bot: &mut Bot, source: &Source) -> Result<()> {
-    bot.reload(Config::read(&Source::find(source.path.as_deref(), Environment::of_process())?)?).await
+    bot.reload(Config::read(&source.find_again()?)?).await
 }

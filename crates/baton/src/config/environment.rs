@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::source::{ConfigError, read_text};
+use super::source::{ConfigError, read_env};
 
 /// A `.env` is never loaded into the process, so that no command that Baton starts inherits it.
 #[derive(Clone, Default)]
@@ -20,12 +20,13 @@ impl Environment {
         std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())).collect()
     }
 
-    pub fn with_file(mut self, path: &Path) -> Result<Self, ConfigError> {
-        // A Python environment is often a folder of this name.
-        if !path.is_file() {
-            return Ok(self);
-        }
-        let text = read_text(path)?.lines().map(with_quotes).collect::<String>();
+    pub fn of_file(path: &Path) -> Result<Self, ConfigError> {
+        Environment::default().with_file(path, &read_env(path)?.unwrap_or_default())
+    }
+
+    /// Adds the `text` of the file at `path`.
+    pub(super) fn with_file(mut self, path: &Path, text: &str) -> Result<Self, ConfigError> {
+        let text = text.lines().map(with_quotes).collect::<String>();
         let mut from_file = BTreeMap::new();
         for pair in dotenvy::from_read_iter(text.as_bytes()) {
             let (name, value) = pair.map_err(|error| {

@@ -1,5 +1,6 @@
 //! The config file, read into what each crate needs. [`table`] says how to add a key.
 
+mod consent;
 mod environment;
 mod kinds;
 mod models;
@@ -30,12 +31,13 @@ use baton_bot_models::{ModelOptions, Provider};
 use baton_bot_tools::{OptionsError, Program, Toolbox};
 use jiff::tz::TimeZone;
 
+pub use self::consent::Asking;
 pub use self::environment::Environment;
 use self::kinds::{Kind, Shape, address, code, name_of, path, tables};
 pub use self::models::usual_model;
 use self::reader::Reader;
 pub use self::reader::is_name;
-pub use self::source::{ConfigError, FILE_NAME, Source, read_text, tokens_of};
+pub use self::source::{ConfigError, FILE_NAME, Source, agree_to_written, read_text, tokens_of, with_local_env};
 pub use self::suggest::suggestion;
 use self::table::Table;
 

@@ -18,6 +18,7 @@ fn environment(more: &[(&str, &str)]) -> Environment {
 
 fn read_with(text: &str, variables: &[(&str, &str)]) -> Result<Config, ConfigError> {
     Config::read(&Source {
+        is_local: false,
         path: Some("/etc/baton/baton.toml".into()),
         text: text.into(),
         environment: environment(variables),

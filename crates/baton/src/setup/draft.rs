@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use toml_edit::Value;
 
-use crate::config::{Config, ConfigError, Environment, FILE_NAME, Source};
+use crate::config::{Asking, Config, ConfigError, Environment, FILE_NAME, Source, agree_to_written, with_local_env};
 
 const HEADING: &str = "\
 # Baton's config. `baton doctor` tries it, and `baton config schema` describes every key.
@@ -38,7 +38,7 @@ impl Draft {
                 taken.display()
             );
         }
-        let environment = environment.with_file(Path::new(".env"))?;
+        let environment = with_local_env(environment, Asking::IfPossible)?;
         Ok(Draft { path, environment, text: HEADING.into(), secrets: BTreeMap::new() })
     }
 
@@ -57,7 +57,7 @@ impl Draft {
     pub fn read(&self) -> Result<Config, ConfigError> {
         let mut environment = self.environment.clone();
         self.secrets.iter().for_each(|(variable, secret)| environment.set(variable, secret.clone()));
-        Config::read(&Source { path: Some(self.path.clone()), text: self.text.clone(), environment })
+        Config::read(&Source { path: Some(self.path.clone()), text: self.text.clone(), environment, is_local: false })
     }
 
     /// Writes only a config that can be read, and returns it.
@@ -70,6 +70,7 @@ impl Draft {
             create(&self.path.with_file_name(".env"), &String::from_iter(self.secrets.iter().map(line)))?;
         }
         create(&self.path, &self.text)?;
+        agree_to_written(&self.path, &self.text)?;
         let process = Environment::of_process();
         for (variable, secret) in &self.secrets {
             if process.get(variable).is_some_and(|set| set != secret) {

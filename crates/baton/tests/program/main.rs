@@ -32,6 +32,14 @@ impl Machine {
         }
     }
 
+    /// Writes the user's own config, and returns its path.
+    fn configure(&self, text: &str) -> std::path::PathBuf {
+        let file = self.home.path().join("baton/baton.toml");
+        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+        std::fs::write(&file, text).unwrap();
+        file
+    }
+
     fn ollama_host(&self) -> String {
         self.ollama_port.address().to_string()
     }

@@ -55,7 +55,7 @@ fn the_doctor_lists_the_tools_of_a_real_mcp_server() {
     let machine = Machine::new();
     serve_llama_cpp(&machine);
     let config = "[mcp.git]\ncommand = 'mcp-server-git'\n[profiles.default]\nmcp = 'git'\n";
-    std::fs::write(machine.home.path().join("baton.toml"), config).unwrap();
+    machine.configure(config);
     let doctor = machine.baton(&["doctor"], "");
     assert!(doctor.status == Some(0) && doctor.out.contains("mcp git\n  ok       It offers 1"), "{doctor:?}");
 }
@@ -81,9 +81,8 @@ fn with_no_model_and_no_package_manager_it_says_what_to_install() {
 #[test]
 fn routes_are_edited_by_flags_or_prompts_and_a_bad_edit_changes_nothing() {
     let machine = Machine::new();
-    let file = machine.home.path().join("baton.toml");
     let original = "# Mine.\r\n[profiles.coder]\r\n";
-    std::fs::write(&file, original).unwrap();
+    let file = machine.configure(original);
     let routes = |line: &str, typed| {
         machine.baton(&Vec::from_iter("delegation config".split(' ').chain(line.split(' '))), typed)
     };

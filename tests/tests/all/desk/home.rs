@@ -90,7 +90,7 @@ impl Home {
     /// Writes a config with the model `main`, and then `more`.
     pub fn configure(&self, more: &str) {
         let model = format!("base_url = '{}'\nmodel = 'm'\napi_key = {}", self.model_url, json!(KEY));
-        self.write("baton.toml", &format!("[models.main]\n{model}\n{more}"));
+        self.write(".config/baton/baton.toml", &format!("[models.main]\n{model}\n{more}"));
     }
 
     pub fn command(&self, words: &str) -> Command {

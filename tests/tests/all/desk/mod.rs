@@ -1,5 +1,6 @@
 //! What a person at a terminal sees, through the real binary in a real pseudo-terminal.
 
+mod consent;
 mod console;
 mod home;
 mod screen;

@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use super::kinds::Shape;
 use super::reader::{ANY_NAME, Reader, join};
 use super::table::Declaration;
-use super::{Config, Environment, Source};
+use super::{Config, Source};
 
 /// A JSON Schema. It leaves keys and names that depend on each other to `baton config check`.
 pub fn json() -> String {
@@ -22,7 +22,7 @@ pub fn json() -> String {
 
 /// Every key, found by reading an empty config.
 fn declarations() -> Vec<Declaration> {
-    let source = Source { path: None, text: String::new(), environment: Environment::default() };
+    let source = Source::default();
     let mut reader = Reader::new(&source);
     reader.describing = true;
     Config::from_root(&reader.root(&toml_edit::Table::new()), &source);

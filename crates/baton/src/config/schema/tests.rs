@@ -13,7 +13,7 @@ fn problems(text: &str) -> String {
     let value = |name: &str| if name == "REDIS_URL" { "redis://db.test" } else { "12345678" };
     let variables = read.chain(keys).map(|name| (name, value(name))).chain([("HOME", "/home/ana")]);
     let environment = variables.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
-    let source = Source { path: Some("/etc/baton/baton.toml".into()), text: text.into(), environment };
+    let source = Source { path: Some("/etc/baton/baton.toml".into()), text: text.into(), environment, is_local: false };
     Config::read(&source).err().map(|error| error.to_string()).unwrap_or_default()
 }
 

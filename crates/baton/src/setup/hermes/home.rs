@@ -19,7 +19,7 @@ pub struct Home {
 
 impl Home {
     pub fn read(config: &Path) -> Result<Home, ConfigError> {
-        let variables = Environment::default().with_file(&config.with_file_name(".env"))?;
+        let variables = Environment::of_file(&config.with_file_name(".env"))?;
         Ok(Home {
             folder: config.with_file_name(""),
             config: read_yaml(config)?,
