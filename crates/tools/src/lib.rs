@@ -20,7 +20,9 @@ mod toolbox;
 mod web;
 mod workspaces;
 
-pub use options::{Approval, Group, McpServer, Options, OptionsError, ProfileOptions, Search, Secret, WebOptions};
+pub use options::{
+    Approval, Group, McpServer, McpTransport, Options, OptionsError, ProfileOptions, Search, Secret, WebOptions,
+};
 pub use process::{Process, Program, become_launcher_if_asked};
 pub use toolbox::{Offer, Toolbox};
 

@@ -69,7 +69,7 @@ pub enum Group {
     Web,
 }
 
-/// When a person is asked before a shell command runs.
+/// When a person is asked before a shell command runs, or an MCP tool that is not read-only.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Approval {
@@ -107,7 +107,14 @@ pub enum Search {
 }
 
 #[derive(Debug, Clone)]
-pub enum McpServer {
+pub struct McpServer {
+    pub transport: McpTransport,
+    /// Run without approval although they are not read-only. By the server's own names.
+    pub allow_tools: BTreeSet<String>,
+}
+
+#[derive(Debug, Clone)]
+pub enum McpTransport {
     Stdio(Program),
     Http { url: Secret, headers: BTreeMap<String, Secret> },
 }
@@ -131,16 +138,21 @@ impl McpServer {
             #[serde(alias = "httpUrl", alias = "serverUrl")]
             url: Option<Secret>,
             headers: BTreeMap<String, Secret>,
+            #[serde(rename = "alwaysAllow")]
+            always_allow: BTreeSet<String>,
+            #[serde(rename = "autoApprove")]
+            auto_approve: BTreeSet<String>,
         }
         // The parser's own message may quote a key.
         let file: File = serde_json::from_str(json)
             .map_err(|error| OptionsError::McpJson { line: error.line(), column: error.column() })?;
-        let server = |(name, entry): (String, Entry)| match (entry.command, entry.url) {
-            (Some(command), None) => {
-                Ok((name, McpServer::Stdio(Program { command, args: entry.args, env: entry.env })))
-            }
-            (None, Some(url)) if entry.r#type != "sse" => Ok((name, McpServer::Http { url, headers: entry.headers })),
-            _ => Err(OptionsError::McpTransport(name)),
+        let server = |(name, entry): (String, Entry)| {
+            let transport = match (entry.command, entry.url) {
+                (Some(command), None) => McpTransport::Stdio(Program { command, args: entry.args, env: entry.env }),
+                (None, Some(url)) if entry.r#type != "sse" => McpTransport::Http { url, headers: entry.headers },
+                _ => return Err(OptionsError::McpTransport(name)),
+            };
+            Ok((name, McpServer { transport, allow_tools: &entry.always_allow | &entry.auto_approve }))
         };
         file.servers.into_iter().filter(|(_, entry)| !entry.disabled).map(server).collect()
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 use baton_bot_core::ids::ProfileName;
 use baton_bot_core::ports::adapter::Finding;
 use baton_bot_core::text;
-use baton_bot_tools::{Group, McpServer, Offer, Options, ProfileOptions, Program, Toolbox};
+use baton_bot_tools::{Group, McpServer, McpTransport, Offer, Options, ProfileOptions, Program, Toolbox};
 use futures::future::join_all;
 
 use super::{Section, advice};
@@ -59,13 +59,15 @@ async fn mcp_server(name: &str, server: &McpServer, config: &Config) -> Section 
     let Offer { tools, mut warnings, .. } =
         offer(ProfileOptions { mcp: [(name.to_owned(), server.clone())].into(), ..no_tools() }, config).await;
     let count = tools.iter().filter(|tool| tool.name.starts_with("mcp_")).count();
-    let fix = match server {
-        McpServer::Stdio(_) => "Check its `command`, `args` and `env` by running it yourself.",
-        McpServer::Http { .. } => "Check its `url` and `headers`, and that it is running.",
+    let fix = match server.transport {
+        McpTransport::Stdio(_) => "Check its `command`, `args` and `env` by running it yourself.",
+        McpTransport::Http { .. } => "Check its `url` and `headers`, and that it is running.",
     };
     let finding = match warnings.pop() {
         None => Finding::Fine(format!("It offers {}", text::count(count, "tool", "tools"))),
-        Some(warning) if count > 0 => Finding::Warning(advice(warning, "Set the server to offer fewer.")),
+        Some(warning) if count > 0 => {
+            Finding::Warning(advice(warning, "Check `allow_tools`, and which tools the server is set to offer."))
+        }
         Some(warning) => Finding::Failure(advice(warning, fix)),
     };
     Section::of(format!("mcp {name}"), finding)

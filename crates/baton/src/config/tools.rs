@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use baton_bot_tools::{Approval, Group, McpServer, ProfileOptions, Program, Search, Secret, WebOptions};
+use baton_bot_tools::{Approval, Group, McpServer, McpTransport, ProfileOptions, Program, Search, Secret, WebOptions};
 use secrecy::ExposeSecret;
 use url::Url;
 
@@ -31,7 +31,7 @@ pub fn profile(table: &Table, servers: &McpServers) -> ProfileOptions {
             .into_iter()
             .collect(),
         approval: table
-            .key("approval", approval, "before a shell command. `sandboxed` asks only without a sandbox")
+            .key("approval", approval, "before a shell command, or an MCP tool that is not read-only. `sandboxed` skips only a sandboxed shell")
             .or(usual.approval),
         network: table.key("network", flag(), "whether the shell may use the network").or(usual.network),
         readable: table.key("readable", list(path()), "further folders that the shell may read").or_empty(),
@@ -107,12 +107,16 @@ fn mcp_server(table: &Table) -> McpServer {
     let env = table.key("env", variables(), "its variables").or_empty();
     let url = table.key("url", url(), "a server's address, in place of `command`");
     let headers = table.key("headers", variables(), "sent to that server").or_empty();
+    let allow_tools =
+        table.key("allow_tools", list(text()), "its tools that need no approval, by the server's own names").or_empty();
     if command.is_present() == url.is_present() {
         table.problem("needs either `command` or `url`");
     }
     let url = url.get().map(String::from).unwrap_or_default();
     keep_if_secret(table.reader, "", &url);
-    program(&command, &args, env).map_or(McpServer::Http { url: Secret(url), headers }, McpServer::Stdio)
+    let transport =
+        program(&command, &args, env).map_or(McpTransport::Http { url: Secret(url), headers }, McpTransport::Stdio);
+    McpServer { transport, allow_tools: allow_tools.into_iter().collect() }
 }
 
 fn from_file(field: &Key<PathBuf>) -> Option<McpServers> {
@@ -120,9 +124,9 @@ fn from_file(field: &Key<PathBuf>) -> Option<McpServers> {
     let json = read_text(&field.get()?).map_err(|error| failed(error.to_string())).ok()?;
     let mut servers = McpServer::from_json(&json).map_err(|error| failed(error.to_string())).ok()?;
     for (server_name, server) in &mut servers {
-        let (named, plain) = match server {
-            McpServer::Stdio(program) => (&mut program.env, program.args.iter_mut().collect()),
-            McpServer::Http { url, headers } => (headers, vec![&mut url.0]),
+        let (named, plain) = match &mut server.transport {
+            McpTransport::Stdio(program) => (&mut program.env, program.args.iter_mut().collect()),
+            McpTransport::Http { url, headers } => (headers, vec![&mut url.0]),
         };
         let named = named.iter_mut().map(|(name, value)| (name.as_str(), &mut value.0));
         for (name, value) in named.chain(plain.into_iter().map(|value| ("", value))) {

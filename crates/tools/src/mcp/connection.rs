@@ -13,7 +13,7 @@ use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::{RoleClient, ServiceError, ServiceExt};
 
-use crate::{McpServer, Process, Program, Secret, layout, off_thread};
+use crate::{McpTransport, Process, Program, Secret, layout, off_thread};
 
 const TOOL_PAGES: usize = 20;
 const LAST_WORDS: Duration = Duration::from_secs(1);
@@ -29,10 +29,10 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub async fn open(server: &McpServer, launcher: Option<&Path>, folder: &Path) -> Result<Self, Cause> {
+    pub async fn open(server: &McpTransport, launcher: Option<&Path>, folder: &Path) -> Result<Self, Cause> {
         let (client, process) = match server {
-            McpServer::Stdio(program) => start(program, launcher, folder).await?,
-            McpServer::Http { url, headers } => (dial(url, headers).await?, None),
+            McpTransport::Stdio(program) => start(program, launcher, folder).await?,
+            McpTransport::Http { url, headers } => (dial(url, headers).await?, None),
         };
         let tools = client.list_all_tools_with_max_pages(TOOL_PAGES).await?.items;
         Ok(Connection { client, tools, _process: process })

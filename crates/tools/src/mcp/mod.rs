@@ -18,7 +18,7 @@ use tokio::sync::Mutex;
 use tokio::time::timeout;
 
 use self::connection::Connection;
-use crate::{Failure, McpServer, Offer, Options, Secret};
+use crate::{Failure, McpServer, McpTransport, Offer, Options, Secret};
 
 /// Long enough for `npx` or `uvx` to fetch a server.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
@@ -31,6 +31,8 @@ pub struct Servers(BTreeMap<ProfileName, Vec<Server>>);
 struct Server {
     name: String,
     config: McpServer,
+    /// Whether its tools that change something wait for approval.
+    asks: bool,
     timeout: Duration,
     launcher: Option<PathBuf>,
     /// Not a workspace, where a model could plant what `npx` or `python` would load.
@@ -44,6 +46,8 @@ impl Servers {
             let servers = profile.mcp.iter().map(|(name, config)| Server {
                 name: name.clone(),
                 config: config.clone(),
+                // No sandbox holds a server.
+                asks: profile.approval.asks(false),
                 timeout: profile.timeout,
                 launcher: options.launcher.clone(),
                 folder: options.data_dir.join("mcp"),
@@ -61,13 +65,19 @@ impl Servers {
     pub async fn offer(&self, profile: &ProfileName, offer: &mut Offer) {
         let servers = self.of(profile);
         for (server, connection) in servers.iter().zip(join_all(servers.iter().map(Server::connect)).await) {
-            let mut specs: Vec<_> = match connection {
-                Ok(connection) => connection.tools.iter().map(|tool| server.spec(tool)).collect(),
+            let connection = match connection {
+                Ok(connection) => connection,
                 Err(failure) => {
                     offer.warnings.push(failure.0);
                     continue;
                 }
             };
+            for name in &server.config.allow_tools {
+                if !connection.tools.iter().any(|tool| tool.name == *name) {
+                    offer.warnings.push(server.failure(format!("it has no tool {name} to allow")).0);
+                }
+            }
+            let mut specs = Vec::from_iter(connection.tools.iter().map(|tool| server.spec(tool)));
             specs.sort_by(|a, b| a.name.cmp(&b.name));
             specs.dedup_by(|a, b| a.name == b.name);
             if specs.len() > TOOLS_PER_SERVER {
@@ -94,7 +104,9 @@ impl Server {
         if let Some(alive) = current.as_ref().filter(|connection| connection.is_alive()) {
             return Ok(alive.clone());
         }
-        match timeout(START_TIMEOUT, Connection::open(&self.config, self.launcher.as_deref(), &self.folder)).await {
+        match timeout(START_TIMEOUT, Connection::open(&self.config.transport, self.launcher.as_deref(), &self.folder))
+            .await
+        {
             Ok(Ok(connection)) => Ok(current.insert(Arc::new(connection)).clone()),
             Ok(Err(cause)) => Err(self.failure(format!("it did not start: {cause}"))),
             Err(_) => Err(self.failure("it did not start in time")),
@@ -133,15 +145,19 @@ impl Server {
 
     fn spec(&self, tool: &Tool) -> ToolSpec {
         let description = tool.description.as_deref().unwrap_or_default();
+        let read_only = tool
+            .annotations
+            .as_ref()
+            .is_some_and(|hints| hints.read_only_hint == Some(true) && hints.destructive_hint != Some(true));
         ToolSpec {
             name: self.name_of(tool),
             description: self
                 .redact(description[..description.floor_char_boundary(DESCRIPTION_BYTES)].to_owned())
                 .into(),
             parameters: Schema::new(&(*tool.input_schema).clone().into()),
-            read_only: tool.annotations.as_ref().is_some_and(|hints| hints.read_only_hint == Some(true)),
+            read_only,
             trusted_only: true,
-            needs_approval: false,
+            needs_approval: self.asks && !read_only && !self.config.allow_tools.contains(&*tool.name),
         }
     }
 
@@ -150,9 +166,9 @@ impl Server {
     }
 
     fn redact(&self, text: String) -> String {
-        match &self.config {
-            McpServer::Stdio(program) => program.redact(text),
-            McpServer::Http { url, headers } => {
+        match &self.config.transport {
+            McpTransport::Stdio(program) => program.redact(text),
+            McpTransport::Http { url, headers } => {
                 let as_sent = url::Url::parse(&url.0).ok().map(|url| Secret(url.into()));
                 as_sent.iter().chain([url]).chain(headers.values()).fold(text, |text, secret| secret.redact(text))
             }

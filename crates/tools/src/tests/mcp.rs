@@ -4,7 +4,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use super::*;
-use crate::{McpServer, OptionsError};
+use crate::{Approval, McpServer, OptionsError};
 
 async fn bench(servers: Value, timeout: u64) -> Bench {
     let mcp = McpServer::from_json(&json!({ "mcpServers": servers }).to_string()).unwrap();
@@ -75,6 +75,7 @@ async fn the_git_servers_tools_get_names_that_every_provider_accepts() {
     assert!(tools.iter().all(|tool| accepted.is_match(&tool.name) && tool.trusted_only));
     let named = |part| tools.iter().find(|tool| tool.name.contains(part)).unwrap();
     assert!(named("git_status").read_only && !named("git_commit").read_only);
+    assert!(!named("git_status").needs_approval && named("git_commit").needs_approval);
     assert!(b.ok(&named("git_status").name, json!({ "repo_path": b.path("work") })).await.contains("new.txt"));
 }
 
@@ -87,4 +88,44 @@ async fn a_server_that_cannot_start_is_a_warning() {
 
     let old_transport = McpServer::from_json(r#"{"mcpServers": {"old": {"type": "sse", "url": "u"}}}"#);
     assert_eq!(old_transport.unwrap_err(), OptionsError::McpTransport("old".into()));
+}
+
+#[tokio::test]
+async fn a_tool_that_is_not_read_only_follows_the_profiles_approval_unless_it_is_allowed() {
+    use axum::http::StatusCode;
+    use axum::response::IntoResponse;
+    let answer = async |axum::Json(request): axum::Json<Value>| {
+        let tool = |name, hints| json!({ "name": name, "inputSchema": { "type": "object" }, "annotations": hints });
+        let result = match request["method"].as_str().unwrap() {
+            "initialize" => json!({
+                "protocolVersion": "2025-06-18",
+                "capabilities": { "tools": {} },
+                "serverInfo": { "name": "db", "version": "1" },
+            }),
+            "tools/list" => json!({ "tools": [
+                tool("add", json!({})),
+                tool("both", json!({ "readOnlyHint": true, "destructiveHint": true })),
+                tool("drop", json!({ "destructiveHint": true })),
+                tool("look", json!({ "readOnlyHint": true })),
+                tool("plain", json!({})),
+            ] }),
+            _ => return StatusCode::ACCEPTED.into_response(),
+        };
+        axum::Json(json!({ "jsonrpc": "2.0", "id": request["id"], "result": result })).into_response()
+    };
+    let port = serve(axum::Router::new().route("/", axum::routing::post(answer))).await;
+    let server = json!({ "url": format!("http://127.0.0.1:{port}/"), "alwaysAllow": ["add", "ad"] });
+    let mcp = McpServer::from_json(&json!({ "mcpServers": { "db": server } }).to_string()).unwrap();
+    let changing = ["mcp_db_both", "mcp_db_drop", "mcp_db_plain"];
+    for (approval, expected) in
+        [(Approval::Ask, &changing[..]), (Approval::Sandboxed, &changing), (Approval::Never, &[])]
+    {
+        let b = Bench::with(|_, profile| {
+            *profile = ProfileOptions { mcp: mcp.clone(), approval, ..ProfileOptions::default() };
+        });
+        let offer = b.tools.offer(&ProfileName::initial()).await;
+        let asking = Vec::from_iter(offer.tools.iter().filter(|tool| tool.needs_approval).map(|tool| &*tool.name));
+        assert_eq!(asking, expected);
+        assert_eq!(offer.warnings, ["MCP server db: it has no tool ad to allow"]);
+    }
 }
