@@ -9,6 +9,7 @@ use baton_bot_core::ports::tools::{MAX_OUTPUT_BYTES, ToolOutput};
 use baton_bot_core::ports::workspaces::DiskError;
 
 use crate::folder::{Folder, failed};
+use crate::secret_files::SecretFile;
 use crate::tool::{Call, Tool, arguments};
 use crate::{Failure, Group, ProfileOptions, WebOptions};
 
@@ -44,8 +45,8 @@ impl Tool for ReadFile {
 
 /// A page of a text file, from a byte `offset` or else from a `line`.
 pub fn page(folder: &Folder, path: &str, line: Option<u64>, offset: Option<u64>) -> io::Result<String> {
-    let mut file = BufReader::new(folder.open(path)?);
-    let size = file.get_ref().metadata()?.len();
+    let mut file = BufReader::new(folder.view(path)?);
+    let size = file.seek(SeekFrom::End(0))?;
     let mut start = file.seek(SeekFrom::Start(offset.unwrap_or(0)))?;
     for _ in 1..line.filter(|_| start == 0).unwrap_or(1) {
         match file.skip_until(b'\n')? {
@@ -126,6 +127,9 @@ impl Tool for EditFile {
 impl EditFile {
     fn edit(self, folder: &Folder) -> Result<String, DiskError> {
         let EditFile { path, old, new } = self;
+        if old.is_empty() && folder.secrecy(&path) == Some(SecretFile::Variables) {
+            return folder.append(&path, &new).map(|()| format!("Appended to {path}")).map_err(failed(&path));
+        }
         let refused = |why: &str| DiskError::Failed(format!("{path} {why}"));
         let bytes = folder.read(&path, TEXT_BYTES)?.ok_or_else(|| refused("does not exist"))?;
         let text = String::from_utf8(bytes).map_err(|_| refused("is not UTF-8 text"))?;
@@ -190,7 +194,9 @@ impl SearchFiles {
         let mut found = Findings::default();
         let began = Instant::now();
         let flow = folder.walk(&self.path.unwrap_or_default(), |name| {
-            let bytes = folder.read(name, TEXT_BYTES).ok().flatten().filter(|bytes| !bytes.contains(&0));
+            let mut bytes = Vec::new();
+            let read = folder.view(name).and_then(|file| file.take(TEXT_BYTES).read_to_end(&mut bytes));
+            let bytes = (read.is_ok() && !bytes.contains(&0)).then_some(bytes);
             for (number, line) in (1..).zip(text_of(&bytes.unwrap_or_default()).lines()) {
                 if began.elapsed() > SEARCH_TIME {
                     return ControlFlow::Break(());

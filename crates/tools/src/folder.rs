@@ -1,7 +1,7 @@
-//! A folder held by its handle, so that no `..`, absolute path or link leads out of it.
+//! A folder held by its handle, so that no `..`, absolute path or link leads out of it, and no secret file's value.
 
 use std::collections::VecDeque;
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, Cursor, ErrorKind, Read, Seek, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
@@ -9,10 +9,18 @@ use baton_bot_core::ports::workspaces::DiskError;
 use cap_std::fs::{Dir, File, OpenOptions, OpenOptionsExt};
 use rustix::fs::OFlags;
 
+use crate::files::text_of;
+use crate::secret_files::{self, SecretFile};
 use crate::{layout, off_thread};
 
 /// Listed, but entered only when asked for by name.
 const BULKY: [&str; 5] = [".git", "node_modules", "target", ".venv", "__pycache__"];
+const SECRET_FILE_BYTES: u64 = 4_000_000;
+
+/// A file as a model may see it.
+pub trait View: Read + Seek {}
+
+impl<T: Read + Seek> View for T {}
 
 pub struct Folder {
     handle: Dir,
@@ -49,16 +57,44 @@ impl Folder {
         if path.as_os_str().is_empty() { Path::new(".") } else { path }
     }
 
-    pub fn open(&self, path: &str) -> io::Result<File> {
+    /// Also tells whether the file is secret: by its name, the name that it links to, or its content.
+    fn open(&self, path: &str) -> io::Result<(File, Option<SecretFile>)> {
+        let path = self.relative(path);
+        let handle = &self.handle;
         // Opening a named pipe would otherwise wait for ever.
         let flags = OFlags::NONBLOCK.bits().cast_signed();
-        let file = self.handle.open_with(self.relative(path), OpenOptions::new().read(true).custom_flags(flags))?;
-        if file.metadata()?.is_file() { Ok(file) } else { Err(io::Error::other("not a file")) }
+        let mut file = handle.open_with(path, OpenOptions::new().read(true).custom_flags(flags))?;
+        if !file.metadata()?.is_file() {
+            return Err(io::Error::other("not a file"));
+        }
+        let real = if handle.symlink_metadata(path)?.is_symlink() { handle.canonicalize(path)? } else { path.into() };
+        let mut head = Vec::with_capacity(secret_files::HEAD_BYTES);
+        (&file).take(secret_files::HEAD_BYTES as u64).read_to_end(&mut head)?;
+        file.rewind()?;
+        let by_name = SecretFile::by_name(path).or(SecretFile::by_name(&real));
+        Ok((file, SecretFile::by_content(&real, &head).or(by_name)))
     }
 
+    pub fn secrecy(&self, path: &str) -> Option<SecretFile> {
+        self.open(path).ok()?.1
+    }
+
+    pub fn view(&self, path: &str) -> io::Result<Box<dyn View>> {
+        let (file, secret) = self.open(path)?;
+        let Some(secret) = secret else { return Ok(Box::new(file)) };
+        let mut bytes = Vec::new();
+        file.take(SECRET_FILE_BYTES).read_to_end(&mut bytes)?;
+        Ok(Box::new(Cursor::new(secret.view(&text_of(&bytes)))))
+    }
+
+    /// The whole file as it is, so a secret file is refused.
     pub fn read(&self, path: &str, max_bytes: u64) -> Result<Option<Vec<u8>>, DiskError> {
         let mut bytes = Vec::new();
-        match self.open(path).and_then(|file| file.take(max_bytes.saturating_add(1)).read_to_end(&mut bytes)) {
+        let read = self.open(path).and_then(|(file, secret)| match secret {
+            Some(secret) => Err(io::Error::other(secret.refusal())),
+            None => file.take(max_bytes.saturating_add(1)).read_to_end(&mut bytes),
+        });
+        match read {
             Ok(length) if length as u64 > max_bytes => Err(DiskError::TooLarge { path: path.to_owned(), max_bytes }),
             Ok(_) => Ok(Some(bytes)),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
@@ -70,11 +106,27 @@ impl Folder {
         self.handle.symlink_metadata(path).is_ok()
     }
 
+    pub fn holds(&self, path: &str, bytes: &[u8]) -> bool {
+        let mut held = Vec::new();
+        let read = self.open(path).and_then(|(file, _)| file.take(bytes.len() as u64 + 1).read_to_end(&mut held));
+        read.is_ok() && held == bytes
+    }
+
+    /// Adds lines to a file, and leaves what it holds as it is.
+    pub fn append(&self, path: &str, lines: &str) -> io::Result<()> {
+        let mut file = self.handle.open_with(self.relative(path), OpenOptions::new().append(true))?;
+        file.write_all(format!("\n{}\n", lines.trim()).as_bytes())
+    }
+
     /// Replaces the file in one step, so that a crash leaves the old one or the new.
     pub fn write(&self, path: &str, bytes: &[u8]) -> Result<(), DiskError> {
         let real = self.resolve(self.relative(path)).map_err(failed(path))?;
         if real.iter().any(|part| part.eq_ignore_ascii_case(".git")) {
             return Err(DiskError::Failed(format!("{path} is in .git, which only git may change")));
+        }
+        // Whoever wrote `bytes` has not seen what would be lost.
+        if let Some(secret) = self.secrecy(path) {
+            return Err(DiskError::Failed(format!("{path}: {}", secret.refusal())));
         }
         let draft = real.with_file_name(format!(".baton-{:x}", fastrand::u64(..)));
         let replace = || {

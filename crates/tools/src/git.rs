@@ -1,7 +1,9 @@
 //! Baton's own git calls. A model may have written the repository's config, so they run no program that it names, and
 //! they run in the shell's sandbox in case it changes under them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -9,10 +11,11 @@ use baton_bot_core::ports::tools::ToolOutput;
 use baton_bot_core::ports::workspaces::{Changes, DiskError, GitFacts, Workspace};
 use tokio::fs;
 
-use crate::folder::failed;
+use crate::folder::{Folder, failed};
 use crate::layout::{self, Layout};
 use crate::outputs::{Capture, KEPT_BYTES, drain};
 use crate::process::Jail;
+use crate::secret_files::SecretFile;
 use crate::tool::{Call, Tool, arguments};
 use crate::{Failure, Group, ProfileOptions, Program, Secret, WebOptions, off_thread};
 
@@ -103,6 +106,21 @@ impl<'a> Git<'a> {
     }
 
     async fn run(&self, args: &[&str]) -> Result<String, DiskError> {
+        Ok(self.capture(args).await?.into_text().trim_end_matches('\n').to_owned())
+    }
+
+    /// The paths that a command prints under `-z`.
+    async fn paths(&self, args: &[&str]) -> Result<Vec<PathBuf>, DiskError> {
+        let listed = self.capture(args).await?.into_bytes();
+        let listed = listed.ok_or_else(|| DiskError::Failed("too many files have changed".into()))?;
+        Ok(listed
+            .split(|byte| *byte == 0)
+            .filter(|path| !path.is_empty())
+            .map(|path| OsStr::from_bytes(path).into())
+            .collect())
+    }
+
+    async fn capture(&self, args: &[&str]) -> Result<Capture, DiskError> {
         let args = args.iter().map(|arg| arg.to_string()).collect();
         let program = Program { command: "git".into(), args, env: self.env.clone() };
         let jail = self.jail.check().is_ok().then_some(&self.jail);
@@ -113,7 +131,7 @@ impl<'a> Git<'a> {
         let stdout = drain(process.stdout.take(), |bytes| output.add(bytes));
         let stderr = drain(process.stderr.take(), |bytes| errors.add(bytes));
         match tokio::time::timeout(TIMEOUT, async { tokio::join!(stdout, stderr, process.wait()).2 }).await {
-            Ok(0) => Ok(output.into_text().trim_end_matches('\n').to_owned()),
+            Ok(0) => Ok(output),
             Ok(_) => Err(DiskError::Failed(format!("git: {}", self.without_paths(&errors.into_text())))),
             Err(_) => Err(DiskError::Failed("git took too long".into())),
         }
@@ -136,12 +154,36 @@ impl<'a> Git<'a> {
             |text: Option<String>, otherwise: &str| text.filter(|text| !text.is_empty()).unwrap_or(otherwise.into());
         let base = self.commit(&given(call.base, "HEAD")).await?;
         let path = given(call.path, ".");
-        let mut text = self.run(&[&DIFF[..], &[&base, "--", &path]].concat()).await?;
+        let secret = self.changed_secret_files(&base, &path).await?;
+        let exclusions = Vec::from_iter(secret.iter().map(|name| format!(":(exclude,literal){name}")));
+        let exclusions = Vec::from_iter(exclusions.iter().map(String::as_str));
+        let mut text = self.run(&[&DIFF[..], &[&base, "--", &path], &exclusions].concat()).await?;
+        if !secret.is_empty() {
+            text = format!("{text}\n\nChanged, but secret:\n{}", Vec::from_iter(secret).join("\n"));
+        }
         let untracked = self.run(&["ls-files", "--others", "--exclude-standard", "--", &path]).await?;
         if !untracked.is_empty() {
             text = format!("{text}\n\nNew files:\n{untracked}");
         }
         Ok(if text.is_empty() { "No changes".into() } else { text })
+    }
+
+    async fn changed_secret_files(&self, base: &str, path: &str) -> Result<BTreeSet<String>, DiskError> {
+        let names = [&DIFF[..], &["--name-only", "--no-renames", "-z"]].concat();
+        let changed = self.paths(&[&names[..], &[base, "--", path]].concat()).await?;
+        // A key that is gone from the disk can be told only by its lines.
+        let with_key = "-G^(-----BEGIN .*PRIVATE KEY| *\"private_key\" *:)";
+        let keys = self.paths(&[&names[..], &[with_key, base, "--", path]].concat()).await?;
+        let find = move |folder: &Folder| {
+            let is_secret = |path: &PathBuf| {
+                SecretFile::by_name(path).or_else(|| folder.secrecy(&path.to_string_lossy())).is_some()
+            };
+            let secret =
+                changed.into_iter().filter(is_secret).chain(keys).map(|path| path.into_os_string().into_string());
+            let secret: Result<_, _> = secret.collect();
+            secret.map_err(|_| DiskError::Failed("a secret file's name is not UTF-8: name a narrower path".into()))
+        };
+        Folder::within(self.root.clone(), find).await
     }
 
     pub async fn facts(&self) -> Result<GitFacts, DiskError> {

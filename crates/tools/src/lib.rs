@@ -11,6 +11,7 @@ mod mcp;
 mod options;
 mod outputs;
 mod process;
+mod secret_files;
 mod shell;
 mod skills;
 #[cfg(test)]

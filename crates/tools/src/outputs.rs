@@ -57,6 +57,12 @@ impl Capture {
         self.dropped += excess;
     }
 
+    /// `None` if some were dropped.
+    pub fn into_bytes(mut self) -> Option<Vec<u8>> {
+        self.head.extend(self.tail);
+        (self.dropped == 0).then_some(self.head)
+    }
+
     pub fn into_text(mut self) -> String {
         if self.dropped > 0 {
             self.head.extend(format!("\n[{} bytes were dropped here]\n", self.dropped).bytes());

@@ -43,7 +43,7 @@ impl Workspaces for Toolbox {
                     break;
                 }
                 // The same bytes under the same name: this call is a repeat.
-                if folder.read(&path, bytes.len() as u64).is_ok_and(|old| old.as_ref() == Some(&bytes)) {
+                if folder.holds(&path, &bytes) {
                     break;
                 }
                 path = format!("inbox/{}", numbered(&name, copy));

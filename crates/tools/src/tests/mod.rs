@@ -4,6 +4,7 @@ mod catalog;
 mod files;
 mod git;
 mod mcp;
+mod secret_files;
 mod shell;
 mod skills;
 mod web;

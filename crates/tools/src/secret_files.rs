@@ -1,0 +1,113 @@
+//! `.env` and key files. Tools show their names and withhold their values.
+
+use std::path::Path;
+
+/// How much of a file's start tells whether it is a key.
+pub const HEAD_BYTES: usize = 16_384;
+const WITHHELD: &str = "[withheld]";
+
+const VARIABLES_NAMES: [&str; 5] = [".envrc", ".flaskenv", ".dev.vars", ".npmrc", ".pypirc"];
+/// As in `.env.example`, which is there to be read.
+const SAMPLE_WORDS: [&str; 5] = ["example", "sample", "template", "dist", "defaults"];
+/// As in `config.env.js`.
+const SOURCE_ENDINGS: [&str; 8] = ["js", "mjs", "cjs", "ts", "py", "rb", "php", "md"];
+const KEY_NAMES: [&str; 10] = [
+    "id_rsa",
+    "id_dsa",
+    "id_ecdsa",
+    "id_ed25519",
+    ".netrc",
+    ".pgpass",
+    ".htpasswd",
+    ".git-credentials",
+    "credentials",
+    "credentials.json",
+];
+const KEY_ENDINGS: [&str; 6] = ["key", "p12", "pfx", "ppk", "jks", "keystore"];
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum SecretFile {
+    /// Lines of `NAME=value`.
+    Variables,
+    Key,
+}
+
+impl SecretFile {
+    pub fn by_name(path: &Path) -> Option<SecretFile> {
+        let name = path.file_name()?.to_string_lossy().to_lowercase();
+        let name = name.trim_end_matches('~').trim_end_matches(".bak").trim_end_matches(".old");
+        let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
+        let is_env =
+            name.starts_with(".env-") || name.starts_with(".env_") || name.split('.').skip(1).any(|part| part == "env");
+        let is_sample = name.split(['.', '-', '_']).any(|word| SAMPLE_WORDS.contains(&word));
+        if VARIABLES_NAMES.contains(&name) || (is_env && !is_sample && !SOURCE_ENDINGS.contains(&ending)) {
+            return Some(SecretFile::Variables);
+        }
+        (KEY_NAMES.contains(&name) || KEY_ENDINGS.contains(&ending)).then_some(SecretFile::Key)
+    }
+
+    /// A private key under any name. Source code that mentions one is none, and nor is a certificate.
+    pub fn by_content(path: &Path, head: &[u8]) -> Option<SecretFile> {
+        let head = String::from_utf8_lossy(head);
+        let start = head.trim_start_matches('\u{feff}').trim_start();
+        let is_pem = start.starts_with("-----BEGIN ") || path.extension().is_some_and(|ending| ending == "pem");
+        let is_service_account = start.starts_with('{') && start.contains("\"private_key\"");
+        let has_key = start.contains("PRIVATE KEY-----") || start.contains("PRIVATE KEY BLOCK-----");
+        (has_key && (is_pem || is_service_account)).then_some(SecretFile::Key)
+    }
+
+    /// What is shown in place of `text`. Lines keep their numbers.
+    pub fn view(self, text: &str) -> String {
+        match self {
+            SecretFile::Variables => variable_names(text) + &format!("[{}]\n", self.refusal()),
+            SecretFile::Key => format!("[{}]\n", self.refusal()),
+        }
+    }
+
+    pub fn refusal(self) -> &'static str {
+        match self {
+            SecretFile::Variables => {
+                "Its values are secrets, so they are not shown, sent or replaced. \
+                 To set a variable, call edit_file with an empty `old`: that appends `new`"
+            }
+            SecretFile::Key => "It holds a key, which is not shown, sent or replaced",
+        }
+    }
+}
+
+/// Comments go too, since old keys are kept in them.
+fn variable_names(text: &str) -> String {
+    let mut shown = String::new();
+    let mut open_quote = None;
+    for line in text.trim_start_matches('\u{feff}').lines().map(str::trim) {
+        let assignment = line.split_once('=').filter(|(name, value)| open_quote.is_none() && is_name(name, value));
+        match assignment {
+            Some((name, "")) => shown.extend([name, "="]),
+            Some((name, value)) => {
+                shown.extend([name, "=", WITHHELD]);
+                let mut value = value.trim_start().chars();
+                open_quote = value.next().filter(|first| "\"'`".contains(*first) && !closes(value.as_str(), *first));
+            }
+            None if line.is_empty() => {}
+            None => {
+                shown.extend([if line.starts_with('#') { "# " } else { "" }, WITHHELD]);
+                open_quote = open_quote.filter(|quote| !closes(line, *quote));
+            }
+        }
+        shown.push('\n');
+    }
+    shown
+}
+
+/// The last line of a key in Base64 also has an `=`, with nothing after it.
+fn is_name(name: &str, value: &str) -> bool {
+    let name = name.strip_prefix("export ").unwrap_or(name).trim();
+    let is_padding = value.chars().all(|c| c == '=') && name.chars().any(|c| c.is_ascii_lowercase());
+    !is_padding
+        && (1..=64).contains(&name.len())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c))
+}
+
+fn closes(text: &str, quote: char) -> bool {
+    text.replace("\\\\", "").replace(&format!("\\{quote}"), "").contains(quote)
+}
