@@ -5,9 +5,10 @@ use baton_bot_core::schema::Schema;
 use futures::future::BoxFuture;
 use serde_json::{Map, json};
 
-use crate::files::{EditFile, ListFiles, ReadFile, SearchFiles, WriteFile};
+use crate::files::{EditFile, ReadFile, WriteFile};
 use crate::git::GitDiff;
 use crate::outputs::ReadOutput;
+use crate::search::{ListFiles, SearchFiles};
 use crate::shell::{RunCommand, ShellJob};
 use crate::skills::ReadSkill;
 use crate::tool::{Call, Tool};

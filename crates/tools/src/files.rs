@@ -1,9 +1,7 @@
-//! The file tools.
+//! Reading, writing and editing a file.
 
 use std::fmt::Write as _;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
-use std::ops::ControlFlow;
-use std::time::{Duration, Instant};
 
 use baton_bot_core::ports::tools::{MAX_OUTPUT_BYTES, ToolOutput};
 use baton_bot_core::ports::workspaces::DiskError;
@@ -15,10 +13,8 @@ use crate::{Failure, Group, ProfileOptions, WebOptions};
 
 /// Leaves room for a note on how to go on.
 pub const PAGE_BYTES: usize = MAX_OUTPUT_BYTES - 1000;
-/// The largest file that is edited or searched.
+/// The largest file that is edited.
 const TEXT_BYTES: u64 = 4_000_000;
-const SEARCH_TIME: Duration = Duration::from_secs(20);
-const MATCH_BYTES: usize = 300;
 
 arguments! {
     pub struct ReadFile {
@@ -45,7 +41,7 @@ impl Tool for ReadFile {
 
 /// A page of a text file, from a byte `offset` or else from a `line`.
 pub fn page(folder: &Folder, path: &str, line: Option<u64>, offset: Option<u64>) -> io::Result<String> {
-    let mut file = BufReader::new(folder.view(path)?);
+    let mut file = BufReader::new(folder.view(path)?.content);
     let size = file.seek(SeekFrom::End(0))?;
     let mut start = file.seek(SeekFrom::Start(offset.unwrap_or(0)))?;
     for _ in 1..line.filter(|_| start == 0).unwrap_or(1) {
@@ -137,98 +133,6 @@ impl EditFile {
             (None, _) => Err(refused("does not hold `old`: read it, and copy the text exactly")),
             (first, last) if first != last => Err(refused("holds `old` more than once: include more around it")),
             _ => folder.write(&path, text.replacen(&old, &new, 1).as_bytes()).map(|()| format!("Edited {path}")),
-        }
-    }
-}
-
-arguments! {
-    pub struct ListFiles {
-        path: Option<String>,
-    }
-}
-
-impl Tool for ListFiles {
-    const NAME: &str = "list_files";
-    const DESCRIPTION: &str = "List files.";
-    const READ_ONLY: bool = true;
-
-    fn is_offered(profile: &ProfileOptions, _: &WebOptions) -> bool {
-        profile.groups.contains(&Group::Files)
-    }
-
-    async fn run(self, call: Call<'_>) -> Result<ToolOutput, Failure> {
-        let list = |folder: &Folder| {
-            let mut found = Findings::default();
-            let flow = folder.walk(&self.path.unwrap_or_default(), |name| found.add(name))?;
-            Ok(found.finish(flow, "No files"))
-        };
-        call.in_workspace(list).await
-    }
-}
-
-arguments! {
-    pub struct SearchFiles {
-        pattern: String,
-        path: Option<String>,
-    }
-}
-
-impl Tool for SearchFiles {
-    const NAME: &str = "search_files";
-    const DESCRIPTION: &str = "Find lines by regex.";
-    const READ_ONLY: bool = true;
-
-    fn is_offered(profile: &ProfileOptions, _: &WebOptions) -> bool {
-        profile.groups.contains(&Group::Files)
-    }
-
-    async fn run(self, call: Call<'_>) -> Result<ToolOutput, Failure> {
-        call.in_workspace(|folder| self.search(folder)).await
-    }
-}
-
-impl SearchFiles {
-    fn search(self, folder: &Folder) -> Result<String, DiskError> {
-        let pattern = regex_lite::Regex::new(&self.pattern)
-            .map_err(|error| DiskError::Failed(format!("the pattern is not a regular expression: {error}")))?;
-        let mut found = Findings::default();
-        let began = Instant::now();
-        let flow = folder.walk(&self.path.unwrap_or_default(), |name| {
-            let mut bytes = Vec::new();
-            let read = folder.view(name).and_then(|file| file.take(TEXT_BYTES).read_to_end(&mut bytes));
-            let bytes = (read.is_ok() && !bytes.contains(&0)).then_some(bytes);
-            for (number, line) in (1..).zip(text_of(&bytes.unwrap_or_default()).lines()) {
-                if began.elapsed() > SEARCH_TIME {
-                    return ControlFlow::Break(());
-                }
-                if pattern.is_match(line) {
-                    found.add(&format!("{name}:{number}: {}", &line[..line.floor_char_boundary(MATCH_BYTES)]))?;
-                }
-            }
-            ControlFlow::Continue(())
-        })?;
-        Ok(found.finish(flow, "No matches"))
-    }
-}
-
-/// Up to a page of lines.
-#[derive(Default)]
-struct Findings(String);
-
-impl Findings {
-    fn add(&mut self, line: &str) -> ControlFlow<()> {
-        if self.0.len() + line.len() >= PAGE_BYTES {
-            return ControlFlow::Break(());
-        }
-        self.0.extend([line, "\n"]);
-        ControlFlow::Continue(())
-    }
-
-    fn finish(self, flow: ControlFlow<()>, if_none: &str) -> String {
-        match flow {
-            ControlFlow::Break(()) => self.0 + "[Stopped early: name a narrower path]",
-            ControlFlow::Continue(()) if self.0.is_empty() => if_none.to_owned(),
-            ControlFlow::Continue(()) => self.0,
         }
     }
 }

@@ -1,8 +1,8 @@
 //! A folder held by its handle, so that no `..`, absolute path or link leads out of it, and no secret file's value.
 
-use std::collections::VecDeque;
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::io::{self, Cursor, ErrorKind, Read, Seek, Write};
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use baton_bot_core::ports::workspaces::DiskError;
@@ -13,14 +13,17 @@ use crate::files::text_of;
 use crate::secret_files::{self, SecretFile};
 use crate::{layout, off_thread};
 
-/// Listed, but entered only when asked for by name.
-const BULKY: [&str; 5] = [".git", "node_modules", "target", ".venv", "__pycache__"];
 const SECRET_FILE_BYTES: u64 = 4_000_000;
 
 /// A file as a model may see it.
-pub trait View: Read + Seek {}
+pub struct View {
+    pub content: Box<dyn Content>,
+    pub is_secret: bool,
+}
 
-impl<T: Read + Seek> View for T {}
+pub trait Content: Read + Seek {}
+
+impl<T: Read + Seek> Content for T {}
 
 pub struct Folder {
     handle: Dir,
@@ -52,7 +55,7 @@ impl Folder {
     }
 
     /// A shell prints absolute paths, so those inside the folder count too.
-    fn relative<'a>(&self, path: &'a str) -> &'a Path {
+    pub fn relative<'a>(&self, path: &'a str) -> &'a Path {
         let path = Path::new(path).strip_prefix(&self.root).unwrap_or(Path::new(path));
         if path.as_os_str().is_empty() { Path::new(".") } else { path }
     }
@@ -79,12 +82,12 @@ impl Folder {
         self.open(path).ok()?.1
     }
 
-    pub fn view(&self, path: &str) -> io::Result<Box<dyn View>> {
+    pub fn view(&self, path: &str) -> io::Result<View> {
         let (file, secret) = self.open(path)?;
-        let Some(secret) = secret else { return Ok(Box::new(file)) };
+        let Some(secret) = secret else { return Ok(View { content: Box::new(file), is_secret: false }) };
         let mut bytes = Vec::new();
         file.take(SECRET_FILE_BYTES).read_to_end(&mut bytes)?;
-        Ok(Box::new(Cursor::new(secret.view(&text_of(&bytes)))))
+        Ok(View { content: Box::new(Cursor::new(secret.view(&text_of(&bytes)))), is_secret: true })
     }
 
     /// The whole file as it is, so a secret file is refused.
@@ -151,34 +154,20 @@ impl Folder {
         }
     }
 
-    /// Visits all under `path`, nearest first and following no link. A folder's name ends in `/`.
-    pub fn walk(
-        &self,
-        path: &str,
-        mut visit: impl FnMut(&str) -> ControlFlow<()>,
-    ) -> Result<ControlFlow<()>, DiskError> {
-        let start = self.relative(path);
-        let name = |path: &Path| path.strip_prefix(".").unwrap_or(path).to_string_lossy().into_owned();
-        if !self.handle.metadata(start).map_err(failed(path))?.is_dir() {
-            return Ok(visit(&name(start)));
+    /// The real path of a folder, which is empty for this one. `None` is a file.
+    pub fn subfolder(&self, path: &str) -> io::Result<Option<PathBuf>> {
+        let path = self.relative(path);
+        let handle = &self.handle;
+        if !handle.metadata(path)?.is_dir() {
+            return Ok(None);
         }
-        let mut folders = VecDeque::from([start.to_owned()]);
-        while let Some(folder) = folders.pop_front() {
-            let entries = self.handle.read_dir(&folder).into_iter().flatten().flatten();
-            let mut entries: Vec<_> =
-                entries.map(|entry| (entry.file_name(), entry.file_type().is_ok_and(|kind| kind.is_dir()))).collect();
-            entries.sort();
-            for (entry, is_folder) in entries {
-                let path = folder.join(&entry);
-                if visit(&(name(&path) + if is_folder { "/" } else { "" })).is_break() {
-                    return Ok(ControlFlow::Break(()));
-                }
-                if is_folder && !BULKY.iter().any(|bulky| entry == *bulky) {
-                    folders.push_back(path);
-                }
-            }
-        }
-        Ok(ControlFlow::Continue(()))
+        Ok(Some(handle.canonicalize(path)?.iter().filter(|part| *part != ".").collect()))
+    }
+
+    /// The names in a subfolder, and whether each is a folder.
+    pub fn entries(&self, subfolder: &Path) -> io::Result<BTreeMap<OsString, bool>> {
+        let entries = self.handle.read_dir(Path::new(".").join(subfolder))?;
+        entries.map(|entry| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?.is_dir())))).collect()
     }
 
     /// Removes all but the `keep` newest files.

@@ -11,6 +11,7 @@ mod mcp;
 mod options;
 mod outputs;
 mod process;
+mod search;
 mod secret_files;
 mod shell;
 mod skills;
@@ -18,6 +19,7 @@ mod skills;
 mod tests;
 mod tool;
 mod toolbox;
+mod walk;
 mod web;
 mod workspaces;
 

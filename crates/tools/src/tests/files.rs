@@ -17,8 +17,8 @@ async fn a_file_is_written_edited_listed_and_found() {
     b.ok("edit_file", json!({ "path": "src/a.txt", "old": "two too", "new": "three" })).await;
     b.sh("test -x src/a.txt").await;
     assert_eq!(b.ok("read_file", json!({ "path": b.path("work/src/a.txt"), "line": 2 })).await, "two\nthree\n");
-    assert_eq!(b.ok("list_files", json!({})).await, "node_modules/\nsrc/\nsrc/a.txt\n");
-    assert_eq!(b.ok("search_files", json!({ "pattern": "^tw" })).await, "src/a.txt:2: two\n");
+    assert_eq!(b.ok("list_files", json!({})).await, "node_modules/ (ignored)\nsrc/\nsrc/a.txt\n");
+    assert_eq!(b.ok("search_files", json!({ "pattern": "^tw", "path": "src" })).await, "src/a.txt:2: two\n");
 }
 
 #[tokio::test]
@@ -59,7 +59,7 @@ async fn no_path_leaves_the_workspace() {
         b.fails("write_file", json!({ "path": path, "content": "changed" }), "outside the workspace").await;
     }
     b.fails("list_files", json!({ "path": "exit" }), "outside the workspace").await;
-    assert_eq!(b.ok("search_files", json!({ "pattern": "PRIVATE" })).await, "No matches");
+    assert!(b.ok("search_files", json!({ "pattern": "PRIVATE" })).await.starts_with("No matches\n[Not read"));
     assert_eq!(b.get("baton.toml"), "PRIVATE");
 }
 

@@ -4,6 +4,7 @@ mod catalog;
 mod files;
 mod git;
 mod mcp;
+mod search;
 mod secret_files;
 mod shell;
 mod skills;
