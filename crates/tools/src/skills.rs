@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use baton_bot_core::ports::tools::ToolOutput;
 use baton_bot_core::ports::workspaces::DiskError;
 use baton_bot_core::settings::Skill;
-use yaml_rust2::YamlLoader;
+use yaml_rust2::parser::Parser;
+use yaml_rust2::{Event, YamlLoader};
 
 use crate::files::text_of;
 use crate::folder::{Folder, failed};
@@ -16,6 +17,9 @@ use crate::{Failure, Offer, ProfileOptions, WebOptions, off_thread};
 const MANIFEST: &str = "SKILL.md";
 const FILE_BYTES: u64 = 1_000_000;
 const DESCRIPTION_CHARS: usize = 1024;
+const FRONT_MATTER_DEPTH: usize = 32;
+/// Values, and the bytes of their text, with every alias written out.
+const FRONT_MATTER_SIZE: usize = 100_000;
 
 arguments! {
     pub struct ReadSkill {
@@ -84,7 +88,7 @@ fn find(folders: &[PathBuf]) -> (BTreeMap<String, Found>, Vec<String>) {
         for candidate in candidates {
             match parse(&candidate) {
                 Ok((name, found)) => drop(skills.entry(name).or_insert(found)),
-                Err(cause) => warnings.push(format!("the skill in {} is left out: {cause}", candidate.display())),
+                Err(cause) => warnings.push(format!("{} is left out: {cause}", candidate.join(MANIFEST).display())),
             }
         }
     }
@@ -95,6 +99,7 @@ fn parse(folder: &Path) -> Result<(String, Found), String> {
     let text = text(folder, MANIFEST).map_err(|error| error.to_string())?;
     let parts = text.trim_start_matches('\u{feff}').strip_prefix("---").and_then(|rest| rest.split_once("\n---"));
     let (front, body) = parts.ok_or("it does not begin with front matter between two `---` lines")?;
+    check_size(front)?;
     let front = YamlLoader::load_from_str(front).map_err(|error| error.to_string())?;
     let field = |name: &str| front.first().and_then(|front| front[name].as_str()).ok_or(format!("it has no `{name}`"));
     let name = field("name")?;
@@ -104,6 +109,39 @@ fn parse(folder: &Path) -> Result<(String, Found), String> {
     let description = Vec::from_iter(field("description")?.split_whitespace()).join(" ");
     let description = description.chars().take(DESCRIPTION_CHARS).collect();
     Ok((name.to_owned(), Found { folder: folder.to_owned(), description, body: body.trim().to_owned() }))
+}
+
+/// The loader recurses, and copies what each alias names, so a few lines could exhaust the stack or the memory.
+fn check_size(front_matter: &str) -> Result<(), String> {
+    let mut parser = Parser::new_from_str(front_matter);
+    let mut size = 0;
+    let mut anchored_sizes = BTreeMap::new();
+    // Each collection that is open: its anchor, and the size before it.
+    let mut open = Vec::new();
+    loop {
+        match parser.next_token().map_err(|error| error.to_string())?.0 {
+            Event::StreamEnd => return Ok(()),
+            Event::Alias(anchor) => size += anchored_sizes.get(&anchor).unwrap_or(&1),
+            Event::Scalar(text, _, anchor, _) => {
+                size += 1 + text.len();
+                anchored_sizes.insert(anchor, 1 + text.len());
+            }
+            Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
+                open.push((anchor, size));
+                size += 1;
+            }
+            Event::SequenceEnd | Event::MappingEnd => {
+                anchored_sizes.extend(open.pop().map(|(anchor, before)| (anchor, size - before)));
+            }
+            _ => {}
+        }
+        if open.len() > FRONT_MATTER_DEPTH {
+            return Err(format!("its front matter is nested more than {FRONT_MATTER_DEPTH} deep"));
+        }
+        if size > FRONT_MATTER_SIZE {
+            return Err(format!("its front matter, with aliases written out, is over {} kB", FRONT_MATTER_SIZE / 1000));
+        }
+    }
 }
 
 fn text(folder: &Path, file: &str) -> Result<String, DiskError> {

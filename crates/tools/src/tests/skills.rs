@@ -21,3 +21,26 @@ async fn a_skill_is_named_up_front_and_read_on_demand() {
     b.fails("skill", json!({ "name": "pdf-forms", "file": "../../baton.toml" }), "outside").await;
     b.fails("skill", json!({ "name": "other" }), "pdf-forms").await;
 }
+
+#[tokio::test]
+async fn runaway_front_matter_is_left_out_by_its_files_name() {
+    let b = Bench::with(|options, profile| profile.skills = vec![options.data_dir.with_file_name("skills")]);
+    let aliases = |levels: usize, width: usize| {
+        let level = |n: usize| format!("a{n}: &a{n} [{}]\n", vec![format!("*a{}", n - 1); width].join(","));
+        format!("a0: &a0 [x]\n{}", String::from_iter((1..levels).map(level)))
+    };
+    let runaways = [
+        ("chain", aliases(20_000, 1), "over 100 kB"),
+        ("deep", format!("z:\n{}x\n", "- ".repeat(20_000)), "nested more than 32 deep"),
+        ("wide", aliases(12, 10), "over 100 kB"),
+    ];
+    for (name, front, _) in runaways.iter().chain([&("modest", aliases(400, 1), "")]) {
+        b.put(&format!("skills/{name}/SKILL.md"), &format!("---\nname: {name}\ndescription: A skill\n{front}---\n"));
+    }
+    let offer = b.tools.offer(&ProfileName::initial()).await;
+    assert_eq!(Vec::from_iter(offer.skills.iter().map(|skill| &*skill.name)), ["modest"]);
+    for (name, _, cause) in runaways {
+        let names_it = |warning: &String| warning.contains(&format!("{name}/SKILL.md")) && warning.ends_with(cause);
+        assert!(offer.warnings.iter().any(names_it), "{:?}", offer.warnings);
+    }
+}
