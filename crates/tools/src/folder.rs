@@ -6,10 +6,11 @@ use std::io::{self, Cursor, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use baton_bot_core::ports::workspaces::DiskError;
-use cap_std::fs::{Dir, File, OpenOptions, OpenOptionsExt};
+use cap_std::fs::{Dir, File, FileType, OpenOptions, OpenOptionsExt};
 use rustix::fs::OFlags;
 
 use crate::files::text_of;
+use crate::inbox::{self, INBOX};
 use crate::secret_files::{self, SecretFile};
 use crate::{layout, off_thread};
 
@@ -28,6 +29,8 @@ impl<T: Read + Seek> Content for T {}
 pub struct Folder {
     handle: Dir,
     root: PathBuf,
+    /// The space's own folder, where that is another. Its `inbox/` lies over this folder's.
+    own: Option<Dir>,
 }
 
 /// Words an error about `path`, which is as the caller named it.
@@ -51,7 +54,21 @@ impl Folder {
     }
 
     pub fn at(root: PathBuf) -> io::Result<Folder> {
-        Ok(Folder { handle: Dir::open_ambient_dir(&root, cap_std::ambient_authority())?, root })
+        Ok(Folder { handle: Dir::open_ambient_dir(&root, cap_std::ambient_authority())?, root, own: None })
+    }
+
+    pub fn with_inbox_in(self, own: &Path) -> io::Result<Folder> {
+        if own == self.root || !own.exists() {
+            return Ok(self);
+        }
+        Ok(Folder { own: Some(Folder::at(own.to_owned())?.handle), ..self })
+    }
+
+    /// The handle that `path` is under. What a workspace's own `inbox/` holds, other than links, stays in reach.
+    fn holder(&self, path: &Path) -> &Dir {
+        let Some(own) = self.own.as_ref().filter(|_| inbox::contains(path)) else { return &self.handle };
+        let is_here = self.handle.symlink_metadata(path).is_ok_and(|found| !found.is_symlink());
+        if is_here && own.symlink_metadata(path).is_err() { &self.handle } else { own }
     }
 
     /// A shell prints absolute paths, so those inside the folder count too.
@@ -63,7 +80,7 @@ impl Folder {
     /// Also tells whether the file is secret: by its name, the name that it links to, or its content.
     fn open(&self, path: &str) -> io::Result<(File, Option<SecretFile>)> {
         let path = self.relative(path);
-        let handle = &self.handle;
+        let handle = self.holder(path);
         // Opening a named pipe would otherwise wait for ever.
         let flags = OFlags::NONBLOCK.bits().cast_signed();
         let mut file = handle.open_with(path, OpenOptions::new().read(true).custom_flags(flags))?;
@@ -105,8 +122,9 @@ impl Folder {
         }
     }
 
+    /// Also counts another space's link.
     pub fn has(&self, path: &str) -> bool {
-        self.handle.symlink_metadata(path).is_ok()
+        [&self.handle, self.holder(Path::new(path))].iter().any(|handle| handle.symlink_metadata(path).is_ok())
     }
 
     pub fn holds(&self, path: &str, bytes: &[u8]) -> bool {
@@ -117,13 +135,15 @@ impl Folder {
 
     /// Adds lines to a file, and leaves what it holds as it is.
     pub fn append(&self, path: &str, lines: &str) -> io::Result<()> {
-        let mut file = self.handle.open_with(self.relative(path), OpenOptions::new().append(true))?;
+        let path = self.relative(path);
+        let mut file = self.holder(path).open_with(path, OpenOptions::new().append(true))?;
         file.write_all(format!("\n{}\n", lines.trim()).as_bytes())
     }
 
     /// Replaces the file in one step, so that a crash leaves the old one or the new.
     pub fn write(&self, path: &str, bytes: &[u8]) -> Result<(), DiskError> {
-        let real = self.resolve(self.relative(path)).map_err(failed(path))?;
+        let handle = self.holder(self.relative(path));
+        let real = resolve(handle, self.relative(path)).map_err(failed(path))?;
         if real.iter().any(|part| part.eq_ignore_ascii_case(".git")) {
             return Err(DiskError::Failed(format!("{path} is in .git, which only git may change")));
         }
@@ -133,41 +153,69 @@ impl Folder {
         }
         let draft = real.with_file_name(format!(".baton-{:x}", fastrand::u64(..)));
         let replace = || {
-            self.handle.create_dir_all(real.parent().unwrap_or(&real))?;
-            let mut file = self.handle.open_with(&draft, OpenOptions::new().write(true).create_new(true))?;
+            handle.create_dir_all(real.parent().unwrap_or(&real))?;
+            let mut file = handle.open_with(&draft, OpenOptions::new().write(true).create_new(true))?;
             file.write_all(bytes)?;
-            if let Ok(old) = self.handle.metadata(&real) {
+            if let Ok(old) = handle.metadata(&real) {
                 file.set_permissions(old.permissions())?;
             }
-            self.handle.rename(&draft, &self.handle, &real)
+            handle.rename(&draft, handle, &real)
         };
-        replace().inspect_err(|_| drop(self.handle.remove_file(&draft))).map_err(failed(path))
-    }
-
-    /// Follows links as far as the path exists.
-    fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
-        match (self.handle.canonicalize(path), path.parent().zip(path.file_name())) {
-            (Err(error), Some((parent, name))) if error.kind() == ErrorKind::NotFound => {
-                Ok(if parent.as_os_str().is_empty() { name.into() } else { self.resolve(parent)?.join(name) })
-            }
-            (outcome, _) => outcome,
-        }
+        replace().inspect_err(|_| drop(handle.remove_file(&draft))).map_err(failed(path))
     }
 
     /// The real path of a folder, which is empty for this one. `None` is a file.
     pub fn subfolder(&self, path: &str) -> io::Result<Option<PathBuf>> {
         let path = self.relative(path);
-        let handle = &self.handle;
+        let handle = self.holder(path);
         if !handle.metadata(path)?.is_dir() {
             return Ok(None);
         }
         Ok(Some(handle.canonicalize(path)?.iter().filter(|part| *part != ".").collect()))
     }
 
-    /// The names in a subfolder, and whether each is a folder.
-    pub fn entries(&self, subfolder: &Path) -> io::Result<BTreeMap<OsString, bool>> {
-        let entries = self.handle.read_dir(Path::new(".").join(subfolder))?;
-        entries.map(|entry| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?.is_dir())))).collect()
+    /// The names in a subfolder, and whether each is a folder. A workspace's own `inbox/` may hold what any chat was
+    /// sent, so it counts only `with_shared_inbox`.
+    pub fn entries(&self, subfolder: &Path, with_shared_inbox: bool) -> io::Result<BTreeMap<OsString, bool>> {
+        let is_folder = |(name, kind): (OsString, FileType)| (name, kind.is_dir());
+        let Some(own) = self.own.as_ref().filter(|_| inbox::contains(subfolder)) else {
+            let mut entries = BTreeMap::from_iter(list(&self.handle, subfolder)?.into_iter().map(is_folder));
+            if subfolder.as_os_str().is_empty() && self.own.as_ref().is_some_and(|own| own.is_dir(INBOX)) {
+                entries.insert(INBOX.into(), true);
+            }
+            return Ok(entries);
+        };
+        let shared = if with_shared_inbox { self.shared_entries(subfolder) } else { Vec::new() };
+        let own = if own.is_dir(subfolder) { list(own, subfolder)? } else { Vec::new() };
+        Ok(shared.into_iter().chain(own).map(is_folder).collect())
+    }
+
+    pub fn has_shared_inbox(&self) -> bool {
+        self.own.is_some() && !self.shared_entries(Path::new(INBOX)).is_empty()
+    }
+
+    fn shared_entries(&self, subfolder: &Path) -> Vec<(OsString, FileType)> {
+        list(&self.handle, subfolder).into_iter().flatten().filter(|(_, kind)| !kind.is_symlink()).collect()
+    }
+
+    /// Makes `path` a link to a file outside, unless it is taken.
+    pub fn link(&self, path: &str, target: &Path) -> io::Result<()> {
+        if self.has(path) {
+            return Ok(());
+        }
+        Path::new(path).parent().map(|parent| self.handle.create_dir_all(parent)).transpose()?;
+        self.handle.symlink_contents(target, path)
+    }
+
+    /// Removes a subfolder's links that lead into `target`.
+    pub fn remove_links(&self, subfolder: &str, target: &Path) -> io::Result<()> {
+        for (name, _) in list(&self.handle, Path::new(subfolder)).unwrap_or_default() {
+            let path = Path::new(subfolder).join(name);
+            if self.handle.read_link_contents(&path).is_ok_and(|leads_to| leads_to.starts_with(target)) {
+                self.handle.remove_file(path)?;
+            }
+        }
+        Ok(())
     }
 
     /// Removes all but the `keep` newest files.
@@ -178,4 +226,19 @@ impl Folder {
         files.sort_by_key(|(modified, _)| std::cmp::Reverse(*modified));
         files.iter().skip(keep).for_each(|(_, entry)| drop(entry.remove_file()));
     }
+}
+
+/// Follows links as far as the path exists.
+fn resolve(handle: &Dir, path: &Path) -> io::Result<PathBuf> {
+    match (handle.canonicalize(path), path.parent().zip(path.file_name())) {
+        (Err(error), Some((parent, name))) if error.kind() == ErrorKind::NotFound => {
+            Ok(if parent.as_os_str().is_empty() { name.into() } else { resolve(handle, parent)?.join(name) })
+        }
+        (outcome, _) => outcome,
+    }
+}
+
+fn list(handle: &Dir, subfolder: &Path) -> io::Result<Vec<(OsString, FileType)>> {
+    let entries = handle.read_dir(Path::new(".").join(subfolder))?;
+    entries.map(|entry| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?)))).collect()
 }

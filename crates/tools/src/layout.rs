@@ -7,6 +7,7 @@ use baton_bot_core::ids::{ProfileName, SpaceId};
 use baton_bot_core::ports::workspaces::{DiskError, Workspace};
 
 use crate::folder::{Folder, failed};
+use crate::inbox::INBOX;
 use crate::process::Jail;
 use crate::{Options, OptionsError, ProfileOptions, off_thread};
 
@@ -45,11 +46,16 @@ impl Layout {
         Ok(self.options.data_dir.join("spaces").join(file_name(space.as_str())?))
     }
 
+    /// The workspace of a profile that names none. It holds the space's inbox.
+    pub fn own(&self, space: &SpaceId) -> Result<PathBuf, DiskError> {
+        Ok(self.home(space)?.join("work"))
+    }
+
     /// The folder that a workspace's worktrees are made from.
     pub fn base(&self, workspace: &Workspace) -> Result<PathBuf, DiskError> {
         match &self.profile(&workspace.profile)?.workspace {
             Some(shared) => Ok(shared.clone()),
-            None => Ok(self.home(&workspace.space)?.join("work")),
+            None => self.own(&workspace.space),
         }
     }
 
@@ -76,13 +82,20 @@ impl Layout {
         workspace: &Workspace,
         work: impl FnOnce(&Folder) -> Result<T, DiskError> + Send + 'static,
     ) -> Result<T, DiskError> {
-        Folder::within(self.ready(workspace).await?, work).await
+        let root = self.ready(workspace).await?;
+        let own = self.own(&workspace.space)?;
+        let open = move || {
+            make(&own)?;
+            Folder::at(root).and_then(|folder| folder.with_inbox_in(&own)).map_err(failed("the folder"))
+        };
+        off_thread(move || work(&open()?)).await
     }
 
     /// What a program that works in this workspace may reach.
     pub fn jail(&self, workspace: &Workspace) -> Result<Jail, DiskError> {
         let mut jail = self.profile_jail(self.profile(&workspace.profile)?);
         jail.writable.push(self.root(workspace)?);
+        jail.writable.push(self.own(&workspace.space)?.join(INBOX));
         if workspace.worktree.is_some() {
             jail.writable.push(self.base(workspace)?.join(".git"));
         }

@@ -6,6 +6,7 @@ mod catalog;
 mod files;
 mod folder;
 mod git;
+mod inbox;
 mod layout;
 mod mcp;
 mod options;

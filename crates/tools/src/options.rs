@@ -28,6 +28,8 @@ pub struct ProfileOptions {
     /// `None` gives each space its own.
     pub workspace: Option<PathBuf>,
     pub groups: BTreeSet<Group>,
+    /// An outside agent works in its workspace.
+    pub has_agent: bool,
     pub approval: Approval,
     /// Whether the shell may use the network.
     pub network: bool,
@@ -44,11 +46,18 @@ pub struct ProfileOptions {
     pub timeout: Duration,
 }
 
+impl ProfileOptions {
+    pub(crate) fn runs_programs(&self) -> bool {
+        self.has_agent || self.groups.contains(&Group::Shell)
+    }
+}
+
 impl Default for ProfileOptions {
     fn default() -> Self {
         ProfileOptions {
             workspace: None,
             groups: [Group::Files, Group::Web].into(),
+            has_agent: false,
             approval: Approval::Ask,
             network: false,
             readable: Vec::new(),

@@ -10,6 +10,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::files::text_of;
 use crate::folder::{Folder, failed};
+use crate::inbox::{self, INBOX};
 
 /// Treated as ignored even where no `.gitignore` says so.
 const BULKY: [&str; 5] = [".git", "node_modules", "target", ".venv", "__pycache__"];
@@ -50,9 +51,10 @@ fn descend(
     rules: Rules,
     mut visit: impl FnMut(Entry) -> ControlFlow<()>,
 ) -> ControlFlow<()> {
+    let starts_in_inbox = inbox::contains(&start);
     let mut queue = VecDeque::from([(start, rules)]);
     while let Some((parent, rules)) = queue.pop_front() {
-        let Ok(entries) = folder.entries(&parent) else {
+        let Ok(entries) = folder.entries(&parent, starts_in_inbox) else {
             visit(Entry { name: format!("{}/", parent.display()), kind: Kind::Unreadable })?;
             continue;
         };
@@ -61,11 +63,22 @@ fn descend(
             let path = parent.join(&name);
             let is_bulky = is_folder && BULKY.iter().any(|bulky| name == *bulky);
             let kind = match is_folder {
+                // People sent these to be read, and often keep them out of git.
+                _ if inbox::contains(&path) && !is_bulky => {
+                    if is_folder {
+                        Kind::Folder
+                    } else {
+                        Kind::File
+                    }
+                }
                 _ if is_bulky || rules.ignore(&path, is_folder) => Kind::Ignored,
                 true => Kind::Folder,
                 false => Kind::File,
             };
             visit(Entry { name: format!("{}{}", path.display(), if is_folder { "/" } else { "" }), kind })?;
+            if path == Path::new(INBOX) && folder.has_shared_inbox() {
+                visit(Entry { name: format!("the workspace's own {INBOX}/"), kind: Kind::Ignored })?;
+            }
             if kind == Kind::Folder {
                 queue.push_back((path, rules.clone()));
             }

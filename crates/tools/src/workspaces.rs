@@ -11,17 +11,18 @@ use baton_bot_core::ports::workspaces::{Changes, DiskError, GitFacts, Workspace,
 use crate::files::text_of;
 use crate::folder::Folder;
 use crate::git::{self, Git};
-use crate::{Toolbox, layout, off_thread};
+use crate::{Toolbox, inbox, layout, off_thread};
 
 const HOME_FILE_BYTES: u64 = 4_000_000;
-const NAME_BYTES: usize = 100;
 
 #[async_trait]
 impl Workspaces for Toolbox {
     async fn read(&self, workspace: &Workspace, path: &str, max_bytes: u64) -> Result<Option<Vec<u8>>, DiskError> {
         let root = self.layout.root(workspace)?;
+        let own = self.layout.own(&workspace.space)?;
         let path = path.to_owned();
-        off_thread(move || read_file(root, &path, max_bytes)).await
+        let open = move || Folder::at(root).and_then(|folder| folder.with_inbox_in(&own));
+        off_thread(move || open().map_or(Ok(None), |folder| folder.read(&path, max_bytes))).await
     }
 
     async fn write(&self, workspace: &Workspace, path: &str, bytes: &[u8]) -> Result<(), DiskError> {
@@ -31,23 +32,15 @@ impl Workspaces for Toolbox {
     }
 
     async fn save_attachment(&self, workspace: &Workspace, file: &File) -> Result<String, DiskError> {
-        let name = safe_name(&file.name);
-        let bytes = file.bytes.clone();
+        let own = self.layout.own(&workspace.space)?;
+        let profile = self.layout.profile(&workspace.profile)?;
+        let with_programs = profile.workspace.clone().filter(|_| profile.runs_programs());
+        let file = file.clone();
         // Two files of one name must not both find it free.
         let _turn = self.saving.lock().await;
         let save = move |folder: &Folder| {
-            let mut path = format!("inbox/{name}");
-            for copy in 2.. {
-                if !folder.has(&path) {
-                    folder.write(&path, &bytes)?;
-                    break;
-                }
-                // The same bytes under the same name: this call is a repeat.
-                if folder.holds(&path, &bytes) {
-                    break;
-                }
-                path = format!("inbox/{}", numbered(&name, copy));
-            }
+            let path = inbox::save(folder, &file)?;
+            with_programs.map(|shared| inbox::link(&shared, &own, &path)).transpose()?;
             Ok(path)
         };
         self.layout.within(workspace, save).await
@@ -87,6 +80,10 @@ impl Workspaces for Toolbox {
     async fn erase_home(&self, space: &SpaceId) -> Result<(), DiskError> {
         let home = self.layout.home(space)?;
         self.shells.close(|_, scratch| scratch.starts_with(&home)).await;
+        let own = self.layout.own(space)?;
+        let shared =
+            Vec::from_iter(self.layout.options.profiles.values().filter_map(|profile| profile.workspace.clone()));
+        off_thread(move || shared.iter().try_for_each(|shared| inbox::unlink_all(shared, &own))).await?;
         layout::remove(home).await
     }
 
@@ -118,21 +115,4 @@ fn read_texts(root: PathBuf, names: Vec<String>) -> Result<BTreeMap<String, Stri
     let read =
         |name: String| Some(folder.read(&name, HOME_FILE_BYTES).transpose()?.map(|bytes| (name, text_of(&bytes))));
     names.into_iter().filter_map(read).collect()
-}
-
-/// A name that is no path, no hidden file and no option, and that keeps its ending.
-fn safe_name(name: &str) -> String {
-    let name = name.rsplit(['/', '\\']).next().unwrap_or_default();
-    let name = name.replace(|c: char| !c.is_alphanumeric() && !matches!(c, '.' | '-'), "_");
-    match name[name.ceil_char_boundary(name.len().saturating_sub(NAME_BYTES))..].trim_start_matches(['.', '-']) {
-        "" => "file".to_owned(),
-        name => name.to_owned(),
-    }
-}
-
-fn numbered(name: &str, copy: u64) -> String {
-    match name.split_once('.') {
-        Some((stem, ending)) => format!("{stem}-{copy}.{ending}"),
-        None => format!("{name}-{copy}"),
-    }
 }

@@ -47,6 +47,7 @@ pub fn profile(table: &Table, servers: &McpServers) -> ProfileOptions {
         timeout: table
             .key("tool_timeout_seconds", seconds(), "for an MCP call, or a shell command that names none")
             .or(usual.timeout),
+has_agent: table.child("command").is_present(),
     }
 }
 

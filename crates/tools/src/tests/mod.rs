@@ -3,6 +3,7 @@
 mod catalog;
 mod files;
 mod git;
+mod inbox;
 mod mcp;
 mod search;
 mod secret_files;

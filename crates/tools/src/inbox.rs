@@ -1,0 +1,65 @@
+//! `inbox/`, where attachments are saved. It lies in the space's own `work/`, and file tools find it at the same path
+//! from every workspace. A program finds each file through a link in the shared workspace, which its sandbox lets only
+//! that space follow.
+
+use std::path::{Component, Path};
+
+use baton_bot_core::ports::adapter::File;
+use baton_bot_core::ports::workspaces::DiskError;
+
+use crate::folder::{Folder, failed};
+
+pub const INBOX: &str = "inbox";
+const NAME_BYTES: usize = 100;
+
+pub fn contains(path: &Path) -> bool {
+    let mut parts = path.components().filter(|part| *part != Component::CurDir);
+    parts.next().is_some_and(|first| first.as_os_str() == INBOX) && parts.all(|part| part != Component::ParentDir)
+}
+
+/// Saves `file` under a name that hides and replaces no other, and returns its path.
+pub fn save(folder: &Folder, file: &File) -> Result<String, DiskError> {
+    let name = safe_name(&file.name);
+    let mut path = format!("{INBOX}/{name}");
+    for copy in 2.. {
+        if !folder.has(&path) {
+            folder.write(&path, &file.bytes)?;
+            break;
+        }
+        // The same bytes under the same name: this call is a repeat.
+        if folder.holds(&path, &file.bytes) {
+            break;
+        }
+        path = format!("{INBOX}/{}", numbered(&name, copy));
+    }
+    Ok(path)
+}
+
+/// Lets programs in the workspace `shared` find the file that is at `path` in the space's `own` folder.
+pub fn link(shared: &Path, own: &Path, path: &str) -> Result<(), DiskError> {
+    let target = own.join(path);
+    Folder::at(shared.to_owned()).and_then(|folder| folder.link(path, &target)).map_err(failed(path))
+}
+
+/// Removes the links to a space's files, which still tell their names.
+pub fn unlink_all(shared: &Path, own: &Path) -> Result<(), DiskError> {
+    let Ok(folder) = Folder::at(shared.to_owned()) else { return Ok(()) };
+    folder.remove_links(INBOX, own).map_err(failed(INBOX))
+}
+
+/// A name that is no path, no hidden file and no option, and that keeps its ending.
+fn safe_name(name: &str) -> String {
+    let name = name.rsplit(['/', '\\']).next().unwrap_or_default();
+    let name = name.replace(|c: char| !c.is_alphanumeric() && !matches!(c, '.' | '-'), "_");
+    match name[name.ceil_char_boundary(name.len().saturating_sub(NAME_BYTES))..].trim_start_matches(['.', '-']) {
+        "" => "file".to_owned(),
+        name => name.to_owned(),
+    }
+}
+
+fn numbered(name: &str, copy: u64) -> String {
+    match name.split_once('.') {
+        Some((stem, ending)) => format!("{stem}-{copy}.{ending}"),
+        None => format!("{name}-{copy}"),
+    }
+}
