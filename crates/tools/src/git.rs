@@ -8,20 +8,21 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use baton_bot_core::ports::tools::ToolOutput;
-use baton_bot_core::ports::workspaces::{Changes, DiskError, GitFacts, Workspace};
+use baton_bot_core::ports::workspaces::{DiskError, GitFacts, Workspace};
 use tokio::fs;
+use tokio::io::AsyncWriteExt;
+use tokio::sync::OnceCell;
 
 use crate::folder::{Folder, failed};
-use crate::layout::{self, Layout};
+use crate::layout::Layout;
 use crate::outputs::{Capture, KEPT_BYTES, drain};
 use crate::process::Jail;
 use crate::secret_files::SecretFile;
 use crate::tool::{Call, Tool, arguments};
-use crate::{Failure, Group, ProfileOptions, Program, Secret, WebOptions, off_thread};
+use crate::{Failure, Group, ProfileOptions, Program, Secret, WebOptions};
 
 const TIMEOUT: Duration = Duration::from_secs(120);
-/// The most new files that the summary of a worktree counts.
-const COUNTED_FILES: usize = 2000;
+const OLDEST: [u32; 2] = [2, 31];
 
 const SETTINGS: [(&str, &str); 7] = [
     ("core.hooksPath", "/dev/null"),
@@ -44,12 +45,12 @@ const ENVIRONMENT: [(&str, &str); 7] = [
 ];
 /// A submodule has a config of its own, so it is not entered.
 const NO_SUBMODULES: &str = "--ignore-submodules=all";
-const DIFF: [&str; 4] = ["diff", "--no-ext-diff", "--no-textconv", NO_SUBMODULES];
+pub const DIFF: [&str; 4] = ["diff", "--no-ext-diff", "--no-textconv", NO_SUBMODULES];
 
 pub struct Git<'a> {
     layout: &'a Layout,
     root: PathBuf,
-    jail: Jail,
+    pub jail: Jail,
     env: BTreeMap<String, Secret>,
 }
 
@@ -80,12 +81,9 @@ impl<'a> Git<'a> {
     pub async fn open(layout: &'a Layout, workspace: &Workspace) -> Result<Self, DiskError> {
         let root = layout.root(workspace)?;
         if !fs::try_exists(root.join(".git")).await.unwrap_or(false) {
-            return Err(DiskError::Failed("the workspace is not a git repository".into()));
+            return Err(DiskError::Failed("the workspace is not the top of a git repository".into()));
         }
-        let mut git =
-            Git { layout, root, jail: Jail { network: false, ..layout.jail(workspace)? }, env: BTreeMap::new() };
-        ENVIRONMENT.iter().for_each(|(name, value)| git.set(name, value));
-
+        let mut git = Git::in_folder(layout, root, layout.jail(workspace)?).await?;
         let listed = git.run(&["config", "--list", "--name-only"]).await?;
         let filters: Vec<_> = listed.split('\n').filter(|key| key.starts_with("filter.")).collect();
         // A name that did not reach us intact cannot be overridden.
@@ -101,17 +99,26 @@ impl<'a> Git<'a> {
         Ok(git)
     }
 
-    fn set(&mut self, name: &str, value: &str) {
+    /// For a folder that has no repository yet, and so no config to guard against.
+    pub async fn in_folder(layout: &'a Layout, root: PathBuf, jail: Jail) -> Result<Self, DiskError> {
+        static IS_RECENT: OnceCell<()> = OnceCell::const_new();
+        let mut git = Git { layout, root, jail: Jail { network: false, ..jail }, env: BTreeMap::new() };
+        ENVIRONMENT.iter().for_each(|(name, value)| git.set(name, value));
+        IS_RECENT.get_or_try_init(async || check_version(&git.run(&["--version"]).await?)).await?;
+        Ok(git)
+    }
+
+    pub fn set(&mut self, name: &str, value: &str) {
         self.env.insert(name.to_owned(), Secret(value.to_owned()));
     }
 
-    async fn run(&self, args: &[&str]) -> Result<String, DiskError> {
-        Ok(self.capture(args).await?.into_text().trim_end_matches('\n').to_owned())
+    pub async fn run(&self, args: &[&str]) -> Result<String, DiskError> {
+        Ok(self.capture(args, &[]).await?.into_text().trim_end_matches('\n').to_owned())
     }
 
     /// The paths that a command prints under `-z`.
-    async fn paths(&self, args: &[&str]) -> Result<Vec<PathBuf>, DiskError> {
-        let listed = self.capture(args).await?.into_bytes();
+    pub async fn paths(&self, args: &[&str]) -> Result<Vec<PathBuf>, DiskError> {
+        let listed = self.capture(args, &[]).await?.into_bytes();
         let listed = listed.ok_or_else(|| DiskError::Failed("too many files have changed".into()))?;
         Ok(listed
             .split(|byte| *byte == 0)
@@ -120,7 +127,7 @@ impl<'a> Git<'a> {
             .collect())
     }
 
-    async fn capture(&self, args: &[&str]) -> Result<Capture, DiskError> {
+    pub async fn capture(&self, args: &[&str], input: &[u8]) -> Result<Capture, DiskError> {
         let args = args.iter().map(|arg| arg.to_string()).collect();
         let program = Program { command: "git".into(), args, env: self.env.clone() };
         let jail = self.jail.check().is_ok().then_some(&self.jail);
@@ -130,7 +137,10 @@ impl<'a> Git<'a> {
         let mut errors = Capture::default();
         let stdout = drain(process.stdout.take(), |bytes| output.add(bytes));
         let stderr = drain(process.stderr.take(), |bytes| errors.add(bytes));
-        match tokio::time::timeout(TIMEOUT, async { tokio::join!(stdout, stderr, process.wait()).2 }).await {
+        let pipe = process.stdin.take();
+        // If git stops reading, its exit code says why.
+        let stdin = async move { pipe?.write_all(input).await.ok() };
+        match tokio::time::timeout(TIMEOUT, async { tokio::join!(stdin, stdout, stderr, process.wait()).3 }).await {
             Ok(0) => Ok(output),
             Ok(_) => Err(DiskError::Failed(format!("git: {}", self.without_paths(&errors.into_text())))),
             Err(_) => Err(DiskError::Failed("git took too long".into())),
@@ -140,13 +150,17 @@ impl<'a> Git<'a> {
     fn without_paths(&self, errors: &str) -> String {
         let line =
             errors.lines().rfind(|line| line.starts_with("fatal:")).or(errors.lines().next()).unwrap_or("failed");
-        let folders = self.jail.writable.iter().chain([&self.layout.options.data_dir]);
+        let folders = self.jail.writable.iter().chain(&self.jail.readable).chain([&self.layout.options.data_dir]);
         folders.fold(line.to_owned(), |line, folder| line.replace(&*folder.to_string_lossy(), "…"))
     }
 
-    async fn commit(&self, name: &str) -> Result<String, DiskError> {
+    pub async fn commit(&self, name: &str) -> Result<String, DiskError> {
         let found = self.run(&["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")]).await;
         found.map_err(|_| DiskError::Failed(format!("the repository has no commit {name}")))
+    }
+
+    pub async fn is_ancestor(&self, older: &str, newer: &str) -> bool {
+        self.run(&["merge-base", "--is-ancestor", older, newer]).await.is_ok()
     }
 
     async fn diff(&self, call: GitDiff) -> Result<String, DiskError> {
@@ -199,85 +213,24 @@ impl<'a> Git<'a> {
     }
 }
 
-/// A worktree, as seen from the repository that it belongs to.
-struct Worktree<'a> {
-    main: Git<'a>,
-    folder: PathBuf,
-    branch: String,
-    /// Holds the commit that it began at. Written last and removed first, so it also says that the worktree is whole.
-    marker: PathBuf,
+/// Older ones ignore `GIT_CONFIG_COUNT`, and would run the repository's hooks.
+fn check_version(printed: &str) -> Result<(), DiskError> {
+    let version = printed.split_whitespace().nth(2).unwrap_or_default();
+    let numbers = Vec::from_iter(version.split('.').map_while(|number| number.parse::<u32>().ok()));
+    if numbers[..] < OLDEST[..] {
+        return Err(DiskError::Failed(format!(
+            "Baton needs git {}.{} or later, and found {version}",
+            OLDEST[0], OLDEST[1]
+        )));
+    }
+    Ok(())
 }
 
-impl<'a> Worktree<'a> {
-    async fn of(layout: &'a Layout, workspace: &Workspace) -> Result<Option<Self>, DiskError> {
-        let base = Workspace { worktree: None, ..workspace.clone() };
-        let Some(name) = &workspace.worktree else { return Ok(None) };
-        if !fs::try_exists(layout.root(&base)?.join(".git")).await.unwrap_or(false) {
-            return Ok(None);
-        }
-        let mut main = Git::open(layout, &base).await?;
-        let folder = layout.root(workspace)?;
-        main.jail.writable.push(folder.clone());
-        Ok(Some(Worktree {
-            main,
-            marker: folder.with_added_extension("base"),
-            folder,
-            branch: format!("baton/{name}"),
-        }))
+#[test]
+fn git_before_2_31_is_refused() {
+    for (version, is_taken) in
+        [("2.30.2", false), ("2.9.5", false), ("", false), ("2.31.0", true), ("3.0.rc1 (Apple)", true)]
+    {
+        assert_eq!(check_version(&format!("git version {version}")).is_ok(), is_taken, "{version}");
     }
-
-    async fn tip(&self) -> Result<String, DiskError> {
-        self.main.commit(&format!("refs/heads/{}", self.branch)).await
-    }
-
-    async fn remove_folder(&self) -> Result<(), DiskError> {
-        layout::remove(self.folder.clone()).await?;
-        // This fails only where git has no record of it to remove.
-        let _ = self.main.run(&["worktree", "remove", "--force", "--force", &self.folder.to_string_lossy()]).await;
-        Ok(())
-    }
-}
-
-pub async fn open_worktree(layout: &Layout, workspace: &Workspace) -> Result<bool, DiskError> {
-    let Some(tree) = Worktree::of(layout, workspace).await? else { return Ok(false) };
-    if fs::try_exists(&tree.marker).await.map_err(failed("the worktree"))? {
-        return Ok(true);
-    }
-    let Ok(head) = tree.main.commit("HEAD").await else { return Ok(false) };
-    // A branch of this name may hold work, so it is taken up rather than reset.
-    let began = match tree.tip().await {
-        Ok(tip) => tree.main.run(&["merge-base", &head, &tip]).await?,
-        Err(_) => tree.main.run(&["branch", "--no-track", &tree.branch, &head]).await.map(|_| head)?,
-    };
-    tree.remove_folder().await?;
-    let folder = tree.folder.clone();
-    off_thread(move || layout::make(&folder)).await?;
-    tree.main.run(&["worktree", "add", "--no-checkout", &tree.folder.to_string_lossy(), &tree.branch]).await?;
-    // Opened anew, as a config can name other filters for this branch.
-    Git::open(layout, workspace).await?.run(&["reset", "--hard", "--quiet"]).await?;
-    fs::write(&tree.marker, began).await.map_err(failed("the worktree")).map(|()| true)
-}
-
-pub async fn close_worktree(layout: &Layout, workspace: &Workspace) -> Result<Option<Changes>, DiskError> {
-    let Some(tree) = Worktree::of(layout, workspace).await? else { return Ok(None) };
-    let Ok(began) = fs::read_to_string(&tree.marker).await else { return tree.remove_folder().await.map(|()| None) };
-    let mut git = Git::open(layout, workspace).await?;
-    let committed = git.commit("HEAD").await? != began || tree.tip().await.is_ok_and(|tip| tip != began);
-
-    // An index of our own counts new files, and leaves the child's as it is.
-    let index = git.run(&["rev-parse", "--path-format=absolute", "--git-path", "baton-index"]).await?;
-    git.set("GIT_INDEX_FILE", &index);
-    git.run(&["read-tree", &began]).await?;
-    let new_files = git.run(&["ls-files", "--others", "--exclude-standard"]).await?;
-    // Adding everything would look into submodules. A name that ends in `/` is a repository of its own.
-    let plain: Vec<_> = new_files.lines().filter(|name| !name.ends_with('/')).take(COUNTED_FILES).collect();
-    git.run(&[&["update-index", "--add", "--remove", "--"], &plain[..]].concat()).await?;
-    let stat = git.run(&[&DIFF[..], &["--shortstat", &began]].concat()).await?;
-    if committed || !new_files.is_empty() || !stat.is_empty() {
-        let stat = if stat.is_empty() { "0 files changed" } else { stat.trim() };
-        return Ok(Some(Changes { branch: tree.branch, stat: stat.to_owned() }));
-    }
-    fs::remove_file(&tree.marker).await.map_err(failed("the worktree"))?;
-    tree.remove_folder().await?;
-    tree.main.run(&["update-ref", "-d", &format!("refs/heads/{}", tree.branch)]).await.map(|_| None)
 }

@@ -97,7 +97,9 @@ impl Layout {
         jail.writable.push(self.root(workspace)?);
         jail.writable.push(self.own(&workspace.space)?.join(INBOX));
         if workspace.worktree.is_some() {
-            jail.writable.push(self.base(workspace)?.join(".git"));
+            // A program could have put a link in its place.
+            let objects = self.base(workspace)?.join(".git/objects");
+            jail.readable.extend((resolved(&objects) == objects).then_some(objects));
         }
         Ok(jail)
     }

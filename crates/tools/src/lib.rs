@@ -23,6 +23,7 @@ mod toolbox;
 mod walk;
 mod web;
 mod workspaces;
+mod worktree;
 
 pub use options::{
     Approval, Group, McpServer, McpTransport, Options, OptionsError, ProfileOptions, Search, Secret, WebOptions,

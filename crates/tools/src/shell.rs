@@ -17,6 +17,9 @@ use crate::{Failure, Group, Process, ProfileOptions, Program, Secret, WebOptions
 
 const LONGEST: Duration = Duration::from_secs(3600);
 const JOBS_PER_SESSION: usize = 8;
+/// With no home of its own, git would know no name to commit under.
+pub const GIT_IDENTITY: [(&str, &str); 3] =
+    [("GIT_AUTHOR_NAME", "Baton"), ("GIT_COMMITTER_NAME", "Baton"), ("EMAIL", "baton@localhost")];
 
 /// Runs `$1` where the last command left off, if that is in this workspace. Only the confined shell reads that note.
 const WRAPPER: &str = r#"exec 2>&1 </dev/null
@@ -171,19 +174,11 @@ fn program(command: String, background: bool, scratch: &Path) -> Program {
     let shell = if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" };
     let mode = if background { "background" } else { "foreground" };
     let scratch = &*scratch.to_string_lossy();
-    let env = [
-        ("HOME", scratch),
-        ("TMPDIR", scratch),
-        ("TERM", "dumb"),
-        // With no home of its own, git would know no name to commit under.
-        ("GIT_AUTHOR_NAME", "Baton"),
-        ("GIT_COMMITTER_NAME", "Baton"),
-        ("EMAIL", "baton@localhost"),
-    ];
+    let env = [("HOME", scratch), ("TMPDIR", scratch), ("TERM", "dumb")];
     Program {
         command: shell.into(),
         args: vec!["-c".into(), WRAPPER.into(), "shell".into(), command, mode.into()],
-        env: env.into_iter().map(|(name, value)| (name.into(), Secret(value.into()))).collect(),
+        env: env.into_iter().chain(GIT_IDENTITY).map(|(name, value)| (name.into(), Secret(value.into()))).collect(),
     }
 }
 

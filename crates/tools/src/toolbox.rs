@@ -4,18 +4,19 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
-use baton_bot_core::ids::{ProfileName, SessionId};
+use baton_bot_core::ids::{ProfileName, SessionId, SpaceId};
 use baton_bot_core::ports::tools::{ToolJob, ToolOutput, ToolSpec, Tools};
-use baton_bot_core::ports::workspaces::Workspace;
+use baton_bot_core::ports::workspaces::{DiskError, Workspace, Workspaces};
 use baton_bot_core::settings::Skill;
 use tokio::sync::Mutex;
 
+use crate::git::Git;
 use crate::layout::Layout;
 use crate::mcp::Servers;
 use crate::shell::Shells;
 use crate::tool::Call;
 use crate::web::Web;
-use crate::{Failure, Group, Options, OptionsError, Process, Program, catalog, outputs, skills};
+use crate::{Failure, Group, Options, OptionsError, Process, Program, catalog, outputs, skills, worktree};
 
 /// Implements `Tools` and `Workspaces`.
 pub struct Toolbox {
@@ -24,7 +25,7 @@ pub struct Toolbox {
     pub(crate) web: Web,
     mcp: Servers,
     pub(crate) saving: Mutex<()>,
-    /// Git trips over a worktree that another call has half made or half removed.
+    /// A repeated call must not meet a worktree that is half made or half removed.
     pub(crate) branching: Mutex<()>,
 }
 
@@ -70,11 +71,35 @@ impl Toolbox {
 
     /// Starts a program that the operator trusts, in a workspace and with a clean environment. Also returns its folder.
     pub async fn start(&self, program: &Program, workspace: &Workspace) -> io::Result<(Process, PathBuf)> {
+        self.migrate_worktree(workspace).await.map_err(io::Error::other)?;
         let root = self.layout.ready(workspace).await.map_err(io::Error::other)?;
         Ok((program.start(self.layout.options.launcher.as_deref(), &root, None)?, root))
     }
 
+    /// Makes a worktree of the profile's workspace, and removes it. Of a profile with no `workspace` it tries only git.
+    pub async fn try_isolation(&self, profile: &ProfileName) -> Result<(), DiskError> {
+        let name = format!("doctor-{:x}", fastrand::u32(..));
+        let workspace = Workspace { space: SpaceId::new(&name), profile: profile.clone(), worktree: Some(name) };
+        let tried = async {
+            let base = Workspace { worktree: None, ..workspace.clone() };
+            Git::in_folder(&self.layout, self.layout.ready(&base).await?, self.layout.jail(&base)?).await?;
+            self.open_worktree(&workspace).await?;
+            self.close_worktree(&workspace).await.map(drop)
+        };
+        let outcome = tried.await;
+        outcome.and(self.erase_home(&workspace.space).await)
+    }
+
+    pub(crate) async fn migrate_worktree(&self, workspace: &Workspace) -> Result<(), DiskError> {
+        if !worktree::is_linked(&self.layout, workspace).await? {
+            return Ok(());
+        }
+        let _turn = self.branching.lock().await;
+        worktree::migrate(&self.layout, workspace).await
+    }
+
     async fn call(&self, job: &ToolJob, outputs: &Path) -> Result<ToolOutput, Failure> {
+        self.migrate_worktree(&job.workspace).await?;
         let profile = self.layout.profile(&job.workspace.profile)?;
         let built_in = catalog::offered(profile, &self.layout.options.web).find(|tool| tool.name == job.name);
         match built_in {

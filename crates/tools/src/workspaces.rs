@@ -10,8 +10,8 @@ use baton_bot_core::ports::workspaces::{Changes, DiskError, GitFacts, Workspace,
 
 use crate::files::text_of;
 use crate::folder::Folder;
-use crate::git::{self, Git};
-use crate::{Toolbox, inbox, layout, off_thread};
+use crate::git::Git;
+use crate::{Toolbox, inbox, layout, off_thread, worktree};
 
 const HOME_FILE_BYTES: u64 = 4_000_000;
 
@@ -88,17 +88,20 @@ impl Workspaces for Toolbox {
     }
 
     async fn git_facts(&self, workspace: &Workspace) -> Option<GitFacts> {
+        self.migrate_worktree(workspace).await.ok()?;
         Git::open(&self.layout, workspace).await.ok()?.facts().await.ok()
     }
 
     async fn open_worktree(&self, workspace: &Workspace) -> Result<bool, DiskError> {
+        self.migrate_worktree(workspace).await?;
         let _turn = self.branching.lock().await;
-        git::open_worktree(&self.layout, workspace).await
+        worktree::open(&self.layout, workspace).await
     }
 
     async fn close_worktree(&self, workspace: &Workspace) -> Result<Option<Changes>, DiskError> {
+        self.migrate_worktree(workspace).await?;
         let _turn = self.branching.lock().await;
-        git::close_worktree(&self.layout, workspace).await
+        worktree::close(&self.layout, workspace).await
     }
 }
 

@@ -15,10 +15,13 @@ use crate::config::{Config, Environment};
 pub async fn tools(config: &Config, environment: &Environment) -> Vec<Section> {
     let mut sections = Vec::new();
     for (name, profile) in &config.tools.profiles {
-        let findings = match config.agents.get(name) {
+        let mut findings = match config.agents.get(name) {
             Some(program) => vec![outside_agent(program, environment)],
             None => sandbox(profile, config).await.into_iter().chain(skills(profile, config).await).collect(),
         };
+        if config.settings.delegation.worktree_isolation {
+            findings.push(isolation(name, config).await);
+        }
         sections.extend((!findings.is_empty()).then(|| Section { title: format!("profile {name}"), findings }));
     }
     let servers: BTreeMap<_, _> = config.tools.profiles.values().flat_map(|profile| &profile.mcp).collect();
@@ -45,6 +48,16 @@ async fn sandbox(profile: &ProfileOptions, config: &Config) -> Option<Finding> {
         Some(warning) => Finding::Warning(advice(warning, fix)),
         None => Finding::Fine("The shell runs in a sandbox".into()),
     })
+}
+
+async fn isolation(profile: &ProfileName, config: &Config) -> Finding {
+    let tried = async { anyhow::Ok(Toolbox::new(config.tools.clone())?.try_isolation(profile).await?) };
+    let fix = "Meet the needs under \"Git\" in docs/tools.md, or turn `worktree_isolation` off.";
+    match tried.await {
+        Ok(()) if config.tools.profiles[profile].workspace.is_some() => Finding::Fine("Children get worktrees".into()),
+        Ok(()) => Finding::Fine("Children get worktrees in a space whose folder is a repository".into()),
+        Err(error) => Finding::Failure(advice(format!("No child can start, for lack of a worktree: {error}"), fix)),
+    }
 }
 
 async fn skills(profile: &ProfileOptions, config: &Config) -> Vec<Finding> {

@@ -47,7 +47,7 @@ impl Jail {
         set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
         let system = SYSTEM.split(' ').map(Path::new).chain(self.readable.iter().map(PathBuf::as_path));
         let readable = system.filter_map(|path| path.canonicalize().ok()).flat_map(|path| self.unhidden(path));
-        // A program could have put a link in the place of a folder that it was given, such as `.git`.
+        // A program could have put a link in the place of a folder that it was given, such as `inbox`.
         let writable = self.writable.iter().filter(|path| !path.is_symlink()).map(PathBuf::as_path);
         let all_but_devices = AccessFs::from_all(FILES) & !(AccessFs::MakeBlock | AccessFs::MakeChar);
         let mut ruleset = ruleset(self.blocks_ports())?

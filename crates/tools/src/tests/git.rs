@@ -33,11 +33,96 @@ async fn facts_and_diffs_describe_the_repository() {
 }
 
 #[tokio::test]
-async fn a_folder_that_is_no_repository_has_no_facts_and_no_worktree() {
-    let mut b = Bench::new();
+async fn a_spaces_own_folder_that_is_no_repository_has_no_facts_and_needs_no_worktree() {
+    let mut b = Bench::with(|_, profile| profile.workspace = None);
     assert_eq!(b.tools.git_facts(&b.workspace).await, None);
+    assert_eq!(b.tools.try_isolation(&b.workspace.profile).await, Ok(()));
     b.workspace.worktree = Some("c1".into());
     assert_eq!(b.tools.open_worktree(&b.workspace).await, Ok(false));
+}
+
+#[tokio::test]
+async fn a_workspace_that_cannot_have_a_worktree_says_why() {
+    let b = Bench::new();
+    for (command, cause) in [
+        ("true", "not the top of a git repository"),
+        ("git init -q", "no commit yet"),
+        ("git commit -q --allow-empty -m first && git branch baton", "'refs/heads/baton' exists"),
+    ] {
+        b.sh(command).await;
+        let refusal = b.tools.try_isolation(&b.workspace.profile).await.unwrap_err().to_string();
+        assert!(refusal.contains(cause), "{refusal}");
+    }
+    b.sh("git branch -D baton").await;
+    assert_eq!(b.tools.try_isolation(&b.workspace.profile).await, Ok(()));
+    assert_eq!(b.sh("git branch --list 'baton/*'").await, "");
+}
+
+#[tokio::test]
+async fn a_child_changes_only_its_own_branch() {
+    let mut b = repository().await;
+    let state = "git for-each-ref | grep -v baton/c1; cat .git/config; ls .git/hooks; git status --short";
+    b.sh("git branch colleague && git tag v1").await;
+    let before = b.sh(state).await;
+    enter_worktree(&mut b).await;
+    b.sh("echo two > add.sh; git commit -qam two && git diff --quiet main v1 && git update-ref refs/heads/main HEAD")
+        .await;
+    b.sh("git branch -D colleague && git tag v2 && git config core.fsmonitor true").await;
+    b.sh("d=$(git rev-parse --git-common-dir)/hooks; mkdir -p $d; echo true > $d/post-checkout").await;
+    if b.tools.offer(&b.workspace.profile).await.warnings.is_empty() {
+        for file in ["refs/heads/main", "objects/planted"] {
+            let command = format!("git rev-parse HEAD > {}/{file}", b.path("work/.git").display());
+            b.fails("shell", json!({ "command": command }), "Permission denied").await;
+        }
+    }
+    b.tools.close_worktree(&b.workspace).await.unwrap();
+    b.workspace.worktree = None;
+    assert_eq!(b.sh(state).await, before);
+    assert_eq!(b.sh("git fsck --no-dangling && git show baton/c1:add.sh").await, "two");
+}
+
+#[tokio::test]
+async fn a_commit_that_someone_put_on_the_childs_branch_is_not_lost() {
+    let mut b = repository().await;
+    enter_worktree(&mut b).await;
+    b.ok("write_file", json!({ "path": "new.txt", "content": "" })).await;
+    let child = b.workspace.clone();
+    b.workspace.worktree = None;
+    b.sh("git branch -f baton/c1 $(git commit-tree -p HEAD -m Mine HEAD^{tree})").await;
+    assert!(b.tools.close_worktree(&child).await.unwrap_err().to_string().contains("Its work is commit"));
+    assert_eq!(b.sh("git log -1 --format=%s baton/c1").await, "Mine");
+}
+
+#[tokio::test]
+async fn a_shallow_repository_gives_a_worktree() {
+    let mut b = repository().await;
+    b.sh("git commit -q --allow-empty -m second && git clone -q --depth 1 file://$PWD $TMPDIR/c").await;
+    b.sh("rm -rf .git && cp -r $TMPDIR/c/.git .").await;
+    enter_worktree(&mut b).await;
+    assert_eq!(b.sh("git log --format=%s; git rm -q test.sh; echo A=1 > .env").await, "second");
+    let stat = b.tools.close_worktree(&b.workspace).await.unwrap().unwrap().stat;
+    assert!(stat.starts_with("1 file changed, 1 deletion(-); 1 more left in its worktree"), "{stat}");
+}
+
+#[tokio::test]
+async fn a_linked_worktree_of_format_1_goes_on_with_its_work() {
+    let mut b = repository().await;
+    let folder = "../data/spaces/chat_1/worktrees/c1";
+    let linked = format!(
+        "git worktree add -qb baton/c1 {folder} && printf $(git rev-parse HEAD) > {folder}.base && cd {folder} &&
+         echo one > one && git add one && git -c user.name=a -c user.email=a@b commit -qm One && echo two > two"
+    );
+    assert!(
+        std::process::Command::new("sh").args(["-c", &linked]).current_dir(b.path("work")).status().unwrap().success()
+    );
+    b.workspace.worktree = Some("c1".into());
+    assert_eq!(
+        b.sh("git log -1 --format=%s; git status --short; git add two; git commit -qm Two").await,
+        "One\n?? two"
+    );
+    assert_eq!(b.tools.close_worktree(&b.workspace).await.unwrap().unwrap().stat, "2 files changed, 2 insertions(+)");
+    b.workspace.worktree = None;
+    assert_eq!(b.sh("git log --format=%s main..baton/c1").await, "Two\nOne");
 }
 
 #[tokio::test]
@@ -51,7 +136,9 @@ async fn a_failing_test_is_mended_in_a_worktree() {
     for _repeat in 0..2 {
         assert_eq!(b.tools.close_worktree(&b.workspace).await, Ok(Some(changes.clone())));
     }
-    assert_eq!(b.sh("git status --short").await, "?? notes.txt");
+    assert_eq!(b.sh("git status --short").await, "");
+    b.workspace.worktree = None;
+    assert_eq!(b.sh("git show baton/c1:notes.txt").await, "note");
     assert!(b.get("work/add.sh").contains('-'));
 }
 
