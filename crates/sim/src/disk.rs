@@ -99,7 +99,10 @@ impl Workspaces for Disk {
     }
 
     async fn open_worktree(&self, workspace: &Workspace) -> Result<bool, DiskError> {
-        Ok(self.branch(workspace).is_some())
+        match self.branch(workspace).as_deref() {
+            Some("baton") => Err(DiskError::Failed("the branch baton is in the way".into())),
+            branch => Ok(branch.is_some()),
+        }
     }
 
     async fn close_worktree(&self, workspace: &Workspace) -> Result<Option<Changes>, DiskError> {

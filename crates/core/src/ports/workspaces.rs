@@ -11,13 +11,13 @@ pub use crate::types::workspace::{Changes, GitFacts, Workspace};
 
 #[async_trait]
 pub trait Workspaces: Send + Sync {
-    /// A file inside the workspace, or `None` if there is none. Larger than `max_bytes` is an error.
+    /// A file inside the workspace, or `None` if there is none. One that is secret, or over `max_bytes`, is an error.
     async fn read(&self, workspace: &Workspace, path: &str, max_bytes: u64) -> Result<Option<Vec<u8>>, DiskError>;
 
     /// Writes a file inside the workspace, never in `.git`, making its folders.
     async fn write(&self, workspace: &Workspace, path: &str, bytes: &[u8]) -> Result<(), DiskError>;
 
-    /// Saves an attachment in `inbox/`, under a safe name that replaces no other file. Returns its path.
+    /// Saves an attachment in the space's `inbox/`, under a safe name that replaces no other file. Returns its path.
     async fn save_attachment(&self, workspace: &Workspace, file: &File) -> Result<String, DiskError>;
 
     /// Those of these files that exist in a space's home, by name.
@@ -42,10 +42,10 @@ pub trait Workspaces: Send + Sync {
     async fn git_facts(&self, workspace: &Workspace) -> Option<GitFacts>;
 
     /// Makes the worktree that `workspace.worktree` names, on a new branch `baton/NAME` from `HEAD`.
-    /// Returns false outside a git repository.
+    /// Returns false in a space's own folder that is no repository. After an error the child must not start.
     async fn open_worktree(&self, workspace: &Workspace) -> Result<bool, DiskError>;
 
-    /// Removes an untouched worktree and its branch, and returns `None`. One with changes or commits stays.
+    /// Removes an untouched worktree and its branch, and returns `None`. Any other stays, and its branch gets its work.
     async fn close_worktree(&self, workspace: &Workspace) -> Result<Option<Changes>, DiskError>;
 }
 

@@ -82,8 +82,11 @@ pub struct Prepared {
     pub home: BTreeMap<String, String>,
     /// The workspace's own `AGENTS.md`.
     pub conventions: Option<String>,
-    /// Why the worktree that was asked for could not be made.
+    /// Why the worktree that was asked for is not needed.
     pub no_worktree: Option<String>,
+    /// Why the worktree that is needed could not be made.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worktree_failure: Option<String>,
 }
 
 pub const STANDING_FILE: &str = "HANDOFF.md";

@@ -397,6 +397,9 @@ fn each_child_gets_a_worktree_where_there_is_a_repository() {
         ana: /delegate look
         child look: Done.
         posted: ✅ 3…its worktree was removed
+        file gram_ana/work/.git: baton
+        ana: /delegate blocked
+        posted: ❌ 4…did not start…the branch baton is in the way
     "#,
     );
 }

@@ -6,6 +6,7 @@ use crate::state::session::events::SessionEvent;
 use crate::state::session::{Background, Session};
 use crate::step::actor::Step;
 use crate::types::job::{Job, Prepared, STANDING_FILE};
+use crate::types::task::Ending;
 
 const MAX_FILE_BYTES: usize = 12_000;
 
@@ -22,6 +23,11 @@ impl Step<'_, Session> {
     pub(crate) fn prepared(&mut self, effect: EffectId, mut prepared: Prepared) {
         if !matches!(self.background, Background::Reading(reading) if reading == effect) {
             return;
+        }
+        if let Some(why) = prepared.worktree_failure {
+            // Should it be resumed, it tries again.
+            self.emit(SessionEvent::Background(Background::Unread));
+            return self.halt(Ending::Failed, format!("it did not start, for lack of a worktree: {why}"));
         }
         if let Some(why) = prepared.no_worktree {
             self.emit(SessionEvent::Isolated(None));

@@ -65,11 +65,11 @@ async fn prepare(services: &Services, mut workspace: Workspace, read_home: bool)
     let disk = &services.workspaces;
     let mut prepared = Prepared::default();
     if workspace.worktree.is_some() {
-        prepared.no_worktree = match disk.open_worktree(&workspace).await {
-            Ok(true) => None,
-            Ok(false) => Some("the workspace is not a git repository".into()),
-            Err(error) => Some(error_text(error)),
-        };
+        match disk.open_worktree(&workspace).await {
+            Ok(true) => {}
+            Ok(false) => prepared.no_worktree = Some("the workspace is not a git repository".into()),
+            Err(error) => return Prepared { worktree_failure: Some(error_text(error)), ..prepared },
+        }
         workspace.worktree.take_if(|_| prepared.no_worktree.is_some());
     }
     let names = if read_home { HOME_FILES } else { &[] };
