@@ -63,6 +63,10 @@ impl Workspaces for Disk {
         self.write(workspace, &path, &file.bytes).await.map(|()| path)
     }
 
+    async fn shrink_picture(&self, _: File) -> Result<Option<File>, DiskError> {
+        Ok(None)
+    }
+
     async fn read_home(&self, space: &SpaceId, names: &[&str]) -> Result<BTreeMap<String, String>, DiskError> {
         let files = lock(&self.files);
         Ok(names

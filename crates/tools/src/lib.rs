@@ -11,6 +11,7 @@ mod layout;
 mod mcp;
 mod options;
 mod outputs;
+mod picture;
 mod process;
 mod search;
 mod secret_files;

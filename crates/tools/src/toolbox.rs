@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use baton_bot_core::ids::{ProfileName, SessionId, SpaceId};
@@ -25,6 +26,8 @@ pub struct Toolbox {
     pub(crate) web: Web,
     mcp: Servers,
     pub(crate) saving: Mutex<()>,
+    /// A decoded picture takes hundreds of megabytes.
+    pub(crate) shrinking: Arc<Mutex<()>>,
     /// A repeated call must not meet a worktree that is half made or half removed.
     pub(crate) branching: Mutex<()>,
 }
@@ -48,6 +51,7 @@ impl Toolbox {
             layout,
             shells: Shells::default(),
             saving: Mutex::default(),
+            shrinking: Arc::default(),
             branching: Mutex::default(),
         })
     }

@@ -11,7 +11,7 @@ use baton_bot_core::ports::workspaces::{Changes, DiskError, GitFacts, Workspace,
 use crate::files::text_of;
 use crate::folder::Folder;
 use crate::git::Git;
-use crate::{Toolbox, inbox, layout, off_thread, worktree};
+use crate::{Toolbox, inbox, layout, off_thread, picture, worktree};
 
 const HOME_FILE_BYTES: u64 = 4_000_000;
 
@@ -44,6 +44,16 @@ impl Workspaces for Toolbox {
             Ok(path)
         };
         self.layout.within(workspace, save).await
+    }
+
+    async fn shrink_picture(&self, File { name, bytes }: File) -> Result<Option<File>, DiskError> {
+        let turn = self.shrinking.clone().lock_owned().await;
+        let shrink = move || {
+            let _turn = turn;
+            picture::shrink(&bytes)
+        };
+        let stem = name.rsplit_once('.').map_or(&*name, |(stem, _)| stem);
+        Ok(off_thread(shrink).await?.map(|bytes| File { name: format!("{stem}-small.jpg"), bytes }))
     }
 
     async fn read_home(&self, space: &SpaceId, names: &[&str]) -> Result<BTreeMap<String, String>, DiskError> {

@@ -20,6 +20,9 @@ pub trait Workspaces: Send + Sync {
     /// Saves an attachment in the space's `inbox/`, under a safe name that replaces no other file. Returns its path.
     async fn save_attachment(&self, workspace: &Workspace, file: &File) -> Result<String, DiskError>;
 
+    /// A copy as JPEG that every model takes, or `None` if the picture needs none.
+    async fn shrink_picture(&self, picture: File) -> Result<Option<File>, DiskError>;
+
     /// Those of these files that exist in a space's home, by name.
     async fn read_home(&self, space: &SpaceId, names: &[&str]) -> Result<BTreeMap<String, String>, DiskError>;
 

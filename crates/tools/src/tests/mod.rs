@@ -5,6 +5,7 @@ mod files;
 mod git;
 mod inbox;
 mod mcp;
+mod picture;
 mod search;
 mod secret_files;
 mod shell;

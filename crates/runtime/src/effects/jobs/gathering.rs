@@ -25,7 +25,7 @@ pub async fn gather(
     }
     for attachment in attachments.into_iter().take(MAX_ATTACHMENTS) {
         let fetched = fetch(jobs, place, workspace, &attachment).await;
-        gathered.files.push(fetched.unwrap_or_else(|why| Fetched::Failed { name: attachment.name, why }));
+        gathered.files.extend(fetched.unwrap_or_else(|why| vec![Fetched::Failed { name: attachment.name, why }]));
     }
     gathered
 }
@@ -43,7 +43,7 @@ async fn fetch(
     place: &PlaceId,
     workspace: &Workspace,
     attachment: &Attachment,
-) -> Result<Fetched, String> {
+) -> Result<Vec<Fetched>, String> {
     let services = jobs.services.current();
     let transcriber = services.settings.transcriber.as_ref();
     if attachment.voice && transcriber.is_none() {
@@ -51,11 +51,20 @@ async fn fetch(
     }
     let file = download(jobs, place, attachment, services.settings.limits.file_bytes).await?;
     if let Some(model) = transcriber.filter(|_| attachment.voice) {
-        return Ok(Fetched::Speech { text: services.models.transcribe(model, file).await.map_err(error_text)? });
+        return Ok(vec![Fetched::Speech { text: services.models.transcribe(model, file).await.map_err(error_text)? }]);
     }
     let path = services.workspaces.save_attachment(workspace, &file).await.map_err(error_text)?;
-    Ok(match IMAGE_TYPES.contains(&attachment.media_type.as_str()) {
-        true => Fetched::Image(Image { path, media_type: attachment.media_type.clone(), bytes: Vec::new() }),
-        false => Fetched::Document { path },
-    })
+    if !IMAGE_TYPES.contains(&attachment.media_type.as_str()) {
+        return Ok(vec![Fetched::Document { path }]);
+    }
+    let image =
+        |path, media_type: &str| Fetched::Image(Image { path, media_type: media_type.into(), bytes: Vec::new() });
+    let shown = match services.workspaces.shrink_picture(file).await {
+        Ok(None) => return Ok(vec![image(path, &attachment.media_type)]),
+        Ok(Some(small)) => {
+            image(services.workspaces.save_attachment(workspace, &small).await.map_err(error_text)?, "image/jpeg")
+        }
+        Err(error) => Fetched::Failed { name: format!("a look at {}", attachment.name), why: error_text(error) },
+    };
+    Ok(vec![Fetched::Document { path }, shown])
 }

@@ -1,0 +1,64 @@
+//! Shrinks a picture to what models take. Providers would scale it down anyway, or refuse it.
+
+use std::io::Cursor;
+
+use baton_bot_core::ports::workspaces::DiskError;
+use image::codecs::jpeg::JpegEncoder;
+use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, ImageResult, Rgb, RgbImage};
+
+/// A picture within both limits stays as it is.
+const KEPT_BYTES: usize = 1_000_000;
+const KEPT_SIDE: u32 = 8000;
+/// The most that every provider takes.
+const SENT_BYTES: usize = 3_750_000;
+const SHRUNK_SIDE: u32 = 2000;
+const QUALITY: u8 = 85;
+/// A photo of 108 megapixels fits.
+const DECODED_BYTES: u64 = 400_000_000;
+
+/// A smaller copy as JPEG, or `None` if the picture is sent as it is.
+pub fn shrink(bytes: &[u8]) -> Result<Option<Vec<u8>>, DiskError> {
+    let size = decoder(bytes).map(|decoder| decoder.dimensions());
+    let has_long_side = size.is_ok_and(|(width, height)| width.max(height) > KEPT_SIDE);
+    if bytes.len() <= KEPT_BYTES && !has_long_side {
+        return Ok(None);
+    }
+    match to_small_jpeg(bytes) {
+        Ok(jpeg) => Ok(Some(jpeg)),
+        Err(_) if bytes.len() <= SENT_BYTES && !has_long_side => Ok(None),
+        Err(ImageError::Limits(_)) => Err(DiskError::Failed("it has too many pixels to be shown to a model".into())),
+        Err(_) => {
+            Err(DiskError::Failed("it is too large to show a model, and only a sound JPEG or PNG is shrunk".into()))
+        }
+    }
+}
+
+fn decoder(bytes: &[u8]) -> ImageResult<impl ImageDecoder> {
+    ImageReader::new(Cursor::new(bytes)).with_guessed_format()?.into_decoder()
+}
+
+fn to_small_jpeg(bytes: &[u8]) -> ImageResult<Vec<u8>> {
+    let mut decoder = decoder(bytes)?;
+    let mut limits = image::Limits::default();
+    limits.max_alloc = Some(DECODED_BYTES);
+    limits.reserve(decoder.total_bytes())?;
+    // Phones store a photo as the sensor saw it, and note how to turn it.
+    let orientation = decoder.orientation()?;
+    let mut picture = DynamicImage::from_decoder(decoder)?;
+    if picture.width().max(picture.height()) > SHRUNK_SIDE {
+        picture = picture.thumbnail(SHRUNK_SIDE, SHRUNK_SIDE);
+    }
+    picture.apply_orientation(orientation);
+    let mut jpeg = Vec::new();
+    JpegEncoder::new_with_quality(&mut jpeg, QUALITY).encode_image(&on_white(picture))?;
+    Ok(jpeg)
+}
+
+/// JPEG has no transparency, and dark text on none would turn black on black.
+fn on_white(picture: DynamicImage) -> RgbImage {
+    let picture = picture.into_rgba8();
+    RgbImage::from_fn(picture.width(), picture.height(), |x, y| {
+        let [red, green, blue, alpha] = picture[(x, y)].0;
+        Rgb([red, green, blue].map(|colour| 255 - (u16::from(255 - colour) * u16::from(alpha) / 255) as u8))
+    })
+}
