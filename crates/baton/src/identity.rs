@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 
+use crate::data_dir;
+
 const ID_DIGITS: usize = 12;
 
 pub struct Identity {
@@ -18,7 +20,7 @@ impl Identity {
         let mut file = loop {
             number += 1;
             let path = folder.join(format!("{kind}-{number}"));
-            let file = File::options().read(true).write(true).create(true).truncate(false).open(path)?;
+            let file = data_dir::private_file().read(true).write(true).open(path)?;
             match file.try_lock() {
                 Ok(()) => break file,
                 Err(std::fs::TryLockError::WouldBlock) => {}

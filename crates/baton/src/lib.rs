@@ -2,9 +2,11 @@
 //!
 //! Internal to Baton: this library has no stable API.
 
+mod bots;
 mod checkup;
 mod commands;
 pub mod config;
+mod data_dir;
 mod identity;
 mod local;
 mod logging;

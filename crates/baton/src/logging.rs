@@ -32,7 +32,7 @@ impl Log {
 
     /// Appends to a file, which starts again if earlier runs have made it large.
     pub fn to_file(path: &Path) -> io::Result<Log> {
-        let file = std::fs::File::options().append(true).create(true).open(path)?;
+        let file = crate::data_dir::private_file().append(true).open(path)?;
         if file.metadata()?.len() > MAX_FILE_BYTES {
             file.set_len(0)?;
         }

@@ -1,7 +1,6 @@
 //! Puts the crates together into a running bot.
 
 use std::io::IsTerminal;
-use std::os::unix::fs::DirBuilderExt;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -18,18 +17,12 @@ use futures::future::join_all;
 
 use crate::config::{Config, Environment, LOCAL_MODEL};
 use crate::identity::Identity;
-use crate::local;
 use crate::logging::Log;
-
-/// For its owner alone.
-pub fn make_data_dir(config: &Config) -> Result<()> {
-    let made = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&config.data_dir);
-    made.with_context(|| format!("cannot make the data folder {}", config.data_dir.display()))
-}
+use crate::{bots, data_dir, local};
 
 /// Makes the data folder, and finds a model if the config has none.
 pub async fn prepare(config: &mut Config, environment: &Environment, may_install: bool) -> Result<()> {
-    make_data_dir(config)?;
+    data_dir::prepare(&config.data_dir)?;
     if config.needs_local_model {
         let found = local::model(environment, &config.data_dir, may_install).await?;
         config.set_local_model(found);
@@ -72,6 +65,7 @@ impl Bot {
         let replica_id = ReplicaId::new(&replica.id);
         let store = baton_bot_store::open_to_serve(&config.store, &replica_id, report_migration).await;
         let store = store.map_err(|error| masked(error.to_string()))?;
+        let adapters = bots::identify(&*store, &config.bots).await.map_err(|error| masked(error.to_string()))?;
         let models = Arc::new(ModelClients::new(&config.models));
         let kit = Kit::new(&config)?;
         let parts = Parts {
@@ -80,7 +74,7 @@ impl Bot {
             tools: kit.toolbox.clone(),
             workspaces: kit.toolbox.clone(),
             agents: kit.agents.clone(),
-            adapters: config.bots.clone(),
+            adapters,
             settings: kit.equip(config.settings.clone()).await,
             secrets: config.secrets.clone(),
             replica: replica_id,

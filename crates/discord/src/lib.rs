@@ -16,12 +16,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use baton_bot_core::ids::{AdapterId, ChatId, MessageId, PlaceId, UserId};
+use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
+use baton_bot_core::ids::{AdapterId, BotId, ChatId, MessageId, PlaceId, UserId};
 use baton_bot_core::ports::adapter::{
-    Adapter, Attachment, Capabilities, Finding, Intake, Outgoing, Part, Quote, Rejected, SendError,
+    Account, Adapter, Attachment, Capabilities, Finding, Intake, Outgoing, Part, Quote, Rejected, SendError,
 };
 pub use diagnose::invite_link;
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
 use serenity::http::{LightMethod, Route};
 
 use crate::api::{Api, Identified, channel_of, snowflake};
@@ -54,10 +55,28 @@ impl Discord {
     }
 }
 
+impl Account for Discord {
+    /// A token is the bot's id in Base64, a dot, and more.
+    fn bot(&self) -> Option<BotId> {
+        let encoded = self.options.token.expose_secret().split_once('.')?.0;
+        let digits = BASE64_STANDARD_NO_PAD.decode(encoded.trim_end_matches('=')).ok()?;
+        let id: u64 = str::from_utf8(&digits).ok()?.parse().ok()?;
+        Some(BotId::new(id.to_string()))
+    }
+
+    fn with_id(&self, id: AdapterId) -> Arc<dyn Adapter> {
+        Arc::new(Discord::new(Options { id, ..self.options.clone() }))
+    }
+}
+
 #[async_trait]
 impl Adapter for Discord {
     fn id(&self) -> &AdapterId {
         &self.options.id
+    }
+
+    fn account(&self) -> Option<&dyn Account> {
+        Some(self)
     }
 
     fn capabilities(&self) -> Capabilities {

@@ -19,13 +19,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use baton_bot_core::ids::{AdapterId, MessageId, PlaceId, UserId};
+use baton_bot_core::ids::{AdapterId, BotId, MessageId, PlaceId, UserId};
 use baton_bot_core::ports::adapter::{
-    Adapter, Attachment, Capabilities, Finding, Intake, Outgoing, Part, Quote, Rejected, SendError,
+    Account, Adapter, Attachment, Capabilities, Finding, Intake, Outgoing, Part, Quote, Rejected, SendError,
 };
 use baton_bot_wire::Cache;
 pub use manifest::manifest;
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
 
 use crate::api::Api;
 
@@ -61,10 +61,27 @@ impl Slack {
     }
 }
 
+impl Account for Slack {
+    /// An app token is `xapp-1-APP-…`. Neither a bot token nor a signing secret shows the app.
+    fn bot(&self) -> Option<BotId> {
+        let Delivery::Socket { app_token } = &self.options.delivery else { return None };
+        let app = app_token.expose_secret().strip_prefix("xapp-1-")?.split_once('-')?.0;
+        app.bytes().all(|byte| byte.is_ascii_alphanumeric()).then(|| BotId::new(app))
+    }
+
+    fn with_id(&self, id: AdapterId) -> Arc<dyn Adapter> {
+        Arc::new(Slack::new(Options { id, ..self.options.clone() }))
+    }
+}
+
 #[async_trait]
 impl Adapter for Slack {
     fn id(&self) -> &AdapterId {
         &self.options.id
+    }
+
+    fn account(&self) -> Option<&dyn Account> {
+        Some(self)
     }
 
     fn capabilities(&self) -> Capabilities {

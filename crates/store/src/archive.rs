@@ -14,6 +14,8 @@ use crate::head::END_OF_TIME;
 
 /// Format 1 wrote each actor on one line, however long its journal.
 const MAX_LINE_MIB: u64 = 256;
+/// So that a file of another kind is refused at once.
+const MAX_HEADER_BYTES: u64 = 4096;
 /// A journal goes on in a further line after this much.
 const JOURNAL_BYTES_IN_A_LINE: usize = 4 << 20;
 
@@ -158,11 +160,11 @@ async fn read(mut input: impl AsyncBufRead + Unpin) -> Result<Archive, ArchiveEr
     for line in 1.. {
         let malformed = |cause: &str| ArchiveError::Malformed { line, cause: cause.to_owned() };
         let mut bytes = Vec::new();
-        let mut limited = (&mut input).take(MAX_LINE_MIB << 20);
+        let mut limited = (&mut input).take(if line == 1 { MAX_HEADER_BYTES } else { MAX_LINE_MIB << 20 });
         if limited.read_until(b'\n', &mut bytes).await? == 0 {
             break;
         }
-        if limited.limit() == 0 {
+        if line > 1 && limited.limit() == 0 {
             return Err(malformed(&format!("it is longer than {MAX_LINE_MIB} MiB")));
         }
         let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();

@@ -32,6 +32,15 @@ impl RedisServer {
         Self::with_config("appendonly yes", &[])
     }
 
+    /// As [`Self::start`], with the data of an RDB file.
+    pub fn from_dump(file: &Path) -> Self {
+        let mut server = Self::with_config("", &[]);
+        std::fs::copy(file, server.folder().join("dump.rdb")).expect("a dump to copy");
+        server.restart();
+        assert_eq!(server.ask("CONFIG SET appendonly yes"), "+OK");
+        server
+    }
+
     /// `config` is added to its configuration file, with `{port}` and `{spare}` standing for its port and another.
     pub fn with_config(config: &str, flags: &[&str]) -> Self {
         // Another test may take a port between our finding it and the server binding it.

@@ -14,11 +14,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use baton_bot_core::ids::{AdapterId, ChatId, MessageId, PlaceId, UserId};
+use baton_bot_core::ids::{AdapterId, BotId, ChatId, MessageId, PlaceId, UserId};
 use baton_bot_core::ports::adapter::{
-    Adapter, Attachment, Capabilities, Finding, Intake, Outgoing, Part, Rejected, SendError,
+    Account, Adapter, Attachment, Capabilities, Finding, Intake, Outgoing, Part, Rejected, SendError,
 };
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
 
 use crate::api::Api;
 
@@ -53,10 +53,26 @@ impl Telegram {
     }
 }
 
+impl Account for Telegram {
+    /// A token is `ID:SECRET`.
+    fn bot(&self) -> Option<BotId> {
+        let id: u64 = self.options.token.expose_secret().split_once(':')?.0.parse().ok()?;
+        Some(BotId::new(id.to_string()))
+    }
+
+    fn with_id(&self, id: AdapterId) -> Arc<dyn Adapter> {
+        Arc::new(Telegram::new(Options { id, ..self.options.clone() }))
+    }
+}
+
 #[async_trait]
 impl Adapter for Telegram {
     fn id(&self) -> &AdapterId {
         &self.options.id
+    }
+
+    fn account(&self) -> Option<&dyn Account> {
+        Some(self)
     }
 
     fn capabilities(&self) -> Capabilities {

@@ -6,15 +6,16 @@ use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
-use super::{TOKEN, Telegram, bot, html};
+use super::{Telegram, bot, html};
 use crate::server::{Call, answer, broken_connection, items, merged, pattern, require, text};
 use crate::{Fault, Post};
 
 pub(super) async fn handle(State(telegram): State<Telegram>, call: Call) -> Response {
-    if let Some(id) = call.path.strip_prefix(&format!("/file/bot{TOKEN}/")) {
+    let token = telegram.state().token.clone();
+    if let Some(id) = call.path.strip_prefix(&format!("/file/bot{token}/")) {
         return telegram.state().files[id].clone().into_response();
     }
-    let Some(method) = call.path.strip_prefix(&format!("/bot{TOKEN}/")).map(str::to_lowercase) else {
+    let Some(method) = call.path.strip_prefix(&format!("/bot{token}/")).map(str::to_lowercase) else {
         return refusal(401, "Unauthorized");
     };
     if let Some(scripted) = telegram.board.note(&method, &call.params) {

@@ -31,16 +31,23 @@ struct State {
     unanswered_presses: usize,
     files: BTreeMap<String, Vec<u8>>,
     webhook: String,
+    token: String,
 }
 
 impl Telegram {
     pub async fn start(tls: Option<&Certificate>) -> Self {
         server::start(tls, |url| {
-            let state = Arc::new(Mutex::new(State { update_id: 900_000, ..State::default() }));
+            let state = Arc::new(Mutex::new(State { update_id: 900_000, token: TOKEN.into(), ..State::default() }));
             let telegram = Telegram { url, board: Board::default(), state };
             (telegram.clone(), Router::new().fallback(api::handle).with_state(telegram))
         })
         .await
+    }
+
+    /// In place of [`TOKEN`].
+    pub fn with_token(self, token: &str) -> Self {
+        self.state().token = token.into();
+        self
     }
 
     /// A new message from a person, with these fields.
@@ -119,7 +126,7 @@ impl Platform for Telegram {
     }
 
     fn config(&self) -> String {
-        format!("[telegram]\ntoken = \"{TOKEN}\"\napi_url = \"{}\"\n", self.url)
+        format!("[telegram]\ntoken = \"{}\"\napi_url = \"{}\"\n", self.state().token, self.url)
     }
 
     fn board(&self) -> &Board {

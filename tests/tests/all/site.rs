@@ -1,7 +1,7 @@
 //! The real binary, with a config, a stand-in for one platform and a model of its own.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
 use baton_bot_tests::{Place, Platform, Telegram, eventually, program};
@@ -41,11 +41,19 @@ impl Site {
 
     /// Starts `baton` with these words.
     pub fn start(&self, words: &str) -> Process {
-        let output = tempfile::NamedTempFile::new_in(&self.home).unwrap().keep().unwrap();
-        let mut command = Command::new(program::baton());
+        self.spawn(self.command(&program::baton(), words))
+    }
+
+    pub fn command(&self, program: &Path, words: &str) -> Command {
+        let mut command = Command::new(program);
         command.args(words.split(' ')).current_dir(&self.home).env_clear().env("BATON_LOG", "debug");
         command.env("BATON_CONFIG", "baton.toml");
         command.env("PATH", std::env::var_os("PATH").unwrap());
+        command
+    }
+
+    pub fn spawn(&self, mut command: Command) -> Process {
+        let output = tempfile::NamedTempFile::new_in(&self.home).unwrap().keep().unwrap();
         let child = command.stdout(output.0.try_clone().unwrap()).stderr(output.0).kill_on_drop(true).spawn().unwrap();
         Process { child, output: output.1 }
     }

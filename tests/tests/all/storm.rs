@@ -13,11 +13,12 @@ use tokio::time::sleep;
 use crate::model::script;
 use crate::site::{OWNER, Process, Site};
 
-const CHILDREN: usize = 1_000;
 /// On each platform.
 const PEOPLE: u32 = 10;
 const BETWEEN_CHILDREN: Duration = Duration::from_millis(100);
 const BETWEEN_KILLS: Duration = Duration::from_secs(3);
+/// The old primary takes this long to step down, and a little longer to follow the new one.
+const BETWEEN_PLANNED_FAIL_OVERS: Duration = Duration::from_secs(20);
 const LEASE_SECONDS: u64 = 5;
 /// A result that is not there after so long without any other is lost.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -42,17 +43,32 @@ async fn sigterm_hands_work_over_without_waiting_for_the_lease() {
     site.chat.expect(OWNER, "heard:").await;
 }
 
+fn children() -> usize {
+    std::env::var("BATON_STORM_CHILDREN").map_or(1_000, |count| count.parse().unwrap())
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum FailOver {
+    /// The primary is killed halfway through, and writes wait for a replica.
+    Crash,
+    /// `SENTINEL FAILOVER`, again and again, with Baton's default settings.
+    Planned,
+}
+
 /// A primary, two replicas and a sentinel.
 struct Redis {
     primary: RedisServer,
-    replicas: [RedisServer; 2],
+    _replicas: [RedisServer; 2],
     sentinel: RedisServer,
+    fail_over: FailOver,
+    next_planned: Instant,
 }
 
 impl Redis {
-    async fn start() -> Redis {
-        let primary = RedisServer::with_config("repl-diskless-sync-delay 0", &[]);
-        let follow = format!("repl-diskless-sync-delay 0\nreplicaof 127.0.0.1 {}", primary.port());
+    async fn start(fail_over: FailOver) -> Redis {
+        let config = "appendonly yes\nrepl-diskless-sync-delay 0";
+        let primary = RedisServer::with_config(config, &[]);
+        let follow = format!("{config}\nreplicaof 127.0.0.1 {}", primary.port());
         let replicas = [(); 2].map(|()| RedisServer::with_config(&follow, &[]));
         let in_step = || (primary.ask("INFO replication").matches("state=online").count() == 2).then_some(());
         eventually(in_step, || "the replicas did not catch up".into()).await;
@@ -64,14 +80,31 @@ impl Redis {
         let sentinel = RedisServer::with_config(&watch, &["--sentinel"]);
         let known = || sentinel.ask("SENTINEL REPLICAS main").matches("master-link-status\r\n$2\r\nok").count();
         eventually(|| (known() == 2).then_some(()), || "the sentinel did not find the replicas".into()).await;
-        Redis { primary, replicas, sentinel }
+        Redis { primary, _replicas: replicas, sentinel, fail_over, next_planned: Instant::now() }
     }
 
     fn config(&self) -> String {
         let url = self.sentinel.url();
-        format!(
-            "[store]\nurl = '{url}'\nsentinel_master = 'main'\nwait_replicas = 1\nlease_seconds = {LEASE_SECONDS}\n"
-        )
+        let wait = if self.fail_over == FailOver::Crash { "wait_replicas = 1\n" } else { "" };
+        format!("[store]\nurl = '{url}'\nsentinel_master = 'main'\nlease_seconds = {LEASE_SECONDS}\n{wait}")
+    }
+
+    fn suffer(&mut self, children_started: usize) {
+        match self.fail_over {
+            FailOver::Crash if children_started == children() / 2 => self.primary.kill(),
+            FailOver::Planned
+                if children_started >= children() / 10
+                    && self.next_planned <= Instant::now()
+                    && self.sentinel.ask("SENTINEL FAILOVER main").starts_with("+OK") =>
+            {
+                self.next_planned = Instant::now() + BETWEEN_PLANNED_FAIL_OVERS;
+            }
+            _ => {}
+        }
+    }
+
+    fn promotions(&self) -> usize {
+        fs::read_to_string(self.sentinel.folder().join("redis.log")).unwrap().matches("+promoted-slave").count()
     }
 }
 
@@ -103,7 +136,7 @@ impl Fleet<'_> {
 
 /// For each child, how many copies of its result people see: unmarked, and marked as possible repeats.
 fn copies(chats: &[&dyn Platform]) -> Vec<(usize, usize)> {
-    let mut copies = vec![(0, 0); CHILDREN];
+    let mut copies = vec![(0, 0); children()];
     for post in chats.iter().flat_map(|chat| chat.board().posts()) {
         if let Some((_, child)) = post.text.rsplit_once("Finished number ") {
             let (unmarked, marked) = &mut copies[child.trim().parse::<usize>().unwrap()];
@@ -127,12 +160,25 @@ fn configure(site: &Site, chats: &[&dyn Platform], redis: &Redis) {
 
 #[tokio::test]
 #[ignore = "takes three minutes: docs/reliability.md has its command"]
-async fn a_thousand_children_report_once_through_kills_and_a_fail_over() {
+async fn children_report_once_through_kills_and_a_killed_primary() {
+    storm(FailOver::Crash).await;
+}
+
+#[tokio::test]
+#[ignore = "takes three minutes: docs/reliability.md has its command"]
+async fn children_report_once_through_kills_and_planned_fail_overs() {
+    storm(FailOver::Planned).await;
+}
+
+async fn storm(fail_over: FailOver) {
+    // Two storms at once would starve each other of processor time.
+    static TURN: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
+    let _turn = TURN.lock().await;
     let site = Site::new().await;
     let discord = Discord::start(None).await;
     let slack = Slack::start(None).await;
     let chats = [&*site.chat, &discord, &slack];
-    let mut redis = Redis::start().await;
+    let mut redis = Redis::start(fail_over).await;
     configure(&site, &chats, &redis);
     let running = Vec::from([(); 3].map(|()| site.start("run")));
     // Discord is caught up with only in chats that the bot has seen.
@@ -147,17 +193,15 @@ async fn a_thousand_children_report_once_through_kills_and_a_fail_over() {
     let began = Instant::now();
     let dice = fastrand::Rng::with_seed(1);
     let mut fleet = Fleet { site: &site, running, restarts: Vec::new(), kills: 0, last_kill: began, dice };
-    for (child, person) in (0..CHILDREN).zip((1..=PEOPLE).flat_map(|person| [person; 3]).cycle()) {
+    for (child, person) in (0..children()).zip((1..=PEOPLE).flat_map(|person| [person; 3]).cycle()) {
         let write = json!(["write_file", {"path": format!("child-{child}"), "content": "halfway"}]);
         let steps = json!([{"slow": write}, {"slow": format!("Finished number {child}")}]);
         chats[child % 3].say(Place::direct(person), &format!("!delegate work {}", script(steps)));
-        if child == CHILDREN / 2 {
-            redis.primary.kill();
-        }
+        redis.suffer(child);
         fleet.suffer().await;
         sleep(BETWEEN_CHILDREN).await;
     }
-    let mut lost = CHILDREN;
+    let mut lost = children();
     let mut last_arrival = Instant::now();
     while lost > 0 && last_arrival.elapsed() < PATIENCE {
         fleet.suffer().await;
@@ -177,12 +221,14 @@ async fn a_thousand_children_report_once_through_kills_and_a_fail_over() {
     let seconds = (last_arrival - began).as_secs();
     let requests = site.model.asked("Your goal: work").len();
     println!(
-        "{CHILDREN} children in {seconds} s, {} kills, 1 fail-over: {lost} results lost, {unmarked} unmarked repeats, \
+        "{} children in {seconds} s, {} kills, {} fail-overs: {lost} results lost, {unmarked} unmarked repeats, \
          {marked} marked as possible repeats, {requests} model requests for {} steps",
+        children(),
         fleet.kills,
-        CHILDREN * 2
+        redis.promotions(),
+        children() * 2
     );
-    assert!(redis.replicas.iter().any(|replica| replica.ask("ROLE").contains("master")), "no replica was promoted");
+    assert!(redis.promotions() > 0, "no replica was promoted");
     let wrong: Vec<_> = (0..).zip(copies).filter(|(_, copies)| *copies == (0, 0) || copies.0 > 1).collect();
     assert!(wrong.is_empty(), "children, with their unmarked and marked copies: {wrong:?}");
 }

@@ -18,7 +18,12 @@ pub async fn export(config: &Config) -> Result<()> {
 pub async fn import(config: &Config) -> Result<()> {
     let store = open(&config.store).await?;
     let input = BufReader::with_capacity(READ_BYTES, stdin());
-    let count = baton_bot_store::import(&*store, input).await.context("cannot import from standard input")?;
+    let count =
+        baton_bot_store::import(&*store, input).await.with_context(|| format!("cannot import {}", name_of_stdin()))?;
     eprintln!("Imported {count} records.");
     Ok(())
+}
+
+fn name_of_stdin() -> String {
+    std::fs::canonicalize("/dev/stdin").map_or_else(|_| "standard input".into(), |file| file.display().to_string())
 }

@@ -7,10 +7,10 @@ use anyhow::Result;
 use baton_bot_core::text;
 
 use crate::config::{Config, Source};
-use crate::{checkup, local, wiring};
+use crate::{checkup, data_dir, local};
 
 pub async fn run(source: &Source, mut config: Config) -> Result<ExitCode> {
-    wiring::make_data_dir(&config)?;
+    data_dir::prepare(&config.data_dir)?;
     if config.needs_local_model {
         match local::running(&source.environment).await? {
             Some(found) => config.set_local_model(found),

@@ -101,6 +101,21 @@ fn a_key_goes_only_to_the_server_that_it_was_set_for() {
 }
 
 #[test]
+fn a_bot_is_known_by_the_part_of_its_token_that_is_no_secret() {
+    for (table, expected) in [
+        ("[telegram]\ntoken = '7000000002:AAEsecretsecret'", Some("7000000002")),
+        ("[discord]\ntoken = 'MTEwMjIwMzMwNDQwNTUwNjYwNw.secret.secretsecret'", Some("1102203304405506607")),
+        ("[slack]\nbot_token = 'xoxb-1-2-secret'\napp_token = 'xapp-1-A0123APP-456-secret'", Some("A0123APP")),
+        ("[telegram]\ntoken = 'secretsecret:secretsecret'", None),
+        ("[discord]\ntoken = 'c2VjcmV0.secret.secretsecret'", None),
+        ("[slack]\nbot_token = 'xoxb-1-2-secret'\napp_token = 'xapp-secret-secret-secret'", None),
+    ] {
+        let bot = read_with(table, &[]).unwrap().bots[0].account().unwrap().bot();
+        assert_eq!(bot.as_ref().map(|bot| bot.as_str()), expected, "{table}");
+    }
+}
+
+#[test]
 fn the_usual_variables_stand_in_for_a_file() {
     let variables = [
         ("TELEGRAM_BOT_TOKEN", SECRET),

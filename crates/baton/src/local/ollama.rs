@@ -34,7 +34,7 @@ impl Ollama {
 
     /// The server outlives this process, since other runs of Baton may come to rely on it.
     pub async fn start(&self, program: &Path, log: &Path) -> Result<()> {
-        let output = std::fs::File::create(log)?;
+        let output = crate::data_dir::private_file().write(true).truncate(true).open(log)?;
         let mut command = tokio::process::Command::new(program);
         command.arg("serve").env("OLLAMA_HOST", self.root.origin().ascii_serialization());
         command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);

@@ -35,6 +35,8 @@ macro_rules! text_ids {
 text_ids! {
     /// One connected bot: `telegram`, `slack.sales`, `terminal~3f9c`. Never holds `/`.
     AdapterId;
+    /// A platform's id for a bot's account, which outlasts its tokens. Never holds `/`.
+    BotId;
     /// A platform's id for a direct chat, group or channel. Never holds `/`.
     ChatId;
     /// A platform's id for a thread or topic. Never holds `/`.
@@ -64,6 +66,11 @@ impl AdapterId {
     /// The part before `~`. Instances of one platform, such as two terminals, share their people and spaces.
     pub fn platform(&self) -> AdapterId {
         Self::new(self.0.split('~').next().unwrap_or_default())
+    }
+
+    /// The instance of this platform that is one bot's alone.
+    pub fn instance(&self, bot: &BotId) -> AdapterId {
+        Self(format_compact!("{}~{bot}", self.platform()))
     }
 
     pub fn queue_name(&self) -> Queue {

@@ -3,16 +3,21 @@
 //! A release may add fields with defaults. A new variant or a changed meaning raises [`FORMAT`]. Migrations leave
 //! records as they were written, so the types read those of every earlier format too.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
+use serde_json::value::RawValue;
 use serde_path_to_error::Segment;
 
 /// The one number for all that is stored: records, keys, tables and exports.
 pub const FORMAT: u32 = 2;
 /// Most records fit, and so are written without growing.
 const USUAL_BYTES: usize = 512;
+/// Free-form JSON may be as deep as serde_json parses, 128 levels, and our types wrap it in fewer than this many more.
+const MAX_WRAPPING: usize = 32;
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum RecordError {
@@ -37,17 +42,29 @@ pub fn decode<T: DeserializeOwned>(record: &str) -> Result<T, RecordError> {
     if format > FORMAT {
         return Err(RecordError::Newer(format));
     }
-    let mut json = serde_json::Deserializer::from_str(json);
-    let value = serde_path_to_error::deserialize(&mut json).map_err(|error| unreadable(&error))?;
-    json.end().map_err(|error| not_json(&error))?;
-    Ok(value)
+    // The second way is slower, but reads deep records too and finds the field that is wrong.
+    serde_json::from_str(json).or_else(|_| {
+        serde_path_to_error::deserialize(parse_deep(json, MAX_WRAPPING)?).map_err(|error| unreadable(&error))
+    })
+}
+
+/// Takes outer levels off until what is left is within serde_json's limit.
+fn parse_deep(json: &str, levels: usize) -> Result<Value, RecordError> {
+    let error = match serde_json::from_str(json) {
+        Ok(value) => return Ok(value),
+        Err(error) => error,
+    };
+    let levels = levels.checked_sub(1).ok_or_else(|| RecordError::Unreadable("it is nested too deep".into()))?;
+    if let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(json) {
+        items.into_iter().map(|item| parse_deep(item.get(), levels)).collect()
+    } else if let Ok(fields) = serde_json::from_str::<BTreeMap<String, &RawValue>>(json) {
+        fields.into_iter().map(|(name, field)| Ok((name, parse_deep(field.get(), levels)?))).collect()
+    } else {
+        Err(not_json(&error))
+    }
 }
 
 fn unreadable(error: &serde_path_to_error::Error<serde_json::Error>) -> RecordError {
-    // Broken syntax can lie within free-form JSON, whose keys are a user's words.
-    if !error.inner().is_data() {
-        return not_json(error.inner());
-    }
     let path: Vec<_> = error.path().iter().map(segment_name).collect();
     let field = if path.is_empty() { "the record".into() } else { format!("`{}`", path.join(".")) };
     RecordError::Unreadable(format!("{field} {}", fault(&error.inner().to_string())))
@@ -68,7 +85,6 @@ fn segment_name(segment: &Segment) -> String {
 
 /// Serde's message without the value that it quotes, which does not belong in a log.
 fn fault(message: &str) -> String {
-    let message = message.rsplit_once(" at line ").map_or(message, |(start, _position)| start);
     if let Some(field) = message.strip_prefix("missing field ") {
         return format!("lacks the field {field}");
     }
@@ -84,15 +100,13 @@ fn fault(message: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use std::collections::BTreeMap;
-
     use super::*;
 
     #[derive(Debug, serde::Deserialize)]
     #[serde(rename_all = "snake_case")]
     #[expect(dead_code, reason = "only its shape matters")]
     enum Event {
-        Said { turns: Vec<u8>, files: BTreeMap<String, String>, free: serde_json::Value },
+        Said { turns: Vec<u8>, files: BTreeMap<String, String>, free: Value },
     }
 
     #[test]
@@ -106,6 +120,7 @@ mod tests {
             (r#"1:"mavis""#, "the record has an unknown variant"),
             (r#"1:{"said":{"free":{"mavis":"#, "it is cut short at column 25"),
             (r#"1:{"said":{"turns":[],"files":{},"free":0}} mavis"#, "it is not JSON at column 43"),
+            (&format!("1:{}{}", "[".repeat(10_000), "]".repeat(10_000)), "it is nested too deep"),
             ("mavis: hello", "it has no format number"),
         ] {
             assert_eq!(decode::<Event>(record).unwrap_err(), RecordError::Unreadable(expected.into()));

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-use crate::base::ids::{AdapterId, ChatId, MessageId, PlaceId, UserId};
+use crate::base::ids::{AdapterId, BotId, ChatId, MessageId, PlaceId, UserId};
 use crate::ports::store::StoreError;
 
 pub use crate::types::incoming::{Attachment, Body, Incoming, Quote, Said};
@@ -16,6 +16,11 @@ pub use crate::types::post::Button;
 #[async_trait]
 pub trait Adapter: Send + Sync {
     fn id(&self) -> &AdapterId;
+
+    /// `None`: the platform has no accounts.
+    fn account(&self) -> Option<&dyn Account> {
+        None
+    }
 
     fn capabilities(&self) -> Capabilities;
 
@@ -78,6 +83,15 @@ pub trait Adapter: Send + Sync {
     async fn diagnose(&self) -> Vec<Finding> {
         Vec::new()
     }
+}
+
+/// What tells one bot from another that a config has given the same name.
+pub trait Account: Sync {
+    /// Read from the tokens, so that no start waits for a platform. `None`: they do not show it.
+    fn bot(&self) -> Option<BotId>;
+
+    /// A new adapter for the same bot.
+    fn with_id(&self, id: AdapterId) -> Arc<dyn Adapter>;
 }
 
 /// What an adapter is given to receive with.

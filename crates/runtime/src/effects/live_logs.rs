@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -105,16 +106,16 @@ impl FileChange {
     fn run(&self, live: &Path) -> io::Result<()> {
         match self {
             FileChange::Append(path, text) => {
-                path.parent().map_or(Ok(()), fs::create_dir_all)?;
-                let mut log = fs::OpenOptions::new().create(true).append(true).open(path)?;
+                path.parent().map_or(Ok(()), make_private_folder)?;
+                let mut log = private_file().append(true).open(path)?;
                 if log.metadata()?.len() < MAX_LOG_BYTES { log.write_all(text.as_bytes()) } else { Ok(()) }
             }
             FileChange::Manifest(batch, json) => {
                 // It is written beside the batch's folder and then moved in, so a reader never sees half of it.
                 let folder = live.join(batch.as_str());
                 let unfinished = live.join(format!("{batch}.tmp"));
-                fs::create_dir_all(&folder)?;
-                fs::write(&unfinished, json)?;
+                make_private_folder(&folder)?;
+                private_file().write(true).truncate(true).open(&unfinished)?.write_all(json.as_bytes())?;
                 fs::rename(unfinished, folder.join("manifest.json"))
             }
             FileChange::Erase(session) => {
@@ -127,6 +128,16 @@ impl FileChange {
             }),
         }
     }
+}
+
+fn make_private_folder(folder: &Path) -> io::Result<()> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)
+}
+
+fn private_file() -> fs::OpenOptions {
+    let mut options = fs::OpenOptions::new();
+    options.create(true).mode(0o600);
+    options
 }
 
 fn remove_where(live: &Path, doomed: impl Fn(&fs::DirEntry) -> bool) -> io::Result<()> {

@@ -6,16 +6,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use baton_bot_core::ports::store::StoreError;
-use redis::aio::{ConnectionLike, MultiplexedConnection};
+use redis::aio::{AsyncPushSender, ConnectionLike, MultiplexedConnection};
 use redis::cluster::ClusterClient;
 use redis::cluster_async::ClusterConnection;
 use redis::cluster_routing::{Route, SingleNodeRoutingInfo, SlotAddr};
 use redis::io::tcp::TcpSettings;
 use redis::{
     AsyncConnectionConfig, Client, ClientTlsConfig, Cmd, ConnectionAddr, ConnectionInfo, IntoConnectionInfo, Pipeline,
-    ProtocolVersion, PushInfo, RedisResult, TlsCertificates, Value,
+    ProtocolVersion, RedisResult, TlsCertificates, Value,
 };
-use tokio::sync::mpsc::UnboundedSender;
 
 use super::options::{RedisOptions, Tls, Topology};
 use super::sentinel::{Group, Sentinels, no_primary};
@@ -24,7 +23,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 pub const RESPONSE_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Where a subscribed connection sends what it hears.
-pub type Pushes = Option<UnboundedSender<PushInfo>>;
+pub type Pushes = Option<Arc<dyn AsyncPushSender>>;
 /// A host and a port.
 pub type Address = (String, u16);
 

@@ -152,6 +152,11 @@ impl Link {
             }
             classify(error)
         })?;
+        // The old primary confirms writes that its successor will never see.
+        if self.dialer.is_replaced(&connection).await.map_err(classify)? {
+            self.abandon(&attempt);
+            return Err(StoreError::Unavailable("Sentinel has replaced the primary".into()));
+        }
         replies::parse(answer)
     }
 

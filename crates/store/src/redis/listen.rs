@@ -1,5 +1,6 @@
 //! Hears, on a connection of its own, what other processes append and release.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use baton_bot_core::ids::ActorId;
@@ -34,7 +35,7 @@ impl Listener {
 
     async fn listen(&self) -> RedisResult<()> {
         let (sender, mut pushes) = mpsc::unbounded_channel();
-        let mut connection = self.dialer.dial(Some(sender)).await?;
+        let mut connection = self.dialer.dial(Some(Arc::new(sender))).await?;
         connection.subscribe(&self.channel).await?;
         // Anything may have happened while we were not listening.
         self.notifier.notify(None);

@@ -1,21 +1,25 @@
 //! Follows what the sentinels say of the primary.
 //!
 //! In a planned fail-over the old primary takes writes for ten seconds more, and then drops them. So calls wait from
-//! when a sentinel begins a fail-over until it has promoted a replica, and then go there.
+//! when a sentinel begins a fail-over until it has promoted a replica, and then go there. A call that was under way is
+//! made again there.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::Duration;
 
 use redis::aio::MultiplexedConnection;
-use redis::{ConnectionInfo, ErrorKind, RedisConnectionInfo, RedisError, RedisResult};
+use redis::{ConnectionInfo, ErrorKind, Msg, PushInfo, RedisConnectionInfo, RedisError, RedisResult};
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
 use super::dial::{Address, Connector, Pushes, RESPONSE_TIMEOUT, moved};
 
-/// These only make us ask sooner. The first comes at least one of Sentinel's ticks, 0.1 s, before a replica is promoted.
-const EVENTS: [&str; 3] = ["+try-failover", "+promoted-slave", "+switch-master"];
+/// It comes about 0.1 s before a replica is promoted.
+const FAIL_OVER_BEGINS: &str = "+try-failover";
+/// After each of these we ask again at once.
+const EVENTS: [&str; 3] = [FAIL_OVER_BEGINS, "+promoted-slave", "+switch-master"];
 const POLL: Duration = Duration::from_secs(2);
 
 /// The sentinels of one primary, as the config names them.
@@ -28,6 +32,7 @@ pub struct Group {
 }
 
 /// What one sentinel says.
+#[derive(Default)]
 struct Report {
     /// Rises with each fail-over.
     epoch: u64,
@@ -132,18 +137,42 @@ impl Group {
     }
 
     async fn follow(&self, sentinel: &ConnectionInfo, reports: &watch::Sender<Reports>) -> RedisResult<()> {
+        let name = sentinel.addr().to_string();
         let (sender, mut events) = mpsc::unbounded_channel();
-        let mut connection = self.connect(sentinel, Some(sender)).await?;
+        let hear = {
+            let group = self.clone();
+            let name = name.clone();
+            let reports = reports.clone();
+            // It runs as the socket is read, and so before any caller sees a later answer of the old primary.
+            move |push| {
+                if group.begins_fail_over(push) {
+                    reports.send_modify(|reports| reports.entry(name.clone()).or_default().primary = None);
+                }
+                sender.send(())
+            }
+        };
+        let mut connection = self.connect(sentinel, Some(Arc::new(hear))).await?;
         for event in EVENTS {
             connection.subscribe(event).await?;
         }
         loop {
             let report = self.ask(&mut connection).await?;
-            reports.send_modify(|reports| drop(reports.insert(sentinel.addr().to_string(), report)));
+            // Otherwise the report may be older than an event.
+            if events.is_empty() {
+                reports.send_modify(|reports| drop(reports.insert(name.clone(), report)));
+            }
             if let Ok(None) = timeout(POLL, events.recv()).await {
                 return Ok(());
             }
         }
+    }
+
+    /// Such an event reads `master NAME HOST PORT`.
+    fn begins_fail_over(&self, push: PushInfo) -> bool {
+        Msg::from_push_info(push).is_some_and(|event| {
+            let subject = event.get_payload_bytes().split(|byte| *byte == b' ').nth(1);
+            event.get_channel_name() == FAIL_OVER_BEGINS && subject == Some(self.master.as_bytes())
+        })
     }
 
     async fn connect(&self, sentinel: &ConnectionInfo, pushes: Pushes) -> RedisResult<MultiplexedConnection> {

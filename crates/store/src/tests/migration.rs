@@ -23,11 +23,7 @@ pub fn sqlite_of_format_1() -> (tempfile::TempDir, PathBuf) {
 }
 
 fn redis_of_format_1() -> RedisServer {
-    let mut server = RedisServer::with_config("", &[]);
-    fs::copy(format!("{FIXTURES}/format-1.rdb"), server.folder().join("dump.rdb")).unwrap();
-    server.restart();
-    assert_eq!(server.ask("CONFIG SET appendonly yes"), "+OK");
-    server
+    RedisServer::from_dump(&Path::new(FIXTURES).join("format-1.rdb"))
 }
 
 pub async fn assert_migrates(options: &Options) {

@@ -1,0 +1,121 @@
+//! What the store and the data folder keep apart, and whom they let read.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use baton_bot_store::testing::RedisServer;
+use baton_bot_tests::{Platform, Telegram, eventually, telegram};
+use rustix::process::Signal;
+use serde_json::json;
+
+use crate::model::script;
+use crate::site::{OWNER, Site};
+
+const OTHER_BOT: &str = "5000002:AAanotheranotheranotheranotheranother";
+
+/// Another bot with the same data folder. Its message ids begin where the first one's do.
+async fn beside(site: &Site, token: &str, store: &str) -> Site {
+    let other = Site::on(Telegram::start(None).await.with_token(token)).await;
+    other.configure(store);
+    fs::create_dir_all(site.home.path().join("data")).unwrap();
+    std::os::unix::fs::symlink(site.home.path().join("data"), other.home.path().join("data")).unwrap();
+    other
+}
+
+#[tokio::test]
+async fn two_bots_on_one_store_each_hear_and_answer_their_own_chats() {
+    let redis = RedisServer::start();
+    for store in [String::new(), format!("[store]\nurl = '{}'\n", redis.url())] {
+        let first = Site::new().await;
+        first.configure(&store);
+        let second = beside(&first, OTHER_BOT, &store).await;
+        let _bots = [first.start("run"), second.start("run")];
+        for (site, word) in [(&first, "apples"), (&second, "pears")] {
+            site.chat.command(OWNER, &format!("delegate count {word}"));
+            site.chat.expect(OWNER, &format!("heard: Your goal: count {word}")).await;
+            site.chat.say(OWNER, word);
+            site.chat.expect(OWNER, &format!("heard: {word}")).await;
+        }
+        for (site, theirs) in [(&first, "pears"), (&second, "apples")] {
+            assert!(site.model.asked(theirs).is_empty());
+            assert!(site.chat.posts(OWNER).iter().all(|post| !post.text.contains(theirs)));
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_new_bot_is_heard_at_once_and_a_new_token_keeps_its_bots_work() {
+    let old = Site::new().await;
+    let mut bot = old.start("run");
+    old.chat.command(OWNER, &format!("delegate work {}", script(json!([{"held": "Carried on."}]))));
+    old.chat.say(OWNER, "!notes remember the vet is on Elm Street");
+    old.chat.expect(OWNER, "Elm Street").await;
+    old.model.request("Your goal: work", 0).await;
+    bot.signal(Signal::TERM);
+    bot.ended().await;
+
+    let new = beside(&old, OTHER_BOT, "").await;
+    let mut bot = new.start("run");
+    new.chat.command(OWNER, "notes");
+    new.chat.expect(OWNER, "Elm Street").await;
+    assert!(bot.expect("has chats of its own").await.contains("5000001"));
+    bot.signal(Signal::TERM);
+    bot.ended().await;
+
+    let renewed = beside(&old, &telegram::TOKEN.replace("standin", "renewed"), "").await;
+    let _bot = renewed.start("run");
+    renewed.model.release();
+    renewed.chat.expect(OWNER, "Carried on.").await;
+}
+
+fn assert_private(path: &Path) {
+    // The store's log comes and goes.
+    let Ok(about) = path.metadata() else { return };
+    assert_eq!(about.permissions().mode() & 0o077, 0, "{} is open to others", path.display());
+    fs::read_dir(path).into_iter().flatten().for_each(|entry| assert_private(&entry.unwrap().path()));
+}
+
+#[tokio::test]
+async fn nothing_in_a_data_folder_that_was_open_is_left_open() {
+    let site = Site::new().await;
+    let data = site.home.path().join("data");
+    for folder in [&data, &data.join("delegation")] {
+        fs::create_dir(folder).unwrap();
+        fs::set_permissions(folder, fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    let _bot = site.start("run");
+    site.chat.command(OWNER, "delegate count sheep");
+    site.chat.expect(OWNER, "heard:").await;
+    let batch = || fs::read_dir(data.join("delegation/live")).ok()?.flatten().find(|entry| entry.path().is_dir());
+    let has_log_and_manifest = || (fs::read_dir(batch()?.path()).ok()?.count() == 2).then_some(());
+    eventually(has_log_and_manifest, || "the child has no log".into()).await;
+    assert_private(&data);
+}
+
+#[tokio::test]
+async fn a_redis_that_could_lose_data_is_refused_unless_the_config_allows_it() {
+    let site = Site::new().await;
+    let redis = RedisServer::with_config("maxmemory 100mb\nmaxmemory-policy allkeys-lru", &[]);
+    let store = format!("[store]\nurl = '{}'\n", redis.url());
+    site.configure(&store);
+    for command in ["run", "doctor"] {
+        let refusal = site.baton(command, 1).await;
+        assert!(refusal.contains("`redis-cli CONFIG SET maxmemory-policy noeviction`"), "{refusal}");
+        assert!(refusal.contains("`redis-cli CONFIG SET appendonly yes`"), "{refusal}");
+    }
+    site.configure(&format!("{store}allow_data_loss = true\n"));
+    let _bot = site.start("run");
+    site.chat.say(OWNER, "hello");
+    site.chat.expect(OWNER, "heard:").await;
+}
+
+#[tokio::test]
+async fn an_endless_line_to_import_is_refused_by_the_name_of_its_file() {
+    let site = Site::new().await;
+    let mut import = site.command(&baton_bot_tests::program::baton(), "import");
+    import.stdin(fs::File::open("/dev/zero").unwrap());
+    let mut import = site.spawn(import);
+    assert_eq!(import.ended().await.code(), Some(1));
+    assert!(import.printed().contains("/dev/zero: line 1: this is not what"), "{}", import.printed());
+}
