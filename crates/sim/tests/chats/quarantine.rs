@@ -237,7 +237,8 @@ fn an_unreadable_input_is_a_dead_letter_and_costs_its_actor_nothing_else() {
         ",
         )
         .await;
-        let kept = inspect::read::<Access>(&chat.stage.store, &ActorId::access()).await.unwrap().dead_letters;
+        let mut kept = inspect::read::<Access>(&chat.stage.store, &ActorId::access()).await.unwrap().dead_letters;
+        kept.sort_by_key(|letter| letter.text.len());
         assert_eq!([&kept[0].text, &kept[1].text], ["garbage", r#"1:{"say":{"from":5}}"#]);
         assert!(kept[1].why.contains(&format!("of {session}: a record cannot be read: `say.from`")), "{}", kept[1].why);
     });

@@ -58,8 +58,11 @@ fn whatever_is_encoded_can_be_decoded() {
                 for depth in [dice.usize(..DEEPEST), DEEPEST] {
                     assert!(keeps(&pointer, any_json(&mut dice, depth)), "{depth} deep at {pointer} in {line}");
                 }
-            } else if keeps(&pointer, "any text".into()) {
-                let text = format!("a{}", any_text(&mut dice));
+            } else if let Some(old) = original.pointer(&pointer).and_then(Value::as_str)
+                && keeps(&pointer, format!("{old} and more").into())
+            {
+                // Text is added, not replaced, so that a member of a set keeps its position.
+                let text = format!("{old} {}", any_text(&mut dice));
                 assert!(keeps(&pointer, text.as_str().into()), "{text:?} at {pointer} in {line}");
             }
         }

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use baton_bot_store::testing::RedisServer;
-use baton_bot_tests::{Platform, Telegram, eventually, telegram};
+use baton_bot_tests::{Telegram, eventually, telegram};
 use rustix::process::Signal;
 use serde_json::json;
 
@@ -34,8 +34,8 @@ async fn two_bots_on_one_store_each_hear_and_answer_their_own_chats() {
         for (site, word) in [(&first, "apples"), (&second, "pears")] {
             site.chat.command(OWNER, &format!("delegate count {word}"));
             site.chat.expect(OWNER, &format!("heard: Your goal: count {word}")).await;
-            site.chat.say(OWNER, word);
-            site.chat.expect(OWNER, &format!("heard: {word}")).await;
+            site.chat.say(OWNER, &format!("more {word}"));
+            site.chat.expect(OWNER, &format!("more {word}")).await;
         }
         for (site, theirs) in [(&first, "pears"), (&second, "apples")] {
             assert!(site.model.asked(theirs).is_empty());

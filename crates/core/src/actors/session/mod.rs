@@ -18,6 +18,7 @@ use crate::types::job::JobResult;
 use crate::types::person::Requester;
 use crate::types::reply_to::ReplyTo;
 use crate::types::settings::Settings;
+use crate::types::task::Ending;
 
 pub use self::prompt::Audience;
 pub use crate::state::session::events::SessionEvent as Event;
@@ -63,7 +64,11 @@ impl Actor for Session {
             Reply::Tool { output, took } => step.tool_ended(effect, output, took),
             Reply::Job(JobResult::Recalled(found)) => step.recalled(effect, found),
             Reply::Job(JobResult::FileChecked(checked)) => step.file_checked(effect, checked),
-            Reply::Job(JobResult::Prepared(prepared)) => step.prepared(effect, prepared),
+            Reply::Job(JobResult::Prepared(prepared)) => {
+                if let Err(why) = step.prepared(effect, prepared) {
+                    step.halt(Ending::Failed, why);
+                }
+            }
             Reply::Job(JobResult::Gathered(gathered)) => step.gathered(effect, gathered),
             Reply::Job(JobResult::Closed(changes)) => step.worktree_closed(changes),
             _ => {}

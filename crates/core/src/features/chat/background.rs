@@ -6,7 +6,6 @@ use crate::state::session::events::SessionEvent;
 use crate::state::session::{Background, Session};
 use crate::step::actor::Step;
 use crate::types::job::{Job, Prepared, STANDING_FILE};
-use crate::types::task::Ending;
 
 const MAX_FILE_BYTES: usize = 12_000;
 
@@ -20,14 +19,15 @@ impl Step<'_, Session> {
         matches!(self.background, Background::Ready(_))
     }
 
-    pub(crate) fn prepared(&mut self, effect: EffectId, mut prepared: Prepared) {
+    /// Says why, if the session cannot start.
+    pub(crate) fn prepared(&mut self, effect: EffectId, mut prepared: Prepared) -> Result<(), String> {
         if !matches!(self.background, Background::Reading(reading) if reading == effect) {
-            return;
+            return Ok(());
         }
         if let Some(why) = prepared.worktree_failure {
             // Should it be resumed, it tries again.
             self.emit(SessionEvent::Background(Background::Unread));
-            return self.halt(Ending::Failed, format!("it did not start, for lack of a worktree: {why}"));
+            return Err(format!("It did not start, for lack of a worktree: {why}"));
         }
         if let Some(why) = prepared.no_worktree {
             self.emit(SessionEvent::Isolated(None));
@@ -48,5 +48,6 @@ impl Step<'_, Session> {
             parts.push(self.frame(what, &text::clip(&conventions, MAX_FILE_BYTES)));
         }
         self.emit(SessionEvent::Background(Background::Ready(parts.join("\n\n"))));
+        Ok(())
     }
 }
