@@ -175,5 +175,5 @@ async fn a_cancelled_turn_leaves_the_agent_and_a_lost_one_is_reported_and_not_re
 async fn an_agent_that_cannot_start_says_why_without_its_key() {
     let b = Bench::running("echo \"bad key $ANTHROPIC_API_KEY\" >&2").await;
     let cause = b.prompt("hello").await.unwrap_err().0;
-    assert!(cause.ends_with("(bad key [secret])"), "{cause}");
+    assert!(cause.ends_with("(bad key [secret withheld])"), "{cause}");
 }

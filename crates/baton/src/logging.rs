@@ -81,6 +81,6 @@ mod tests {
         log.mask(&["123:token".into()]);
         let subscriber = tracing_subscriber::registry().with(fmt::layer().with_writer(move || log.clone()));
         tracing::subscriber::with_default(subscriber, || tracing::error!(url = "/bot123:token/getMe", "failed"));
-        assert!(std::fs::read_to_string(file.path()).unwrap().contains("/bot[secret]/getMe"));
+        assert!(std::fs::read_to_string(file.path()).unwrap().contains("/bot[secret withheld]/getMe"));
     }
 }

@@ -23,7 +23,7 @@ export const TABS = [
   { name: "Agents", source: "places", every: 2, empty: "No children yet. /delegate starts one.", show: agents },
   { name: "Sessions", source: "places", every: 2, empty: "No sessions yet.", show: sessions },
   { name: "Handoffs", source: "handoffs", every: 20, empty: "No handoffs yet.", show: handoffs },
-  { name: "Cost", source: "cost", every: 20, empty: "No child has spent anything lately.", show: cost },
+  { name: "Cost", source: "cost", every: 20, empty: "Nothing has been spent lately.", show: cost },
   { name: "Dead letters", source: "dead-letters", every: 2, empty: "No dead letters.", show: deadLetters },
 ];
 

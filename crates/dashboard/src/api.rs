@@ -175,7 +175,7 @@ async fn steer(bot: Of, Json(Steer { which, text }): Json<Steer>) -> Answer {
     if text.trim().is_empty() {
         return Err(Refusal::Empty);
     }
-    bot.direct(&which, |child| AgentsAction::Steer { number: child.number.clone(), text, reopen: false }).await
+    bot.direct(&which, |child| AgentsAction::steer(child.number.clone(), text, false)).await
 }
 
 async fn stop(bot: Of, which: Json<WhichChild>) -> Answer {

@@ -11,7 +11,7 @@ pub struct Published {
 
 const fn model(id: &'static str, context_tokens: u64, output_tokens: u64, price: [f64; 3]) -> Published {
     let [input, cached_input, output] = price;
-    Published { id, context_tokens, output_tokens, price: Price { input, cached_input, output } }
+    Published { id, context_tokens, output_tokens, price: Price { input, cached_input, output, is_estimate: false } }
 }
 
 const MODELS: &[Published] = &[

@@ -23,6 +23,8 @@ pub enum Ending {
 
 pub struct Draft<'a> {
     pub usage: Usage,
+    /// In millionths of a US dollar.
+    pub charged: Option<u64>,
     pub ending: Option<Ending>,
     watcher: &'a dyn Watcher,
     visible: Visible,
@@ -39,6 +41,7 @@ impl<'a> Draft<'a> {
     pub fn new(watcher: &'a dyn Watcher) -> Self {
         Draft {
             usage: Usage::default(),
+            charged: None,
             ending: None,
             watcher,
             visible: Visible::default(),
@@ -158,7 +161,12 @@ impl<'a> Draft<'a> {
         if usage.output == 0 {
             usage.output = (self.bytes + self.reasoning_bytes).div_ceil(4) as u64;
         }
-        Ok(Reply { message: Assistant { text: self.visible.text, calls, reasoning }, truncated, usage })
+        Ok(Reply {
+            message: Assistant { text: self.visible.text, calls, reasoning },
+            truncated,
+            usage,
+            charged: self.charged,
+        })
     }
 
     /// A server without a parser for its model's calls passes them on as text.

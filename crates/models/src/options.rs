@@ -109,7 +109,9 @@ impl ModelOptions {
             sees_images: Defaults::SEES_IMAGES,
             price: match published {
                 Some(model) => Some(model.price),
-                None => (local && provider == Provider::Ollama && !id.ends_with("cloud")).then(Price::default),
+                None if provider == Provider::Ollama && id.ends_with("cloud") => Some(Price::ESTIMATE),
+                None if provider == Provider::Ollama && local => Some(Price::default()),
+                None => is_public(&base_url).then_some(Price::ESTIMATE),
             },
         };
         let timeouts = Timeouts { connect: Defaults::CONNECT, first_byte: usual.first_byte, stall: usual.stall };
@@ -146,6 +148,27 @@ impl ModelOptions {
     }
 }
 
+/// By how it is written, as the config is read without a network.
+fn is_public(url: &Url) -> bool {
+    const PRIVATE_ENDINGS: [&str; 8] =
+        [".local", ".localhost", ".internal", ".lan", ".home.arpa", ".svc", ".test", ".ts.net"];
+    match url.host() {
+        Some(Host::Domain(name)) => name.contains('.') && !PRIVATE_ENDINGS.iter().any(|ending| name.ends_with(ending)),
+        Some(Host::Ipv4(address)) => {
+            let is_carrier_grade = matches!(address.octets(), [100, 64..128, ..]);
+            !(address.is_private()
+                || address.is_loopback()
+                || address.is_link_local()
+                || address.is_unspecified()
+                || is_carrier_grade)
+        }
+        Some(Host::Ipv6(address)) => {
+            !(address.is_loopback() || address.is_unique_local() || address.is_unicast_link_local())
+        }
+        None => false,
+    }
+}
+
 pub(crate) fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Domain(name)) => name == "localhost",
@@ -175,5 +198,20 @@ mod tests {
         ] {
             assert_eq!(ModelOptions::new(provider, "m", base.parse().unwrap()).url(path).as_str(), expected);
         }
+    }
+
+    #[test]
+    fn only_a_model_on_a_public_host_is_estimated() {
+        let price = |provider, id, base: &str| ModelOptions::new(provider, id, base.parse().unwrap()).info.price;
+        for base in ["https://api.deepseek.com/v1", "http://203.0.113.9:8000"] {
+            assert_eq!(price(Provider::Compatible, "m", base), Some(Price::ESTIMATE), "{base}");
+        }
+        for base in
+            ["http://localhost:8080", "http://10.0.0.5", "http://vllm:8000", "https://gpu.internal", "http://[fd00::1]"]
+        {
+            assert_eq!(price(Provider::Compatible, "m", base), None, "{base}");
+        }
+        assert_eq!(price(Provider::Ollama, "m", "http://127.0.0.1:11434"), Some(Price::default()));
+        assert_eq!(price(Provider::Ollama, "m:cloud", "http://127.0.0.1:11434"), Some(Price::ESTIMATE));
     }
 }

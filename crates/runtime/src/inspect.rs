@@ -71,6 +71,8 @@ pub struct ChildView {
     pub tokens: u64,
     /// `None` if some step had no known price.
     pub dollars: Option<f64>,
+    /// `dollars` holds steps at an estimated price.
+    pub estimated: bool,
     pub activity: String,
 }
 
@@ -88,6 +90,7 @@ impl ChildView {
             seconds: child.elapsed(now).as_secs(),
             tokens: child.spent.usage.total(),
             dollars: (!child.spent.unpriced).then(|| child.spent.microdollars as f64 / 1e6),
+            estimated: child.spent.estimated,
             activity: child.activity.clone(),
         }
     }

@@ -22,6 +22,7 @@ use crate::mail::Mail;
 use crate::store::client::StoreClient;
 use crate::store::loading;
 use crate::store::views::Views;
+use crate::util::clock::Clock;
 use crate::util::metrics::{Health, Metrics};
 use crate::util::random::Random;
 use crate::util::services::{Adapters, Services, ServicesHandle};
@@ -50,6 +51,7 @@ pub struct Runtime {
     services: ServicesHandle,
     metrics: Arc<Metrics>,
     random: Arc<Random>,
+    clock: Clock,
     tasks: Tasks,
 }
 
@@ -70,8 +72,9 @@ impl Runtime {
         let views = wiring.views.clone();
         wiring.tasks.spawn(async move { drop(views.access().await) });
 
-        let Wiring { store, views, leases, mail, outbox, logs, adapters, services, metrics, random, tasks, .. } =
-            wiring;
+        let Wiring {
+            store, views, leases, mail, outbox, logs, adapters, services, metrics, random, clock, tasks, ..
+        } = wiring;
         let receivers = Mutex::new(receivers);
         Runtime {
             role,
@@ -86,6 +89,7 @@ impl Runtime {
             services,
             metrics,
             random,
+            clock,
             tasks,
         }
     }
@@ -135,11 +139,15 @@ impl Runtime {
         self.leases.idle().await;
     }
 
-    /// Where nobody is let in on any of our platforms, returns a new code that makes its sender the admin.
+    /// Where nobody is let in on any of our platforms, returns a new code that makes its sender the admin. An earlier
+    /// code ends in any case.
     pub async fn offer_ownership(&self) -> Option<String> {
         let services = self.services.current();
         let access = self.views.access().await.ok()?;
         if !self.adapters.keys().any(|adapter| access.is_unclaimed(adapter, &services.settings)) {
+            if access.offers_ownership(self.clock.now()) {
+                self.tell(&Envelope::Access(access::Input::WithdrawOwnership)).await.ok()?;
+            }
             return None;
         }
         let code = format!("{:012x}", self.random.number() >> 16);

@@ -97,7 +97,7 @@ pub(crate) struct Wiring {
     pub mail: Arc<Mail>,
     pub outbox: Arc<Outbox>,
     pub logs: Arc<LiveLogs>,
-    clock: Clock,
+    pub clock: Clock,
     holder: Arc<Holder>,
     pacing: Arc<Pacing>,
     next_sweep: Arc<Alarm>,

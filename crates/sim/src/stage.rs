@@ -78,14 +78,17 @@ impl Stage {
 /// Ana is the admin and Bob is listed. Everyone may speak in `team`, and nobody else anywhere.
 pub fn usual_settings() -> Settings {
     let model = |name: &str, context_tokens, dollars: Option<f64>| {
-        let price = dollars.map(|each| Price { input: each, cached_input: each, output: each });
+        let price = dollars.map(|each| Price { input: each, cached_input: each, output: each, is_estimate: false });
         (ModelName::new(name), ModelInfo { context_tokens, sees_images: name == "main", price })
     };
     let tool = |name: &str| ToolSpec {
         name: name.into(),
-        read_only: name == "read_file",
+        read_only: ["read_file", "web_fetch"].contains(&name),
         trusted_only: name == "shell",
         needs_approval: name == "shell",
+        shows_files: name == "read_file",
+        shows_pages: name == "web_fetch",
+        fetches: name == "web_fetch",
         ..ToolSpec::default()
     };
     let profile = |model: &str, tools: &[&str]| Profile {
@@ -100,7 +103,10 @@ pub fn usual_settings() -> Settings {
         ..settings::Platform::default()
     };
     let sceptic = PersonalityName::new("sceptic");
-    let dev = Profile { personality: Some(sceptic.clone()), ..profile("deep", &["read_file", "write_file", "shell"]) };
+    let dev = Profile {
+        personality: Some(sceptic.clone()),
+        ..profile("deep", &["read_file", "write_file", "web_fetch", "shell"])
+    };
     let mut settings = Settings {
         models: [
             model("main", 100_000, Some(100.0)),
@@ -111,7 +117,7 @@ pub fn usual_settings() -> Settings {
         .into(),
         personalities: [(sceptic, "You doubt everything.".to_owned())].into(),
         profiles: [
-            (ProfileName::initial(), profile("main", &["read_file", "write_file"])),
+            (ProfileName::initial(), profile("main", &["read_file", "write_file", "web_fetch"])),
             (ProfileName::new("dev"), dev),
             (ProfileName::new("coder"), Profile { outside: true, ..profile("main", &[]) }),
         ]

@@ -64,6 +64,9 @@ fn spec<T: Tool>(profile_asks: bool) -> ToolSpec {
         read_only: T::READ_ONLY,
         trusted_only: T::TRUSTED_ONLY,
         needs_approval: T::NEEDS_APPROVAL && profile_asks,
+        shows_files: T::SHOWS_FILES,
+        shows_pages: T::SHOWS_PAGES,
+        fetches: T::FETCHES,
     }
 }
 

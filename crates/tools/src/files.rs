@@ -28,6 +28,7 @@ impl Tool for ReadFile {
     const NAME: &str = "read_file";
     const DESCRIPTION: &str = "Read a workspace file.";
     const READ_ONLY: bool = true;
+    const SHOWS_FILES: bool = true;
 
     fn is_offered(profile: &ProfileOptions, _: &WebOptions) -> bool {
         profile.groups.contains(&Group::Files)

@@ -65,6 +65,7 @@ impl Tool for GitDiff {
     const NAME: &str = "git_diff";
     const DESCRIPTION: &str = "Changes since HEAD or base.";
     const READ_ONLY: bool = true;
+    const SHOWS_FILES: bool = true;
 
     fn is_offered(profile: &ProfileOptions, _: &WebOptions) -> bool {
         profile.groups.contains(&Group::Files)

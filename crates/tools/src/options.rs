@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use baton_bot_core::ids::ProfileName;
+use baton_bot_core::secrets;
 use serde::Deserialize;
 
 use crate::Program;
@@ -173,10 +174,10 @@ impl McpServer {
 pub struct Secret(pub String);
 
 impl Secret {
-    /// Blanks it in `text`. Of `Bearer KEY`, the key is enough; a short value is too common to blank.
+    /// Masks it in `text`. Of `Bearer KEY`, the key is enough.
     pub(crate) fn redact(&self, text: String) -> String {
         let key = self.0.strip_prefix("Bearer ").unwrap_or(&self.0);
-        if key.len() >= 8 && text.contains(key) { text.replace(key, "[secret]") } else { text }
+        if !secrets::is_weak(key) && text.contains(key) { text.replace(key, secrets::MASK) } else { text }
     }
 }
 

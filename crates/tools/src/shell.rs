@@ -41,6 +41,7 @@ impl Tool for RunCommand {
     const DESCRIPTION: &str = "Run a shell command in the workspace. The directory carries over; variables do not. \
                                What it starts ends with it, unless background is true.";
     const READ_ONLY: bool = false;
+    const SHOWS_FILES: bool = true;
     const TRUSTED_ONLY: bool = true;
     const NEEDS_APPROVAL: bool = true;
 
@@ -64,6 +65,7 @@ impl Tool for ShellJob {
     const NAME: &str = "shell_job";
     const DESCRIPTION: &str = "Get a background job's new output, or stop it.";
     const READ_ONLY: bool = false;
+    const SHOWS_FILES: bool = true;
     const TRUSTED_ONLY: bool = true;
 
     fn is_offered(profile: &ProfileOptions, _: &WebOptions) -> bool {

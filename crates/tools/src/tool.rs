@@ -18,6 +18,10 @@ pub trait Tool: Arguments {
     const TRUSTED_ONLY: bool = false;
     /// A person is asked first, as far as the profile's `approval` says.
     const NEEDS_APPROVAL: bool = false;
+    /// These three decide which addresses need approval: see [`baton_bot_core::ports::tools::ToolSpec`].
+    const SHOWS_FILES: bool = false;
+    const SHOWS_PAGES: bool = false;
+    const FETCHES: bool = false;
 
     fn is_offered(profile: &ProfileOptions, web: &WebOptions) -> bool;
 

@@ -43,6 +43,17 @@ pub async fn platforms(config: &Config) -> Vec<Section> {
     join_all(sections).await
 }
 
+pub fn secrets(config: &Config) -> Vec<Section> {
+    let weak = |name: &String| {
+        Finding::Warning(advice(
+            format!("{name} is weak: it cannot be told from ordinary text, so it is not masked"),
+            "Unless it is a placeholder, give it a random value of 16 characters or more.",
+        ))
+    };
+    let findings = Vec::from_iter(config.weak_secrets.iter().map(weak));
+    Vec::from_iter((!findings.is_empty()).then(|| Section { title: "secrets".into(), findings }))
+}
+
 pub async fn store(config: &Config) -> Vec<Section> {
     let (name, fix) = match &config.store {
         Options::Sqlite(file) => {

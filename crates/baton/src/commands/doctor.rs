@@ -26,7 +26,7 @@ pub async fn run(source: &Source, mut config: Config) -> Result<ExitCode> {
         checkup::tools(&config, &source.environment),
         checkup::models(&config),
     );
-    let sections = Vec::from_iter([platforms, models, store, tools].into_iter().flatten());
+    let sections = Vec::from_iter([platforms, models, store, tools, checkup::secrets(&config)].into_iter().flatten());
     let failures = checkup::report(&sections, &config)?;
     let verdict = if failures == 0 { "Nothing".into() } else { text::count(failures, "check", "checks") };
     writeln!(io::stdout(), "\n{verdict} failed.")?;

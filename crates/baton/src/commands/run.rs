@@ -69,7 +69,9 @@ pub async fn run(options: Options, mut source: Source, mut config: Config, may_i
 
 async fn serve(bot: &mut Bot, source: &Source, mut hangups: Signal) -> Result<()> {
     if let Some(code) = bot.runtime.offer_ownership().await {
-        println!("Nobody is let in yet. To become the admin, send this code to the bot in a direct chat: {code}");
+        println!(
+            "Nobody is let in yet. To become the admin within an hour, send this code to the bot in a direct chat: {code}"
+        );
     }
     loop {
         tokio::select! {

@@ -99,7 +99,7 @@ pub fn secret() -> Kind<SecretString> {
         let bare = ["Bot ", "Bearer "].iter().find_map(|scheme| text.strip_prefix(scheme)).unwrap_or(&text).trim();
         let bare = Some(bare).filter(|bare| bare.chars().all(|c| c.is_ascii_graphic()));
         let bare = field.expect(bare, "one word, with no space or unusual character in it")?;
-        Some(field.reader.keep_secret(bare))
+        Some(field.keep_secret(bare))
     })
 }
 
@@ -198,7 +198,7 @@ pub fn url() -> Kind<Url> {
     Kind::new(Shape::Text, |field| {
         let url = field.text()?.parse().ok().filter(|url: &Url| matches!(url.scheme(), "http" | "https"));
         let url = field.expect(url, "an address that starts with http:// or https://")?;
-        url.password().map(|password| field.reader.keep_secret(password));
+        url.password().map(|password| field.keep_secret(password));
         Some(url)
     })
 }

@@ -18,7 +18,7 @@ mod table;
 mod tests;
 mod tools;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -61,6 +61,8 @@ pub struct Config {
     pub settings: Settings,
     /// To blank wherever they turn up.
     pub secrets: Vec<String>,
+    /// The names of those that are too ordinary to mask.
+    pub weak_secrets: BTreeSet<String>,
 }
 
 impl Config {
@@ -84,7 +86,7 @@ impl Config {
         let mut secrets = reader.secrets.take();
         secrets.sort();
         secrets.dedup();
-        Ok(Config { secrets, ..config })
+        Ok(Config { secrets, weak_secrets: reader.weak_secrets.take(), ..config })
     }
 
     fn from_root(root: &Table, source: &Source) -> Config {
@@ -124,7 +126,7 @@ impl Config {
         let parent = &profiles.settings[&ProfileName::initial()].model;
         delegation.model = models::for_children(&table, &names, &mut models, parent);
 
-        let budgets = rules::budgets(&root.table("budgets", "what children may spend"));
+        let budgets = rules::budgets(&root.table("budgets", "what may be spent"));
         let limits = rules::limits(&root.table("limits", "how large things may grow"));
 
         let (bots, mut platforms): (_, BTreeMap<_, _>) =
@@ -175,6 +177,7 @@ impl Config {
             bots,
             settings,
             secrets: Vec::new(),
+            weak_secrets: BTreeSet::new(),
         }
     }
 

@@ -48,7 +48,7 @@ pub fn from_keys(reader: &Reader) -> Vec<(ModelName, Option<ModelOptions>)> {
 }
 
 fn usual_key(reader: &Reader, provider: Provider) -> Option<SecretString> {
-    provider.key_variables().iter().find_map(|name| reader.environment.get(name)).map(|key| reader.keep_secret(key))
+    provider.key_variables().iter().find_map(|name| Some(reader.keep_secret(name, reader.environment.get(name)?)))
 }
 
 fn model(table: &Table) -> Option<ModelOptions> {
@@ -75,7 +75,7 @@ fn model(table: &Table) -> Option<ModelOptions> {
     let sees_images = table.key("vision", flag(), "whether images are sent").or(Defaults::SEES_IMAGES);
     let price = table
         .key("price", kinds::table(), "in dollars for a million tokens")
-        .default_is("published; 0 for a local Ollama; else unknown")
+        .default_is("published; else [reported or estimated](models.md#prices)")
         .to_optional_table()
         .and_then(|table| price(&table));
     let max_concurrent =
@@ -114,7 +114,7 @@ fn price(table: &Table) -> Option<Price> {
     let cached_input =
         table.key("cached_input", amount(), "for those that came from a prompt cache").default_is("as `input`").get();
     let output = table.key("output", amount(), "for tokens written").required().get();
-    Some(Price { input: input?, cached_input: cached_input.or(input)?, output: output? })
+    Some(Price { input: input?, cached_input: cached_input.or(input)?, output: output?, is_estimate: false })
 }
 
 fn provider() -> Kind<Provider> {

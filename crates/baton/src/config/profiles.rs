@@ -1,8 +1,9 @@
 //! `[personalities]` and `[profiles.NAME]`.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
-use baton_bot_core::ids::{ModelName, PersonalityName, ProfileName};
+use baton_bot_core::ids::{FolderId, ModelName, PersonalityName, ProfileName, digest};
 use baton_bot_core::settings::Profile;
 use baton_bot_tools::{ProfileOptions, Program};
 
@@ -56,6 +57,7 @@ pub fn read(field: &Field, models: &[ModelName], personalities: &Personalities, 
             personality: personality.get(),
             description: description.or_empty(),
             outside: agent.is_some(),
+            shared_folder: options.workspace.as_deref().map(folder_id),
             ..Profile::default()
         };
         if name == initial {
@@ -66,4 +68,8 @@ pub fn read(field: &Field, models: &[ModelName], personalities: &Personalities, 
         profiles.settings.insert(name, profile);
     }
     profiles
+}
+
+fn folder_id(folder: &Path) -> FolderId {
+    FolderId::new(digest(&PathBuf::from_iter(folder.components()).to_string_lossy()))
 }

@@ -3,9 +3,11 @@
 //! No problem quotes a value, since any value may be a secret in the wrong place.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+use baton_bot_core::secrets;
 use secrecy::SecretString;
 use toml_edit::{Item, TableLike, Value};
 
@@ -26,6 +28,8 @@ pub struct Reader<'a> {
     /// Each with its offset in the file.
     pub problems: RefCell<Vec<(usize, String)>>,
     pub secrets: RefCell<Vec<String>>,
+    /// The names of the secrets that are too ordinary to mask.
+    pub weak_secrets: RefCell<BTreeSet<String>>,
 }
 
 impl<'a> Reader<'a> {
@@ -37,6 +41,7 @@ impl<'a> Reader<'a> {
             declarations: RefCell::default(),
             problems: RefCell::default(),
             secrets: RefCell::default(),
+            weak_secrets: RefCell::default(),
         }
     }
 
@@ -44,7 +49,10 @@ impl<'a> Reader<'a> {
         Table::new(Field { reader: self, path: String::new(), at: 0, value: None, table: Some(table), present: true })
     }
 
-    pub fn keep_secret(&self, secret: &str) -> SecretString {
+    pub fn keep_secret(&self, name: &str, secret: &str) -> SecretString {
+        if !secret.is_empty() && secrets::is_weak(secret) {
+            self.weak_secrets.borrow_mut().insert(name.to_owned());
+        }
         self.secrets.borrow_mut().push(secret.to_owned());
         secret.into()
     }
@@ -91,6 +99,10 @@ impl<'a> Field<'a> {
 
     pub fn problem(&self, cause: impl Display) {
         self.reader.problems.borrow_mut().push((self.at, format!("`{}` {cause}", self.path)));
+    }
+
+    pub fn keep_secret(&self, secret: &str) -> SecretString {
+        self.reader.keep_secret(&self.path, secret)
     }
 
     pub fn report_if_missing(&self) {

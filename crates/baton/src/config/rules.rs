@@ -67,7 +67,7 @@ pub fn budgets(table: &Table) -> Budgets {
     Budgets {
         child: budget(&table.table("child", "one child"), usual.child),
         tree: budget(&table.table("tree", "a child and all that it started"), usual.tree),
-        space_day: budget(&table.table("space_day", "a space's children, in one UTC day"), usual.space_day),
+        space_day: budget(&table.table("space_day", "every request of a space, in one UTC day"), usual.space_day),
     }
 }
 

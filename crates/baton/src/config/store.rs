@@ -63,8 +63,8 @@ fn redis_url() -> Kind<String> {
         let url = text.parse().ok().filter(|url: &Url| matches!(url.scheme(), "redis" | "rediss") && url.has_host());
         let url = field.expect(url, "like redis://HOST:6379, or rediss:// for TLS. Leave it out for SQLite")?;
         if let Some(password) = url.password() {
-            field.reader.keep_secret(password);
-            field.reader.keep_secret(&percent_decode_str(password).decode_utf8_lossy());
+            field.keep_secret(password);
+            field.keep_secret(&percent_decode_str(password).decode_utf8_lossy());
         }
         Some(text)
     })
@@ -83,7 +83,7 @@ fn topology(keys: &RedisKeys) -> Topology {
     let password = keys.key("sentinel_password", text(), "the sentinels' own password");
     let cluster = keys.key("cluster", flag(), "use Redis Cluster");
     let master = if password.is_present() { master.needed() } else { master.get() };
-    let password = password.get().inspect(|text| drop(password.reader.keep_secret(text)));
+    let password = password.get().inspect(|text| drop(password.keep_secret(text)));
     match (cluster.or(false), master) {
         (true, Some(_)) => {
             cluster.problem("cannot be combined with `sentinel_master`");

@@ -1,8 +1,9 @@
 //! What a profile may use: its tool settings, `[mcp.NAME]` and `[web]`.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use baton_bot_core::secrets::names_a_secret;
 use baton_bot_tools::{Approval, Group, McpServer, McpTransport, ProfileOptions, Program, Search, Secret, WebOptions};
 use secrecy::ExposeSecret;
 use url::Url;
@@ -86,11 +87,12 @@ fn variables() -> Kind<Variables> {
 
 /// Tells a secret by its name, since blanking every value would also blank paths and plain words.
 fn keep_if_secret(reader: &Reader, name: &str, value: &str) {
-    let name = name.to_lowercase();
-    if ["key", "token", "secret", "pass", "auth", "cookie", "credential"].iter().any(|word| name.contains(word)) {
-        reader.keep_secret(value.trim().trim_start_matches("Bearer ").trim_start_matches("Basic "));
+    let is_file = Path::new(value).is_absolute() && Path::new(value).exists();
+    if names_a_secret(name) && !is_file {
+        reader.keep_secret(name, value.trim().trim_start_matches("Bearer ").trim_start_matches("Basic "));
     } else if let Ok(url) = Url::parse(value) {
-        url.password().map(|password| reader.keep_secret(password));
+        let name = format!("the password for {}", url.host_str().unwrap_or_default());
+        url.password().map(|password| reader.keep_secret(&name, password));
         url.query_pairs().for_each(|(name, value)| keep_if_secret(reader, &name, &value));
     }
 }

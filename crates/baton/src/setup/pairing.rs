@@ -25,7 +25,7 @@ pub async fn pair_owner(mut config: Config, environment: &Environment) -> Result
     let paired = stop.unless_asked(async {
         let Some(code) = bot.runtime.offer_ownership().await else { return Ok(()) };
         println!("\nTo become its admin, send the bot this code in a direct chat: {code}");
-        println!("Waiting for it. Ctrl+C skips this step.");
+        println!("Waiting for it. It lasts an hour. Ctrl+C skips this step.");
         tokio::select! {
             _ = bot.runtime.receivers_ended() => Err(anyhow!("the platform turned the bot away: the log above says why")),
             owner = owner(&bot) => {

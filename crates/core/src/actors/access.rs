@@ -19,7 +19,8 @@ impl Actor for Access {
             AccessInput::Pair { code, asker } => step.pair(&code, &asker),
             AccessInput::Admit(who) => step.let_in(who, false),
             AccessInput::Revoke(user) => step.emit(AccessEvent::Revoked(user)),
-            AccessInput::OfferOwnership(code) => step.emit(AccessEvent::OwnershipOffered(code)),
+            AccessInput::OfferOwnership(code) => step.offer_ownership(code),
+            AccessInput::WithdrawOwnership => step.emit(AccessEvent::OwnershipEnds(step.cx.now)),
             AccessInput::Issue { ticket, offer } => {
                 step.post(&ticket.from, offer);
                 step.emit(AccessEvent::Issued { ticket, at: step.cx.now });

@@ -24,8 +24,8 @@ impl Actor for Space {
                 step.emit(SpaceEvent::Orders(change));
                 step.rewrite_file(None);
             }
-            SpaceInput::Note { action, asker } => {
-                let answer = step.note(action);
+            SpaceInput::Note { action, asker, writers } => {
+                let answer = step.note(action, &writers);
                 step.answer(&asker, answer);
             }
             SpaceInput::Briefed(entry) => step.emit(SpaceEvent::Briefed(entry)),

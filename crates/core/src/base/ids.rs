@@ -56,7 +56,9 @@ text_ids! {
     /// The children that one call or command started. Safe as a file name.
     BatchId;
     BriefId;
-    ModelName;
+    /// Stands for the path of a folder that the operator shares between spaces.
+ FolderId;
+ModelName;
     PersonalityName;
     ProfileName;
     RouteName;

@@ -9,9 +9,42 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-const MASK: &str = "[secret]";
-/// Shorter values are placeholders such as `none` or `ollama`, and masking them would mangle ordinary words.
+/// No ordinary text holds it, so a call that does is about to put it in a secret's place.
+pub const MASK: &str = "[secret withheld]";
+
+/// Shorter values are placeholders, such as `none` or `ollama`.
 const SHORTEST_SECRET: usize = 8;
+/// Words or digits of this length are no longer met by chance.
+const SHORTEST_PASSPHRASE: usize = 16;
+
+const SECRET_WORDS: [&str; 9] =
+    ["key", "pass", "pwd", "pat", "auth", "authorization", "cookie", "credential", "passphrase"];
+/// These also count at the end of a word, as in `PGPASSWORD`.
+const SECRET_ENDINGS: [&str; 7] = ["password", "passwd", "token", "secret", "apikey", "secretkey", "accesskey"];
+/// As in `SSH_AUTH_SOCK`, which says where a secret is.
+const LOCATION_WORDS: [&str; 4] = ["file", "path", "dir", "sock"];
+
+/// Whether a variable, header or flag of this name holds a secret. `GIT_AUTHOR_NAME` and `MAX_TOKENS` hold none.
+pub fn names_a_secret(name: &str) -> bool {
+    static WORD: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new("[A-Z]?[a-z]+|[A-Z]+").ok());
+    let found = WORD.iter().flat_map(|word| word.find_iter(name));
+    let words: Vec<_> = found.map(|word| word.as_str().to_lowercase()).collect();
+    let is_telling = |word: &str| SECRET_WORDS.contains(&word) || SECRET_ENDINGS.iter().any(|end| word.ends_with(end));
+    let is_location = name == "PWD" || words.last().is_some_and(|last| LOCATION_WORDS.contains(&last.as_str()));
+    let is_limit = words.iter().any(|word| word == "max");
+    let has_telling_word = words.iter().any(|word| is_telling(word) || word.strip_suffix('s').is_some_and(is_telling));
+    has_telling_word && !is_location && !is_limit
+}
+
+/// A weak secret cannot be told from ordinary text, so masking it would mangle that text.
+pub fn is_weak(secret: &str) -> bool {
+    let is_word = |word: &str| {
+        let rest = || word.chars().skip(1);
+        word.chars().all(char::is_alphabetic) && (rest().all(char::is_lowercase) || rest().all(char::is_uppercase))
+    };
+    let is_plain = secret.split([' ', '-', '_', '.']).all(is_word) || secret.bytes().all(|byte| byte.is_ascii_digit());
+    secret.len() < SHORTEST_SECRET || (secret.len() < SHORTEST_PASSPHRASE && is_plain)
+}
 
 /// Masks the configured secrets in everything that enters from outside.
 #[derive(Default)]
@@ -28,7 +61,7 @@ pub struct Unmaskable;
 
 impl Redactor {
     pub fn new(mut secrets: Vec<String>) -> Self {
-        secrets.retain(|secret| secret.len() >= SHORTEST_SECRET);
+        secrets.retain(|secret| !is_weak(secret));
         // One secret may hold another, as a URL holds its password.
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         let quoted = secrets.iter().map(|secret| Value::from(secret.as_str()).to_string());
@@ -123,17 +156,17 @@ mod tests {
     fn shapes_are_masked_and_identifiers_stay() {
         let filler = "a1B2c3D4".repeat(4);
         for (text, expected) in [
-            (format!("use ghp_{filler}."), "use [secret]."),
-            (format!("bot 123456789:{filler}"), "bot [secret]"),
-            (format!("key {filler}, then"), "key [secret], then"),
-            (format!("{filler}.{filler}.{filler}"), "[secret]"),
-            (format!("AKIA{}", "A1".repeat(8)), "[secret]"),
-            ("Authorization: Bearer abcdefghijklmnop".into(), "Authorization: Bearer [secret]"),
-            ("redis://app:hunter2@db".into(), "redis://app:[secret]db"),
-            ("DB_PASSWORD=hunter2 make".into(), "DB_PASSWORD=[secret] make"),
-            ("my password is hunter2".into(), "my password is [secret]"),
-            ("-----BEGIN RSA PRIVATE KEY-----\nabc\n-----END RSA PRIVATE KEY-----".into(), "[secret]"),
-            (format!("-----BEGIN PRIVATE KEY-----\n> {filler}\n\n## Next Steps"), "[secret]\n\n## Next Steps"),
+            (format!("use ghp_{filler}."), "use [secret withheld]."),
+            (format!("bot 123456789:{filler}"), "bot [secret withheld]"),
+            (format!("key {filler}, then"), "key [secret withheld], then"),
+            (format!("{filler}.{filler}.{filler}"), "[secret withheld]"),
+            (format!("AKIA{}", "A1".repeat(8)), "[secret withheld]"),
+            ("Authorization: Bearer abcdefghijklmnop".into(), "Authorization: Bearer [secret withheld]"),
+            ("redis://app:hunter2@db".into(), "redis://app:[secret withheld]db"),
+            ("DB_PASSWORD=hunter2 make".into(), "DB_PASSWORD=[secret withheld] make"),
+            ("my password is hunter2".into(), "my password is [secret withheld]"),
+            ("-----BEGIN RSA PRIVATE KEY-----\nabc\n-----END RSA PRIVATE KEY-----".into(), "[secret withheld]"),
+            (format!("-----BEGIN PRIVATE KEY-----\n> {filler}\n\n## Next Steps"), "[secret withheld]\n\n## Next Steps"),
         ] {
             assert_eq!(scrub(&text), expected);
         }
@@ -145,8 +178,11 @@ mod tests {
     fn a_secret_is_held_back_while_it_streams() {
         let redactor = Redactor::new(vec!["top\"secret99".into(), "short".into()]);
         assert_eq!(redactor.settled("a short key: top\"sec"), "a short key: ");
-        assert_eq!(redactor.settled("key: top\"secret99!"), "key: [secret]!");
-        assert_eq!(redactor.all(vec![Some("x top\"secret99".to_owned())]), Ok(vec![Some("x [secret]".to_owned())]));
+        assert_eq!(redactor.settled("key: top\"secret99!"), "key: [secret withheld]!");
+        assert_eq!(
+            redactor.all(vec![Some("x top\"secret99".to_owned())]),
+            Ok(vec![Some("x [secret withheld]".to_owned())])
+        );
     }
 
     #[test]
@@ -161,5 +197,22 @@ mod tests {
     fn what_cannot_be_masked_is_not_given_back() {
         let address: std::net::SocketAddr = "10.20.30.40:5000".parse().unwrap();
         assert_eq!(Redactor::new(vec![address.to_string()]).all(address), Err(Unmaskable));
+    }
+
+    #[test]
+    fn names_match_by_whole_words() {
+        let secret = "OPENAI_API_KEY PGPASSWORD X-Auth-Token Authorization --api-key apiKey MYSQL_PWD DB_PASS API_KEYS";
+        let plain = "GIT_AUTHOR_NAME KEYBOARD MONKEY BYPASS_CACHE SSH_AUTH_SOCK TOKEN_FILE MAX_TOKENS PWD TOKENIZERS";
+        assert_eq!(secret.split(' ').find(|name| !names_a_secret(name)), None);
+        assert_eq!(plain.split(' ').find(|name| names_a_secret(name)), None);
+    }
+
+    #[test]
+    fn what_looks_like_ordinary_text_is_not_masked() {
+        let weak = ["postgres", "Maria Lopez", "change-me", "12345678", "DEVELOPMENT", "x9Q"];
+        let strong = ["hunter2hunter2", "xKqPzmWvTrYb", "abcdefghijklmnop", "correct horse battery staple"];
+        let redactor = Redactor::new(weak.iter().chain(&strong).map(ToString::to_string).collect());
+        assert_eq!(weak.map(|text| redactor.text(text)), weak);
+        assert_eq!(strong.map(|text| redactor.text(text)), [MASK; 4]);
     }
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use crate::base::ids::AdapterId;
 use crate::base::scanner::Scanner;
 use crate::base::text;
+use crate::base::time::Time;
 use crate::state::access::{Access, AccessEvent, Knock, Member, PAIRING_LIFETIME};
 use crate::state::place::Place;
 use crate::step::actor::Step;
@@ -55,6 +56,10 @@ impl Step<'_, Place> {
 }
 
 impl Access {
+    pub fn offers_ownership(&self, now: Time) -> bool {
+        self.ownership.is_some() && now < self.ownership_ends
+    }
+
     /// Nobody is listed or paired on this platform, so its first admin is yet to be made.
     pub fn is_unclaimed(&self, adapter: &AdapterId, settings: &Settings) -> bool {
         let name = adapter.platform();
@@ -68,7 +73,17 @@ impl Access {
 
 impl Step<'_, Access> {
     pub(crate) fn knock(&mut self, who: Requester, typed: &Code) {
-        if self.ownership.as_ref() == Some(typed) { self.let_in(who, true) } else { self.offer_pairing(who) }
+        let is_offered = self.offers_ownership(self.cx.now) && self.is_unclaimed(&who.place.adapter, self.cx.settings);
+        if is_offered && self.ownership.as_ref() == Some(typed) {
+            self.let_in(who, true)
+        } else {
+            self.offer_pairing(who)
+        }
+    }
+
+    pub(crate) fn offer_ownership(&mut self, code: Code) {
+        self.emit(AccessEvent::OwnershipOffered(code));
+        self.emit(AccessEvent::OwnershipEnds(self.cx.now + PAIRING_LIFETIME));
     }
 
     fn offer_pairing(&mut self, who: Requester) {

@@ -21,6 +21,8 @@ pub struct Access {
     pub dead_letters: Vec<DeadLetter>,
     pub(crate) knocks: Vec<Knock>,
     pub(crate) ownership: Option<Code>,
+    #[serde(default)]
+    pub(crate) ownership_ends: Time,
     pub(crate) tickets: Vec<Ticket>,
     /// A chat's id now, and the id that its space and settings know it by.
     renamed: Vec<(PlaceId, PlaceId)>,
@@ -51,6 +53,7 @@ pub enum AccessEvent {
     Paired(Member),
     Revoked(UserId),
     OwnershipOffered(Code),
+    OwnershipEnds(Time),
     Issued { ticket: Ticket, at: Time },
     Redeemed(Code),
     Renamed { old: PlaceId, new: PlaceId },
@@ -94,6 +97,7 @@ impl Access {
         (self.members.into_iter().map(AccessEvent::Paired))
             .chain(self.knocks.into_iter().map(AccessEvent::Knocked))
             .chain(self.ownership.map(AccessEvent::OwnershipOffered))
+            .chain([AccessEvent::OwnershipEnds(self.ownership_ends)])
             .chain(self.tickets.into_iter().map(move |ticket| AccessEvent::Issued { ticket, at: now }))
             .chain(self.renamed.into_iter().map(|(new, old)| AccessEvent::Renamed { old, new }))
             .chain(self.zones.into_iter().map(|(user, zone)| AccessEvent::ZoneSet { user, zone }))
@@ -122,6 +126,7 @@ impl State for Access {
             }
             AccessEvent::Revoked(user) => self.members.retain(|member| *member.who.user() != user),
             AccessEvent::OwnershipOffered(code) => self.ownership = Some(code),
+            AccessEvent::OwnershipEnds(at) => self.ownership_ends = at,
             AccessEvent::Issued { ticket, at } => {
                 self.tickets.retain(|old| at < old.expires && old.session != ticket.session);
                 self.tickets.push(ticket);

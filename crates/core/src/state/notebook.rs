@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::ids::UserId;
 use crate::base::time::Time;
 use crate::types::note::CardState;
 
@@ -21,6 +22,9 @@ pub struct Note {
     pub(crate) number: u32,
     pub(crate) kind: NoteKind,
     pub(crate) text: String,
+    /// Format 1 has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) author: Option<UserId>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

@@ -24,7 +24,7 @@ pub struct Space {
     pub(crate) orders: Vec<Order>,
     pub(crate) notebook: Notebook,
     pub briefs: Vec<BriefEntry>,
-    /// What children have spent.
+    /// What its chats and their children have spent.
     pub spending: Vec<DaySpent>,
     pub(crate) latest: Latest,
     /// The unsifted words of the latest sessions that asked for them to be kept.

@@ -1,6 +1,6 @@
 //! What a person may do now. Rights are looked up at each use and never stored, so a revocation holds at once.
 
-use crate::base::ids::{PlaceId, UserId};
+use crate::base::ids::{PlaceId, ProfileName, UserId};
 use crate::state::place::Place;
 use crate::step::actor::{Context, Step};
 use crate::types::settings::ChatOptions;
@@ -36,6 +36,22 @@ impl Context<'_> {
     /// Work that several people steered has the least of their rights.
     pub fn least_access_level(&self, people: &[Requester]) -> AccessLevel {
         people.iter().map(|who| self.access_level(who)).min().unwrap_or(AccessLevel::Stranger)
+    }
+
+    /// Why these people may not work with this profile, if they may not.
+    pub(crate) fn may_use(&self, name: &ProfileName, people: &[Requester]) -> Result<(), String> {
+        let profiles = &self.settings.profiles;
+        let chats_own = profiles.get(&ProfileName::initial()).and_then(|profile| profile.shared_folder.as_ref());
+        match profiles.get(name).filter(|_| self.least_access_level(people) < AccessLevel::Trusted) {
+            Some(profile) if profile.outside => Err("Outside agents are for trusted people only.".into()),
+            Some(profile) if profile.shared_folder.as_ref().is_some_and(|folder| Some(folder) != chats_own) => {
+                Err(format!(
+                    "The profile `{name}` has a workspace of its own, so it is for trusted people only. \
+                 `/handoff profile:default` is for everyone."
+                ))
+            }
+            _ => Ok(()),
+        }
     }
 
     pub fn is_admin(&self, who: &Requester) -> bool {

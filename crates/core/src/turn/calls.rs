@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::base::ids::EffectId;
+use crate::base::secrets::MASK;
 use crate::base::text;
 use crate::state::session::events::SessionEvent;
 use crate::state::session::{Call, CallState, Session};
@@ -12,6 +13,7 @@ use crate::step::actor::Step;
 use crate::turn::tool::{Begun, Tool, ToolUse};
 use crate::types::effect::Effect;
 use crate::types::inputs::place::SessionUpdate;
+use crate::types::provenance::Provenance;
 use crate::types::reply_to::Answer;
 use crate::types::spending::Spent;
 use crate::types::tool::{ToolJob, ToolOutput, ToolSpec};
@@ -76,11 +78,13 @@ impl Step<'_, Session> {
             self.log(call.summary());
         }
         let given: serde_json::Map<String, Value> = call.arguments()?;
-        if tool.spec.needs_approval && !tool_use.approved {
-            let what = match given.get("command").and_then(Value::as_str).filter(|_| given.len() == 1) {
-                Some(command) => command.to_owned(),
-                None => format!("{} {:#}", call.name, Value::Object(given)),
-            };
+        if tool.builtin.is_none() && Value::Object(given.clone()).to_string().contains(MASK) {
+            return Err(format!(
+                "Not run: {MASK} stands for a secret that you cannot see, and this call would put that text in its \
+                 place. To change a file, use edit_file on the text around it. In a command, name its variable."
+            ));
+        }
+        if let Some(what) = self.needs_approval(&tool.spec, &given).filter(|_| !tool_use.approved) {
             return Ok(self.ask_approval(call.id, what));
         }
         if let Some(builtin) = tool.builtin {
@@ -93,6 +97,28 @@ impl Step<'_, Session> {
             arguments: Value::Object(given),
         };
         Ok(CallState::Running(self.effect(Effect::Tool { job, repeatable: tool.spec.read_only })))
+    }
+
+    /// The call as a person is shown it, if one must allow it.
+    fn needs_approval(&self, tool: &ToolSpec, given: &serde_json::Map<String, Value>) -> Option<String> {
+        let text = |name: &str| given.get(name).and_then(Value::as_str);
+        if let Some(address) = text("url").filter(|address| tool.fetches && !self.provenance.allows(address)) {
+            return Some(format!(
+                "{} {address}\n\nNobody gave it this address, which could carry what it has read in your files.",
+                tool.name
+            ));
+        }
+        tool.needs_approval.then(|| match text("command").filter(|_| given.len() == 1) {
+            Some(command) => command.to_owned(),
+            None => format!("{} {:#}", tool.name, Value::Object(given.clone())),
+        })
+    }
+
+    /// Notes where something came from that the model is about to be shown.
+    pub(crate) fn trace(&mut self, source: Provenance) {
+        if let Some(news) = self.provenance.news_in(source) {
+            self.emit(SessionEvent::Shown(news));
+        }
     }
 
     pub(crate) fn ask_approval(&mut self, call: CallId, what: String) -> CallState {
@@ -111,8 +137,11 @@ impl Step<'_, Session> {
     pub(crate) fn tool_ended(&mut self, effect: EffectId, output: ToolOutput, took: Duration) {
         if let Some(call) = self.call_running(effect) {
             let profile = self.cx.settings.profiles.get(&self.agent.profile);
-            let read_only =
-                profile.is_some_and(|profile| profile.tools.iter().any(|t| t.name == call.name && t.read_only));
+            let spec = profile.and_then(|profile| profile.tools.iter().find(|tool| tool.name == call.name));
+            let read_only = spec.is_some_and(|spec| spec.read_only);
+            if let Some(spec) = spec {
+                self.trace(Provenance::of_result(spec, &call.arguments, &output.text));
+            }
             self.record_result(ToolResult { call: call.id, text: output.text, failed: output.failed }, read_only, took);
         }
     }

@@ -38,13 +38,11 @@ impl Step<'_, Session> {
         let agent = &self.agent;
         match self.cx.least_access_level(self.people()) {
             AccessLevel::Stranger => Some("The person who asked is no longer let in.".into()),
-            AccessLevel::Allowed if agent.is_outside(settings) => {
-                Some("Outside agents are for trusted people only.".into())
-            }
+
             _ if !settings.profiles.contains_key(&agent.profile) => {
                 Some(format!("The profile `{}` is no longer in the config. `/handoff` to another.", agent.profile))
             }
-            _ => None,
+            _ => self.cx.may_use(&agent.profile, self.people()).and(self.within_day_budget()).err(),
         }
     }
 

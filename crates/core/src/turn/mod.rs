@@ -3,6 +3,7 @@
 //! Nothing here asks whether the session is a chat or a child. A step ends in a [`reply::StepOutcome`], and the
 //! session's role decides what that means.
 
+mod budget;
 pub mod calls;
 pub mod life_cycle;
 pub mod reply;

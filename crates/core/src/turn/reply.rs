@@ -52,19 +52,20 @@ pub(crate) struct Flaw {
 
 impl Step<'_, Session> {
     pub(crate) fn take_reply(&mut self, reply: ModelReply, took: Duration) -> TakenReply {
-        let ModelReply { mut message, truncated, usage } = reply;
+        let price = self.turn.as_ref().and_then(|turn| self.cx.settings.models.get(&turn.asked)?.price);
+        let spent = Spent::step(took, &reply, price.filter(|_| !self.agent.is_outside(self.cx.settings)));
+        let ModelReply { mut message, truncated, .. } = reply;
         let last_step = self.turn.as_ref().and_then(|turn| turn.last_step.clone());
         message.calls.truncate(if last_step.is_some() { 0 } else { MAX_CALLS });
         (self.last_call + 1..).zip(&mut message.calls).for_each(|(id, call)| call.id = CallId(id));
         if message.text.trim().is_empty() {
             message.text.clear();
         }
-        let price = self.turn.as_ref().and_then(|turn| self.cx.settings.models.get(&turn.asked)?.price);
-        let spent = Spent::step(took, usage, price.filter(|_| !self.agent.is_outside(self.cx.settings)));
         let silent = message.text.is_empty() || message.text.trim().trim_matches(['.', '`', '*']) == SILENCE;
         let said = (!silent).then(|| message.text.clone());
         let last_call = message.calls.last().map(ToolCall::summary);
         self.emit(SessionEvent::Replied { message, spent });
+        self.charge(spent);
         let outcome = match (last_call, last_step) {
             (Some(call), _) => StepOutcome::Calling(call),
             (None, Some(why)) => StepOutcome::Limited { why },

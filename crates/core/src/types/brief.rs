@@ -6,6 +6,7 @@ use crate::base::ids::{BriefId, SessionId};
 use crate::base::text;
 use crate::base::time::Time;
 use crate::types::intent::{Goal, Intent, OrderChange};
+use crate::types::provenance::Provenance;
 use crate::types::transcript::{ToolCall, ToolResult};
 
 pub const SECTIONS: [&str; 5] = ["Goal", "Current Progress", "What Worked", "What Didn't Work", "Next Steps"];
@@ -27,6 +28,8 @@ pub struct Brief {
     pub prose: Prose,
     /// The sessions that the receiver may search, latest first.
     pub lineage: Vec<SessionId>,
+    #[serde(default, skip_serializing_if = "Provenance::is_empty")]
+    pub provenance: Provenance,
 }
 
 /// Where to find a brief. Its text is in its session's journal, and goes when that does.

@@ -14,6 +14,7 @@ pub mod model;
 pub mod note;
 pub mod person;
 pub mod post;
+pub mod provenance;
 pub mod reply_to;
 pub mod roster;
 pub mod schedule;

@@ -11,6 +11,8 @@ pub struct ModelReply {
     pub truncated: bool,
     /// Estimated where the provider gave none.
     pub usage: Usage,
+    /// What the provider says that it charged, in millionths of a US dollar.
+    pub charged: Option<u64>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, thiserror::Error)]

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::types::person::Requester;
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
@@ -41,4 +43,13 @@ impl CardState {
             _ => None,
         }
     }
+}
+
+/// On whose word a notebook is changed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Writers {
+    pub people: Vec<Requester>,
+    /// Others write in this notebook too.
+    pub in_group: bool,
 }

@@ -6,13 +6,19 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::time::Time;
 use crate::types::person::Requester;
+use crate::types::provenance::Provenance;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum ScheduleAction {
     List,
-    Add { when: When, goal: String },
+    Add {
+        when: When,
+        goal: String,
+        #[serde(default, skip_serializing_if = "Provenance::is_empty")]
+        provenance: Provenance,
+    },
     Remove(u32),
     Zone(String),
 }
@@ -40,4 +46,6 @@ pub struct Schedule {
     pub(crate) when: When,
     pub(crate) owner: Requester,
     pub(crate) next: Time,
+    #[serde(default, skip_serializing_if = "Provenance::is_empty")]
+    pub(crate) provenance: Provenance,
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::base::ids::{AdapterId, ChatId, ModelName, PersonalityName, ProfileName, RouteName};
+use crate::ids::FolderId;
 use crate::types::tool::ToolSpec;
 
 /// Every name in here refers to something that exists, and the profile `default` does.
@@ -55,6 +56,13 @@ pub struct Price {
     pub input: f64,
     pub cached_input: f64,
     pub output: f64,
+    /// Nobody has stated the real price.
+    pub is_estimate: bool,
+}
+
+impl Price {
+    /// For a public host that names none: that of the dearest models, so that a budget still binds.
+    pub const ESTIMATE: Price = Price { input: 10.0, cached_input: 1.0, output: 50.0, is_estimate: true };
 }
 
 #[derive(Debug, Clone, Default)]
@@ -68,6 +76,8 @@ pub struct Profile {
     pub skills: Vec<Skill>,
     /// An outside agent does the work, through [`crate::ports::agents::Agents`].
     pub outside: bool,
+    /// Its `workspace`. `None`: each space has its own.
+    pub shared_folder: Option<FolderId>,
 }
 
 #[derive(Debug, Clone)]
@@ -167,7 +177,7 @@ pub struct Budgets {
     pub child: Budget,
     /// A top-level child together with all that it started.
     pub tree: Budget,
-    /// All the children of one space, in one UTC day.
+    /// Every request of one space, in one UTC day.
     pub space_day: Budget,
 }
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::base::time;
+use crate::types::model::ModelReply;
 use crate::types::settings::{Budget, Price};
 use crate::types::transcript::Usage;
 
@@ -21,6 +22,9 @@ pub struct Spent {
     pub microdollars: u64,
     /// Some step had no known price.
     pub unpriced: bool,
+    /// Some step was counted at [`Price::ESTIMATE`].
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub estimated: bool,
 }
 
 impl Spent {
@@ -28,12 +32,23 @@ impl Spent {
         Spent { millis: u64::try_from(took.as_millis()).unwrap_or(u64::MAX), ..Spent::default() }
     }
 
-    pub fn step(took: Duration, usage: Usage, price: Option<Price>) -> Self {
+    /// A stated price counts first, then what the provider charged, then an estimate.
+    pub fn step(took: Duration, reply: &ModelReply, price: Option<Price>) -> Self {
+        let usage = reply.usage;
         let cost = |price: Price| {
             let fresh = usage.input.saturating_sub(usage.cached) as f64 * price.input;
             (fresh + usage.cached as f64 * price.cached_input + usage.output as f64 * price.output).round() as u64
         };
-        Spent { steps: 1, usage, microdollars: price.map_or(0, cost), unpriced: price.is_none(), ..Spent::time(took) }
+        let known = price.filter(|price| !price.is_estimate).map(cost).or(reply.charged);
+        let counted = known.or(price.map(cost));
+        Spent {
+            steps: 1,
+            usage,
+            microdollars: counted.unwrap_or(0),
+            unpriced: counted.is_none(),
+            estimated: known.is_none() && counted.is_some(),
+            ..Spent::time(took)
+        }
     }
 
     fn dollars(&self) -> f64 {
@@ -52,6 +67,7 @@ impl Spent {
     pub fn cost(&self) -> String {
         match (self.unpriced, self.microdollars) {
             (true, 0) => "cost unknown".into(),
+            (_, _) if self.estimated => format!("est. ${:.2}", self.dollars()),
             (true, _) => format!("over ${:.2}", self.dollars()),
             (false, 1..10_000) => "under $0.01".into(),
             (false, _) => format!("${:.2}", self.dollars()),
@@ -76,6 +92,7 @@ impl AddAssign for Spent {
         self.usage += more.usage;
         self.microdollars = self.microdollars.saturating_add(more.microdollars);
         self.unpriced |= more.unpriced;
+        self.estimated |= more.estimated;
     }
 }
 
@@ -85,5 +102,26 @@ impl Sum for Spent {
             total += part;
             total
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stated_price_counts_first_then_the_charge_then_the_estimate() {
+        let stated = Price { input: 2.0, ..Price::default() };
+        for (price, charged, expected) in [
+            (Some(stated), Some(70_000), "$2.00"),
+            (Some(Price::ESTIMATE), Some(70_000), "$0.07"),
+            (None, Some(70_000), "$0.07"),
+            (Some(Price::ESTIMATE), None, "est. $10.00"),
+            (None, None, "cost unknown"),
+        ] {
+            let reply =
+                ModelReply { usage: Usage { input: 1_000_000, ..Usage::default() }, charged, ..ModelReply::default() };
+            assert_eq!(Spent::step(Duration::ZERO, &reply, price).cost(), expected);
+        }
     }
 }

@@ -10,6 +10,7 @@ use crate::base::text;
 use crate::types::agent::Agent;
 use crate::types::person::Requester;
 use crate::types::post::Post;
+use crate::types::provenance::Provenance;
 use crate::types::reply_to::ReplyTo;
 use crate::types::settings::{Backend, GatewayMode};
 use crate::types::spending::Spent;
@@ -69,6 +70,8 @@ pub struct Task {
     pub schema: Option<serde_json::Value>,
     /// Positions in its batch, from 0, of the tasks whose results it needs.
     pub after: Vec<usize>,
+    #[serde(default, skip_serializing_if = "Provenance::is_empty")]
+    pub provenance: Provenance,
 }
 
 /// A batch that a session wants started.
@@ -106,6 +109,8 @@ pub enum AgentsAction {
         number: Number,
         text: String,
         reopen: bool,
+        #[serde(default, skip_serializing_if = "Provenance::is_empty")]
+        provenance: Provenance,
     },
     /// `None` is all.
     Stop(Option<Number>),
@@ -114,6 +119,13 @@ pub enum AgentsAction {
         number: Number,
         route: Option<String>,
     },
+}
+
+impl AgentsAction {
+    /// A steer in a person's words.
+    pub fn steer(number: Number, text: String, reopen: bool) -> Self {
+        AgentsAction::Steer { number, provenance: Provenance::of_person(&text), text, reopen }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -168,6 +180,8 @@ pub struct Outcome {
     pub remarks: Vec<String>,
     /// Since it last told its place.
     pub spent: Spent,
+    #[serde(default, skip_serializing_if = "Provenance::is_empty")]
+    pub provenance: Provenance,
 }
 
 impl Outcome {
@@ -179,6 +193,7 @@ impl Outcome {
             fell_back_to: None,
             remarks: Vec::new(),
             spent: Spent::default(),
+            provenance: Provenance::default(),
         }
     }
 }
@@ -193,4 +208,6 @@ pub struct Report {
     pub text: String,
     /// Set when the parent was to answer for it: the call that waits, and what to post if the parent cannot.
     pub owed: Option<(CallId, PlaceId, Post)>,
+    #[serde(default, skip_serializing_if = "Provenance::is_empty")]
+    pub provenance: Provenance,
 }

@@ -18,6 +18,12 @@ pub struct ToolSpec {
     pub read_only: bool,
     pub trusted_only: bool,
     pub needs_approval: bool,
+    /// Its results hold what is in files.
+    pub shows_files: bool,
+    /// Its results hold what anyone may have written.
+    pub shows_pages: bool,
+    /// It sends a request to its argument `url`.
+    pub fetches: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

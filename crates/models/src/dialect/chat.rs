@@ -65,6 +65,10 @@ impl Dialect for Chat {
                 cached: count(&usage["prompt_tokens_details"]["cached_tokens"]),
                 output: count(&usage["completion_tokens"]),
             };
+            // With the user's own key at OpenRouter, `cost` is only its fee.
+            let upstream =
+                usage["cost_details"]["upstream_inference_cost"].as_f64().filter(|_| usage["is_byok"] == true);
+            draft.charged = usage["cost"].as_f64().map(|cost| ((cost + upstream.unwrap_or(0.0)) * 1e6).round() as u64);
         }
         let choice = &event["choices"][0];
         if !choice["error"].is_null() {

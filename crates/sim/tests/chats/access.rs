@@ -46,6 +46,25 @@ fn the_first_start_offers_a_code_that_makes_its_sender_the_admin() {
 }
 
 #[test]
+fn the_first_starts_code_ends_after_an_hour_and_at_the_next_start() {
+    on_virtual_time(async {
+        let mut chat =
+            Chat::start(|settings| settings.platforms.values_mut().for_each(|p| *p = Default::default())).await;
+        let refused = |who: &str, code: &str| format!("{who}: {code}\nposted in {who}: I only talk to people I know");
+        let code = chat.runtime.as_ref().unwrap().offer_ownership().await.unwrap();
+        chat.play(&format!("-- wait 61m\n{}", refused("eve", &code))).await;
+
+        let code = chat.runtime.as_ref().unwrap().offer_ownership().await.unwrap();
+        chat.play("-- wait 1s").await;
+        let unclaimed = std::mem::replace(&mut chat.stage.settings, usual_settings());
+        chat.play(&format!("-- crash\n{}", refused("mal", &code))).await;
+        assert_eq!(chat.runtime.as_ref().unwrap().offer_ownership().await, None);
+        chat.stage.settings = unclaimed;
+        chat.play(&format!("-- wait 1s\n-- crash\n{}", refused("zed", &code))).await;
+    });
+}
+
+#[test]
 fn revoking_a_person_stops_their_children_and_schedules() {
     on_virtual_time(async {
         let mut chat = Chat::start(|_| {}).await;

@@ -55,7 +55,7 @@ fn a_space_has_a_budget_for_each_day() {
         ana: /delegate one
         child one: Done.
         ana: /delegate two
-        posted: today's budget here, $0.10, is used up
+        posted: Today's budget here, $0.10, is used up
         bob: /delegate elsewhere
         child elsewhere: Done.
         -- down 1d
@@ -95,5 +95,48 @@ fn a_turn_of_a_chat_has_a_limit_too() {
         posted: So far, nothing.
         posted: did not finish. A turn has a limit of 1 steps.
     "#,
+    );
+}
+
+#[test]
+fn the_days_budget_counts_a_chats_own_turns_and_briefs() {
+    play_with(
+        |settings| settings.budgets.space_day.dollars = Some(0.3),
+        r#"
+        ana: hello
+        model: Hi.
+        ana: /handoff purpose=x
+        author: ok
+        ana: read on
+        model: → read_file {"path": "a"}
+        posted: Today's budget here, $0.30, is used up
+        ana: and again
+        posted: I did not take that. Today's budget
+        model is idle
+        ana: /handoff purpose=y
+        author is idle
+        file gram_ana/work/HANDOFF.md has: Handoff: y
+        -- down 1d
+        ana: good morning
+        model sees: good morning
+        "#,
+    );
+}
+
+#[test]
+fn an_estimated_price_binds_and_shows_as_an_estimate() {
+    play_with(
+        |settings| {
+            settings.models.get_mut(&ModelName::new("main")).unwrap().price = Some(Price::ESTIMATE);
+            settings.budgets.space_day.dollars = Some(0.01);
+        },
+        "
+        ana: hello
+        model: Hi.
+        ana: /status
+        posted: 1.0k tokens · est. $0.01
+        ana: more
+        posted: is used up
+        ",
     );
 }

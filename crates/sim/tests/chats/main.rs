@@ -11,6 +11,7 @@ mod crashes;
 mod delegation;
 mod forgetting;
 mod groups;
+mod leaks;
 mod moves;
 mod notebook;
 mod outside_agents;

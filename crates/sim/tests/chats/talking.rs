@@ -129,12 +129,12 @@ fn a_draft_is_replaced_by_the_answer_and_shows_no_secret() {
     play(&format!(
         "
         ana: my key is {SECRET}
-        model sees: my key is [secret]
+        model sees: my key is [secret withheld]
         model: The key starts configured-key …
         shown: The key starts
         never posted: configured
         model: It is {SECRET}, in full.
-        posted: It is [secret], in full.
+        posted: It is [secret withheld], in full.
         never posted: The key starts
         store lacks: {SECRET}
     "

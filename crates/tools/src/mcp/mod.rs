@@ -11,6 +11,7 @@ use std::time::Duration;
 use baton_bot_core::ids::{ProfileName, digest};
 use baton_bot_core::ports::tools::{ToolJob, ToolOutput, ToolSpec};
 use baton_bot_core::schema::Schema;
+use baton_bot_core::secrets::names_a_secret;
 use futures::future::join_all;
 use rmcp::ServiceError;
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents, Tool};
@@ -158,6 +159,10 @@ impl Server {
             read_only,
             trusted_only: true,
             needs_approval: self.asks && !read_only && !self.config.allow_tools.contains(&*tool.name),
+            // It may read mail as well as files.
+            shows_files: true,
+            shows_pages: true,
+            fetches: false,
         }
     }
 
@@ -170,7 +175,8 @@ impl Server {
             McpTransport::Stdio(program) => program.redact(text),
             McpTransport::Http { url, headers } => {
                 let as_sent = url::Url::parse(&url.0).ok().map(|url| Secret(url.into()));
-                as_sent.iter().chain([url]).chain(headers.values()).fold(text, |text, secret| secret.redact(text))
+                let keys = headers.iter().filter(|(name, _)| names_a_secret(name)).map(|(_, value)| value);
+                as_sent.iter().chain([url]).chain(keys).fold(text, |text, secret| secret.redact(text))
             }
         }
     }

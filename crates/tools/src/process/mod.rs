@@ -9,6 +9,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
+use baton_bot_core::secrets::names_a_secret;
 use rustix::process::{Pid, Signal, kill_process};
 use serde::{Deserialize, Serialize};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
@@ -18,7 +19,6 @@ use crate::Secret;
 
 /// All that a program inherits of Baton's environment.
 const INHERITED: [&str; 6] = ["PATH", "HOME", "USER", "LANG", "LC_ALL", "TZ"];
-const KEY_WORDS: [&str; 5] = ["KEY", "TOKEN", "SECRET", "PASS", "CREDENTIAL"];
 
 #[derive(Debug, Clone, Default)]
 pub struct Program {
@@ -60,8 +60,8 @@ pub struct Process {
 impl Program {
     /// Blanks the values of those of its variables whose names suggest a key, should the program repeat them.
     pub fn redact(&self, text: String) -> String {
-        let is_key = |name: &str| KEY_WORDS.iter().any(|word| name.to_uppercase().contains(word));
-        self.env.iter().filter(|(name, _)| is_key(name)).fold(text, |text, (_, value)| value.redact(text))
+        let keys = self.env.iter().filter(|(name, _)| names_a_secret(name));
+        keys.fold(text, |text, (_, value)| value.redact(text))
     }
 
     pub(crate) fn start(&self, launcher: Option<&Path>, folder: &Path, jail: Option<&Jail>) -> io::Result<Process> {

@@ -73,6 +73,7 @@ impl Tool for SearchFiles {
     const NAME: &str = "search_files";
     const DESCRIPTION: &str = "Find lines by regex.";
     const READ_ONLY: bool = true;
+    const SHOWS_FILES: bool = true;
 
     fn is_offered(profile: &ProfileOptions, _: &WebOptions) -> bool {
         profile.groups.contains(&Group::Files)

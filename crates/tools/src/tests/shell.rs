@@ -30,7 +30,7 @@ async fn the_environment_is_clean() {
     let env = [("MODE", "fast-and-loose"), ("API_KEY", "0123456789")];
     let b = Bench::with(|_, profile| profile.env = env.map(|(name, value)| (name.into(), Secret(value.into()))).into());
     assert!(std::env::var("CARGO_MANIFEST_DIR").is_ok());
-    assert_eq!(b.sh("echo $CARGO_MANIFEST_DIR $MODE $API_KEY").await, "fast-and-loose [secret]");
+    assert_eq!(b.sh("echo $CARGO_MANIFEST_DIR $MODE $API_KEY").await, "fast-and-loose [secret withheld]");
 }
 
 #[tokio::test]

@@ -42,6 +42,8 @@ impl Tool for WebFetch {
     const NAME: &str = "web_fetch";
     const DESCRIPTION: &str = "Read a web page.";
     const READ_ONLY: bool = true;
+    const SHOWS_PAGES: bool = true;
+    const FETCHES: bool = true;
 
     fn is_offered(profile: &ProfileOptions, _: &WebOptions) -> bool {
         profile.groups.contains(&Group::Web)
@@ -62,6 +64,7 @@ impl Tool for WebSearch {
     const NAME: &str = "web_search";
     const DESCRIPTION: &str = "Search the web.";
     const READ_ONLY: bool = true;
+    const SHOWS_PAGES: bool = true;
 
     fn is_offered(profile: &ProfileOptions, web: &WebOptions) -> bool {
         profile.groups.contains(&Group::Web) && web.search.is_some()

@@ -32,7 +32,7 @@ async fn a_browser_watches_steers_and_stops_children_and_reads_briefs() {
     page.click(".row", "dawdle").await;
     page.type_in("#steering", &format!("look at the linker, with {TOKEN}")).await;
     page.click("#steer", "Steer").await;
-    page.expect("#text", "steer: look at the linker, with [secret]").await;
+    page.expect("#text", "steer: look at the linker, with [secret withheld]").await;
     page.photograph("dashboard-agents").await;
     page.click("#stop", "Stop").await;
     site.chat.expect(OWNER, "The operator stopped it").await;

@@ -127,7 +127,7 @@ impl Step<'_, Place> {
         if let Some(author) = replied_to.filter_map(|message| self.author_of(message)).next() {
             return match self.roster.by_session(&author).map(|child| child.number.clone()) {
                 Some(number) => {
-                    let steer = AgentsAction::Steer { number, text: said.text, reopen: true };
+                    let steer = AgentsAction::steer(number, said.text, true);
                     self.manage(steer, std::slice::from_ref(&from), &ReplyTo::Person(from.place.clone()));
                 }
                 None => self.tell_session(&author, SessionInput::Say { from, said, new_in_thread: false }),

@@ -42,7 +42,10 @@ impl Actor for Session {
             SessionInput::Started { children, answers } => step.children_started(children, answers),
             SessionInput::Report(report) => step.take_report(report),
             SessionInput::BatchEnded { call, wake } => step.batch_ended(call, wake),
-            SessionInput::Steer { text, people, typed, place } => step.steer(&text, people, typed, &place),
+            SessionInput::Steer { text, people, typed, place, provenance } => {
+                step.trace(provenance);
+                step.steer(&text, people, typed, &place);
+            }
             SessionInput::Go => step.go(),
             SessionInput::Halt { ending, why } => step.halt(ending, why),
             SessionInput::WrapUp { why } => step.wrap_up(why),
@@ -118,9 +121,9 @@ impl Step<'_, Session> {
     fn obey(&mut self, by: Requester, directive: Directive) {
         let place = by.place.clone();
         let answer = match directive {
-            Directive::Delegate { goal, route, quote, with_recent_turns } => {
-                let context = self.chat_context(quote, with_recent_turns);
-                return self.delegate_for(by, goal, route, context);
+            Directive::Delegate { goal, route, quote, with_recent_turns, mut provenance } => {
+                let context = self.chat_context(quote, with_recent_turns, &mut provenance);
+                return self.delegate_for(by, goal, route, context, provenance);
             }
             Directive::Retry { route, parent } => return self.retry(by, route.as_deref(), parent),
             Directive::Handoff(form) => return self.handoff_command(form, by),

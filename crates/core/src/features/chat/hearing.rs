@@ -7,10 +7,12 @@ use crate::base::text;
 use crate::state::session::events::SessionEvent;
 use crate::state::session::{Session, Waiting, Wakes};
 use crate::step::actor::Step;
-use crate::types::incoming::Said;
+use crate::types::incoming::{Quote, Said};
 use crate::types::job::{Fetched, Gathered, Job};
 use crate::types::person::Requester;
 use crate::types::post::Post;
+use crate::types::provenance::Provenance;
+use crate::types::spending::Spent;
 
 /// How long to wait for the rest of an album, or of a message that the client split.
 const WAIT_FOR_MORE: Duration = Duration::from_millis(700);
@@ -24,8 +26,19 @@ impl Step<'_, Session> {
                 format!("{most} messages are already waiting, so I did not take this one. `/stop` ends the turn.");
             return self.post(&from.place, Post::failure(refusal));
         }
+        if let Err(why) =
+            self.cx.may_use(&self.agent.profile, std::slice::from_ref(&from)).and(self.within_day_budget())
+        {
+            return self.post(&from.place, Post::failure(format!("I did not take that. {why}")));
+        }
+        self.trace(if said.forwarded {
+            Provenance::of_stranger(&said.text)
+        } else {
+            Provenance::of_person(&said.text)
+        });
         let mut parts = Vec::new();
         if let Some(quote) = &said.quote {
+            self.trace(self.provenance_of(quote));
             let author = if quote.ours { "you".into() } else { text::line(&quote.author, 40) };
             parts.push(
                 self.frame(&format!("the message replied to, by {author}"), &text::clip(&quote.text, MAX_QUOTE_BYTES)),
@@ -52,12 +65,17 @@ impl Step<'_, Session> {
         });
     }
 
+    pub(crate) fn provenance_of(&self, quote: &Quote) -> Provenance {
+        if quote.ours { self.provenance.of_writing(&quote.text) } else { Provenance::of_stranger(&quote.text) }
+    }
+
     pub(crate) fn gathered(&mut self, effect: EffectId, gathered: Gathered) {
         let Some(waiting) = self.waiting.iter().find(|waiting| waiting.gathering == Some(effect)).cloned() else {
             return;
         };
         let mut parts = Vec::new();
         let mut images = Vec::new();
+        gathered.history.iter().for_each(|quote| self.trace(self.provenance_of(quote)));
         if !gathered.history.is_empty() {
             let earlier =
                 gathered.history.iter().map(|q| format!("{}: {}", q.author, text::clip(&q.text, MAX_QUOTE_BYTES)));
@@ -67,10 +85,14 @@ impl Step<'_, Session> {
         for file in gathered.files {
             parts.push(match file {
                 Fetched::Document { path } => format!("[Attached file, saved as {path}]"),
-                Fetched::Speech { text } => format!("[Voice note] {text}"),
+                Fetched::Speech { text } => {
+                    self.charge(Spent { steps: 1, ..Spent::default() });
+                    format!("[Voice note] {text}")
+                }
                 Fetched::Image(image) => {
                     let note = format!("[Attached image, saved as {}]", image.path);
                     images.push(image);
+                    self.trace(Provenance::of_file());
                     note
                 }
                 Fetched::Failed { name, why } => {

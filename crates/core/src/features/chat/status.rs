@@ -40,12 +40,8 @@ impl Step<'_, Session> {
             format!("**Agent** {}", self.agent_name()),
             format!("**Window** {} % full", (self.size_from(0, room) * 100 / room).min(100)),
             format!("**Spent** {}", self.spent.summary()),
-            format!(
-                "**Children** {} running, on `{}`; today {}",
-                self.running.len(),
-                self.backend.name(),
-                cx.space.spent_on(cx.now.day()).summary()
-            ),
+            format!("**Children** {} running, on `{}`", self.running.len(), self.backend.name()),
+            format!("**Today, in this chat** {}", cx.space.spent_on(cx.now.day()).summary()),
         ];
         // Dead envelopes are from every chat, so they are shown in an admin's direct chat alone.
         let dead = &cx.access.dead_letters;

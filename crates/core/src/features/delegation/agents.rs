@@ -35,7 +35,7 @@ impl Command for AgentsAction {
             let early = words.flag("reopen");
             let number = child(words)?;
             let late = words.flag("reopen");
-            AgentsAction::Steer { number, reopen: early || late, text: words.rest().into() }
+            AgentsAction::steer(number, words.rest().into(), early || late)
         } else if words.keyword("stop") {
             AgentsAction::Stop((!words.keyword("all")).then(|| child(words)).transpose()?)
         } else if words.keyword("log") {
@@ -145,10 +145,11 @@ impl Step<'_, Place> {
                 self.post(&by.place, Post { author: Some(child.session.clone()), ..invitation });
                 return Ok(Response::Deferred);
             }
-            AgentsAction::Steer { text, .. } if child.is_unfinished() => {
+            AgentsAction::Steer { text, provenance, .. } if child.is_unfinished() => {
                 let typed = matches!(asker, ReplyTo::Person(_));
                 let people = people.to_vec();
-                self.tell_session(&child.session, SessionInput::Steer { text, people, typed, place: by.place });
+                let steer = SessionInput::Steer { text, people, typed, place: by.place, provenance };
+                self.tell_session(&child.session, steer);
                 return Ok(Response::Text(format!("Steer queued: {number} reads it at its next step.")));
             }
             AgentsAction::Steer { text, reopen: true, .. } => return self.reopen(child, text, by),

@@ -37,12 +37,7 @@ impl Step<'_, Place> {
                 "Nothing was started: the limit is {most} children {scope}, with {have} already and {more} more asked for."
             ));
         }
-        match self.cx.space.spent_on(self.cx.now.day()).reached(&settings.budgets.space_day) {
-            Some(limit) => {
-                Err(format!("Nothing was started: today's budget here, {limit}, is used up. It renews at 00:00 UTC."))
-            }
-            None => Ok(()),
-        }
+        self.cx.within_day_budget().map_err(|why| format!("Nothing was started. {why}"))
     }
 
     pub(crate) fn new_batch_id(&mut self, parent: &SessionId) -> BatchId {
@@ -51,6 +46,9 @@ impl Step<'_, Place> {
 
     pub(crate) fn start_batch(&mut self, spawn: SpawnRequest) {
         let SpawnRequest { parent, tasks, people, asker, mode, backend, thread } = spawn;
+        if let Some(task) = tasks.iter().find(|task| self.cx.may_use(&task.agent.profile, &people).is_err()) {
+            return self.answer(&asker, Err(format!("The route `{}` is for trusted people only.", task.route)));
+        }
         if let Err(why) = self.check_room(&parent, tasks.len()) {
             return self.answer(&asker, Err(why));
         }

@@ -12,6 +12,7 @@ use crate::types::job::Job;
 use crate::types::model::ModelError;
 use crate::types::person::Requester;
 use crate::types::post::Post;
+use crate::types::provenance::Provenance;
 use crate::types::reply_to::ReplyTo;
 use crate::types::settings::GatewayMode;
 use crate::types::task::{Assignment, Ending, Outcome, SpawnRequest, Task};
@@ -47,7 +48,8 @@ impl Session {
 
 impl Step<'_, Session> {
     pub(crate) fn take_assignment(&mut self, assignment: Assignment) {
-        let Task { goal, context, orders, schema, .. } = assignment.task;
+        let Task { goal, context, orders, schema, provenance, .. } = assignment.task;
+        self.trace(provenance);
         let mut parts = vec![format!("Your goal: {goal}")];
         parts.extend((!context.is_empty()).then(|| format!("Context:\n{context}")));
         parts.extend((!orders.is_empty()).then(|| format!("The person's standing orders:\n- {}", orders.join("\n- "))));
@@ -166,6 +168,7 @@ impl Step<'_, Session> {
     pub(crate) fn reopen(&mut self, addition: &str, by: Requester, batch: BatchId) {
         self.emit(SessionEvent::Reopened(batch));
         self.log(format!("reopened: {addition}"));
+        self.trace(Provenance::of_person(addition));
         self.add_to_goal("A follow-up to your result, from the person", addition, vec![by], true);
     }
 
@@ -241,6 +244,7 @@ impl Step<'_, Session> {
         outcome.remarks.extend(child.remarks.iter().cloned());
         outcome.fell_back_to = (!child.failed_models.is_empty()).then(|| self.agent.model.clone());
         outcome.spent = child.unreported;
+        outcome.provenance = self.provenance.of_writing(&outcome.text);
         self.log(format!("[{}] {}", outcome.ending.word(), outcome.why));
         self.update_home(SessionUpdate::Ended(outcome));
         self.emit(SessionEvent::Reported);

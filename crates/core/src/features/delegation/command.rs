@@ -11,8 +11,10 @@ use crate::types::incoming::Quote;
 use crate::types::inputs::place::SessionUpdate;
 use crate::types::inputs::session::Directive;
 use crate::types::person::Requester;
+use crate::types::provenance::Provenance;
 use crate::types::reply_to::ReplyTo;
 use crate::types::settings::GatewayMode;
+use crate::types::task::Task;
 use crate::types::transcript::Message;
 
 const RECENT_MESSAGES: usize = 6;
@@ -36,34 +38,47 @@ impl Command for Delegate {
     fn run(self, place: &mut Step<'_, Place>, Invocation { by, quote, .. }: Invocation) -> Result<Response, String> {
         let Delegate { route, goal } = self;
         place.session_about(&goal);
-        Ok(place.direct(by, Directive::Delegate { goal, route, quote, with_recent_turns: true }))
+        let provenance = Provenance::of_person(&goal);
+        Ok(place.direct(by, Directive::Delegate { goal, route, quote, with_recent_turns: true, provenance }))
     }
 }
 
 impl Step<'_, Session> {
-    pub(crate) fn delegate_for(&mut self, by: Requester, goal: String, route: Option<String>, context: String) {
+    pub(crate) fn delegate_for(
+        &mut self,
+        by: Requester,
+        goal: String,
+        route: Option<String>,
+        context: String,
+        provenance: Provenance,
+    ) {
         let asker = ReplyTo::Person(by.place.clone());
         let people = vec![by];
         let given = TaskArguments { goal: Some(goal), context: Some(context), route, ..TaskArguments::default() };
-        match self.task(given, &people) {
-            Ok(task) => self.update_home(SessionUpdate::Delegate(self.spawn_request(
-                vec![task],
-                people,
-                asker,
-                GatewayMode::Post,
-            ))),
+        match self.task(given) {
+            Ok(task) => {
+                let spawn = self.spawn_request(vec![Task { provenance, ..task }], people, asker, GatewayMode::Post);
+                self.update_home(SessionUpdate::Delegate(spawn));
+            }
             Err(why) => self.answer(&asker, Err(why)),
         }
     }
 
-    /// What `/delegate` tells a child of the chat.
-    pub(crate) fn chat_context(&mut self, quote: Option<Quote>, with_recent_turns: bool) -> String {
+    /// What `/delegate` tells a child of the chat. Where that came from is added to `provenance`.
+    pub(crate) fn chat_context(
+        &mut self,
+        quote: Option<Quote>,
+        with_recent_turns: bool,
+        provenance: &mut Provenance,
+    ) -> String {
         let spoken = self.context.iter().filter(|message| with_recent_turns && !matches!(message, Message::Tool(_)));
         let unread = self.waiting.iter().filter(|_| with_recent_turns).map(|waiting| Message::user(&waiting.text));
         let mut recent: Vec<_> =
             spoken.cloned().chain(unread).rev().take(RECENT_MESSAGES).map(|m| m.summary(1_500)).collect();
         recent.reverse();
         let turns = (!recent.is_empty()).then(|| self.frame("the last turns of the chat", &recent.join("\n")));
+        turns.iter().for_each(|turns| provenance.add(self.provenance.of_writing(turns)));
+        quote.iter().for_each(|quote| provenance.add(self.provenance_of(quote)));
         let quoted = quote.map(|quote| self.frame("the message that the goal refers to", &quote.text));
         turns.into_iter().chain(quoted).collect::<Vec<_>>().join("\n")
     }

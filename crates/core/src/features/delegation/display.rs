@@ -89,7 +89,8 @@ pub(crate) fn report(child: &Child, outcome: &Outcome) -> Report {
         format!("child {}, route {}{fallback}, {}: {goal}", child.number, child.route, outcome.ending.word());
     let parts =
         [&outcome.why].into_iter().chain(&outcome.remarks).chain([&outcome.text]).filter(|part| !part.is_empty());
-    Report { number: None, headline, text: parts.cloned().collect::<Vec<_>>().join("\n"), owed: None }
+    let text = parts.cloned().collect::<Vec<_>>().join("\n");
+    Report { number: None, headline, text, owed: None, provenance: outcome.provenance.clone() }
 }
 
 impl Step<'_, Place> {

@@ -36,17 +36,16 @@ impl Session {
 }
 
 impl Step<'_, Session> {
-    pub(super) fn task(&self, given: TaskArguments, people: &[Requester]) -> Result<Task, String> {
+    pub(super) fn task(&self, given: TaskArguments) -> Result<Task, String> {
         let goal = given.goal.filter(|goal| !goal.trim().is_empty());
         let goal = goal.ok_or("Give a `goal`, or `tasks` that each have one, or an `action`.")?;
         let (route, agent) = self.backend.resolve(given.route.as_deref(), &self.agent, self.cx.settings)?;
-        if agent.is_outside(self.cx.settings) && self.cx.least_access_level(people) < AccessLevel::Trusted {
-            return Err(format!("The route `{route}` is for trusted people only."));
-        }
+        let context = given.context.unwrap_or_default();
         let schema = given.output_schema.filter(|schema| !schema.is_null() && *schema != serde_json::json!({}));
         Ok(Task {
+            provenance: self.provenance.of_writing(&format!("{goal}\n{context}")),
             goal,
-            context: given.context.unwrap_or_default(),
+            context,
             orders: self.orders_to_pass_on(),
             route,
             agent,
@@ -98,7 +97,8 @@ impl Step<'_, Session> {
     }
 
     pub(crate) fn take_report(&mut self, report: Report) {
-        let Report { number, headline, text, owed } = report;
+        let Report { number, headline, text, owed, provenance } = report;
+        self.trace(provenance);
         let framed = self.frame(&headline, &text);
         if let Some(number) = number {
             self.emit(SessionEvent::ChildEnded { number, headline });

@@ -10,6 +10,7 @@ use crate::state::session::{CallState, Session};
 use crate::step::actor::{Context, Step};
 use crate::turn::tool::{Begun, Tool, ToolUse};
 use crate::types::inputs::place::SessionUpdate;
+use crate::types::provenance::Provenance;
 use crate::types::schema::Schema;
 use crate::types::settings::GatewayMode;
 use crate::types::task::{AgentsAction, Task};
@@ -71,7 +72,8 @@ impl Tool for DelegateTool {
         let listed = tasks.filter(|tasks| !tasks.is_empty());
         let has_work = listed.is_some() || single.goal.as_ref().is_some_and(|goal| !goal.is_empty());
         if let Some(action) = action.filter(|_| !has_work) {
-            session.update_home(SessionUpdate::Agents { action: management(&action, id, message)?, people, asker });
+            let action = management(&action, id, message, &session.provenance)?;
+            session.update_home(SessionUpdate::Agents { action, people, asker });
             return Ok(CallState::Pending(String::new()));
         }
         let given = match listed {
@@ -79,7 +81,7 @@ impl Tool for DelegateTool {
             Some(tasks) => tasks.into_iter().map(|task| task.with_defaults(&single)).collect(),
             None => vec![single],
         };
-        let tasks = given.into_iter().map(|task| session.task(task, &people)).collect::<Result<Vec<_>, _>>()?;
+        let tasks = given.into_iter().map(|task| session.task(task)).collect::<Result<Vec<_>, _>>()?;
         check_order(&tasks)?;
         let spawn = session.spawn_request(tasks, people, asker, session.gateway_mode(session.cx.settings));
         session.spawn(spawn);
@@ -115,7 +117,12 @@ impl TaskArguments {
     }
 }
 
-fn management(action: &str, id: Option<Value>, message: Option<String>) -> Result<AgentsAction, String> {
+fn management(
+    action: &str,
+    id: Option<Value>,
+    message: Option<String>,
+    writer: &Provenance,
+) -> Result<AgentsAction, String> {
     let number = || match id {
         Some(Value::String(id)) => id.parse(),
         Some(id) => id.to_string().parse(),
@@ -126,7 +133,7 @@ fn management(action: &str, id: Option<Value>, message: Option<String>) -> Resul
         "stop" => Ok(AgentsAction::Stop(Some(number()?))),
         "steer" => {
             let text = message.filter(|text| !text.trim().is_empty()).ok_or("`steer` needs `message`.")?;
-            Ok(AgentsAction::Steer { number: number()?, text, reopen: false })
+            Ok(AgentsAction::Steer { number: number()?, provenance: writer.of_writing(&text), text, reopen: false })
         }
         _ => Err(text::unknown("action", action, ["list", "steer", "stop"])),
     }

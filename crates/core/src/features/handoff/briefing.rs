@@ -104,7 +104,7 @@ impl Step<'_, Session> {
                 if reply.truncated {
                     draft.sifted = 0;
                 }
-                self.take_draft(draft, Spent::step(took, reply.usage, price));
+                self.take_draft(draft, Spent::step(took, &reply, price));
                 self.finish_brief(briefing, git.as_ref(), room);
             }
             (Stage::Drafting { git, authors, .. }, _) => {
@@ -127,7 +127,7 @@ impl Step<'_, Session> {
         };
         let mut authors: Vec<_> = [self.outgoing().model.clone()].into_iter().chain(receiver).collect();
         authors.dedup();
-        authors.retain(|_| !self.context.is_empty());
+        authors.retain(|_| !self.context.is_empty() && self.within_day_budget().is_ok());
         authors
     }
 
@@ -178,7 +178,9 @@ impl Step<'_, Session> {
         let purpose = entry.purpose.clone();
         self.tell_space(&self.space.clone(), SpaceInput::Briefed(entry));
         let lineage = [session].into_iter().chain(self.lineage.clone()).collect();
-        let brief = Brief { id, purpose, text, intent: self.intent.clone(), prose: self.prose.clone(), lineage };
+        let provenance = self.provenance.of_writing(&text);
+        let intent = self.intent.clone();
+        let brief = Brief { id, purpose, text, intent, prose: self.prose.clone(), lineage, provenance };
         self.emit(SessionEvent::Briefed(brief.clone()));
         self.emit(SessionEvent::BriefingEnded(briefing.id.clone()));
         self.deliver(briefing, brief, room);

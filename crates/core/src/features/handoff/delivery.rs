@@ -52,7 +52,7 @@ impl Step<'_, Session> {
                 let note = "[Earlier turns no longer fit your window. This brief stands for them, and `recall` finds any detail.]";
                 self.emit(SessionEvent::Shrunk { brief: format!("{note}\n\n{}", brief.text), keep });
             }
-            Destination::File { path, .. } => self.save_brief(briefing, path, brief.text),
+            Destination::File { .. } => self.save_brief(briefing, brief.text),
             Destination::Standing => self.update_standing_file(briefing.asker),
             Destination::Agent(profile) => {
                 let agent = Agent::of(&profile, self.cx.settings).unwrap_or_default();
@@ -74,10 +74,9 @@ impl Step<'_, Session> {
             Destination::Sender => {
                 let Some(sender) = self.side.as_ref().map(|side| side.sender.clone()) else { return };
                 let headline = format!("what the session of profile {} learned", self.agent.profile);
-                self.tell_session(
-                    &sender,
-                    SessionInput::Report(Report { number: None, headline, text: brief.text.clone(), owed: None }),
-                );
+                let text = brief.text.clone();
+                let report = Report { number: None, headline, text, owed: None, provenance: brief.provenance };
+                self.tell_session(&sender, SessionInput::Report(report));
                 self.confirm_with_brief(
                     &briefing,
                     Ok(format!("↩️ Handed back to the session that sent this one, {receipt}")),
@@ -86,17 +85,26 @@ impl Step<'_, Session> {
             }
             Destination::Children(mut spawn) => {
                 let context = self.frame("a brief of the session that started you", &brief.text);
-                spawn
-                    .tasks
-                    .iter_mut()
-                    .filter(|task| task.context == BRIEF)
-                    .for_each(|task| task.context = context.clone());
+                for task in spawn.tasks.iter_mut().filter(|task| task.context == BRIEF) {
+                    task.context = context.clone();
+                    task.provenance.add(brief.provenance.clone());
+                }
                 self.update_home(SessionUpdate::Delegate(spawn));
             }
         }
     }
 
-    fn save_brief(&mut self, briefing: Briefing, path: String, text: String) {
+    fn shares_workspace(&self) -> bool {
+        self.cx.settings.profiles.get(&self.agent.profile).is_some_and(|profile| profile.shared_folder.is_some())
+    }
+
+    fn save_brief(&mut self, briefing: Briefing, text: String) {
+        let Destination::File { path, warning } = briefing.destination.clone() else { return };
+        // With a warning it was meant for an agent, and nobody asked to have it where other chats can read it.
+        if !warning.is_empty() && self.shares_workspace() {
+            let answer = format!("{warning}📄 Here is the brief, {}", self.receipt(&briefing));
+            return self.confirm_with_brief(&briefing, Ok(answer), text);
+        }
         let ours = self.cx.space.briefs.iter().map(|entry| entry.digest.clone()).collect();
         let effect = self.effect(Job::WriteBrief { workspace: self.workspace(), path, text: text.clone(), ours });
         self.emit(SessionEvent::Briefing(Briefing { effect, stage: Stage::Saving { text }, ..briefing }));
@@ -107,8 +115,13 @@ impl Step<'_, Session> {
         let Destination::File { path, warning } = &briefing.destination else { return };
         let path = text::inline(path, 200);
         let receipt = self.receipt(&briefing);
+        let readers = if self.shares_workspace() {
+            " Everyone who can use that workspace, from any chat, can read it."
+        } else {
+            ""
+        };
         let answer = match result {
-            Ok(()) => Ok(format!("{warning}📄 Wrote {path} in the workspace, {receipt}")),
+            Ok(()) => Ok(format!("{warning}📄 Wrote {path} in the workspace, {receipt}{readers}")),
             Err(why) => Err(format!(
                 "The brief is attached but was not saved: {}. Name another file with `output=`.",
                 text::inline(&why, 300)
@@ -154,6 +167,6 @@ impl Step<'_, Session> {
             effect: EffectId::default(),
             stage: Stage::Looking,
         };
-        self.save_brief(briefing, STANDING_FILE.into(), brief.text);
+        self.save_brief(briefing, brief.text);
     }
 }

@@ -72,6 +72,11 @@ impl Step<'_, Session> {
         people: Vec<Requester>,
         asker: &ReplyTo,
     ) -> Answer {
+        // A brief looks into the workspace, and may be written there.
+        self.cx.may_use(&self.agent.profile, &people)?;
+        if let Destination::Agent(receiver) = &destination {
+            self.cx.may_use(receiver, &people)?;
+        }
         if self.briefings.len() >= MAX_BRIEFINGS {
             return Err(format!("{MAX_BRIEFINGS} briefs are already being written. Try again when one is done."));
         }

@@ -75,6 +75,7 @@ impl Step<'_, Place> {
 
 impl Step<'_, Session> {
     pub(crate) fn start_from_brief(&mut self, brief: &Brief, people: Vec<Requester>) {
+        self.trace(brief.provenance.clone());
         let framed = self.frame("the brief that this session starts from", &brief.text);
         let text = format!("[HANDOFF]\n{framed}\nRestate the task in a few lines, and say what you will do next.");
         self.queue(Waiting { text, people, wakes: Wakes::Yes, ..Waiting::default() });

@@ -53,9 +53,7 @@ impl Session {
 impl Step<'_, Session> {
     pub(crate) fn ask_takeover(&mut self, takeover: Takeover) -> Result<String, String> {
         let settings = self.cx.settings;
-        if takeover.to.is_outside(settings) && self.cx.least_access_level(&takeover.people) < AccessLevel::Trusted {
-            return Err("Outside agents are for trusted people only.".into());
-        }
+        self.cx.may_use(&takeover.to.profile, &takeover.people)?;
         let purpose = if takeover.purpose.is_empty() {
             "to go on".into()
         } else {

@@ -14,7 +14,8 @@ use crate::step::command::{Command, Invocation};
 use crate::step::sending::Response;
 use crate::turn::tool::{Begun, Tool, ToolUse};
 use crate::types::inputs::space::SpaceInput;
-use crate::types::note::{CardState, NoteAction};
+use crate::types::note::{CardState, NoteAction, Writers};
+use crate::types::person::Requester;
 use crate::types::reply_to::Answer;
 use crate::types::tool::ToolSpec;
 
@@ -54,7 +55,9 @@ impl Command for Notes {
     }
 
     fn run(self, place: &mut Step<'_, Place>, invocation: Invocation) -> Result<Response, String> {
-        place.tell_space(&place.space_id(), SpaceInput::Note { action: self.0, asker: invocation.asker() });
+        let asker = invocation.asker();
+        let writers = Writers { people: vec![invocation.by], in_group: place.group };
+        place.tell_space(&place.space_id(), SpaceInput::Note { action: self.0, asker, writers });
         Ok(Response::Deferred)
     }
 }
@@ -102,29 +105,34 @@ impl Tool for NotebookTool {
             other => return Err(text::unknown("action", other, ACTIONS)),
         };
         let asker = tool_use.asker(session);
-        session.tell_space(&session.space.clone(), SpaceInput::Note { action, asker });
+        let writers = Writers { people: session.people().to_vec(), in_group: session.group };
+        session.tell_space(&session.space.clone(), SpaceInput::Note { action, asker, writers });
         Ok(CallState::Pending(String::new()))
     }
 }
 
 impl Step<'_, Space> {
-    pub(crate) fn note(&mut self, action: NoteAction) -> Answer {
+    pub(crate) fn note(&mut self, action: NoteAction, writers: &Writers) -> Answer {
         match action {
             NoteAction::Show => Ok(self.show_notebook()),
             NoteAction::Card { number: None, state, title } => {
-                self.add(NoteKind::Card(state.unwrap_or(CardState::Planned)), &title)
+                self.add(NoteKind::Card(state.unwrap_or(CardState::Planned)), &title, writers)
             }
             NoteAction::Card { number: Some(number), state, title } => {
                 let old = self.find(number)?;
+                // Anyone may move a card. New words, or a memory turned into a card, take the old note away.
+                if !title.is_empty() || !matches!(old.kind, NoteKind::Card(_)) {
+                    self.may_remove(&old, writers)?;
+                }
                 let text = if title.is_empty() { old.text } else { checked(&title)? };
                 if state == Some(CardState::Done) {
                     // A finished card is a milestone.
                     self.rewrite_file(None);
                 }
-                Ok(self.put(Note { number, kind: state.map_or(old.kind, NoteKind::Card), text }))
+                Ok(self.put(Note { number, kind: state.map_or(old.kind, NoteKind::Card), text, author: old.author }))
             }
             NoteAction::Remember { warm, text } => {
-                self.add(if warm { NoteKind::WarmMemory } else { NoteKind::HotMemory }, &text)
+                self.add(if warm { NoteKind::WarmMemory } else { NoteKind::HotMemory }, &text, writers)
             }
             NoteAction::Log(line) => {
                 self.emit(SpaceEvent::Noted(NotebookChange::Logged(self.cx.now, checked(&line)?)));
@@ -132,6 +140,7 @@ impl Step<'_, Space> {
             }
             NoteAction::Remove(number) => {
                 let gone = self.find(number)?;
+                self.may_remove(&gone, writers)?;
                 self.emit(SpaceEvent::Noted(NotebookChange::Removed(number)));
                 self.rewrite_file(None);
                 Ok(format!("Removed {}", text::inline(&gone.line(), 80)))
@@ -144,11 +153,21 @@ impl Step<'_, Space> {
         found.cloned().ok_or_else(|| format!("There is no note {number}. `/notes` lists them."))
     }
 
-    fn add(&mut self, kind: NoteKind, text: &str) -> Answer {
+    fn may_remove(&self, note: &Note, writers: &Writers) -> Result<(), String> {
+        let may = |who: &Requester| Some(who.user()) == note.author.as_ref() || self.cx.is_admin(who);
+        if !writers.in_group || writers.people.iter().all(may) {
+            Ok(())
+        } else {
+            Err("Only its author or an admin can remove or reword a note.".into())
+        }
+    }
+
+    fn add(&mut self, kind: NoteKind, text: &str, writers: &Writers) -> Answer {
         if self.notebook.notes.len() >= MAX_NOTES {
             return Err(format!("The notebook is full, at {MAX_NOTES} cards and memories. Remove some first."));
         }
-        Ok(self.put(Note { number: self.notebook.last_number + 1, kind, text: checked(text)? }))
+        let author = writers.people.first().map(|who| who.user().clone());
+        Ok(self.put(Note { number: self.notebook.last_number + 1, kind, text: checked(text)?, author }))
     }
 
     fn put(&mut self, note: Note) -> String {

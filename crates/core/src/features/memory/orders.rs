@@ -99,5 +99,6 @@ impl Step<'_, Session> {
             self.tell_space(&self.space.clone(), SpaceInput::Orders(change));
         }
         self.emit(SessionEvent::Drafted { draft, spent });
+        self.charge(spent);
     }
 }

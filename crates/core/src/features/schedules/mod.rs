@@ -20,6 +20,7 @@ use crate::types::inputs::place::SessionUpdate;
 use crate::types::inputs::session::Directive;
 use crate::types::person::Requester;
 use crate::types::post::Post;
+use crate::types::provenance::Provenance;
 use crate::types::reply_to::{Answer, ReplyTo};
 use crate::types::schedule::{Schedule, ScheduleAction, When};
 use crate::types::tool::ToolSpec;
@@ -46,7 +47,9 @@ impl Command for ScheduleAction {
         } else if words.keyword("zone") {
             ScheduleAction::Zone(words.required("Which time zone?")?)
         } else {
-            ScheduleAction::Add { when: When::read(words)?, goal: words.required("What should the child do?")? }
+            let when = When::read(words)?;
+            let goal = words.required("What should the child do?")?;
+            ScheduleAction::Add { when, provenance: Provenance::of_person(&goal), goal }
         })
     }
 
@@ -82,7 +85,8 @@ impl Tool for ScheduleTool {
         let action = match tool_use.call.arguments()? {
             Arguments { remove: Some(number), .. } => ScheduleAction::Remove(number),
             Arguments { when: Some(when), goal: Some(goal), .. } => {
-                ScheduleAction::Add { when: When::read(&mut Scanner::new(&when))?, goal }
+                let provenance = session.provenance.of_writing(&goal);
+                ScheduleAction::Add { when: When::read(&mut Scanner::new(&when))?, goal, provenance }
             }
             Arguments { when: None, goal: None, .. } => ScheduleAction::List,
             _ => return Err("A schedule needs both `when` and `goal`.".into()),
@@ -116,20 +120,20 @@ impl Step<'_, Place> {
             ScheduleAction::List => {
                 Ok(self.schedules.iter().map(|schedule| format!("- {}\n", self.describe(schedule))).collect())
             }
-            ScheduleAction::Add { when, goal } => self.add_schedule(when, goal, owner),
+            ScheduleAction::Add { when, goal, provenance } => self.add_schedule(when, goal, provenance, owner),
             ScheduleAction::Remove(number) => self.remove_schedule(number, &owner),
             ScheduleAction::Zone(name) => self.set_zone(&name, &owner),
         };
         self.answer(asker, answer);
     }
 
-    fn add_schedule(&mut self, when: When, goal: String, owner: Requester) -> Answer {
+    fn add_schedule(&mut self, when: When, goal: String, provenance: Provenance, owner: Requester) -> Answer {
         if self.schedules.len() >= MAX_SCHEDULES {
             return Err(format!("The limit is {MAX_SCHEDULES} schedules in one place."));
         }
         let next =
             when.next_after(self.cx.now, &self.zone_of(&owner)).ok_or("That time has passed, or never comes.")?;
-        let schedule = Schedule { number: self.last_schedule + 1, goal, when, owner, next };
+        let schedule = Schedule { number: self.last_schedule + 1, goal, when, owner, next, provenance };
         let confirmation = format!("🕓 Scheduled {}", self.describe(&schedule));
         self.emit(PlaceEvent::Scheduled(schedule));
         Ok(confirmation)
@@ -166,9 +170,10 @@ impl Step<'_, Place> {
                 None => PlaceEvent::Unscheduled(schedule.number),
             });
             if let_in {
+                let Schedule { goal, provenance, owner, .. } = schedule;
                 self.direct(
-                    schedule.owner,
-                    Directive::Delegate { goal: schedule.goal, route: None, quote: None, with_recent_turns: false },
+                    owner,
+                    Directive::Delegate { goal, route: None, quote: None, with_recent_turns: false, provenance },
                 );
             } else {
                 self.send(Post::notice(format!(

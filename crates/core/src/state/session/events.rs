@@ -12,6 +12,7 @@ use crate::types::handoff::Rehoming;
 use crate::types::inputs::session::Opening;
 use crate::types::person::Requester;
 use crate::types::post::Post;
+use crate::types::provenance::Provenance;
 use crate::types::settings::Backend;
 use crate::types::spending::Spent;
 use crate::types::task::Number;
@@ -33,6 +34,8 @@ pub enum SessionEvent {
         text: String,
         images: Vec<Image>,
     },
+    /// Where what is about to enter the context came from.
+    Shown(Provenance),
     TurnBegan,
     /// This many waiting messages enter the context.
     Read(usize),

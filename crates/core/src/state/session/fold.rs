@@ -54,6 +54,7 @@ impl Session {
                     waiting.gathering = None;
                 }
             }
+            SessionEvent::Shown(source) => self.provenance.add(source),
             SessionEvent::TurnBegan => self.turn = Some(Turn::default()),
             SessionEvent::Read(count) => self.read(count),
             SessionEvent::Noted(note) => self.context.push(Message::user(note)),

@@ -15,6 +15,7 @@ use crate::types::brief::{Activity, Brief, Prose};
 use crate::types::intent::{Intent, Order, UserMessage};
 use crate::types::person::Requester;
 use crate::types::post::Post;
+use crate::types::provenance::Provenance;
 use crate::types::settings::{Backend, Settings};
 use crate::types::spending::Spent;
 use crate::types::task::{Assignment, Number, Outcome};
@@ -51,6 +52,8 @@ pub struct Session {
     pub(crate) last_call: u64,
 
     pub(crate) intent: Intent,
+    #[serde(default, skip_serializing_if = "Provenance::is_empty")]
+    pub(crate) provenance: Provenance,
     pub(crate) deeds: Activity,
     pub(crate) prose: Prose,
     /// Its latest briefs, a line each.

@@ -27,6 +27,7 @@ pub enum AccessInput {
     Admit(Requester),
     Revoke(UserId),
     OfferOwnership(Code),
+    WithdrawOwnership,
     /// `offer` is posted once the ticket is stored, so that nobody can have its code before it works.
     Issue {
         ticket: Ticket,

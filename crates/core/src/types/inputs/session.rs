@@ -8,6 +8,7 @@ use crate::types::brief::Brief;
 use crate::types::handoff::{Handoff, Rehoming};
 use crate::types::incoming::{Quote, Said};
 use crate::types::person::Requester;
+use crate::types::provenance::Provenance;
 use crate::types::reply_to::Answer;
 use crate::types::settings::Backend;
 use crate::types::task::{Assignment, Ending, Number, Report};
@@ -62,6 +63,8 @@ pub enum SessionInput {
         people: Vec<Requester>,
         typed: bool,
         place: PlaceId,
+        #[serde(default, skip_serializing_if = "Provenance::is_empty")]
+        provenance: Provenance,
     },
     /// The tasks that this child comes after are done.
     Go,
@@ -123,7 +126,15 @@ pub enum Role {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Directive {
-    Delegate { goal: String, route: Option<String>, quote: Option<Quote>, with_recent_turns: bool },
+    Delegate {
+        goal: String,
+        route: Option<String>,
+        quote: Option<Quote>,
+        with_recent_turns: bool,
+        /// Of the goal.
+        #[serde(default, skip_serializing_if = "Provenance::is_empty")]
+        provenance: Provenance,
+    },
     ShowRoutes,
     SetBackend(Backend),
     Handoff(Handoff),
@@ -131,7 +142,12 @@ pub enum Directive {
     Model(Option<String>),
     Stop,
     Status,
-    Orders { remove: Option<usize> },
+    Orders {
+        remove: Option<usize>,
+    },
     Log,
-    Retry { route: Option<String>, parent: SessionId },
+    Retry {
+        route: Option<String>,
+        parent: SessionId,
+    },
 }

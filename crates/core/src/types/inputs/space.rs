@@ -6,7 +6,7 @@ use crate::base::ids::{RouteName, SessionId};
 use crate::types::brief::BriefEntry;
 use crate::types::handoff::Latest;
 use crate::types::intent::OrderChange;
-use crate::types::note::NoteAction;
+use crate::types::note::{NoteAction, Writers};
 use crate::types::reply_to::ReplyTo;
 use crate::types::settings::Backend;
 use crate::types::spending::Spent;
@@ -24,6 +24,8 @@ pub enum SpaceInput {
     Note {
         action: NoteAction,
         asker: ReplyTo,
+        #[serde(default)]
+        writers: Writers,
     },
     Briefed(BriefEntry),
     Spent {

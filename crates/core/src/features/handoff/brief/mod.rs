@@ -12,6 +12,7 @@ use crate::base::ids::digest;
 use crate::base::text;
 use crate::ports::adapter::File;
 use crate::ports::workspaces::DiskError;
+use crate::types::provenance::Provenance;
 
 pub use crate::types::brief::{Brief, MAX_BRIEF_BYTES, SECTIONS};
 
@@ -23,7 +24,9 @@ impl Brief {
         let title = text.lines().find_map(|line| line.trim_start_matches('\u{feff}').strip_prefix("# "));
         let purpose = title.map_or(name.as_str(), |title| title.trim_start_matches("Handoff:"));
         let prose = draft::sections(&text).map(Option::unwrap_or_default);
-        Ok(Brief { purpose: text::line(purpose, 200), prose, text, ..Brief::default() })
+        let mut provenance = Provenance::of_stranger(&text);
+        provenance.add(Provenance::of_file());
+        Ok(Brief { purpose: text::line(purpose, 200), prose, text, provenance, ..Brief::default() })
     }
 }
 
