@@ -16,7 +16,7 @@ fn code_spans() -> impl Iterator<Item = &'static str> {
 
 #[test]
 fn cargo_run_and_cargo_install_find_baton_and_nothing_else() {
-    assert!(README.contains("\ncargo run --release ") && README.contains("--path crates/baton\n"));
+    assert!(README.contains("\ncargo run  ") && README.contains("--path crates/baton\n"));
     let output =
         Command::new(env!("CARGO")).args(["metadata", "--no-deps", "--format-version=1"]).current_dir(ROOT).output();
     let metadata: serde_json::Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
