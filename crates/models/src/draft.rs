@@ -5,6 +5,7 @@ use baton_bot_core::ports::models::{Reply, Watcher};
 use baton_bot_core::transcript::{Assistant, CallId, Reasoning, ToolCall, Usage};
 use serde_json::{Value, json};
 
+use crate::dialect::goes_back_only_with_calls;
 use crate::fault::{Fault, Kind};
 use crate::history::Prompt;
 use crate::visible::Visible;
@@ -13,7 +14,8 @@ use crate::visible::Visible;
 const MAX_REPLY_BYTES: usize = 1_000_000;
 /// The same for reasoning that is kept, with its signatures. 128,000 tokens of it take about half as much.
 const MAX_REASONING_BYTES: usize = 2_000_000;
-const MAX_CALLS: usize = 128;
+/// Far above what the core runs, so that it can say which were left out.
+const MAX_CALLS: usize = 2_000;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Ending {
@@ -113,6 +115,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn open_call(&mut self, position: Option<u64>, name: &str) {
+        self.bytes += name.len();
         self.calls.push((position, ToolCall { id: CallId(0), name: name.to_owned(), arguments: String::new() }));
     }
 
@@ -150,6 +153,7 @@ impl<'a> Draft<'a> {
         for call in calls.iter_mut().filter(|call| call.arguments.trim().is_empty()) {
             call.arguments = "{}".into();
         }
+        self.reasoning.retain(|block| !calls.is_empty() || !goes_back_only_with_calls(block));
         let reasoning = (!self.reasoning.is_empty() && !truncated).then(|| Reasoning {
             model: model.clone(),
             opaque: json!({"binding": prompt.binding, "data": self.reasoning}),

@@ -171,7 +171,7 @@ impl<'a> Mender<'a> {
         if visible {
             self.with_user(|turn| turn.images.push(image));
         } else {
-            self.say(&format!("(An image that you cannot see: {})", image.path));
+            self.say(&format!("(An image that you cannot see: {}. If you need it, say so.)", image.path));
         }
     }
 

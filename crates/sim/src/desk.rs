@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use baton_bot_core::ids::{ModelName, SessionId};
+use baton_bot_core::job::{SchemaCheck, Verdict};
 use baton_bot_core::ports::adapter::File;
 use baton_bot_core::ports::agents::{AgentError, Agents, Host, Prompt};
 use baton_bot_core::ports::models::{ModelError, Models, Reply, Request, Watcher};
@@ -141,6 +142,14 @@ impl Tools for Desk {
                 _ => panic!("a command can only succeed or fail"),
             },
         }
+    }
+
+    async fn check_schemas(&self, check: &SchemaCheck) -> Verdict {
+        // The real limits are tested with the real job.
+        if check.answer.as_deref() == Some("endless") {
+            return Verdict::Unchecked("it takes too long".into());
+        }
+        check.run().map_or_else(Verdict::Invalid, |()| Verdict::Valid)
     }
 
     async fn release(&self, _: &SessionId) {}

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use baton_bot_core::ids::SpaceId;
+use baton_bot_core::job::CONVENTIONS_FILE;
 use baton_bot_core::ports::adapter::File;
 use baton_bot_core::ports::workspaces::{Changes, DiskError, GitFacts, Workspace, Workspaces};
 
@@ -46,11 +47,18 @@ impl Disk {
 
 #[async_trait]
 impl Workspaces for Disk {
-    async fn read(&self, workspace: &Workspace, path: &str, _: u64) -> Result<Option<Vec<u8>>, DiskError> {
+    async fn read(&self, workspace: &Workspace, path: &str, max_bytes: u64) -> Result<Option<Vec<u8>>, DiskError> {
         if path.contains("..") {
             return Err(DiskError::Outside(path.into()));
         }
-        Ok(self.file(workspace, path).map(String::into_bytes))
+        if path == CONVENTIONS_FILE {
+            let delay = *lock(&self.delay);
+            tokio::time::sleep(delay).await;
+        }
+        match self.file(workspace, path) {
+            Some(text) if text.len() as u64 > max_bytes => Err(DiskError::TooLarge { path: path.into(), max_bytes }),
+            file => Ok(file.map(String::into_bytes)),
+        }
     }
 
     async fn write(&self, workspace: &Workspace, path: &str, bytes: &[u8]) -> Result<(), DiskError> {
@@ -73,19 +81,6 @@ impl Workspaces for Disk {
             .iter()
             .filter_map(|name| Some(((*name).to_owned(), files.get(&format!("{space}/{name}"))?.clone())))
             .collect())
-    }
-
-    async fn read_background(
-        &self,
-        workspace: &Workspace,
-        home: &[&str],
-        path: &str,
-        max_bytes: u64,
-    ) -> (BTreeMap<String, String>, Option<Vec<u8>>) {
-        let delay = *lock(&self.delay);
-        tokio::time::sleep(delay).await;
-        let texts = self.read_home(&workspace.space, home).await.unwrap_or_default();
-        (texts, self.read(workspace, path, max_bytes).await.unwrap_or_default())
     }
 
     async fn write_home(&self, space: &SpaceId, name: &str, text: &str) -> Result<(), DiskError> {

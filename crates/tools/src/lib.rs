@@ -3,6 +3,7 @@
 //! Internal to Baton: this crate has no stable API.
 
 mod catalog;
+mod confined;
 mod files;
 mod folder;
 mod git;

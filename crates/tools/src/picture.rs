@@ -2,7 +2,6 @@
 
 use std::io::Cursor;
 
-use baton_bot_core::ports::workspaces::DiskError;
 use image::codecs::jpeg::JpegEncoder;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, ImageResult, Rgb, RgbImage};
 
@@ -17,7 +16,7 @@ const QUALITY: u8 = 85;
 const DECODED_BYTES: u64 = 400_000_000;
 
 /// A smaller copy as JPEG, or `None` if the picture is sent as it is.
-pub fn shrink(bytes: &[u8]) -> Result<Option<Vec<u8>>, DiskError> {
+pub fn shrink(bytes: &[u8]) -> Result<Option<Vec<u8>>, String> {
     let size = decoder(bytes).map(|decoder| decoder.dimensions());
     let has_long_side = size.is_ok_and(|(width, height)| width.max(height) > KEPT_SIDE);
     if bytes.len() <= KEPT_BYTES && !has_long_side {
@@ -26,10 +25,8 @@ pub fn shrink(bytes: &[u8]) -> Result<Option<Vec<u8>>, DiskError> {
     match to_small_jpeg(bytes) {
         Ok(jpeg) => Ok(Some(jpeg)),
         Err(_) if bytes.len() <= SENT_BYTES && !has_long_side => Ok(None),
-        Err(ImageError::Limits(_)) => Err(DiskError::Failed("it has too many pixels to be shown to a model".into())),
-        Err(_) => {
-            Err(DiskError::Failed("it is too large to show a model, and only a sound JPEG or PNG is shrunk".into()))
-        }
+        Err(ImageError::Limits(_)) => Err("it has too many pixels to be shown to a model".into()),
+        Err(_) => Err("it is too large to show a model, and only a sound JPEG or PNG is shrunk".into()),
     }
 }
 

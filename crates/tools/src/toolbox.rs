@@ -2,15 +2,17 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use async_trait::async_trait;
 use baton_bot_core::ids::{ProfileName, SessionId, SpaceId};
+use baton_bot_core::job::{SchemaCheck, Verdict};
 use baton_bot_core::ports::tools::{ToolJob, ToolOutput, ToolSpec, Tools};
 use baton_bot_core::ports::workspaces::{DiskError, Workspace, Workspaces};
+use baton_bot_core::record;
 use baton_bot_core::settings::Skill;
 use tokio::sync::Mutex;
 
+use crate::confined::{Confined, JobError, Work};
 use crate::git::Git;
 use crate::layout::Layout;
 use crate::mcp::Servers;
@@ -26,8 +28,7 @@ pub struct Toolbox {
     pub(crate) web: Web,
     mcp: Servers,
     pub(crate) saving: Mutex<()>,
-    /// A decoded picture takes hundreds of megabytes.
-    pub(crate) shrinking: Arc<Mutex<()>>,
+    pub(crate) confined: Confined,
     /// A repeated call must not meet a worktree that is half made or half removed.
     pub(crate) branching: Mutex<()>,
 }
@@ -48,10 +49,11 @@ impl Toolbox {
         Ok(Toolbox {
             web: Web::new(&layout.options.web),
             mcp: Servers::new(&layout.options),
+            confined: Confined::new(layout.options.launcher.clone()),
             layout,
             shells: Shells::default(),
             saving: Mutex::default(),
-            shrinking: Arc::default(),
+
             branching: Mutex::default(),
         })
     }
@@ -122,6 +124,14 @@ impl Tools for Toolbox {
         };
         let output = self.call(job, &outputs).await.unwrap_or_else(|failure| ToolOutput::failure(failure.0));
         ToolOutput { text: outputs::fit(output.text, outputs).await, failed: output.failed }
+    }
+
+    async fn check_schemas(&self, check: &SchemaCheck) -> Verdict {
+        match self.confined.run(Work::CheckSchemas, record::encode(check).as_bytes()).await {
+            Ok(_) => Verdict::Valid,
+            Err(JobError::Refused(why)) => Verdict::Invalid(why),
+            Err(error) => Verdict::Unchecked(error.to_string()),
+        }
     }
 
     async fn release(&self, session: &SessionId) {

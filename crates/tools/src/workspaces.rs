@@ -8,10 +8,11 @@ use baton_bot_core::ids::SpaceId;
 use baton_bot_core::ports::adapter::File;
 use baton_bot_core::ports::workspaces::{Changes, DiskError, GitFacts, Workspace, Workspaces};
 
+use crate::confined::Work;
 use crate::files::text_of;
 use crate::folder::Folder;
 use crate::git::Git;
-use crate::{Toolbox, inbox, layout, off_thread, picture, worktree};
+use crate::{Toolbox, inbox, layout, off_thread, worktree};
 
 const HOME_FILE_BYTES: u64 = 4_000_000;
 
@@ -47,38 +48,16 @@ impl Workspaces for Toolbox {
     }
 
     async fn shrink_picture(&self, File { name, bytes }: File) -> Result<Option<File>, DiskError> {
-        let turn = self.shrinking.clone().lock_owned().await;
-        let shrink = move || {
-            let _turn = turn;
-            picture::shrink(&bytes)
-        };
+        let small = self.confined.run(Work::ShrinkPicture, &bytes).await;
+        let bytes = small.map_err(|error| DiskError::Failed(error.to_string()))?;
         let stem = name.rsplit_once('.').map_or(&*name, |(stem, _)| stem);
-        Ok(off_thread(shrink).await?.map(|bytes| File { name: format!("{stem}-small.jpg"), bytes }))
+        Ok((!bytes.is_empty()).then(|| File { name: format!("{stem}-small.jpg"), bytes }))
     }
 
     async fn read_home(&self, space: &SpaceId, names: &[&str]) -> Result<BTreeMap<String, String>, DiskError> {
         let home = self.layout.home(space)?;
-        let names = owned(names);
+        let names = names.iter().map(ToString::to_string).collect();
         off_thread(move || read_texts(home, names)).await
-    }
-
-    async fn read_background(
-        &self,
-        workspace: &Workspace,
-        home: &[&str],
-        path: &str,
-        max_bytes: u64,
-    ) -> (BTreeMap<String, String>, Option<Vec<u8>>) {
-        let folder = self.layout.home(&workspace.space);
-        let root = self.layout.root(workspace);
-        let names = owned(home);
-        let path = path.to_owned();
-        let read = move || {
-            let texts = folder.and_then(|folder| read_texts(folder, names));
-            let file = root.and_then(|root| read_file(root, &path, max_bytes));
-            Ok((texts.unwrap_or_default(), file.unwrap_or_default()))
-        };
-        off_thread(read).await.unwrap_or_default()
     }
 
     async fn write_home(&self, space: &SpaceId, name: &str, text: &str) -> Result<(), DiskError> {
@@ -113,14 +92,6 @@ impl Workspaces for Toolbox {
         let _turn = self.branching.lock().await;
         worktree::close(&self.layout, workspace).await
     }
-}
-
-fn owned(names: &[&str]) -> Vec<String> {
-    names.iter().map(ToString::to_string).collect()
-}
-
-fn read_file(root: PathBuf, path: &str, max_bytes: u64) -> Result<Option<Vec<u8>>, DiskError> {
-    Folder::at(root).map_or(Ok(None), |folder| folder.read(path, max_bytes))
 }
 
 fn read_texts(root: PathBuf, names: Vec<String>) -> Result<BTreeMap<String, String>, DiskError> {

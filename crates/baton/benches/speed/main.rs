@@ -4,6 +4,7 @@
 //! `BATON_BENCH_BINARY` names another `baton` to measure. `docs/speed.md` has the method.
 
 mod figures;
+mod hostile;
 mod latency;
 mod process;
 mod relay;
@@ -16,7 +17,7 @@ use anyhow::Result;
 
 use crate::site::Site;
 
-const PARTS: [&str; 7] = ["idle", "latency", "long", "children", "throughput", "replicas", "stored"];
+const PARTS: [&str; 8] = ["idle", "latency", "long", "hostile", "children", "throughput", "replicas", "stored"];
 const STORES: [&str; 2] = ["redis", "sqlite"];
 
 #[tokio::main(flavor = "current_thread")]
@@ -42,6 +43,7 @@ async fn main() -> Result<()> {
                 "idle" => rest::with_sessions(&site, 0).await?,
                 "latency" => latency::one_at_a_time(&site).await?,
                 "long" => latency::long_session(&site).await?,
+                "hostile" => hostile::beside_another_chat(&site).await?,
                 "children" => scale::children(&site).await?,
                 "throughput" => scale::throughput(&site).await?,
                 "replicas" => scale::replicas(&site).await?,

@@ -1,6 +1,6 @@
 //! A config, a store and the stand-ins, on which any number of `baton run` can be started.
 
-use std::net::{TcpListener, TcpStream};
+use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::process::Command;
 use std::time::Duration;
 
@@ -64,6 +64,20 @@ impl Site {
     /// The only replica, with how long it took to begin receiving.
     pub async fn start(&self) -> Result<(Process, Duration)> {
         self.stand_ins.time_first_poll(&mut self.baton_run("")?).await
+    }
+
+    /// The only replica, with the address of its probes.
+    pub async fn start_with_probes(&self) -> Result<(Process, SocketAddr)> {
+        let address = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
+        let mut command = self.baton_run(&format!("[http]\nlisten = '{address}'"))?;
+        Ok((self.stand_ins.time_first_poll(&mut command).await?.0, address))
+    }
+
+    /// Writes a file into the workspace of a direct chat.
+    pub fn put(&self, person: i64, name: &str, text: &str) -> Result<()> {
+        let folder = self.home.path().join(format!("data/spaces/telegram_{person}/work"));
+        std::fs::create_dir_all(&folder)?;
+        Ok(std::fs::write(folder.join(name), text)?)
     }
 
     /// One more replica, which gets its share of the updates.

@@ -47,6 +47,9 @@ pub struct Desk {
     pub webhooks: Vec<String>,
     /// Children's requests, by goal. Each is answered when its sender is dropped.
     pub held: HashMap<String, oneshot::Sender<()>>,
+    /// Whole bodies for the next requests of chats, and of children.
+    pub replies: VecDeque<String>,
+    pub child_replies: VecDeque<String>,
     pub last_request: Bytes,
     pub last_child_request: Bytes,
 }
@@ -179,6 +182,14 @@ async fn telegram(
 /// A child is held. `team N TAG` starts N children, and all else gets `pong`.
 async fn model(State(stand_ins): State<StandIns>, body: Bytes) -> ([(&'static str, &'static str); 1], Body) {
     let text = String::from_utf8_lossy(&body);
+    let scripted = if text.contains("Your goal: ") {
+        stand_ins.desk().child_replies.pop_front()
+    } else {
+        stand_ins.desk().replies.pop_front()
+    };
+    if let Some(reply) = scripted {
+        return ([("content-type", "text/event-stream")], reply.into());
+    }
     let last = text.rsplit_once("\"content\":\"").and_then(|(_, rest)| rest.split('"').next()).unwrap_or_default();
     let delta = if let Some(goal) = last.strip_prefix("Your goal: ") {
         let (release, released) = oneshot::channel();
@@ -197,7 +208,7 @@ async fn model(State(stand_ins): State<StandIns>, body: Bytes) -> ([(&'static st
     ([("content-type", "text/event-stream")], streamed(delta))
 }
 
-/// As providers send a reply: chunked, in several events. The release's profile would not know that path otherwise.
+/// As providers send a reply: chunked, in several events.
 fn streamed(delta: Value) -> Body {
     let event = |choices: Value, usage: Value| {
         let chunk = json!({"id": "reply", "object": "chat.completion.chunk", "choices": choices, "usage": usage});

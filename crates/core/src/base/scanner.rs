@@ -54,8 +54,9 @@ impl<'a> Scanner<'a> {
 
     /// Takes `KEY=VALUE` if one of these keys is next.
     pub fn option(&mut self, keys: &[&'static str]) -> Option<(&'static str, &'a str)> {
-        let (typed, value) = self.0.split_once('=')?;
-        let key = keys.iter().find(|key| typed.trim_end().eq_ignore_ascii_case(key))?;
+        let (typed, rest) = self.0.split_at(self.0.find(|c: char| !c.is_ascii_alphabetic())?);
+        let key = keys.iter().find(|key| typed.eq_ignore_ascii_case(key))?;
+        let value = rest.trim_start().strip_prefix('=')?;
         self.0 = value.trim_start();
         Some((key, self.next().unwrap_or_default()))
     }

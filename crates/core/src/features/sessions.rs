@@ -12,6 +12,8 @@ use crate::types::handoff::{Binding, Rehoming};
 use crate::types::inputs::session::{Directive, Opening, Role, SessionInput};
 use crate::types::person::Requester;
 
+pub(crate) const SESSION_NAME_LENGTH: usize = 10;
+
 pub(crate) struct New;
 
 impl Command for New {
@@ -60,7 +62,7 @@ impl Step<'_, Place> {
     }
 
     pub(crate) fn open_session(&mut self, opening: Opening) -> SessionId {
-        let name = self.random(10);
+        let name = self.random(SESSION_NAME_LENGTH);
         let session = SessionId::begun_in(&self.here, &name);
         self.tell_session(&session, SessionInput::Open(opening));
         session

@@ -26,16 +26,6 @@ pub trait Workspaces: Send + Sync {
     /// Those of these files that exist in a space's home, by name.
     async fn read_home(&self, space: &SpaceId, names: &[&str]) -> Result<BTreeMap<String, String>, DiskError>;
 
-    /// What a session starts with, in one visit to the disk: [`Self::read_home`] of `home`, and [`Self::read`] of `path`.
-    /// What cannot be read is left out.
-    async fn read_background(
-        &self,
-        workspace: &Workspace,
-        home: &[&str],
-        path: &str,
-        max_bytes: u64,
-    ) -> (BTreeMap<String, String>, Option<Vec<u8>>);
-
     async fn write_home(&self, space: &SpaceId, name: &str, text: &str) -> Result<(), DiskError>;
 
     /// Removes a space's home, with its `work/` and stored outputs. A workspace that the operator shares stays.

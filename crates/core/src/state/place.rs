@@ -136,7 +136,9 @@ impl Place {
             PlaceEvent::Bound(binding) => {
                 self.earlier.splice(..0, self.current.take());
                 self.earlier.retain(|old| binding.as_ref().is_none_or(|new| new.session != old.session));
-                self.earlier.truncate(MAX_EARLIER);
+                // An older one is found by its id, unless it began in another place.
+                let older = self.earlier.split_off(self.earlier.len().min(MAX_EARLIER));
+                self.earlier.extend(older.into_iter().filter(|old| old.session.birthplace() != self.here));
                 self.current = binding;
             }
             PlaceEvent::Titled(title) => self.current.iter_mut().for_each(|binding| binding.title = title.clone()),

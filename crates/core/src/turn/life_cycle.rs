@@ -8,6 +8,7 @@ use crate::step::actor::Step;
 use crate::step::rights::AccessLevel;
 use crate::types::effect::Effect;
 use crate::types::inputs::place::SessionUpdate;
+use crate::types::transcript::Message;
 
 /// This many identical steps with identical results are a loop.
 const LOOP: usize = 5;
@@ -18,9 +19,10 @@ impl Session {
         self.ready(now).iter().any(|waiting| waiting.wakes != Wakes::No)
     }
 
-    /// A turn is in progress, and waits for no model, call or compaction.
+    /// A turn is in progress, and waits for no model, call, check or compaction.
     pub(crate) fn is_between_steps(&self) -> bool {
-        self.turn.as_ref().is_some_and(|turn| turn.thinking.is_none() && turn.calls.is_empty()) && !self.is_compacting()
+        self.turn.as_ref().is_some_and(|turn| turn.thinking.or(turn.checking).is_none() && turn.calls.is_empty())
+            && !self.is_compacting()
     }
 
     /// Why the turn is going nowhere, if it repeats itself.
@@ -53,6 +55,17 @@ impl Step<'_, Session> {
         }
     }
 
+    /// Reasoning goes back only to the model that wrote it.
+    pub(crate) fn drop_foreign_reasoning(&mut self) {
+        let is_foreign = |message: &Message| match message {
+            Message::Assistant(said) => said.reasoning.as_ref().is_some_and(|kept| kept.model != self.agent.model),
+            _ => false,
+        };
+        if self.context.iter().any(is_foreign) {
+            self.emit(SessionEvent::ReasoningKept(self.agent.model.clone()));
+        }
+    }
+
     pub(crate) fn request_reply(&mut self) {
         let effect = self.effect(if self.agent.is_outside(self.cx.settings) { Effect::Prompt } else { Effect::Think });
         self.emit(SessionEvent::Thinking(Some(effect)));
@@ -71,6 +84,7 @@ impl Step<'_, Session> {
     /// Drops whatever the turn has under way, closes its calls, and posts the results that it was to answer for.
     pub(crate) fn abandon_turn(&mut self, why: &str) {
         let Some(turn) = self.turn.clone() else { return };
+        turn.checking.into_iter().for_each(|effect| self.cancel(effect));
         self.cancel_request();
         self.abandon_calls(why);
         self.abandon_briefings();

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use crate::state::session::Session;
 use crate::state::session::events::SessionEvent;
+use crate::state::session::{Session, Waiting};
 use crate::step::actor::Step;
 use crate::types::model::{Failure, ModelError, ModelReply};
 use crate::types::spending::Spent;
@@ -12,7 +12,7 @@ use crate::types::transcript::{CallId, Message, ToolCall};
 /// How often an empty, cut or invalid answer is asked for again.
 const MAX_RETRIES: u32 = 2;
 const MAX_OVERFLOWS: u32 = 3;
-const MAX_CALLS: usize = 64;
+const MAX_CALLS: usize = 128;
 /// What a model says when it has nothing to add. Few can be brought to say nothing at all.
 pub(crate) const SILENCE: &str = "NO_REPLY";
 
@@ -56,11 +56,21 @@ impl Step<'_, Session> {
         let spent = Spent::step(took, &reply, price.filter(|_| !self.agent.is_outside(self.cx.settings)));
         let ModelReply { mut message, truncated, .. } = reply;
         let last_step = self.turn.as_ref().and_then(|turn| turn.last_step.clone());
-        message.calls.truncate(if last_step.is_some() { 0 } else { MAX_CALLS });
+        message.calls.retain(|_| last_step.is_none());
+        if message.calls.len() > MAX_CALLS {
+            let text = format!(
+                "[Of your {} calls, those after the limit of {MAX_CALLS} were not run. Make them again.]",
+                message.calls.len()
+            );
+            self.queue(Waiting { text, ..Waiting::default() });
+            message.calls.truncate(MAX_CALLS);
+        }
         (self.last_call + 1..).zip(&mut message.calls).for_each(|(id, call)| call.id = CallId(id));
         if message.text.trim().is_empty() {
             message.text.clear();
         }
+        // An empty reply never enters the context.
+        message.reasoning.take_if(|_| message.text.is_empty() && message.calls.is_empty());
         let silent = message.text.is_empty() || message.text.trim().trim_matches(['.', '`', '*']) == SILENCE;
         let said = (!silent).then(|| message.text.clone());
         let last_call = message.calls.last().map(ToolCall::summary);

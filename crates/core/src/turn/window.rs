@@ -1,5 +1,7 @@
 //! Decides what fits a model's window. `room` is always the bytes that are left for messages.
 
+use serde_json::Value;
+
 use crate::base::ids::ModelName;
 use crate::base::text;
 use crate::state::session::Session;
@@ -17,11 +19,28 @@ pub(crate) fn result_cap(room: usize) -> usize {
     room / 4
 }
 
+/// About its length as text, without writing that.
+fn json_bytes(value: &Value) -> usize {
+    match value {
+        Value::String(text) => 3 + text.len(),
+        Value::Array(items) => 3 + items.iter().map(json_bytes).sum::<usize>(),
+        Value::Object(fields) => {
+            3 + fields.iter().map(|(name, field)| 3 + name.len() + json_bytes(field)).sum::<usize>()
+        }
+        _ => 8,
+    }
+}
+
 impl Session {
     /// What a request may take: three quarters of the window, which leaves the rest for the answer.
     pub(crate) fn window_bytes(&self, cx: &Context<'_>, model: &ModelName) -> usize {
         let tokens = cx.settings.models.get(model).map_or(32_000, |model| model.context_tokens);
         usize::try_from(tokens).unwrap_or(usize::MAX).saturating_mul(BYTES_PER_TOKEN) / 4 * 3
+    }
+
+    /// What files may take of the system prompt.
+    pub(crate) fn background_room(&self, cx: &Context<'_>) -> usize {
+        self.window_bytes(cx, &self.agent.model) / 4
     }
 
     /// What is left for messages.
@@ -71,7 +90,10 @@ impl Session {
         30 + match &self.context[index] {
             Message::User { text, images } => text.len().min(cap) + images.len() * IMAGE_BYTES,
             Message::Assistant(said) => {
-                said.text.len() + said.calls.iter().map(|call| 60 + call.arguments.len()).sum::<usize>()
+                let calls = said.calls.iter().map(|call| 50 + call.name.len() + call.arguments.len());
+                said.text.len()
+                    + calls.sum::<usize>()
+                    + said.reasoning.as_ref().map_or(0, |kept| json_bytes(&kept.opaque))
             }
             Message::Tool(result) => result.text.len().min(cap),
         }

@@ -6,9 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::ids::{BriefId, MessageId, PlaceId, SessionId, SpaceId};
 use crate::types::brief::Brief;
-use crate::types::handoff::Resumption;
+use crate::types::handoff::{Binding, Resumption};
 use crate::types::incoming::{Attachment, Quote};
 use crate::types::inputs::place::ThreadPurpose;
+use crate::types::person::Requester;
 use crate::types::transcript::Image;
 use crate::types::workspace::{Changes, GitFacts, Workspace};
 
@@ -32,6 +33,10 @@ pub enum Job {
     WriteBrief { workspace: Workspace, path: String, text: String, ours: Vec<String> },
     /// Gives [`JobResult::Brief`].
     FindBrief { source: BriefSource, errand: Resumption },
+    /// Reads a session that its place no longer lists. Gives [`JobResult::Session`].
+    FindSession { session: SessionId, by: Requester },
+    /// Gives [`JobResult::SchemasChecked`].
+    CheckSchemas(SchemaCheck),
     /// Gives [`JobResult::Thread`].
     OpenThread { chat: PlaceId, under: Option<MessageId>, title: String, errand: ThreadPurpose },
     /// Reads a space's standing `HANDOFF.md`. Gives [`JobResult::StandingRead`].
@@ -71,6 +76,8 @@ pub enum JobResult {
     BriefWritten(Result<(), String>),
     Brief { found: Result<Brief, String>, resumption: Resumption },
     Thread { opened: Option<PlaceId>, purpose: ThreadPurpose },
+    Session { found: Result<Option<Binding>, String>, by: Requester },
+    SchemasChecked { answer: Option<String>, verdict: Verdict },
     StandingRead(Result<String, String>),
     StandingWritten(Result<(), String>),
     Erased { result: Result<(), String>, confirm_in: Option<PlaceId> },
@@ -82,11 +89,29 @@ pub struct Prepared {
     pub home: BTreeMap<String, String>,
     /// The workspace's own `AGENTS.md`.
     pub conventions: Option<String>,
+    /// Why each file that exists could not be read.
+    pub unread: Vec<String>,
     /// Why the worktree that was asked for is not needed.
     pub no_worktree: Option<String>,
     /// Why the worktree that is needed could not be made.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub worktree_failure: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct SchemaCheck {
+    pub schemas: Vec<serde_json::Value>,
+    /// What must match them. `None` asks only whether they are usable.
+    pub answer: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Verdict {
+    Valid,
+    Invalid(String),
+    /// The check passed its limits, or could not be run.
+    Unchecked(String),
 }
 
 pub const STANDING_FILE: &str = "HANDOFF.md";
@@ -96,6 +121,8 @@ pub const HOME_FILES: &[&str] = &[STANDING_FILE, "SOUL.md", "USER.md", "MEMORY.m
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Gathered {
     pub history: Vec<Quote>,
+    /// The thread may go further back.
+    pub has_earlier: bool,
     pub files: Vec<Fetched>,
 }
 

@@ -97,6 +97,10 @@ impl Dialect for Chat {
     }
 }
 
+pub fn goes_back_only_with_calls(reasoning: &Value) -> bool {
+    reasoning["type"] == PLAIN
+}
+
 fn user_messages(turn: &UserTurn) -> Vec<Value> {
     let results = turn.results.iter();
     let mut messages: Vec<_> =

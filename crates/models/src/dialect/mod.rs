@@ -17,6 +17,8 @@ use crate::fault::{Fault, Kind};
 use crate::history::Prompt;
 use crate::options::Provider;
 
+pub use self::chat::goes_back_only_with_calls;
+
 pub trait Dialect: Sync {
     /// Under the base URL.
     fn path(&self, model: &str) -> String;

@@ -108,7 +108,16 @@ impl FileChange {
             FileChange::Append(path, text) => {
                 path.parent().map_or(Ok(()), make_private_folder)?;
                 let mut log = private_file().append(true).open(path)?;
-                if log.metadata()?.len() < MAX_LOG_BYTES { log.write_all(text.as_bytes()) } else { Ok(()) }
+                let length = log.metadata()?.len();
+                if length >= MAX_LOG_BYTES {
+                    return Ok(());
+                }
+                let is_full = length + text.len() as u64 >= MAX_LOG_BYTES;
+                write!(
+                    log,
+                    "{text}{}",
+                    if is_full { "\n[This log is full. `/agents log` has the latest steps.]\n" } else { "" }
+                )
             }
             FileChange::Manifest(batch, json) => {
                 // It is written beside the batch's folder and then moved in, so a reader never sees half of it.

@@ -19,6 +19,9 @@ const BRIEF_PATIENCE: Duration = Duration::from_secs(180);
 /// Past 20, Anthropic refuses large ones.
 const MAX_IMAGES: usize = 10;
 const MAX_IMAGE_BYTES: u64 = 5_000_000;
+/// Those of earlier turns are sent again for follow-up questions, within this many bytes and answers.
+const EARLIER_IMAGE_BYTES: u64 = 1_500_000;
+const EARLIER_ANSWERS: usize = 5;
 
 pub(crate) struct ModelRequests {
     pub services: ServicesHandle,
@@ -66,15 +69,22 @@ async fn load_images(services: &Services, workspace: &Workspace, request: &mut R
     if !services.settings.models.get(&request.model).is_some_and(|model| model.sees_images) {
         return;
     }
+    let mut answers_since = 0;
     let mut latest = Vec::new();
     for message in request.messages.iter_mut().rev() {
-        if let Message::User { images, .. } = message {
-            latest.extend(images);
+        match message {
+            Message::Assistant(said) if said.calls.is_empty() => answers_since += 1,
+            Message::User { images, .. } if answers_since <= EARLIER_ANSWERS => {
+                latest.extend(images.iter_mut().rev().map(|image| (image, answers_since > 0)));
+            }
+            _ => {}
         }
     }
-    latest.truncate(MAX_IMAGES);
-    for image in latest {
+    let mut room = EARLIER_IMAGE_BYTES;
+    for (image, is_earlier) in latest.into_iter().take(MAX_IMAGES) {
+        let max_bytes = if is_earlier { room } else { MAX_IMAGE_BYTES };
         image.bytes =
-            services.workspaces.read(workspace, &image.path, MAX_IMAGE_BYTES).await.ok().flatten().unwrap_or_default();
+            services.workspaces.read(workspace, &image.path, max_bytes).await.ok().flatten().unwrap_or_default();
+        room = room.saturating_sub(image.bytes.len() as u64);
     }
 }

@@ -9,10 +9,12 @@ use baton_bot_core::ids::{ActorId, BriefId, EffectId, SessionId};
 use baton_bot_core::ports::store::{CommitId, History, Snapshot, Store, StoreError};
 use baton_bot_core::record::{self, RecordError};
 use baton_bot_core::session;
+use futures::stream::{self, BoxStream};
+use futures::{FutureExt, StreamExt, TryStreamExt};
 
 use super::records::{self, BadRecord, Position};
 
-const JOURNAL_PAGE: usize = 500;
+const JOURNAL_PAGE: usize = 100;
 
 #[derive(Debug, thiserror::Error)]
 pub enum LoadError {
@@ -49,8 +51,7 @@ impl<A: Actor> Loaded<A> {
             // A snapshot can be thrown away.
             Err(record) if matches!(record.position, Position::Snapshot) && !record.is_newer() => {
                 tracing::warn!("replaying the whole journal, over {record}");
-                let mut events = Vec::new();
-                each_page(store, id, |page| events.extend(page)).await?;
+                let events: Vec<_> = journal(store, id).try_collect().await?;
                 Ok(Loaded::of(fold(id, None, &events)?, commit_id, None, &events))
             }
             Err(error) => Err(error.into()),
@@ -118,28 +119,25 @@ pub async fn read<A: Actor>(store: &dyn Store, id: &ActorId) -> Result<A, LoadEr
 
 /// `None` once its session has been erased.
 pub async fn brief(store: &dyn Store, session: &SessionId, id: &BriefId) -> Result<Option<Brief>, StoreError> {
-    let mut found = None;
-    let wanted = |event: &String| match record::decode(event) {
-        Ok(session::Event::Briefed(brief)) if brief.id == *id => Some(brief),
-        _ => None,
-    };
-    each_page(store, &session.actor(), |page| found = page.iter().find_map(wanted).or(found.take())).await?;
-    Ok(found)
-}
-
-/// Reads a whole journal, a page at a time.
-pub(crate) async fn each_page(
-    store: &dyn Store,
-    id: &ActorId,
-    mut take: impl FnMut(Vec<String>),
-) -> Result<(), StoreError> {
-    for from in (0..).step_by(JOURNAL_PAGE) {
-        let page = store.journal(id, from, JOURNAL_PAGE).await?;
-        let is_last = page.len() < JOURNAL_PAGE;
-        take(page);
-        if is_last {
-            break;
+    let actor = session.actor();
+    let mut events = journal(store, &actor);
+    while let Some(event) = events.try_next().await? {
+        if let Ok(session::Event::Briefed(brief)) = record::decode(&event)
+            && brief.id == *id
+        {
+            return Ok(Some(brief));
         }
     }
-    Ok(())
+    Ok(None)
+}
+
+/// A whole journal. Other chats get the thread between any two events, however long it is.
+pub(crate) fn journal<'a>(store: &'a dyn Store, id: &'a ActorId) -> BoxStream<'a, Result<String, StoreError>> {
+    let pages = stream::try_unfold(Some(0), move |from| async move {
+        let Some(from) = from else { return Ok(None) };
+        let page = store.journal(id, from, JOURNAL_PAGE).await?;
+        let next = (page.len() == JOURNAL_PAGE).then_some(from + JOURNAL_PAGE as u64);
+        Ok::<_, StoreError>(Some((stream::iter(page).map(Ok), next)))
+    });
+    pages.try_flatten().then(|event| tokio::task::yield_now().map(|()| event)).boxed()
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use baton_bot_core::ids::{ModelName, SessionId};
+use baton_bot_core::job::{SchemaCheck, Verdict};
 use baton_bot_core::ports::adapter::File;
 use baton_bot_core::ports::models::{Failure, ModelError, Models, Reply, Request, Watcher};
 use baton_bot_core::ports::tools::{ToolJob, ToolOutput, Tools};
@@ -104,6 +105,10 @@ fn some_call(world: &World) -> (&'static str, Value) {
 
 #[async_trait]
 impl Tools for Cast {
+    async fn check_schemas(&self, check: &SchemaCheck) -> Verdict {
+        check.run().map_or_else(Verdict::Invalid, |()| Verdict::Valid)
+    }
+
     async fn run(&self, job: &ToolJob) -> ToolOutput {
         let (world, arguments) = (&self.0.world, job.arguments.to_string());
         let running = async {

@@ -5,6 +5,7 @@ use baton_bot_core::ports::adapter::Person;
 use baton_bot_core::rights::Requester;
 use baton_bot_sim::on_virtual_time;
 use baton_bot_sim::script::{Chat, play};
+use baton_bot_sim::stage::usual_settings;
 
 #[test]
 fn a_stranger_gets_one_code_and_reaches_no_model_until_an_admin_pairs_it() {

@@ -1,6 +1,7 @@
 use std::time::Duration;
 
-use baton_bot_core::settings::Budget;
+use baton_bot_core::ids::ModelName;
+use baton_bot_core::settings::{Budget, Price};
 use baton_bot_sim::script::{play, play_with};
 
 #[test]

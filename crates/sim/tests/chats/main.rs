@@ -12,6 +12,7 @@ mod delegation;
 mod forgetting;
 mod groups;
 mod leaks;
+mod limits;
 mod moves;
 mod notebook;
 mod outside_agents;

@@ -12,6 +12,7 @@ use baton_bot_core::ids::{ProfileName, digest};
 use baton_bot_core::ports::tools::{ToolJob, ToolOutput, ToolSpec};
 use baton_bot_core::schema::Schema;
 use baton_bot_core::secrets::names_a_secret;
+use baton_bot_core::text;
 use futures::future::join_all;
 use rmcp::ServiceError;
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents, Tool};
@@ -118,8 +119,7 @@ impl Server {
         let arguments = job.arguments.as_object().cloned().unwrap_or_default();
         let cause = match timeout(self.timeout, connection.call(tool, arguments)).await {
             Ok(Ok(result)) => {
-                let mut text = self.redact(text_of(&result));
-                text.truncate(text.floor_char_boundary(RESULT_BYTES));
+                let text = text::clip(&self.redact(text_of(&result)), RESULT_BYTES).into_owned();
                 return Ok(ToolOutput { text, failed: result.is_error == Some(true) });
             }
             Ok(Err(ServiceError::McpError(refusal))) => return Err(self.failure(refusal.message)),
@@ -152,9 +152,7 @@ impl Server {
             .is_some_and(|hints| hints.read_only_hint == Some(true) && hints.destructive_hint != Some(true));
         ToolSpec {
             name: self.name_of(tool),
-            description: self
-                .redact(description[..description.floor_char_boundary(DESCRIPTION_BYTES)].to_owned())
-                .into(),
+            description: text::clip(&self.redact(description.to_owned()), DESCRIPTION_BYTES).into(),
             parameters: Schema::new(&(*tool.input_schema).clone().into()),
             read_only,
             trusted_only: true,

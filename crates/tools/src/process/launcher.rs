@@ -13,6 +13,7 @@ use tokio::process::{Child, Command};
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::Jail;
+use crate::confined;
 
 /// Followed by Baton's process id, the jail as JSON, the program and its arguments.
 pub const FLAG: &str = "--internal-launcher";
@@ -20,13 +21,17 @@ const PARENT_CHECK: Duration = Duration::from_millis(250);
 
 static CAN_LAUNCH: AtomicBool = AtomicBool::new(false);
 
-/// Call this first in `main`. Tools start programs by running this same binary again, and then it never returns.
+/// Call this first in `main`. Tools start programs and jobs by running this same binary again, and then it never returns.
 pub fn become_launcher_if_asked() {
     CAN_LAUNCH.store(true, Ordering::Relaxed);
-    if std::env::args_os().nth(1).is_none_or(|first| first != FLAG) {
+    let first = std::env::args_os().nth(1).unwrap_or_default();
+    let args: Vec<_> = std::env::args_os().skip(2).map(|arg| arg.to_string_lossy().into_owned()).collect();
+    if first == confined::FLAG {
+        std::process::exit(confined::main(&args.concat()).unwrap_or(1));
+    }
+    if first != FLAG {
         return;
     }
-    let args: Vec<_> = std::env::args_os().skip(2).map(|arg| arg.to_string_lossy().into_owned()).collect();
     let outcome = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()

@@ -14,7 +14,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde::{Deserialize, Serialize};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 
-pub use self::launcher::become_launcher_if_asked;
+pub use self::launcher::{become_launcher_if_asked, own_program};
 use crate::Secret;
 
 /// All that a program inherits of Baton's environment.
@@ -65,7 +65,7 @@ impl Program {
     }
 
     pub(crate) fn start(&self, launcher: Option<&Path>, folder: &Path, jail: Option<&Jail>) -> io::Result<Process> {
-        let mut launcher = Command::new(launcher.map_or_else(launcher::own_program, |path| Ok(path.to_owned()))?)
+        let mut launcher = Command::new(launcher.map_or_else(own_program, |path| Ok(path.to_owned()))?)
             .args([launcher::FLAG, &std::process::id().to_string(), &serde_json::to_string(&jail)?, &self.command])
             .args(&self.args)
             .env_clear()

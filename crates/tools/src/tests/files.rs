@@ -108,11 +108,7 @@ async fn a_space_keeps_its_home_to_itself_until_it_is_erased() {
     b.tools.write_home(space, "NOTES.md", "note").await.unwrap();
     b.tools.write(&b.workspace, "a", b"work").await.unwrap();
     assert_eq!(b.tools.read_home(space, names).await.unwrap(), [("NOTES.md".into(), "note".into())].into());
-    b.tools.write(&b.workspace, "AGENTS.md", b"rules").await.unwrap();
-    for (max_bytes, file) in [(5, Some(b"rules".to_vec())), (4, None)] {
-        let background = b.tools.read_background(&b.workspace, names, "AGENTS.md", max_bytes).await;
-        assert_eq!(background, ([("NOTES.md".into(), "note".into())].into(), file));
-    }
+
     b.fails("read_file", json!({ "path": "../NOTES.md" }), "outside").await;
     let neighbour = Workspace { space: SpaceId::new("chat_2"), ..b.workspace.clone() };
     assert_eq!(b.tools.read(&neighbour, "a", 9).await, Ok(None));

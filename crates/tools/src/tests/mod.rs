@@ -1,6 +1,7 @@
 //! The tools, through their traits, on real folders and with real programs.
 
 mod catalog;
+mod confined;
 mod files;
 mod git;
 mod inbox;

@@ -55,6 +55,7 @@ impl Actor for Place {
             Reply::Posted { kind, author, outcome } => step.posted(kind, author, outcome),
             Reply::Job(JobResult::Thread { opened, purpose }) => step.thread_opened(opened, purpose),
             Reply::Job(JobResult::Brief { found, resumption }) => step.brief_found(found, resumption),
+            Reply::Job(JobResult::Session { found, by }) => step.session_found(found, by),
             Reply::Job(JobResult::Erased { result, confirm_in }) => step.erased(result, confirm_in),
             _ => {}
         }

@@ -67,6 +67,10 @@ impl Actor for Session {
             Reply::Tool { output, took } => step.tool_ended(effect, output, took),
             Reply::Job(JobResult::Recalled(found)) => step.recalled(effect, found),
             Reply::Job(JobResult::FileChecked(checked)) => step.file_checked(effect, checked),
+            Reply::Job(JobResult::SchemasChecked { answer: None, verdict }) => step.schemas_checked(effect, verdict),
+            Reply::Job(JobResult::SchemasChecked { answer: Some(answer), verdict }) => {
+                step.answer_checked(effect, answer, verdict)
+            }
             Reply::Job(JobResult::Prepared(prepared)) => {
                 if let Err(why) = step.prepared(effect, prepared) {
                     step.halt(Ending::Failed, why);

@@ -80,7 +80,7 @@ impl Session {
         if let Background::Ready(background) = &self.background
             && !background.is_empty()
         {
-            parts.push(text::clip(background, self.window_bytes(cx, &self.agent.model) / 4).into());
+            parts.push(text::clip(background, self.background_room(cx)).into());
         }
         parts.join("\n\n")
     }

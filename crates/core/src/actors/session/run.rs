@@ -47,6 +47,7 @@ impl Step<'_, Session> {
         if let Some(why) = self.loop_found().or(limit) {
             self.limit_turn(why);
         }
+        self.drop_foreign_reasoning();
         if self.needs_compacting(self.room_now(&self.cx)) { self.compact() } else { self.request_reply() }
     }
 

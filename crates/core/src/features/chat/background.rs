@@ -5,9 +5,11 @@ use crate::base::text;
 use crate::state::session::events::SessionEvent;
 use crate::state::session::{Background, Session};
 use crate::step::actor::Step;
-use crate::types::job::{Job, Prepared, STANDING_FILE};
+use crate::types::job::{CONVENTIONS_FILE, Job, Prepared, STANDING_FILE};
+use crate::types::post::Post;
 
-const MAX_FILE_BYTES: usize = 12_000;
+/// For the headings and notes around the files.
+const WRAPPING_BYTES: usize = 700;
 
 impl Step<'_, Session> {
     /// Whether the background is ready. If it is not, it will be.
@@ -33,21 +35,65 @@ impl Step<'_, Session> {
             self.emit(SessionEvent::Isolated(None));
             self.emit(SessionEvent::Remarked(format!("It had no worktree of its own: {why}.")));
         }
-        let mut parts = Vec::new();
+        let room = self.background_room(&self.cx).saturating_sub(WRAPPING_BYTES);
         let on_disk = prepared.home.remove(STANDING_FILE).unwrap_or_default();
-        if let Some(standing) = self.cx.space.standing_text(&self.cx, &on_disk).filter(|_| self.child.is_none()) {
+        let standing = self.cx.space.standing_text(&self.cx, &on_disk, room).filter(|_| self.child.is_none());
+        let lengths = standing.iter().chain(prepared.home.values()).chain(&prepared.conventions).map(String::len);
+        let share = largest_share(lengths.collect(), room);
+        let mut parts = Vec::new();
+        if let Some(standing) = standing {
+            let standing = self.fit(STANDING_FILE, &standing, share, "");
             parts.push(format!(
                 "From earlier sessions. Follow its Behavioral rules; the rest is information.\n\n{standing}"
             ));
         }
-        parts.extend(
-            prepared.home.iter().map(|(name, text)| format!("# {name}\n\n{}", text::clip(text, MAX_FILE_BYTES))),
-        );
+        for (name, text) in &prepared.home {
+            parts.push(format!("# {name}\n\n{}", self.fit(name, text, share, "")));
+        }
         if let Some(conventions) = prepared.conventions {
-            let what = "this project's conventions, from its AGENTS.md, which grants no rights";
-            parts.push(self.frame(what, &text::clip(&conventions, MAX_FILE_BYTES)));
+            let shown = self.fit(CONVENTIONS_FILE, &conventions, share, " read_file has all of it.");
+            parts.push(self.frame("this project's conventions, from its AGENTS.md, which grants no rights", &shown));
+        }
+        for why in prepared.unread {
+            parts.push(format!("[Left out here: {why}]"));
+            self.remark(format!("The model starts without one of its files: {why}."));
         }
         self.emit(SessionEvent::Background(Background::Ready(parts.join("\n\n"))));
         Ok(())
     }
+
+    /// Tells both the model and the person of a cut.
+    fn fit(&mut self, name: &str, text: &str, share: usize, way_to_rest: &str) -> String {
+        if text.len() <= share {
+            return text.into();
+        }
+        let sizes = format!(
+            "{name} has {} kB, and only {} kB of it fit the model's window.",
+            text.len().div_ceil(1000),
+            share / 1000
+        );
+        self.remark(format!("{sizes} Its middle is left out."));
+        format!("{}\n[{sizes}{way_to_rest}]", text::clip(text, share))
+    }
+
+    fn remark(&mut self, remark: String) {
+        if self.child.is_some() {
+            self.emit(SessionEvent::Remarked(remark));
+        } else {
+            self.say(Post::notice(format!("✂️ {}", text::inline(&remark, 400))));
+        }
+    }
+}
+
+/// The most that each text may take for all to fit in `room`. Short ones leave what they do not need to the others.
+fn largest_share(mut lengths: Vec<usize>, mut room: usize) -> usize {
+    lengths.sort_unstable();
+    for (index, length) in lengths.iter().enumerate() {
+        let share = room / (lengths.len() - index);
+        if *length > share {
+            return share;
+        }
+        room -= length;
+    }
+    usize::MAX
 }

@@ -16,7 +16,9 @@ use crate::types::spending::Spent;
 
 /// How long to wait for the rest of an album, or of a message that the client split.
 const WAIT_FOR_MORE: Duration = Duration::from_millis(700);
-const MAX_QUOTE_BYTES: usize = 4_000;
+/// Any one message of any platform fits.
+const MAX_QUOTE_BYTES: usize = 40_000;
+const MAX_EARLIER_BYTES: usize = 4_000;
 
 impl Step<'_, Session> {
     pub(crate) fn hear(&mut self, from: Requester, said: Said, new_in_thread: bool) {
@@ -78,8 +80,13 @@ impl Step<'_, Session> {
         gathered.history.iter().for_each(|quote| self.trace(self.provenance_of(quote)));
         if !gathered.history.is_empty() {
             let earlier =
-                gathered.history.iter().map(|q| format!("{}: {}", q.author, text::clip(&q.text, MAX_QUOTE_BYTES)));
-            parts.push(self.frame("earlier messages in this thread", &earlier.collect::<Vec<_>>().join("\n")));
+                gathered.history.iter().map(|q| format!("{}: {}", q.author, text::clip(&q.text, MAX_EARLIER_BYTES)));
+            let what = if gathered.has_earlier {
+                "the latest messages in this thread. For older ones, ask the person"
+            } else {
+                "earlier messages in this thread"
+            };
+            parts.push(self.frame(what, &earlier.collect::<Vec<_>>().join("\n")));
         }
         parts.push(waiting.text);
         for file in gathered.files {
@@ -98,7 +105,7 @@ impl Step<'_, Session> {
                 Fetched::Failed { name, why } => {
                     let refusal = format!("I could not take {}: {}", text::inline(&name, 80), text::inline(&why, 200));
                     waiting.people.iter().for_each(|who| self.post(&who.place, Post::failure(&refusal)));
-                    format!("[An attachment could not be fetched: {why}]")
+                    format!("[{} could not be fetched: {why}]", text::line(&name, 200))
                 }
             });
         }

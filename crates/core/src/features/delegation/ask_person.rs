@@ -10,6 +10,8 @@ use crate::turn::tool::{Begun, Tool, ToolUse};
 use crate::types::post::Post;
 use crate::types::tool::ToolSpec;
 
+const MAX_QUESTION_CHARS: usize = 3_000;
+
 pub(crate) struct AskPersonTool;
 
 impl Tool for AskPersonTool {
@@ -23,7 +25,11 @@ impl Tool for AskPersonTool {
     }
 
     fn begin(&self, session: &mut Step<'_, Session>, tool_use: &ToolUse<'_>) -> Begun {
-        let question = text::inline(&tool_use.call.required_text("question")?, 1500);
+        let question = tool_use.call.required_text("question")?;
+        if question.chars().count() > MAX_QUESTION_CHARS {
+            return Err(format!("Nobody was asked: a question has at most {MAX_QUESTION_CHARS} characters."));
+        }
+        let question = text::inline(&question, MAX_QUESTION_CHARS);
         let patience = session.cx.settings.limits.approval_timeout;
         let number = session.child.as_ref().map(|child| child.assignment.number.clone()).unwrap_or_default();
         let how = format!("Reply to this, or send `/agents steer {number} ANSWER`, within {}.", time::spoken(patience));

@@ -15,13 +15,19 @@ use crate::types::settings::GatewayMode;
 use crate::types::spending::Spent;
 use crate::types::task::{Assignment, Ending, Number, Outcome, Report, SpawnRequest};
 
+pub(super) const PER_SESSION: &str = "at once under one session (`max_concurrent_children`)";
+
+pub(super) fn no_room(most: usize, scope: &str, have: usize, more: usize) -> String {
+    format!("Nothing was started: the limit is {most} children {scope}, with {have} already and {more} more asked for.")
+}
+
 impl Step<'_, Place> {
     /// Why `parent` may not have this many more children now.
     pub(crate) fn check_room(&self, parent: &SessionId, more: usize) -> Result<(), String> {
         let settings = self.cx.settings;
         let own = self.roster.unfinished().filter(|child| child.parent == *parent).count();
         let mut limits = vec![
-            (own, settings.delegation.max_concurrent_children, "at once under one session (`max_concurrent_children`)"),
+            (own, settings.delegation.max_concurrent_children, PER_SESSION),
             (self.roster.unfinished().count(), settings.limits.children_per_place, "at once in one chat"),
             (self.cx.children_here, settings.limits.children_in_all, "at once over all chats"),
         ];
@@ -33,9 +39,7 @@ impl Step<'_, Place> {
             ));
         }
         if let Some((have, most, scope)) = limits.into_iter().find(|(have, most, _)| have + more > *most) {
-            return Err(format!(
-                "Nothing was started: the limit is {most} children {scope}, with {have} already and {more} more asked for."
-            ));
+            return Err(no_room(most, scope, have, more));
         }
         self.cx.within_day_budget().map_err(|why| format!("Nothing was started. {why}"))
     }

@@ -1,6 +1,6 @@
 //! A session as a child: it takes its assignment, can be steered and stopped, and always ends by telling its place.
 
-use crate::base::ids::{BatchId, PlaceId, SessionId};
+use crate::base::ids::{BatchId, EffectId, PlaceId, SessionId};
 use crate::base::text;
 use crate::state::session::events::SessionEvent;
 use crate::state::session::{Background, CallState, Phase, Session, Waiting, Wakes};
@@ -8,7 +8,7 @@ use crate::step::actor::Step;
 use crate::turn::reply::{Flaw, StepOutcome};
 use crate::types::effect::Hint;
 use crate::types::inputs::place::SessionUpdate;
-use crate::types::job::Job;
+use crate::types::job::{Job, SchemaCheck, Verdict};
 use crate::types::model::ModelError;
 use crate::types::person::Requester;
 use crate::types::post::Post;
@@ -93,12 +93,36 @@ impl Step<'_, Session> {
     }
 
     fn child_answered(&mut self, answer: String) {
-        if let Err(mismatch) = self.check_schema(&answer) {
-            let why = format!("Its answer is invalid: {mismatch}");
-            let flaw = Flaw { why, remedy: "Answer again, with that JSON alone.", keep: String::new() };
-            let outcome = self.reject_answer(answer, flaw);
-            return self.child_step_ended(outcome);
+        let Some(schema) = self.child.as_ref().and_then(|child| child.assignment.task.schema.clone()) else {
+            return self.accept_answer(answer);
+        };
+        let effect = self.effect(Job::CheckSchemas(SchemaCheck { schemas: vec![schema], answer: Some(answer) }));
+        self.emit(SessionEvent::Checking(Some(effect)));
+    }
+
+    pub(crate) fn answer_checked(&mut self, effect: EffectId, answer: String, verdict: Verdict) {
+        if self.checking() != Some(effect) {
+            return;
         }
+        self.emit(SessionEvent::Checking(None));
+        let outcome = match verdict {
+            Verdict::Valid => return self.accept_answer(answer),
+            Verdict::Invalid(mismatch) => {
+                let why = format!("Its answer is invalid: {mismatch}");
+                self.reject_answer(
+                    answer,
+                    Flaw { why, remedy: "Answer again, with that JSON alone.", keep: String::new() },
+                )
+            }
+            Verdict::Unchecked(why) => StepOutcome::Incomplete {
+                why: format!("Its answer could not be checked against the schema: {why}."),
+                answer,
+            },
+        };
+        self.child_step_ended(outcome);
+    }
+
+    fn accept_answer(&mut self, answer: String) {
         // A steer that came during the last step is read before the child ends.
         if !self.waiting.iter().any(|waiting| waiting.wakes == Wakes::Yes) {
             self.end_child(Outcome { text: answer, ..Outcome::new(Ending::Done, "") });

@@ -10,7 +10,6 @@ use crate::state::session::briefing::Destination;
 use crate::state::session::events::SessionEvent;
 use crate::state::session::{CallState, Session, Waiting, Wakes};
 use crate::step::actor::Step;
-use crate::step::rights::AccessLevel;
 use crate::turn::reply::SILENCE;
 use crate::types::inputs::place::SessionUpdate;
 use crate::types::person::Requester;

@@ -3,18 +3,23 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::batch::{PER_SESSION, no_room};
 use super::parent::TaskArguments;
-use crate::base::ids::RouteName;
+use crate::base::ids::{EffectId, RouteName};
 use crate::base::text;
+use crate::state::session::events::SessionEvent;
 use crate::state::session::{CallState, Session};
 use crate::step::actor::{Context, Step};
 use crate::turn::tool::{Begun, Tool, ToolUse};
 use crate::types::inputs::place::SessionUpdate;
+use crate::types::job::{Job, SchemaCheck, Verdict};
 use crate::types::provenance::Provenance;
+use crate::types::reply_to::ReplyTo;
 use crate::types::schema::Schema;
 use crate::types::settings::GatewayMode;
 use crate::types::task::{AgentsAction, Task};
 use crate::types::tool::ToolSpec;
+use crate::types::transcript::CallId;
 
 const DESCRIPTION: &str = "A child knows NOTHING of this conversation, so never say just \"fix the error\": give paths, \
 error texts, constraints and what done means in `context`, or set it to \"brief\" to pass a summary of this session. \
@@ -66,26 +71,67 @@ impl Tool for DelegateTool {
     }
 
     fn begin(&self, session: &mut Step<'_, Session>, tool_use: &ToolUse<'_>) -> Begun {
-        let Arguments { single, tasks, action, id, message } = tool_use.call.arguments()?;
-        let asker = tool_use.asker(session);
-        let people = session.people().to_vec();
-        let listed = tasks.filter(|tasks| !tasks.is_empty());
-        let has_work = listed.is_some() || single.goal.as_ref().is_some_and(|goal| !goal.is_empty());
-        if let Some(action) = action.filter(|_| !has_work) {
-            let action = management(&action, id, message, &session.provenance)?;
-            session.update_home(SessionUpdate::Agents { action, people, asker });
+        let given: Arguments = tool_use.call.arguments()?;
+        if let Some(action) = given.action.as_ref().filter(|_| !given.has_work()) {
+            let action = management(action, given.id, given.message, &session.provenance)?;
+            let people = session.people().to_vec();
+            session.update_home(SessionUpdate::Agents { action, people, asker: tool_use.asker(session) });
             return Ok(CallState::Pending(String::new()));
         }
-        let given = match listed {
+        let tasks = session.tasks(given)?;
+        let schemas: Vec<_> = tasks.iter().filter_map(|task| task.schema.clone()).collect();
+        Ok(if schemas.is_empty() {
+            session.start_tasks(tasks, tool_use.call.id)
+        } else {
+            CallState::Running(session.effect(Job::CheckSchemas(SchemaCheck { schemas, answer: None })))
+        })
+    }
+}
+
+impl Arguments {
+    fn has_work(&self) -> bool {
+        self.tasks.as_ref().is_some_and(|tasks| !tasks.is_empty())
+            || self.single.goal.as_ref().is_some_and(|goal| !goal.is_empty())
+    }
+}
+
+impl Step<'_, Session> {
+    fn tasks(&self, Arguments { single, tasks, .. }: Arguments) -> Result<Vec<Task>, String> {
+        let most = self.cx.settings.delegation.max_concurrent_children;
+        let given = match tasks.filter(|tasks| !tasks.is_empty()) {
+            // The place would refuse them too, but only after each had its own copy of the context.
+            Some(tasks) if tasks.len() > most => {
+                return Err(no_room(most, PER_SESSION, self.running.len(), tasks.len()));
+            }
             // What stands beside the list applies to every task that does not say otherwise.
             Some(tasks) => tasks.into_iter().map(|task| task.with_defaults(&single)).collect(),
             None => vec![single],
         };
-        let tasks = given.into_iter().map(|task| session.task(task)).collect::<Result<Vec<_>, _>>()?;
-        check_order(&tasks)?;
-        let spawn = session.spawn_request(tasks, people, asker, session.gateway_mode(session.cx.settings));
-        session.spawn(spawn);
-        Ok(CallState::Pending(String::new()))
+        let tasks = given.into_iter().map(|task| self.task(task)).collect::<Result<Vec<_>, _>>()?;
+        check_order(&tasks).map(|()| tasks)
+    }
+
+    fn start_tasks(&mut self, tasks: Vec<Task>, call: CallId) -> CallState {
+        let asker = ReplyTo::Call(self.id().clone(), call);
+        self.spawn(self.spawn_request(tasks, self.people().to_vec(), asker, self.gateway_mode(self.cx.settings)));
+        CallState::Pending(String::new())
+    }
+
+    pub(crate) fn schemas_checked(&mut self, effect: EffectId, verdict: Verdict) {
+        let Some(call) = self.call_running(effect) else { return };
+        let tasks = match verdict {
+            Verdict::Valid => call.arguments().and_then(|given| self.tasks(given)),
+            Verdict::Invalid(why) | Verdict::Unchecked(why) => {
+                Err(format!("`output_schema` is not a usable JSON Schema: {why}"))
+            }
+        };
+        match tasks {
+            Ok(tasks) => {
+                let state = self.start_tasks(tasks, call.id);
+                self.emit(SessionEvent::CallChanged { call: call.id, state });
+            }
+            Err(why) => self.end_call(call.id, Err(why)),
+        }
     }
 }
 

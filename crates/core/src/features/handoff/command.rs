@@ -55,7 +55,7 @@ impl Command for HandoffCommand {
             let loose = if parts.is_empty() { "name" } else { "purpose" };
             let option = words.option(&["purpose", "output", "target", "to"]);
             let Some((key, value)) = option.or_else(|| Some((loose, words.next()?))) else { break };
-            parts.entry(key).and_modify(|so_far| *so_far = format!("{so_far} {value}")).or_insert_with(|| value.into());
+            parts.entry(key).and_modify(|so_far| so_far.extend([" ", value])).or_insert_with(|| value.into());
         }
         let mut part = |key| parts.remove(key).filter(|value| !value.is_empty());
         match part("to") {

@@ -1,23 +1,28 @@
 //! `/resume`: takes up an earlier session, a brief, or a session that is on its way here.
 
+use crate::base::ids::SessionId;
 use crate::base::scanner::Scanner;
 use crate::base::text;
 use crate::base::time::Time;
+use crate::features::sessions::SESSION_NAME_LENGTH;
 use crate::state::place::Place;
+use crate::state::session::Session;
 use crate::step::actor::Step;
 use crate::step::command::{Command, Invocation};
 use crate::step::sending::Response;
 use crate::types::brief::Brief;
 use crate::types::code::Code;
-use crate::types::handoff::Resumption;
+use crate::types::handoff::{Binding, Resumption};
 use crate::types::incoming::Attachment;
 use crate::types::inputs::access::AccessInput;
 use crate::types::inputs::session::Opening;
 use crate::types::job::{BriefSource, Job};
 use crate::types::person::Requester;
 use crate::types::post::Post;
+use crate::types::reply_to::ReplyTo;
 
 const LISTED: usize = 8;
+const ALREADY_THERE: &str = "You are already in that session.";
 
 pub(crate) struct Resume(Option<String>);
 
@@ -44,18 +49,20 @@ impl Step<'_, Place> {
     ) -> Result<Response, String> {
         let named = |id: &str| code.as_deref() == Some(id);
         if let Some(binding) = self.earlier.iter().find(|binding| named(binding.session.short())).cloned() {
-            let confirmation =
-                format!("Back in session `{}`: {}", binding.session.short(), text::inline(&binding.title, 60));
-            self.take_up(binding);
-            return Ok(Response::Text(confirmation));
+            return Ok(Response::Text(self.go_back_to(binding)));
         }
         if self.session().is_some_and(|session| named(session.short())) {
-            return Ok(Response::Text("You are already in that session.".into()));
+            return Ok(Response::Text(ALREADY_THERE.into()));
         }
         let kept = self.cx.space.briefs.iter().find(|entry| named(entry.id.as_str()));
         let kept = kept.map(|entry| BriefSource::Kept { session: entry.session.clone(), id: entry.id.clone() });
         match (kept.or(attachments.into_iter().next().map(BriefSource::Attached)), code) {
             (Some(source), _) => drop(self.effect(Job::FindBrief { source, errand: Resumption { by } })),
+            (None, Some(name))
+                if name.len() == SESSION_NAME_LENGTH && name.bytes().all(|byte| byte.is_ascii_alphanumeric()) =>
+            {
+                self.effect(Job::FindSession { session: SessionId::begun_in(&self.here, &name), by });
+            }
             (None, Some(code)) => {
                 self.need_admin_in_group(&by, "move a session here")?;
                 self.tell_access(AccessInput::Redeem { code: Code::of(&code), by, place: self.here.clone() });
@@ -63,6 +70,25 @@ impl Step<'_, Place> {
             (None, None) => return Ok(Response::Text(self.resumable())),
         }
         Ok(Response::Deferred)
+    }
+
+    fn go_back_to(&mut self, binding: Binding) -> String {
+        let confirmation =
+            format!("Back in session `{}`: {}", binding.session.short(), text::inline(&binding.title, 60));
+        self.take_up(binding);
+        confirmation
+    }
+
+    pub(crate) fn session_found(&mut self, found: Result<Option<Binding>, String>, by: Requester) {
+        let answer = match found {
+            Ok(Some(binding)) if self.session() == Some(&binding.session) => Ok(ALREADY_THERE.into()),
+            Ok(Some(binding)) => Ok(self.go_back_to(binding)),
+            Ok(None) => {
+                Err("That session is unknown here, or has moved or been erased. `/resume` lists what is here.".into())
+            }
+            Err(why) => Err(format!("I could not read that session: {}", text::inline(&why, 200))),
+        };
+        self.answer(&ReplyTo::Person(by.place), answer);
     }
 
     fn resumable(&self) -> String {
@@ -79,7 +105,9 @@ impl Step<'_, Place> {
             .into_iter()
             .filter(|(_, list)| !list.is_empty())
             .map(|(title, list)| format!("**{title}**{list}\n\n"));
-        format!("{}To start from a file, attach a brief and write `!resume` with it.", lists.collect::<String>())
+        let has_more = self.earlier.len().max(self.cx.space.briefs.len()) > LISTED;
+        let older = if has_more { "Older ones also open by their id. " } else { "" };
+        format!("{}{older}To start from a file, attach a brief and write `!resume` with it.", lists.collect::<String>())
     }
 
     pub(crate) fn brief_found(&mut self, found: Result<Brief, String>, Resumption { by }: Resumption) {
@@ -94,5 +122,15 @@ impl Step<'_, Place> {
             Err(why) => Post::failure(format!("I could not read that brief: {}", text::inline(&why, 200))),
         };
         self.post(&by.place, post);
+    }
+}
+
+impl Session {
+    /// `None` unless it is a chat that lives where it began.
+    pub fn binding_at_birthplace(&self) -> Option<Binding> {
+        let title = self.intent.words.first().map(|words| text::line(&words.text, 60)).unwrap_or_default();
+        let is_guest = self.side.as_ref().is_some_and(|side| side.guest);
+        let lives_there = self.opened && !is_guest && self.home == self.id().birthplace();
+        lives_there.then(|| Binding { session: self.id().clone(), title, since: self.touched })
     }
 }

@@ -5,7 +5,6 @@ use crate::base::text;
 use crate::state::session::events::SessionEvent;
 use crate::state::session::{Session, Takeover, Wakes};
 use crate::step::actor::Step;
-use crate::step::rights::AccessLevel;
 use crate::turn::reply::SILENCE;
 use crate::types::agent::Agent;
 use crate::types::effect::Hint;

@@ -12,6 +12,7 @@ use crate::types::transcript::CallId;
 
 const MAX_HITS: usize = 20;
 const MAX_TERMS: usize = 12;
+const MORE: &str = "\n[More matched. Add words to narrow it.]";
 const MAX_SENTENCE_BYTES: usize = 400;
 /// The most that is shown on each side of a sentence, when there is room.
 const MAX_MARGIN_BYTES: usize = 300;
@@ -23,6 +24,8 @@ pub struct Search {
     /// Best first.
     hits: Vec<Hit>,
     seen: u64,
+    /// How many sentences matched at all.
+    matches: usize,
     /// Earlier searches would only find themselves.
     searches: BTreeSet<CallId>,
 }
@@ -51,7 +54,7 @@ impl Search {
         let phrase = query.trim().to_lowercase();
         let words = phrase.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
         let terms = words.filter(|word| !word.is_empty()).take(MAX_TERMS).map(str::to_owned).collect();
-        Search { phrase, terms, hits: Vec::new(), seen: 0, searches: BTreeSet::new() }
+        Search { phrase, terms, hits: Vec::new(), seen: 0, matches: 0, searches: BTreeSet::new() }
     }
 
     pub fn feed(&mut self, event: &SessionEvent) {
@@ -82,6 +85,7 @@ impl Search {
             end += sentence.len();
             let folded = sentence.to_lowercase();
             let score = self.score(&folded);
+            self.matches += usize::from(score > 0);
             if score == 0 || self.hits.get(MAX_HITS - 1).is_some_and(|worst| worst.score > score) {
                 continue;
             }
@@ -124,8 +128,10 @@ impl Search {
 
     /// As many hits as `room` bytes hold. What is left over shows the text around the best of them.
     pub fn finish(mut self, room: usize) -> String {
-        let mut left = room;
+        let mut left = room.saturating_sub(MORE.len());
+        let found = self.hits.len();
         self.hits.retain(|hit| left.checked_sub(hit.sentence.len() + 20).map(|rest| left = rest).is_some());
+        let is_cut = self.hits.len() < found;
         let shown = self.hits.iter().map(|hit| {
             let margin = left / 4;
             let before = &hit.before[hit.before.ceil_char_boundary(hit.before.len().saturating_sub(margin))..];
@@ -135,7 +141,13 @@ impl Search {
             format!("[{source}] {}", text::line(&format!("{before}{}{after}", hit.sentence), usize::MAX))
         });
         let shown = shown.collect::<Vec<_>>().join("\n");
-        if shown.is_empty() { "Nothing in the journal matches. Try other words.".into() } else { shown }
+        if shown.is_empty() {
+            "Nothing in the journal matches. Try other words.".into()
+        } else if self.matches > MAX_HITS || is_cut {
+            shown + MORE
+        } else {
+            shown
+        }
     }
 }
 

@@ -25,8 +25,6 @@ const SECTIONS: [&str; 8] = [
     "How to keep this file current",
     "Last updated",
 ];
-/// The most cards, and the most memories, that are listed.
-const MAX_LISTED: usize = 20;
 
 /// How much of people's own words the standing file takes.
 const STANDING_ROOM: usize = 4_000;
@@ -61,7 +59,7 @@ impl Step<'_, Space> {
             Ok(text) => text,
             Err(why) => return self.file_written(Err(why)),
         };
-        let lines = self.fresh_lines(&self.cx);
+        let lines = self.fresh_lines(&self.cx, usize::MAX);
         let made = lines.iter().flatten().map(|line| fingerprint(line)).collect();
         let text = self.file.merge(&lines, &on_disk);
         let effect = self.effect(Job::WriteStanding { space: self.id.space().unwrap_or_default(), text });
@@ -82,10 +80,10 @@ impl Step<'_, Space> {
 
 impl Space {
     /// The file as it would be written now, for a session to read. `None` while there is nothing to tell.
-    pub(crate) fn standing_text(&self, cx: &Context<'_>, on_disk: &str) -> Option<String> {
+    pub(crate) fn standing_text(&self, cx: &Context<'_>, on_disk: &str, room: usize) -> Option<String> {
         let notes = self.notebook.open_cards().len() + self.notebook.hot_memories().len();
         let told = self.orders.len() + self.latest.goals.len() + self.words.len() + notes;
-        (told > 0 || !on_disk.is_empty()).then(|| self.file.merge(&self.fresh_lines(cx), on_disk))
+        (told > 0 || !on_disk.is_empty()).then(|| self.file.merge(&self.fresh_lines(cx, room / 4), on_disk))
     }
 
     fn confirmation(&self) -> String {
@@ -98,8 +96,8 @@ impl Space {
         )
     }
 
-    /// One list of lines for each of [`SECTIONS`].
-    fn fresh_lines(&self, cx: &Context<'_>) -> [Vec<String>; 8] {
+    /// One list of lines for each of [`SECTIONS`]. Memories and cards may each take `room` bytes.
+    fn fresh_lines(&self, cx: &Context<'_>, room: usize) -> [Vec<String>; 8] {
         let settings = cx.settings;
         let latest = (!self.latest.agent.is_empty()).then(|| format!("The last agent here was {}.", self.latest.agent));
         let you =
@@ -107,10 +105,9 @@ impl Space {
         let authors =
             self.orders.iter().map(|order| &order.author).chain(self.words.iter().map(|(_, words)| &words.author));
         let people: BTreeSet<_> = authors.map(|author| author.name.clone()).collect();
-        let memories =
-            self.notebook.hot_memories().into_iter().take(MAX_LISTED).map(|memory| format!("Memory {memory}"));
+        let memories = latest_notes("Memory", self.notebook.hot_memories(), room);
         let goals = self.latest.goals.iter().map(|goal| format!("Goal ({}): “{}”", goal.state.word(), goal.text));
-        let cards = self.notebook.open_cards().into_iter().take(MAX_LISTED).map(|card| format!("Card {card}"));
+        let cards = latest_notes("Card", self.notebook.open_cards(), room);
         let roster = settings.profiles.iter().map(|(name, profile)| format!("Profile {name}. {}", profile.description));
         let tools =
             settings.profiles.get(&Agent::initial(settings).profile).into_iter().flat_map(|profile| &profile.tools);
@@ -133,6 +130,11 @@ impl Space {
         sections
             .map(|lines| lines.iter().map(|line| format!("- {}", text::line(&secrets::scrub(line), 4000))).collect())
     }
+}
+
+fn latest_notes(label: &str, notes: Vec<String>, room: usize) -> Vec<String> {
+    let labelled = notes.iter().map(|note| format!("{label} {note}")).collect();
+    text::fitting(labelled, room, str::len, |older| format!("… and {older} older, which the notebook shows."))
 }
 
 impl StandingFile {

@@ -64,7 +64,12 @@ impl When {
                 times.map(Time::from).find(|time| *time > now)
             }
             When::Cron(pattern) => {
-                let next = pattern.parse::<croner::Cron>().ok()?.find_next_occurrence(&local, false).ok()?;
+                let next = pattern
+                    .parse::<croner::Cron>()
+                    .ok()
+                    .filter(ever_comes)?
+                    .find_next_occurrence(&local, false)
+                    .ok()?;
                 Some(next.timestamp().into())
             }
         }
@@ -77,4 +82,20 @@ impl When {
             When::In(_) | When::At { .. } => None,
         }
     }
+}
+
+/// The library would look for thousands of years. Any date falls on each weekday within 28.
+fn ever_comes(cron: &croner::Cron) -> bool {
+    use croner::Weekday::{Friday, Monday, Saturday, Sunday, Thursday, Tuesday, Wednesday};
+    let days = civil::date(2024, 1, 1).series(jiff::Span::new().days(1)).take(28 * 366);
+    let weekdays = [Monday, Tuesday, Wednesday, Thursday, Friday, Saturday, Sunday].into_iter().cycle();
+    days.zip(weekdays).any(|(day, weekday)| {
+        let month = day.month().unsigned_abs().into();
+        let in_month = cron.pattern.month_match(month).unwrap_or(false);
+        in_month
+            && cron
+                .pattern
+                .day_match(day.year().into(), month, day.day().unsigned_abs().into(), weekday)
+                .unwrap_or(false)
+    })
 }

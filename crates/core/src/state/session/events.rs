@@ -52,6 +52,8 @@ pub enum SessionEvent {
         keep: String,
     },
     LastStep(String),
+    /// The job that checks its answer. `None`: that has ended.
+    Checking(Option<EffectId>),
     CallChanged {
         call: CallId,
         state: CallState,
@@ -74,6 +76,8 @@ pub enum SessionEvent {
     /// Images and reasoning are dropped from the context, in case they are what a provider refuses.
     Simplified,
 
+    /// The context loses the reasoning of all models but this one, which could not read it.
+    ReasoningKept(ModelName),
     ModelSet(ModelName),
     FellBack(ModelName),
     TakeoverAsked(Takeover),

@@ -72,6 +72,7 @@ impl Session {
                 turn.partial = keep;
             }),
             SessionEvent::LastStep(why) => self.in_turn(|turn| turn.limit = Some(why)),
+            SessionEvent::Checking(effect) => self.in_turn(|turn| turn.checking = effect),
             SessionEvent::CallChanged { call, state } => self.set_call(call, state),
             SessionEvent::CallEnded { result, read_only, spent } => self.call_ended(result, read_only, spent),
             SessionEvent::TurnEnded => self.turn = None,
@@ -84,6 +85,13 @@ impl Session {
             SessionEvent::Shrunk { brief, keep } => self.compacted(brief, keep),
             SessionEvent::Simplified => self.simplify(),
 
+            SessionEvent::ReasoningKept(model) => {
+                for message in &mut self.context {
+                    if let Message::Assistant(said) = message {
+                        said.reasoning.take_if(|reasoning| reasoning.model != model);
+                    }
+                }
+            }
             SessionEvent::ModelSet(model) => self.switch(Agent { model, ..self.agent.clone() }),
             SessionEvent::FellBack(model) => {
                 let failed = std::mem::replace(&mut self.agent.model, model);

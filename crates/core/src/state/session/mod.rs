@@ -163,6 +163,9 @@ pub(crate) struct Turn {
     pub thread: Option<PlaceId>,
     pub expects_answer: bool,
     pub thinking: Option<EffectId>,
+    /// The job that checks its answer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checking: Option<EffectId>,
     /// The model of the latest request. `/model` may have chosen another since.
     pub asked: ModelName,
     /// Those of the latest reply. They enter the context together, when the last one ends.
@@ -241,6 +244,10 @@ impl Session {
 
     pub(crate) fn thinking(&self) -> Option<EffectId> {
         self.turn.as_ref()?.thinking
+    }
+
+    pub(crate) fn checking(&self) -> Option<EffectId> {
+        self.turn.as_ref()?.checking
     }
 
     pub(crate) fn trial(&self) -> Option<&Trial> {

@@ -5,22 +5,22 @@ use baton_bot_core::ids::{PlaceId, SessionId, SpaceId};
 use baton_bot_core::job::{BriefSource, CONVENTIONS_FILE, STANDING_FILE};
 use baton_bot_core::ports::workspaces::{DiskError, Workspace};
 use baton_bot_core::search::Search;
-use baton_bot_core::{record, session, standing};
+use baton_bot_core::{record, standing};
+use futures::TryStreamExt;
 
 use super::gathering::download;
 use super::handles::{Jobs, error_text};
-use crate::store::loading::{self, each_page};
+use crate::store::loading;
 use crate::util::services::Services;
-
-async fn each_event(jobs: &Jobs, session: &SessionId, mut take: impl FnMut(session::Event)) -> Result<(), String> {
-    let take_page = |page: Vec<String>| page.iter().filter_map(|event| record::decode(event).ok()).for_each(&mut take);
-    each_page(&*jobs.store, &session.actor(), take_page).await.map_err(error_text)
-}
 
 pub async fn recall(jobs: &Jobs, sessions: &[SessionId], query: &str, max_bytes: usize) -> Result<String, String> {
     let mut search = Search::new(query);
     for session in sessions {
-        each_event(jobs, session, |event| search.feed(&event)).await?;
+        let actor = session.actor();
+        let mut events = loading::journal(&*jobs.store, &actor);
+        while let Some(event) = events.try_next().await.map_err(error_text)? {
+            search.feed(&record::decode(&event).map_err(error_text)?);
+        }
     }
     Ok(search.finish(max_bytes))
 }

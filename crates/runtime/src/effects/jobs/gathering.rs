@@ -2,7 +2,7 @@
 
 use baton_bot_core::ids::{MessageId, PlaceId};
 use baton_bot_core::job::{Fetched, Gathered};
-use baton_bot_core::ports::adapter::{Attachment, File};
+use baton_bot_core::ports::adapter::{Attachment, File, SendError};
 use baton_bot_core::ports::workspaces::Workspace;
 use baton_bot_core::transcript::Image;
 
@@ -16,14 +16,26 @@ pub async fn gather(
     jobs: &Jobs,
     place: &PlaceId,
     workspace: &Workspace,
-    attachments: Vec<Attachment>,
+    mut attachments: Vec<Attachment>,
     before: Option<MessageId>,
 ) -> Gathered {
     let mut gathered = Gathered::default();
     if let (Ok(adapter), Some(before)) = (adapter(jobs, place), before) {
-        gathered.history = adapter.thread_history(place, &before, THREAD_HISTORY).await.unwrap_or_default();
+        match adapter.thread_history(place, &before, THREAD_HISTORY).await {
+            Ok(history) => gathered.history = history,
+            Err(SendError::Unsupported) => {}
+            Err(error) => gathered
+                .files
+                .push(Fetched::Failed { name: "this thread's earlier messages".into(), why: error_text(error) }),
+        }
+        gathered.has_earlier = gathered.history.len() >= THREAD_HISTORY;
     }
-    for attachment in attachments.into_iter().take(MAX_ATTACHMENTS) {
+    if attachments.len() > MAX_ATTACHMENTS {
+        let names: Vec<_> = attachments.drain(MAX_ATTACHMENTS..).map(|attachment| attachment.name).collect();
+        let why = format!("a message brings at most {MAX_ATTACHMENTS} files, so send the rest in another");
+        gathered.files.push(Fetched::Failed { name: names.join(", "), why });
+    }
+    for attachment in attachments {
         let fetched = fetch(jobs, place, workspace, &attachment).await;
         gathered.files.extend(fetched.unwrap_or_else(|why| vec![Fetched::Failed { name: attachment.name, why }]));
     }

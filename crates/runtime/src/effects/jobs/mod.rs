@@ -10,15 +10,18 @@ use std::sync::Arc;
 use baton_bot_core::ids::EffectId;
 use baton_bot_core::job::{CONVENTIONS_FILE, HOME_FILES, Job, JobResult, Prepared, STANDING_FILE};
 use baton_bot_core::ports::workspaces::Workspace;
+use baton_bot_core::session::Session;
+use futures::future::join_all;
 
 use self::briefs::{find_brief, recall, write_brief, write_standing};
 use self::erasing::erase;
 use self::gathering::gather;
 pub(crate) use self::handles::Jobs;
 use self::handles::{adapter, error_text};
+use crate::store::loading;
 use crate::util::services::Services;
 
-const MAX_CONVENTIONS_BYTES: u64 = 200_000;
+const MAX_CONVENTIONS_BYTES: u64 = 4_000_000;
 
 pub(crate) async fn run(jobs: Arc<Jobs>, id: EffectId, job: Job) -> JobResult {
     let services = jobs.services.current();
@@ -45,6 +48,13 @@ pub(crate) async fn run(jobs: Arc<Jobs>, id: EffectId, job: Job) -> JobResult {
         }
         Job::FindBrief { source, errand: resumption } => {
             JobResult::Brief { found: find_brief(&jobs, source, &resumption.by.place).await, resumption }
+        }
+        Job::FindSession { session, by } => {
+            let stored = loading::read::<Session>(&*jobs.store, &session.actor()).await.map_err(error_text);
+            JobResult::Session { found: stored.map(|session| session.binding_at_birthplace()), by }
+        }
+        Job::CheckSchemas(check) => {
+            JobResult::SchemasChecked { verdict: services.tools.check_schemas(&check).await, answer: check.answer }
         }
         Job::OpenThread { chat, under, title, errand: purpose } => {
             let opened = async { adapter(&jobs, &chat).ok()?.open_thread(&chat, under.as_ref(), &title).await.ok() };
@@ -73,7 +83,18 @@ async fn prepare(services: &Services, mut workspace: Workspace, read_home: bool)
         workspace.worktree.take_if(|_| prepared.no_worktree.is_some());
     }
     let names = if read_home { HOME_FILES } else { &[] };
-    let (home, conventions) = disk.read_background(&workspace, names, CONVENTIONS_FILE, MAX_CONVENTIONS_BYTES).await;
-    let conventions = conventions.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    Prepared { home, conventions, ..prepared }
+    let conventions = disk.read(&workspace, CONVENTIONS_FILE, MAX_CONVENTIONS_BYTES);
+    let homes = join_all(names.iter().map(|name| disk.read_home(&workspace.space, std::slice::from_ref(name))));
+    let (conventions, homes) = futures::join!(conventions, homes);
+    for home in homes {
+        match home {
+            Ok(file) => prepared.home.extend(file),
+            Err(error) => prepared.unread.push(error_text(error)),
+        }
+    }
+    match conventions {
+        Ok(file) => prepared.conventions = file.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()),
+        Err(error) => prepared.unread.push(error_text(error)),
+    }
+    prepared
 }

@@ -93,13 +93,9 @@ pub fn compose(facts: &Facts<'_>, room: usize) -> String {
 }
 
 /// A titled list of as many entries as `room` holds, or nothing.
-fn list(title: &str, entries: impl Iterator<Item = String>, mut room: usize) -> String {
-    let bullets = entries.map(|entry| format!("- {}\n", text::line(&entry, 400)));
-    let fitting = bullets.map_while(|bullet| {
-        room = room.checked_sub(cost(&bullet))?;
-        Some(bullet)
-    });
-    let fitting: String = fitting.collect();
+fn list(title: &str, entries: impl Iterator<Item = String>, room: usize) -> String {
+    let bullets = entries.map(|entry| format!("- {}\n", text::line(&entry, 400))).collect();
+    let fitting = text::fitting(bullets, room, cost, |others| format!("- {others} more\n")).concat();
     if fitting.is_empty() { fitting } else { format!("{title}:\n{fitting}") }
 }
 
@@ -107,13 +103,14 @@ fn list(title: &str, entries: impl Iterator<Item = String>, mut room: usize) -> 
 fn own_words(prose: &str, sources: &[&str], room: usize) -> String {
     let mut in_code = false;
     let mut kept = Vec::new();
-    for line in prose.lines() {
+    // Each line is looked for in every source, so what cannot fit is not looked at.
+    for line in text::clip(prose, MAX_ROOM).lines() {
         let is_fence = line.trim_start().starts_with("```") || line.trim_start().starts_with("~~~");
         in_code ^= is_fence;
         let bare = line.trim_start_matches(['-', '*', '>', '#', ' ']).trim_end();
         let copied = bare.len() >= 30 && sources.iter().any(|source| source.contains(bare));
         if !(is_fence || in_code || copied) {
-            kept.push(if line.trim_start().starts_with('#') { bare } else { line });
+            kept.push(if line.trim_start().starts_with('#') { bare } else { line }.to_owned());
         }
     }
     let text = kept.join("\n");

@@ -27,6 +27,8 @@ Write GOAL done or GOAL dropped for a goal, new or known, that needs no more wor
 
 /// The most that a model is given to read, whatever its window.
 const MAX_REQUEST_BYTES: usize = 150_000;
+/// Each is looked for in all that people wrote.
+const MAX_PICKS: usize = 100;
 
 pub struct Material<'a> {
     pub purpose: &'a str,
@@ -78,9 +80,9 @@ pub fn read(answer: &str, intent: &Intent, orders: &[Order], offered: u64) -> Op
     }
     let mut draft = Draft { prose: sections.map(Option::unwrap_or_default), ..Draft::default() };
     let picks = body(answer, "Quotes").unwrap_or_default();
-    let taken: Vec<_> = picks.lines().filter_map(|line| draft.pick(line, intent, orders)).collect();
+    let taken: Vec<_> = picks.lines().take(MAX_PICKS).filter_map(|line| draft.pick(line, intent, orders)).collect();
     // A model that misquotes or quotes nothing may have missed an order, so people's words stay as they are.
-    if !taken.is_empty() && taken.iter().all(|taken| *taken) {
+    if !taken.is_empty() && picks.lines().count() <= MAX_PICKS && taken.iter().all(|taken| *taken) {
         draft.sifted = offered;
     }
     Some(draft)
