@@ -14,8 +14,9 @@ pub const MASK: &str = "[secret withheld]";
 
 /// Shorter values are placeholders, such as `none` or `ollama`.
 const SHORTEST_SECRET: usize = 8;
-/// Words or digits of this length are no longer met by chance.
-const SHORTEST_PASSPHRASE: usize = 16;
+/// A word or a number of this length is no longer met by chance.
+const SHORTEST_WORDS: usize = 16;
+const SHORTEST_NUMBER: usize = 10;
 
 const SECRET_WORDS: [&str; 9] =
     ["key", "pass", "pwd", "pat", "auth", "authorization", "cookie", "credential", "passphrase"];
@@ -42,8 +43,14 @@ pub fn is_weak(secret: &str) -> bool {
         let rest = || word.chars().skip(1);
         word.chars().all(char::is_alphabetic) && (rest().all(char::is_lowercase) || rest().all(char::is_uppercase))
     };
-    let is_plain = secret.split([' ', '-', '_', '.']).all(is_word) || secret.bytes().all(|byte| byte.is_ascii_digit());
-    secret.len() < SHORTEST_SECRET || (secret.len() < SHORTEST_PASSPHRASE && is_plain)
+    let shortest = if secret.splitn(2, [' ', '-', '_', '.']).all(is_word) {
+        SHORTEST_WORDS
+    } else if secret.bytes().all(|byte| byte.is_ascii_digit()) {
+        SHORTEST_NUMBER
+    } else {
+        SHORTEST_SECRET
+    };
+    secret.len() < shortest
 }
 
 /// Masks the configured secrets in everything that enters from outside.

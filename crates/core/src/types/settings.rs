@@ -5,8 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{AdapterId, ChatId, ModelName, PersonalityName, ProfileName, RouteName};
-use crate::ids::FolderId;
+use crate::base::ids::{AdapterId, ChatId, FolderId, ModelName, PersonalityName, ProfileName, RouteName};
 use crate::types::tool::ToolSpec;
 
 /// Every name in here refers to something that exists, and the profile `default` does.

@@ -110,6 +110,8 @@ fn the_days_budget_counts_a_chats_own_turns_and_briefs() {
         author: ok
         ana: read on
         model: → read_file {"path": "a"}
+        # It is noticed one step late.
+        model: → read_file {"path": "b"}
         posted: Today's budget here, $0.30, is used up
         ana: and again
         posted: I did not take that. Today's budget
