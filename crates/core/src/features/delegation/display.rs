@@ -111,7 +111,7 @@ impl Step<'_, Place> {
             list.extend(thread.iter().map(|(_, child)| child.listed(now)));
         }
         if list.is_empty() {
-            "No children here yet. `/delegate GOAL` starts one.".into()
+            "No children here yet. Start one with `/delegate` and what it should do.".into()
         } else {
             list.trim().to_owned()
         }
