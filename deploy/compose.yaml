@@ -20,6 +20,7 @@ services:
       redis:
         condition: service_healthy
     restart: unless-stopped
+    stop_grace_period: 30s # more than `limits.shutdown_seconds`
     init: true
     read_only: true
     tmpfs: [/tmp]

@@ -1,4 +1,4 @@
-# Edit baton.toml and the image, then:
+# Edit baton.toml and the image. Put the variables that baton.toml names in deploy/.env, then:
 #   kubectl apply -k deploy/kubernetes
 #   kubectl -n baton create secret generic baton --from-env-file=deploy/.env
 apiVersion: kustomize.config.k8s.io/v1beta1

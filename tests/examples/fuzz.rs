@@ -244,6 +244,7 @@ async fn streams(inputs: &mut Inputs) -> Result<()> {
             cache_key: String::new(),
             urgent: true,
             impatient: true,
+            after_outage: false,
         };
         drop(clients.complete(&request, &Unwatched).await);
     };

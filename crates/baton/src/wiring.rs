@@ -6,12 +6,11 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, ensure};
 use baton_bot_acp::OutsideAgents;
 use baton_bot_core::ids::{ModelName, ReplicaId};
-use baton_bot_core::ports::store::Store;
 use baton_bot_core::secrets::Redactor;
 use baton_bot_core::settings::Settings;
 use baton_bot_models::ModelClients;
 use baton_bot_runtime::{Clock, Parts, Role, Runtime, SNAPSHOT_AFTER_BYTES, Services};
-use baton_bot_store::Progress;
+use baton_bot_store::{ManagedStore, Progress};
 use baton_bot_tools::Toolbox;
 use futures::future::join_all;
 
@@ -41,7 +40,7 @@ fn report_migration(progress: Progress) {
 
 pub struct Bot {
     pub runtime: Arc<Runtime>,
-    pub store: Arc<dyn Store>,
+    pub store: Arc<dyn ManagedStore>,
     pub config: Config,
     models: Arc<ModelClients>,
     kit: Kit,
@@ -86,6 +85,13 @@ impl Bot {
             seed: None,
         };
         Ok(Bot { runtime: Arc::new(Runtime::start(parts).await), store, config, models, kit, log, _replica: replica })
+    }
+
+    pub async fn shutdown(&self) {
+        self.runtime.shutdown().await;
+        if let Err(error) = self.store.checkpoint().await {
+            tracing::warn!("the store's file alone is not up to date: {error}");
+        }
     }
 
     /// Takes all of a new config but its store and its platforms' connections.

@@ -2,6 +2,7 @@
 
 use baton_bot_core::ids::{self, MessageId};
 use baton_bot_core::ports::adapter::{Attachment, Body, Incoming, Person, Quote, Said, SendError};
+use baton_bot_core::time::Time;
 use baton_bot_wire::http;
 use serenity::all::{self as discord, ChannelId, Message, MessageFlags, MessageType, User, UserId};
 use serenity::http::Route;
@@ -41,7 +42,8 @@ impl Discord {
         };
         let nick = message.member.as_ref().and_then(|member| member.nick.as_deref());
         let from = self.person(&message.author, nick);
-        self.incoming(message.id.to_string(), channel, from, Body::Message(said)).await.map(Some)
+        let event = self.incoming(message.id.to_string(), channel, from, Body::Message(said)).await?;
+        Ok(Some(Incoming { written: Time::of_seconds(message.timestamp.unix_timestamp()), ..event }))
     }
 
     pub(crate) async fn incoming(
@@ -52,7 +54,15 @@ impl Discord {
         body: Body,
     ) -> Result<Incoming, SendError> {
         let under_ours = self.under_ours(channel).await?;
-        Ok(Incoming { key, place: self.place(channel), group: channel.guild_id.is_some(), from, under_ours, body })
+        Ok(Incoming {
+            key,
+            place: self.place(channel),
+            group: channel.guild_id.is_some(),
+            from,
+            under_ours,
+            written: None,
+            body,
+        })
     }
 
     pub(crate) fn person(&self, user: &User, nick: Option<&str>) -> Person {

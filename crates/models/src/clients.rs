@@ -83,6 +83,7 @@ fn dictation(model: &ModelName, audio: File) -> Result<Request, ModelError> {
         cache_key: String::new(),
         urgent: true,
         impatient: false,
+        after_outage: false,
     })
 }
 

@@ -39,7 +39,11 @@ impl Endpoint {
     }
 
     pub async fn complete(&self, request: &Request, watcher: &dyn Watcher) -> Result<Reply, ModelError> {
-        let mut attempts = Attempts { endpoint: self, urgent: request.urgent, impatient: request.impatient, failed: 0 };
+        if request.after_outage {
+            self.gate.probe()?;
+        }
+        let impatient = request.impatient || request.after_outage;
+        let mut attempts = Attempts { endpoint: self, urgent: request.urgent, impatient, failed: 0 };
         let mut without = Without { tools: self.refuses_tools.load(Ordering::Relaxed), ..Without::default() };
         loop {
             let slot = attempts.begin().await?;
@@ -63,7 +67,7 @@ impl Endpoint {
         let prompt = Prompt::new(request, &self.options, without);
         let post = dialect.write(&prompt, self.post(self.completions.clone()).await?);
         let mut draft = Draft::new(watcher);
-        exchange::stream(post, self.options.timeouts, dialect, &mut draft).await?;
+        exchange::stream(post, self.options.timeouts, dialect, &mut draft, || self.gate.accepted()).await?;
         draft.finish(&request.model, &prompt)
     }
 
@@ -140,7 +144,7 @@ impl Attempts<'_> {
     /// Waits for the next attempt, or gives up.
     async fn back_off(&mut self, fault: &Fault, slot: Slot) -> Result<(), ModelError> {
         let retries = match fault.kind {
-            Kind::Overflow | Kind::Refused => 0,
+            Kind::Overflow | Kind::Account | Kind::Refused => 0,
             Kind::Stalled => u32::from(!self.impatient),
             _ if self.impatient => 1,
             Kind::Down if fault.retry_after.is_some() => 8,
@@ -152,9 +156,15 @@ impl Attempts<'_> {
         if fault.kind == Kind::Down && (again || fault.retry_after.is_some()) {
             self.endpoint.gate.pause(wait.min(LONGEST_WAIT));
         }
+        if fault.is_rate_limit() {
+            self.endpoint.gate.rate_limited();
+        }
         drop(slot);
         let error = self.endpoint.report(fault);
         if !again {
+            if matches!(fault.kind, Kind::Down | Kind::Account) {
+                self.endpoint.gate.went_away(&error);
+            }
             return Err(error);
         }
         self.failed += 1;

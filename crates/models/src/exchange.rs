@@ -94,9 +94,11 @@ pub async fn stream(
     timeouts: Timeouts,
     dialect: &dyn Dialect,
     draft: &mut Draft<'_>,
+    accepted: impl FnOnce(),
 ) -> Result<(), Fault> {
     let mut deadline = Deadline::after(timeouts.first_byte);
     let mut response = send(request, deadline).await?;
+    accepted();
     let mut events = Events::default();
     while !(events.said_done || events.ended || draft.is_full()) {
         let chunk = match deadline.meet(response.chunk()).await {

@@ -41,6 +41,7 @@ pub enum Kind {
     /// A time-out ran out. Another try costs as long again.
     Stalled,
     Overflow,
+    Account,
     Refused,
 }
 
@@ -105,9 +106,9 @@ impl Fault {
         let says = |phrases| mentions(&evidence, phrases);
         let (kind, summary) = match status {
             Some(300..=399) => (Kind::Refused, "its server redirects, which is never followed: correct base_url"),
-            Some(401) => (Kind::Refused, "the key was refused"),
-            Some(403) => (Kind::Refused, "the key may not use it"),
-            _ if status == Some(402) || says(NO_CREDIT) => (Kind::Refused, "the account has no credit"),
+            Some(401) => (Kind::Account, "the key was refused"),
+            Some(403) => (Kind::Account, "the key may not use it"),
+            _ if status == Some(402) || says(NO_CREDIT) => (Kind::Account, "the account has no credit"),
             Some(429) => (Kind::Down, "it is rate limited"),
             _ if status == Some(413) || says(OVERFLOW) => (Kind::Overflow, "the conversation does not fit its window"),
             Some(404) => (Kind::Refused, "the model or its address was not found"),
@@ -125,6 +126,10 @@ impl Fault {
         let retry_after =
             details.filter_map(|detail| seconds(detail["retryDelay"].as_str()?.trim_end_matches('s'))).next();
         Fault { kind, retry_after, summary, status, words, evidence }
+    }
+
+    pub fn is_rate_limit(&self) -> bool {
+        self.kind == Kind::Down && self.status == Some(429)
     }
 
     /// What to leave out so that a refused request may pass, if there is anything left to try.
@@ -151,7 +156,9 @@ impl Fault {
             details => format!("{} ({details})", self.summary),
         };
         let kind = match self.kind {
-            Kind::Down | Kind::Broken | Kind::Stalled => Failure::Unavailable,
+            Kind::Down => Failure::Away,
+            Kind::Broken | Kind::Stalled => Failure::Unavailable,
+            Kind::Account => Failure::Account,
             Kind::Overflow => Failure::Overflow,
             Kind::Refused => Failure::Refused,
         };

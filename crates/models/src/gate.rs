@@ -1,11 +1,15 @@
-//! What all requests to one endpoint share: a back-off, and a limit on how many run at once.
+//! What all requests to one endpoint share: a back-off, news of an outage, and a limit on how many run at once.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use baton_bot_core::ports::models::ModelError;
 use tokio::sync::oneshot;
 use tokio::time::Instant;
+
+/// How often an endpoint that is away is tried, for all that wait for it.
+const PROBE_INTERVAL: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub struct Gate(Mutex<State>);
@@ -17,6 +21,10 @@ struct State {
     urgent: VecDeque<oneshot::Sender<Slot>>,
     background: VecDeque<oneshot::Sender<Slot>>,
     paused_until: Option<Instant>,
+    /// How many children's requests may run since a rate limit. It rises again with each that is accepted.
+    ceiling: Option<usize>,
+    /// While it is away: when to try it next, and what it last said.
+    outage: Option<(Instant, ModelError)>,
 }
 
 /// The right to have one request running. Dropping it lets the next in.
@@ -46,13 +54,47 @@ impl Gate {
     fn admit(self: &Arc<Self>) {
         let mut state = self.state();
         while state.limit.is_none_or(|limit| state.running < limit) {
-            let Some(next) = state.urgent.pop_front().or_else(|| state.background.pop_front()) else { return };
+            let children_may = state.ceiling.is_none_or(|ceiling| state.running < ceiling);
+            let next = state.urgent.pop_front().or_else(|| state.background.pop_front_if(|_| children_may));
+            let Some(next) = next else { return };
             match next.send(Slot(Some(self.clone()))) {
                 Ok(()) => state.running += 1,
                 // The waiter has gone, and this slot was never counted.
                 Err(mut slot) => slot.0 = None,
             }
         }
+    }
+
+    pub fn accepted(self: &Arc<Self>) {
+        {
+            let mut state = self.state();
+            state.outage = None;
+            state.ceiling = state.ceiling.map(|ceiling| ceiling + 1);
+        }
+        self.admit();
+    }
+
+    /// A request that ran alone did not cause its rate limit.
+    pub fn rate_limited(&self) {
+        let mut state = self.state();
+        if state.running > 1 {
+            state.ceiling = Some(state.running / 2);
+        }
+    }
+
+    pub fn went_away(&self, error: &ModelError) {
+        self.state().outage = Some((Instant::now() + PROBE_INTERVAL, error.clone()));
+    }
+
+    /// Lets one request find out whether an outage is over, and gives the others the latest answer.
+    pub fn probe(&self) -> Result<(), ModelError> {
+        let mut state = self.state();
+        let Some((next, error)) = &mut state.outage else { return Ok(()) };
+        if Instant::now() < *next {
+            return Err(error.clone());
+        }
+        *next = Instant::now() + PROBE_INTERVAL;
+        Ok(())
     }
 
     pub fn pause(&self, span: Duration) {
@@ -94,5 +136,19 @@ mod tests {
         assert!((&mut child).now_or_never().is_none());
         drop(person.now_or_never().unwrap());
         assert!(child.now_or_never().is_some());
+    }
+
+    #[test]
+    fn a_rate_limit_halves_what_children_may_run_until_requests_are_accepted_again() {
+        let gate = Arc::new(Gate::default());
+        let running = [(); 4].map(|()| gate.enter(false).now_or_never().unwrap());
+        gate.rate_limited();
+        drop(running);
+        let _running = [(); 2].map(|()| gate.enter(false).now_or_never().unwrap());
+        let mut third = Box::pin(gate.enter(false));
+        assert!((&mut third).now_or_never().is_none());
+        assert!(gate.enter(true).now_or_never().is_some(), "a person is not held back");
+        gate.accepted();
+        assert!(third.now_or_never().is_some());
     }
 }

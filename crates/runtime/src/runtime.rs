@@ -170,14 +170,14 @@ impl Runtime {
         self.metrics.health(self.leases.driving(), self.tasks.halted())
     }
 
-    /// Stops receiving, lets sends under way finish, and releases every lease so that others take over at once.
+    /// Stops receiving, lets sends and commands under way finish, and releases every lease so that others take over at once.
     pub async fn shutdown(&self) {
         self.tasks.stopping.cancel();
         let released = async {
             self.leases.all_released().await;
             self.logs.flushed().await;
         };
-        if tokio::time::timeout(GRACE * 2, released).await.is_err() {
+        if tokio::time::timeout(self.services.current().settings.limits.shutdown + GRACE * 2, released).await.is_err() {
             tracing::warn!("some leases could not be released, and will lapse by themselves");
         }
         self.tasks.ended.cancel();

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use baton_bot_core::ids::SpaceId;
+use baton_bot_core::ids::{SessionId, SpaceId};
 use baton_bot_core::job::CONVENTIONS_FILE;
 use baton_bot_core::ports::adapter::File;
 use baton_bot_core::ports::workspaces::{Changes, DiskError, GitFacts, Workspace, Workspaces};
@@ -90,6 +90,11 @@ impl Workspaces for Disk {
 
     async fn erase_home(&self, space: &SpaceId) -> Result<(), DiskError> {
         lock(&self.files).retain(|path, _| !path.starts_with(&format!("{space}/")));
+        Ok(())
+    }
+
+    /// The desk stores none.
+    async fn erase_outputs(&self, _: &SpaceId, _: &SessionId) -> Result<(), DiskError> {
         Ok(())
     }
 

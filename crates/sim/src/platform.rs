@@ -31,6 +31,8 @@ pub struct State {
     pub faults: VecDeque<SendError>,
     /// What people said in threads without addressing the bot.
     pub chatter: Vec<(PlaceId, Quote)>,
+    /// A message that holds this always fails.
+    pub never_takes: Option<String>,
     pub downloads: usize,
     pub typings: usize,
 }
@@ -115,6 +117,9 @@ impl Adapter for Platform {
         if let Some(found) = state.posts.iter().find(|post| message.in_doubt && self.capable && post.key == message.key)
         {
             return Ok(found.id.clone());
+        }
+        if state.never_takes.as_ref().is_some_and(|words| message.text.plain.contains(words)) {
+            return Err(SendError::Failed("500".into()));
         }
         let (id, fault) = (MessageId::new(format!("post{}", state.posts.len())), state.faults.pop_front());
         if matches!(fault, None | Some(SendError::Unknown(_))) {

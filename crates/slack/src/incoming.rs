@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use baton_bot_core::ids::{ChatId, MessageId, PlaceId, ThreadId, UserId};
 use baton_bot_core::ports::adapter::{Attachment, Body, Incoming, Person, Quote, Said, SendError};
+use baton_bot_core::time::Time;
 use futures::future::join_all;
 use serde::Deserialize;
 use serde_json::Value;
@@ -121,7 +122,9 @@ impl Slack {
             }
         }
         // One mention comes as two events, but they share the message's `ts`.
-        Ok(Some(self.incoming(message.ts.clone(), chat, message, user, Body::Message(said)).await))
+        let event = self.incoming(message.ts.clone(), chat, message, user, Body::Message(said)).await;
+        let seconds = message.ts.split('.').next().and_then(|seconds| seconds.parse().ok());
+        Ok(Some(Incoming { written: seconds.and_then(Time::of_seconds), ..event }))
     }
 
     /// In a channel shared with another workspace, an event gives only each file's id.
@@ -154,7 +157,7 @@ impl Slack {
         let (name, ours) = tokio::join!(self.name_of(user), self.hangs_under_ours(&place, beside));
         let from = Person { id: UserId { realm: self.options.id.platform(), id: user.into() }, name, anonymous: false };
         let under_ours = thread.filter(|_| ours).map(MessageId::new);
-        Incoming { key, place, group: !is_direct(chat), from, under_ours, body }
+        Incoming { key, place, group: !is_direct(chat), from, under_ours, written: None, body }
     }
 
     async fn hangs_under_ours(&self, place: &PlaceId, reply: &Message) -> bool {

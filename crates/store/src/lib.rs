@@ -27,6 +27,7 @@ pub use crate::memory::MemoryStore;
 use crate::redis::RedisStore;
 pub use crate::redis::{RedisOptions, Risk, Tls, Topology};
 use crate::sqlite::SqliteStore;
+pub use crate::sqlite::back_up;
 
 #[derive(Debug, Clone)]
 pub enum Options {
@@ -56,8 +57,9 @@ pub async fn open_to_serve(
         }
         Options::Redis(options) => {
             let store = RedisStore::open(options).await?;
+            let risks = store.risks().await?;
             if !options.allow_data_loss {
-                redis::refuse(&store.risks().await?)?;
+                redis::refuse(&risks)?;
             }
             redis::migrate(&store, replica, report).await?;
             Ok(Arc::new(store))
@@ -74,6 +76,11 @@ pub trait ManagedStore: Store {
     /// The settings under which this store loses data, as far as it shows them.
     async fn risks(&self) -> Result<Vec<Risk>, StoreError> {
         Ok(Vec::new())
+    }
+
+    /// Leaves all that is stored in the store's main file.
+    async fn checkpoint(&self) -> Result<(), StoreError> {
+        Ok(())
     }
 
     /// All that one actor has stored but its lease, as of one instant.

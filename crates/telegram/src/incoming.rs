@@ -3,6 +3,7 @@
 use baton_bot_core::command::COMMANDS;
 use baton_bot_core::ids::{AdapterId, ChatId, MessageId, PlaceId, ThreadId, UserId};
 use baton_bot_core::ports::adapter::{Attachment, Body, Incoming, Person, Quote, Said};
+use baton_bot_core::time::Time;
 use serde_json::Value;
 use teloxide_core::types::{CallbackQuery, Chat, ChatMigration, FileMeta, Message, MessageEntityKind, Update, User};
 
@@ -57,6 +58,7 @@ impl Reader {
             group: !message.chat.is_private(),
             from: self.person(user, message.sender_chat.as_ref()),
             under_ours: None,
+            written: Time::of_seconds(message.date.timestamp()),
             body: Body::Moved(ChatId::new(message.chat.id.to_string())),
         };
         match message.chat_migration() {
@@ -79,6 +81,7 @@ impl Reader {
             group: !message.chat().is_private(),
             from: self.person(&query.from, None),
             under_ours: None,
+            written: None,
             body: Body::Command { line: query.data.clone()?, quote: None, attachments: Vec::new() },
         })
     }

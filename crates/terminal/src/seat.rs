@@ -65,6 +65,6 @@ impl Seat {
             None => Body::Message(Said { id: MessageId::new(&key), text: text.into(), ..Said::default() }),
         };
         let from = Person { id: person(), name: PERSON.into(), anonymous: false };
-        Some(Incoming { key, place: self.place.clone(), group: false, from, under_ours: None, body })
+        Some(Incoming { key, place: self.place.clone(), group: false, from, under_ours: None, written: None, body })
     }
 }

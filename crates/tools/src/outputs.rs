@@ -3,11 +3,14 @@
 use std::collections::VecDeque;
 use std::path::PathBuf;
 
+use baton_bot_core::ids::SessionId;
 use baton_bot_core::ports::tools::{MAX_OUTPUT_BYTES, ToolOutput};
+use baton_bot_core::ports::workspaces::DiskError;
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 use crate::files::{page, text_of};
 use crate::folder::{Folder, failed};
+use crate::off_thread;
 use crate::tool::{Call, Tool, arguments};
 use crate::{Failure, ProfileOptions, WebOptions};
 
@@ -82,7 +85,7 @@ pub async fn drain(stream: Option<impl AsyncRead + Unpin>, mut take: impl FnMut(
 }
 
 /// Returns a short text as it is. A long one is stored in `folder`, where `read_output` finds it.
-pub async fn fit(text: String, folder: PathBuf) -> String {
+pub async fn fit(text: String, folder: PathBuf, session: &SessionId) -> String {
     if text.len() <= MAX_OUTPUT_BYTES {
         return text;
     }
@@ -90,8 +93,8 @@ pub async fn fit(text: String, folder: PathBuf) -> String {
     let tail = text[text.ceil_char_boundary(text.len() - SHOWN_BYTES)..].to_owned();
     let offset = head.len();
     let omitted = text.len() - head.len() - tail.len();
+    let id = format!("{}{:08x}", prefix(session), fastrand::u32(..));
     let store = move |folder: &Folder| {
-        let id = format!("out-{:012x}", fastrand::u64(..1 << 48));
         folder.prune(OUTPUTS_PER_SPACE - 1);
         folder.write(&id, text.as_bytes()).map(|()| id)
     };
@@ -100,4 +103,22 @@ pub async fn fit(text: String, folder: PathBuf) -> String {
         Err(error) => format!("They could not be stored: {error}"),
     };
     format!("{head}\n[{omitted} bytes left out. {rest}]\n{tail}")
+}
+
+fn prefix(session: &SessionId) -> String {
+    format!("out-{}-", session.short())
+}
+
+pub async fn erase(folder: PathBuf, session: &SessionId) -> Result<(), DiskError> {
+    let prefix = prefix(session);
+    let remove = move || {
+        let mut stored = folder
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|file| file.file_name().to_string_lossy().starts_with(&prefix));
+        stored.try_for_each(|file| std::fs::remove_file(file.path())).map_err(failed("a stored result"))
+    };
+    off_thread(remove).await
 }

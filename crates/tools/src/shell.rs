@@ -8,6 +8,7 @@ use std::time::Duration;
 use baton_bot_core::ids::SessionId;
 use baton_bot_core::ports::tools::{ToolJob, ToolOutput};
 use parking_lot::Mutex;
+use tokio::sync::Semaphore;
 use tokio::task::JoinHandle;
 
 use crate::layout::{self, Layout};
@@ -58,12 +59,13 @@ arguments! {
     pub struct ShellJob {
         job: u64,
         stop: Option<bool>,
+        wait_seconds: Option<u64>,
     }
 }
 
 impl Tool for ShellJob {
     const NAME: &str = "shell_job";
-    const DESCRIPTION: &str = "Get a background job's new output, or stop it.";
+    const DESCRIPTION: &str = "Get a background job's new output, after waiting for its end, or stop it.";
     const READ_ONLY: bool = false;
     const SHOWS_FILES: bool = true;
     const TRUSTED_ONLY: bool = true;
@@ -73,7 +75,12 @@ impl Tool for ShellJob {
     }
 
     async fn run(self, call: Call<'_>) -> Result<ToolOutput, Failure> {
-        call.toolbox.shells.job(&call.job.session, self)
+        let shells = &call.toolbox.shells;
+        let patience = Duration::from_secs(self.wait_seconds.unwrap_or(0)).min(LONGEST);
+        if let Some(ended) = shells.end_of(&call.job.session, self.job).filter(|_| self.stop != Some(true)) {
+            drop(tokio::time::timeout(patience, ended.acquire()).await);
+        }
+        shells.job(&call.job.session, self)
     }
 }
 
@@ -92,6 +99,8 @@ struct Job {
     program: Program,
     progress: Arc<Mutex<Progress>>,
     task: JoinHandle<()>,
+    /// Closed when the command ends.
+    ended: Arc<Semaphore>,
 }
 
 #[derive(Default)]
@@ -143,6 +152,10 @@ impl Shells {
         Ok(ToolOutput::success(format!("Started as job {}", shell.last_job)))
     }
 
+    fn end_of(&self, session: &SessionId, job: u64) -> Option<Arc<Semaphore>> {
+        Some(self.0.lock().get(session)?.jobs.get(&job)?.ended.clone())
+    }
+
     fn job(&self, session: &SessionId, call: ShellJob) -> Result<ToolOutput, Failure> {
         let unknown = || Failure(format!("there is no job {}: it has ended, or Baton has restarted", call.job));
         let mut shells = self.0.lock();
@@ -188,14 +201,17 @@ impl Job {
     fn watch(mut process: Process, program: Program) -> Job {
         let progress = Arc::<Mutex<Progress>>::default();
         let shared = progress.clone();
+        let ended = Arc::new(Semaphore::new(0));
+        let announcer = ended.clone();
         let task = tokio::spawn(async move {
             let add = |bytes: &[u8]| shared.lock().output.add(bytes);
             let stdout = process.stdout.take();
             let stderr = process.stderr.take();
             let ((), (), exit_code) = tokio::join!(drain(stdout, add), drain(stderr, add), process.wait());
             shared.lock().exit_code = Some(exit_code);
+            announcer.close();
         });
-        Job { program, progress, task }
+        Job { program, progress, task, ended }
     }
 
     /// The output since the last report, and whether the command has ended.

@@ -123,7 +123,7 @@ impl Tools for Toolbox {
             Err(error) => return ToolOutput::failure(error.to_string()),
         };
         let output = self.call(job, &outputs).await.unwrap_or_else(|failure| ToolOutput::failure(failure.0));
-        ToolOutput { text: outputs::fit(output.text, outputs).await, failed: output.failed }
+        ToolOutput { text: outputs::fit(output.text, outputs, &job.session).await, failed: output.failed }
     }
 
     async fn check_schemas(&self, check: &SchemaCheck) -> Verdict {

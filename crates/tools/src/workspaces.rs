@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use async_trait::async_trait;
-use baton_bot_core::ids::SpaceId;
+use baton_bot_core::ids::{SessionId, SpaceId};
 use baton_bot_core::ports::adapter::File;
 use baton_bot_core::ports::workspaces::{Changes, DiskError, GitFacts, Workspace, Workspaces};
 
@@ -12,6 +12,7 @@ use crate::confined::Work;
 use crate::files::text_of;
 use crate::folder::Folder;
 use crate::git::Git;
+use crate::outputs;
 use crate::{Toolbox, inbox, layout, off_thread, worktree};
 
 const HOME_FILE_BYTES: u64 = 4_000_000;
@@ -74,6 +75,10 @@ impl Workspaces for Toolbox {
             Vec::from_iter(self.layout.options.profiles.values().filter_map(|profile| profile.workspace.clone()));
         off_thread(move || shared.iter().try_for_each(|shared| inbox::unlink_all(shared, &own))).await?;
         layout::remove(home).await
+    }
+
+    async fn erase_outputs(&self, space: &SpaceId, session: &SessionId) -> Result<(), DiskError> {
+        outputs::erase(self.layout.home(space)?.join("outputs"), session).await
     }
 
     async fn git_facts(&self, workspace: &Workspace) -> Option<GitFacts> {

@@ -6,6 +6,7 @@ mod tools;
 
 use std::io::{self, Write};
 
+use baton_bot_core::ids::AdapterId;
 use baton_bot_core::ports::adapter::{Finding, Rejected};
 use baton_bot_core::ports::store::StoreError;
 use baton_bot_core::record::FORMAT;
@@ -59,7 +60,9 @@ pub async fn store(config: &Config) -> Vec<Section> {
         Options::Sqlite(file) => {
             (format!("SQLite at {}", file.display()), "Check that `data_dir` is a folder that you may write to.")
         }
-        Options::Redis(_) => ("Redis".into(), "Check `store.url`, and that Redis 7 or later is running there."),
+        Options::Redis(_) => {
+            ("Redis".into(), "Check `store.url`, and that Redis 7 or later is running there with memory to spare.")
+        }
     };
     let findings = store_findings(&config.store, &name).await;
     let findings = findings.unwrap_or_else(|error| {
@@ -82,6 +85,10 @@ async fn store_findings(options: &Options, name: &str) -> Result<Vec<Finding>, S
             format!("it has format {format}, and the next start migrates it to format {FORMAT}"),
             "Stop every older Baton before that start. CHANGELOG.md has the steps, and the way back.",
         )));
+    } else {
+        for value in [Some("tried"), None] {
+            store.set_bookmark(&AdapterId::new("doctor"), "write", value).await?;
+        }
     }
     let allows_loss = matches!(options, Options::Redis(redis) if redis.allow_data_loss);
     let finding = if allows_loss { Finding::Warning } else { Finding::Failure };

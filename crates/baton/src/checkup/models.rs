@@ -58,6 +58,7 @@ async fn call_tool(clients: &ModelClients, name: &ModelName, id: &str) -> Result
         cache_key: TOOL.into(),
         urgent: true,
         impatient: true,
+        after_outage: false,
     };
     let calls = clients.complete(&request, &Unwatched).await?.message.calls;
     let has_word = |arguments| serde_json::from_str::<Value>(arguments).is_ok_and(|json| json["word"].is_string());
@@ -74,8 +75,12 @@ async fn call_tool(clients: &ModelClients, name: &ModelName, id: &str) -> Result
 fn failure(error: &ModelError, options: &ModelOptions) -> Finding {
     let server = options.base_url.origin().ascii_serialization();
     let fix = match error.kind {
-        Failure::Refused => format!("Check its `api_key` and `model` against your account at {server}."),
-        Failure::Unavailable => format!("Check its `base_url`, and that {server} is up and can be reached from here."),
+        Failure::Account | Failure::Refused => {
+            format!("Check its `api_key` and `model` against your account at {server}.")
+        }
+        Failure::Away | Failure::Unavailable | Failure::Interrupted => {
+            format!("Check its `base_url`, and that {server} is up and can be reached from here.")
+        }
         Failure::Overflow => "Give the model a larger window in its server.".into(),
     };
     Finding::Failure(advice(format!("{}: {error}", options.id), fix))

@@ -3,6 +3,7 @@
 use std::io::{self, BufReader, IsTerminal, Write};
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use baton_bot_core::agent::Agent;
@@ -41,6 +42,8 @@ pub struct Options {
 pub async fn run(options: Options, source: &Source, mut config: Config, may_install: bool) -> Result<ExitCode> {
     ensure!(options.query.as_ref().is_none_or(|text| !text.trim().is_empty()), "-q needs something to ask");
     let environment = &source.environment;
+    // Whoever leaves a terminal does not want to wait.
+    config.settings.limits.shutdown = Duration::from_secs(2);
     wiring::prepare(&mut config, environment, may_install).await?;
     let interactive =
         options.query.is_none() && !options.json && io::stdin().is_terminal() && io::stdout().is_terminal();
@@ -86,7 +89,7 @@ async fn on_screen(colour: bool, seat: &Seat, config: Config, log: Log) -> Resul
         _ = quit.recv() => None,
     };
     drop(tty);
-    stop.unless_asked(bot.runtime.shutdown()).await;
+    stop.unless_asked(bot.shutdown()).await;
     // After a hang-up there is nowhere to write.
     let _ = io::stdout().write_all(screen.transcript().as_bytes());
     ended.transpose()?;
@@ -146,7 +149,7 @@ async fn serve(terminal: Arc<Lines>, seat: &Seat, config: Config, log: Log) -> R
     let bot = Bot::start(Config { bots: vec![terminal], ..config }, Role::All, log).await?;
     let mut stop = Stop::listen()?;
     let settled = stop.unless_asked(finished(&bot, seat)).await;
-    stop.unless_asked(bot.runtime.shutdown()).await;
+    stop.unless_asked(bot.shutdown()).await;
     Ok(settled.transpose()?)
 }
 

@@ -67,6 +67,8 @@ enum Command {
     /// Set up how work is delegated
     #[command(subcommand)]
     Delegation(DelegationCommand),
+    /// Copy the SQLite store to a new file, even while the bot runs
+    Backup { path: PathBuf },
     /// Write everything stored to stdout, as JSON Lines
     Export,
     /// Read an export from stdin into an empty store
@@ -129,6 +131,7 @@ impl CommandLine {
                 let (source, config) = load()?;
                 routes::run(action, &source, &config)?;
             }
+            Command::Backup { path } => archive::back_up(&config()?, &path)?,
             Command::Export => archive::export(&config()?).await?,
             Command::Import => archive::import(&config()?).await?,
             Command::Completions { shell } => {

@@ -63,7 +63,7 @@ pub async fn run(options: Options, mut source: Source, mut config: Config, may_i
         runtime.unless_halted(serve(&mut bot, &source, hangups)).await?
     };
     let outcome = stop.unless_asked(serving).await;
-    stop.unless_asked(bot.runtime.shutdown()).await;
+    stop.unless_asked(bot.shutdown()).await;
     outcome.unwrap_or(Ok(()))
 }
 

@@ -39,6 +39,8 @@ pub fn read(field: &Field, models: &[ModelName], personalities: &Personalities, 
         let model = table
             .key("model", name_of("model", models), "a model's name")
             .default_is("that of `default`; there, the first model");
+        let fallbacks =
+            table.key("fallback", list(name_of("model", models)), "models' names, tried in order when its model fails");
         let personality =
             table.key("personality", name_of("personality", personalities.keys()), "a personality's name");
         let description = table.key("description", any_text(), "what it is good for");
@@ -56,6 +58,7 @@ pub fn read(field: &Field, models: &[ModelName], personalities: &Personalities, 
             model: model.get().unwrap_or_else(|| usual_model.clone()),
             personality: personality.get(),
             description: description.or_empty(),
+            fallbacks: fallbacks.or_empty(),
             outside: agent.is_some(),
             shared_folder: options.workspace.as_deref().map(folder_id),
             ..Profile::default()

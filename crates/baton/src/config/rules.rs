@@ -8,6 +8,7 @@ use baton_bot_core::settings::{Backend, Budget, Budgets, Delegation, GatewayMode
 use super::kinds::{amount, at_least, choice, days, flag, list, minutes, name_of, or_unlimited, tables, text, within};
 use super::reader::Field;
 use super::table::{Key, Table};
+use crate::config::kinds::seconds;
 
 /// All but `model`, which may add a model.
 pub fn delegation(table: &Table, models: &[ModelName], profiles: &[ProfileName]) -> Delegation {
@@ -99,6 +100,12 @@ pub fn limits(table: &Table) -> Limits {
         approval_timeout: table
             .key("approval_minutes", minutes(), "how long a request for approval waits")
             .or(usual.approval_timeout),
+        outage: table
+            .key("outage_minutes", minutes(), "how long a child waits for a model that is away")
+            .or(usual.outage),
+        shutdown: table
+            .key("shutdown_seconds", seconds(), "how long running commands get to finish after SIGTERM")
+            .or(usual.shutdown),
         session_lifetime: table
             .key("session_days", or_unlimited(days()), "an untouched session is then erased")
             .or(usual.session_lifetime),

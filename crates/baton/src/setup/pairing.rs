@@ -37,7 +37,7 @@ pub async fn pair_owner(mut config: Config, environment: &Environment) -> Result
         }
     });
     let paired = paired.await;
-    stop.unless_asked(bot.runtime.shutdown()).await;
+    stop.unless_asked(bot.shutdown()).await;
     paired.unwrap_or(Ok(()))
 }
 

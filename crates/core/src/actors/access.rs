@@ -27,7 +27,7 @@ impl Actor for Access {
             }
             AccessInput::Redeem { code, by, place } => step.redeem(&code, by, &place),
             AccessInput::Renamed { old, new } => step.emit(AccessEvent::Renamed { old, new }),
-            AccessInput::SetZone { user, zone } => step.emit(AccessEvent::ZoneSet { user, zone }),
+            AccessInput::SetZone { user, zone, confirm_in } => step.set_zone(user, zone, confirm_in),
             AccessInput::Undeliverable(letter) => step.emit(AccessEvent::Undeliverable(letter)),
             AccessInput::Forget(chat) => step.forget(&chat),
         }

@@ -4,6 +4,7 @@ use crate::base::scanner::Scanner;
 use crate::base::text;
 use crate::features::approvals::Decision;
 use crate::features::chat::model::Model;
+use crate::features::chat::retry::Retry;
 use crate::features::chat::status::Status;
 use crate::features::chat::stop::Stop;
 use crate::features::delegation::command::Delegate;
@@ -36,6 +37,7 @@ pub const COMMANDS: &[CommandSpec] = &[
     CommandSpec::of::<New>(),
     CommandSpec::of::<Resume>(),
     CommandSpec::of::<Stop>(),
+    CommandSpec::of::<Retry>(),
     CommandSpec::of::<Status>(),
     CommandSpec::of::<Orders>(),
     CommandSpec::of::<Notes>(),
@@ -88,6 +90,22 @@ pub(crate) fn parse(line: &str) -> Result<Parsed, Misread> {
     let spec = find(&name).map_err(|message| Misread { unknown: true, message })?;
     let misread = |problem| Misread { unknown: false, message: format!("{problem}\n\n{}", spec.usage()) };
     (spec.parse)(words.rest()).map_err(misread)
+}
+
+/// As in "/var is full again": several words, of which the first is nothing like a command.
+pub(crate) fn is_sentence(line: &str) -> bool {
+    let Some((first, _)) = line.trim().split_once(char::is_whitespace) else { return line.trim().contains('/') };
+    let first = text::line(first, 60).to_lowercase();
+    let is_near = |name: &str| strsim::damerau_levenshtein(&first, name) <= if name.len() > 5 { 2 } else { 1 };
+    matches!(parse(line), Err(Misread { unknown: true, .. })) && !COMMANDS.iter().any(|spec| is_near(spec.name))
+}
+
+/// What stops work is never held back.
+pub(crate) fn is_brake(line: &str) -> bool {
+    let mut words = Scanner::new(line);
+    words.keyword("baton");
+    words.keyword("agents");
+    words.keyword("stop") || words.keyword("deny")
 }
 
 fn find(name: &str) -> Result<&'static CommandSpec, String> {

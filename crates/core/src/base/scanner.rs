@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+#[derive(Clone)]
 pub(crate) struct Scanner<'a>(&'a str);
 
 impl<'a> Scanner<'a> {

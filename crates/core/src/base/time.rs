@@ -12,6 +12,11 @@ use serde::{Deserialize, Serialize};
 pub struct Time(pub u64);
 
 impl Time {
+    /// From seconds since the epoch.
+    pub fn of_seconds(seconds: i64) -> Option<Time> {
+        u64::try_from(seconds).ok()?.checked_mul(1000).map(Time)
+    }
+
     pub fn since(self, earlier: Time) -> Duration {
         Duration::from_millis(self.0.saturating_sub(earlier.0))
     }

@@ -8,6 +8,7 @@ use crate::state::session::{CallState, Session};
 use crate::step::actor::Step;
 use crate::types::approval::{Approval, Matter};
 use crate::types::effect::Hint;
+use crate::types::inputs::place::SessionUpdate;
 use crate::types::inputs::session::SessionInput;
 use crate::types::person::Requester;
 use crate::types::post::Post;
@@ -134,6 +135,23 @@ impl Step<'_, Session> {
             self.ask_approval(request, what);
         } else {
             self.hint(Hint::Permit { request, granted: false });
+        }
+    }
+
+    /// Words never approve. Those of someone who could answer withdraw the request, so that the model reads them.
+    pub(crate) fn spoken_during_approval(&mut self, speaker: &Requester) {
+        let Some(owner) = self.people().first().cloned() else { return };
+        if self.call_in(|state| *state == CallState::Approving).is_none() {
+            return;
+        }
+        if !self.cx.may_direct(speaker, owner.user()) {
+            let owner = text::inline(&owner.person.name, 60);
+            let notice = format!("A request waits for {owner}'s approval. I will read your message after that.");
+            return self.post(&speaker.place, Post::notice(notice));
+        }
+        self.update_home(SessionUpdate::Withdraw);
+        while let Some(call) = self.call_in(|state| matches!(state, CallState::Approving | CallState::Queued)) {
+            self.end_call(call.id, Err("It was not run: the person wrote to you in place of approving.".into()));
         }
     }
 

@@ -145,7 +145,7 @@ impl Step<'_, Place> {
 
     pub(crate) fn erased(&mut self, result: Result<(), String>, confirm_in: Option<PlaceId>) {
         let post = result.map_or_else(
-            |why| Post::failure(format!("Some files could not be erased: {}", text::inline(&why, 200))),
+            |why| Post::failure(format!("Not all of it is erased yet: {}.", text::inline(&why, 200))),
             |()| Post::notice("🗑 Erased. Messages on the platform itself stay as they are."),
         );
         confirm_in.into_iter().for_each(|place| self.post(&place, post.clone()));

@@ -24,8 +24,8 @@ impl Command for New {
         Ok(New)
     }
 
-    fn run(self, place: &mut Step<'_, Place>, _: Invocation) -> Result<Response, String> {
-        place.bind(None);
+    fn run(self, place: &mut Step<'_, Place>, invocation: Invocation) -> Result<Response, String> {
+        place.bind(None, Some(invocation.by));
         Ok(Response::Text(match place.roster.unfinished().count() {
             0 => "🆕 New session. `/resume` brings back an earlier one.".into(),
             running => format!("🆕 New session. {} will still report here.", text::count(running, "child", "children")),
@@ -45,7 +45,7 @@ impl Step<'_, Place> {
                 }
                 session
             }
-            None => self.open_and_bind(self.opening(), title),
+            None => self.open_and_bind(self.opening(), title, None),
         }
     }
 
@@ -68,23 +68,23 @@ impl Step<'_, Place> {
         session
     }
 
-    pub(crate) fn open_and_bind(&mut self, opening: Opening, title: String) -> SessionId {
+    pub(crate) fn open_and_bind(&mut self, opening: Opening, title: String, by: Option<Requester>) -> SessionId {
         let session = self.open_session(opening);
-        self.bind(Some(Binding { session: session.clone(), title, since: self.cx.now }));
+        self.bind(Some(Binding { session: session.clone(), title, since: self.cx.now }), by);
         session
     }
 
-    pub(crate) fn bind(&mut self, binding: Option<Binding>) {
+    pub(crate) fn bind(&mut self, binding: Option<Binding>, by: Option<Requester>) {
         if let Some(old) = self.session().cloned() {
-            self.tell_session(&old, SessionInput::Shelve);
+            self.tell_session(&old, by.map_or(SessionInput::Shelve, SessionInput::ShelveFor));
         }
         self.emit(PlaceEvent::Bound(binding));
     }
 
     /// Binds an earlier session again.
-    pub(crate) fn take_up(&mut self, binding: Binding) {
+    pub(crate) fn take_up(&mut self, binding: Binding, by: Option<Requester>) {
         let session = binding.session.clone();
-        self.bind(Some(binding));
+        self.bind(Some(binding), by);
         let rehoming = Rehoming {
             home: self.here.clone(),
             group: self.group,

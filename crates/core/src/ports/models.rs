@@ -49,4 +49,6 @@ pub struct Request {
     pub urgent: bool,
     /// Something else can take over, so give up after one quick retry.
     pub impatient: bool,
+    /// It is asked again after an outage. Of all such requests, one at a time finds out whether that is over.
+    pub after_outage: bool,
 }

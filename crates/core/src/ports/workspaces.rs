@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use async_trait::async_trait;
 
-use crate::base::ids::SpaceId;
+use crate::base::ids::{SessionId, SpaceId};
 use crate::ports::adapter::File;
 
 pub use crate::types::workspace::{Changes, GitFacts, Workspace};
@@ -30,6 +30,9 @@ pub trait Workspaces: Send + Sync {
 
     /// Removes a space's home, with its `work/` and stored outputs. A workspace that the operator shares stays.
     async fn erase_home(&self, space: &SpaceId) -> Result<(), DiskError>;
+
+    /// Removes the long results that a session has stored in a space.
+    async fn erase_outputs(&self, space: &SpaceId, session: &SessionId) -> Result<(), DiskError>;
 
     /// `None` outside a git repository.
     async fn git_facts(&self, workspace: &Workspace) -> Option<GitFacts>;

@@ -7,6 +7,7 @@ use crate::base::time::Time;
 use crate::state::State;
 use crate::types::approval::Approval;
 use crate::types::handoff::Binding;
+use crate::types::provenance::Provenance;
 use crate::types::roster::{Child, Roster, RosterChange};
 use crate::types::schedule::Schedule;
 
@@ -41,12 +42,14 @@ pub struct Place {
     pub(crate) forwards: Vec<(SessionId, PlaceId)>,
     /// The whole chat has another id now.
     pub(crate) successor: Option<PlaceId>,
-    /// How often each person has spoken in the minute of `touched`.
+    /// How often each person has spoken in the minute of `last_written`.
     pub(crate) heard: Vec<(UserId, usize)>,
     /// Whose latest message was one of several. The others carry no mention of their own.
     #[serde(rename = "unfinished")]
     pub(crate) more_expected_from: Option<UserId>,
     pub(crate) touched: Option<Time>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) last_written: Option<Time>,
     /// The sessions and running children that the runtime has set aside, until they are restored.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) quarantined: Vec<Binding>,
@@ -61,6 +64,8 @@ pub enum PlaceEvent {
         group: bool,
         more_follows: bool,
         at: Time,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        written: Option<Time>,
     },
     /// It is a thread that we opened.
     Claimed,
@@ -86,6 +91,11 @@ pub enum PlaceEvent {
     Settled(u32),
     Scheduled(Schedule),
     Unscheduled(u32),
+    Ran {
+        schedule: u32,
+        result: String,
+        provenance: Provenance,
+    },
     Left {
         session: SessionId,
         to: PlaceId,
@@ -120,9 +130,10 @@ impl State for Place {
 impl Place {
     fn fold(&mut self, event: PlaceEvent) {
         match event {
-            PlaceEvent::Heard { from, group, more_follows, at } => {
+            PlaceEvent::Heard { from, group, more_follows, at, written } => {
                 self.more_expected_from = more_follows.then(|| from.clone());
-                if self.touched.map(minute) != Some(minute(at)) {
+                let written = written.unwrap_or(at);
+                if self.last_written.replace(written).map(minute) != Some(minute(written)) {
                     self.heard.clear();
                 }
                 match self.heard.iter_mut().find(|(user, _)| *user == from) {
@@ -175,6 +186,12 @@ impl Place {
                 self.last_schedule = self.last_schedule.max(schedule.number);
                 self.schedules.retain(|old| old.number != schedule.number);
                 self.schedules.push(schedule);
+            }
+            PlaceEvent::Ran { schedule, result, provenance } => {
+                if let Some(schedule) = self.schedules.iter_mut().find(|known| known.number == schedule) {
+                    schedule.last_result = Some(result);
+                    schedule.provenance.add(provenance);
+                }
             }
             PlaceEvent::Unscheduled(number) => self.schedules.retain(|schedule| schedule.number != number),
             PlaceEvent::Left { session, to } => {

@@ -10,8 +10,8 @@ use crate::types::effect::Effect;
 use crate::types::inputs::place::SessionUpdate;
 use crate::types::transcript::Message;
 
-/// This many identical steps with identical results are a loop.
-const LOOP: usize = 5;
+/// After this many steps in a row that repeat an earlier one, a model is warned. After twice as many it is in a loop.
+const REPEATS: u32 = 3;
 
 impl Session {
     /// Something that waits is reason for a turn.
@@ -27,9 +27,9 @@ impl Session {
 
     /// Why the turn is going nowhere, if it repeats itself.
     pub(crate) fn loop_found(&self) -> Option<String> {
-        let recent = &self.turn.as_ref()?.recent;
-        let repeats = recent.iter().filter(|step| Some(*step) == recent.first()).count();
-        (repeats >= LOOP).then(|| format!("It was in a loop: the same call gave the same result {LOOP} times."))
+        let repeats = self.turn.as_ref()?.repeats;
+        (repeats >= 2 * REPEATS)
+            .then(|| format!("It was in a loop: {repeats} steps in a row repeated a call and its result."))
     }
 }
 
@@ -45,6 +45,14 @@ impl Step<'_, Session> {
                 Some(format!("The profile `{}` is no longer in the config. `/handoff` to another.", agent.profile))
             }
             _ => self.cx.may_use(&agent.profile, self.people()).and(self.within_day_budget()).err(),
+        }
+    }
+
+    pub(crate) fn warn_of_loop(&mut self) {
+        let has_just_repeated = matches!(self.context.last(), Some(Message::Tool(_)));
+        if has_just_repeated && self.turn.as_ref().is_some_and(|turn| turn.repeats == REPEATS) {
+            let warning = "[You are repeating calls and getting the same results. Try something else, or answer.]";
+            self.emit(SessionEvent::Noted(warning.into()));
         }
     }
 

@@ -12,6 +12,8 @@ use crate::types::transcript::{CallId, Message, ToolCall};
 /// How often an empty, cut or invalid answer is asked for again.
 const MAX_RETRIES: u32 = 2;
 const MAX_OVERFLOWS: u32 = 3;
+/// The turn itself may be what brings the process down.
+const MAX_INTERRUPTIONS: u32 = 5;
 const MAX_CALLS: usize = 128;
 /// What a model says when it has nothing to add. Few can be brought to say nothing at all.
 pub(crate) const SILENCE: &str = "NO_REPLY";
@@ -50,6 +52,12 @@ pub(crate) struct Flaw {
     pub keep: String,
 }
 
+impl Flaw {
+    pub fn empty() -> Self {
+        Flaw { why: "Its answer was empty.".into(), remedy: "Answer now, in plain text.", keep: String::new() }
+    }
+}
+
 impl Step<'_, Session> {
     pub(crate) fn take_reply(&mut self, reply: ModelReply, took: Duration) -> TakenReply {
         let price = self.turn.as_ref().and_then(|turn| self.cx.settings.models.get(&turn.asked)?.price);
@@ -71,8 +79,7 @@ impl Step<'_, Session> {
         }
         // An empty reply never enters the context.
         message.reasoning.take_if(|_| message.text.is_empty() && message.calls.is_empty());
-        let silent = message.text.is_empty() || message.text.trim().trim_matches(['.', '`', '*']) == SILENCE;
-        let said = (!silent).then(|| message.text.clone());
+        let said = Some(without_silence(&message.text)).filter(|text| !text.trim().is_empty());
         let last_call = message.calls.last().map(ToolCall::summary);
         self.emit(SessionEvent::Replied { message, spent });
         self.charge(spent);
@@ -92,7 +99,7 @@ impl Step<'_, Session> {
             let why = "Its answer was cut off by the output limit.".into();
             Flaw { why, remedy: "Go on from exactly where it stops.", keep: answer.clone() }
         } else if answer.is_empty() && owes_answer {
-            Flaw { why: "Its answer was empty.".into(), remedy: "Answer now, in plain text.", keep: String::new() }
+            Flaw::empty()
         } else {
             return StepOutcome::Answered(answer);
         };
@@ -123,9 +130,26 @@ impl Step<'_, Session> {
             Failure::Overflow if self.turn.as_ref().is_some_and(|turn| turn.overflows < MAX_OVERFLOWS) => {
                 self.emit(SessionEvent::Overflowed { room: self.size_from(0, room) * 2 / 3 });
             }
+            Failure::Interrupted
+                if self.turn.as_ref().is_some_and(|turn| turn.interruptions + 1 < MAX_INTERRUPTIONS) =>
+            {
+                self.emit(SessionEvent::Interrupted)
+            }
             Failure::Refused if self.context.iter().any(suspect) => self.emit(SessionEvent::Simplified),
             _ => return StepOutcome::Failed(error),
         }
         StepOutcome::Retrying
     }
+}
+
+/// Models also put the word on a line of its own, or at the end, beside what they do have to say.
+fn without_silence(text: &str) -> String {
+    if !text.contains(SILENCE) {
+        return text.into();
+    }
+    let is_decoration = |c: char| c.is_whitespace() || ".`*".contains(c);
+    let spoken = Vec::from_iter(text.lines().filter(|line| line.trim_matches(is_decoration) != SILENCE)).join("\n");
+    let after_sentence =
+        spoken.trim_end().strip_suffix(SILENCE).filter(|before| before.trim_end().ends_with(['.', '!', '?']));
+    after_sentence.unwrap_or(&spoken).trim().into()
 }

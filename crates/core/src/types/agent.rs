@@ -12,12 +12,24 @@ pub struct Agent {
     pub profile: ProfileName,
     pub model: ModelName,
     pub personality: Option<PersonalityName>,
+    /// Nobody chose its model, so that changes with its profile's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub follows_profile: bool,
 }
 
 impl Agent {
     pub fn of(profile: &ProfileName, settings: &Settings) -> Option<Agent> {
         let found = settings.profiles.get(profile)?;
-        Some(Agent { profile: profile.clone(), model: found.model.clone(), personality: found.personality.clone() })
+        Some(Agent {
+            profile: profile.clone(),
+            model: found.model.clone(),
+            personality: found.personality.clone(),
+            follows_profile: true,
+        })
+    }
+
+    pub(crate) fn on(&self, model: ModelName) -> Agent {
+        Agent { model, follows_profile: false, ..self.clone() }
     }
 
     pub fn initial(settings: &Settings) -> Agent {

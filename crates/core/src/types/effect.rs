@@ -35,6 +35,9 @@ pub enum Effect {
         model: ModelName,
         system: String,
         text: String,
+        /// No other model is left to ask, and the answer is worth the usual retries.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        patient: bool,
     },
     Tool {
         job: ToolJob,

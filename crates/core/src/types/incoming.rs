@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::ids::{ChatId, MessageId, PlaceId};
+use crate::base::time::Time;
 use crate::types::person::{Person, Requester};
 
 /// One event from a person. Other bots, edits and link previews never become one.
@@ -18,6 +19,9 @@ pub struct Incoming {
     /// The message that this thread was opened under, where the bot wrote it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub under_ours: Option<MessageId>,
+    /// When it was written, where the platform says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub written: Option<Time>,
     pub body: Body,
 }
 

@@ -28,8 +28,14 @@ pub struct ModelError {
 pub enum Failure {
     /// The request does not fit the model's window.
     Overflow,
-    /// Still down, stalled, rate limited or breaking off after the retries.
+    /// Still down, out of reach or rate limited after the retries. That passes by itself.
+    Away,
+    /// Its reply kept stalling or breaking off.
     Unavailable,
-    /// The key, the model's name or the request was refused.
+    /// The key was refused, or the account is empty. A person can mend that.
+    Account,
+    /// The model's name or the request was refused.
     Refused,
+    /// The process that made the request is gone.
+    Interrupted,
 }

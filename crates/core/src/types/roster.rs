@@ -39,13 +39,22 @@ pub struct Child {
     pub since: Time,
     pub spent: Spent,
     pub activity: String,
+    /// It waits for a model that is away.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub paused: bool,
+    /// The tasks that it comes after.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) after: Vec<SessionId>,
+    /// The schedule that started it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) schedule: Option<u32>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum ChildState {
-    /// For these to be done.
+    /// For these to be done, or with none for room to run.
     Waiting(Vec<SessionId>),
     Running,
     Ended {
@@ -93,9 +102,18 @@ pub enum RosterChange {
         message: MessageId,
     },
     Hushed(BatchId),
+    Paused(SessionId),
 }
 
 impl Child {
+    pub(crate) fn is_queued(&self) -> bool {
+        matches!(&self.state, ChildState::Waiting(on) if on.is_empty())
+    }
+
+    pub(crate) fn ending(&self) -> Option<Ending> {
+        if let ChildState::Ended { ending, .. } = self.state { Some(ending) } else { None }
+    }
+
     pub fn is_unfinished(&self) -> bool {
         !matches!(self.state, ChildState::Ended { .. })
     }
@@ -125,11 +143,17 @@ impl Roster {
             RosterChange::Progressed { session, activity, spent } => {
                 if let Some(child) = self.children.iter_mut().find(|child| child.session == session) {
                     child.activity = activity;
+                    child.paused = false;
                     child.spent += spent;
                 }
             }
             RosterChange::CardPosted { batch, message } => {
                 self.change_batch(&batch, |batch| batch.card = Some(message))
+            }
+            RosterChange::Paused(session) => {
+                if let Some(child) = self.children.iter_mut().find(|child| child.session == session) {
+                    child.paused = true;
+                }
             }
             RosterChange::Hushed(batch) => self.change_batch(&batch, |batch| batch.hushed = true),
         }

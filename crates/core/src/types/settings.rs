@@ -70,6 +70,8 @@ pub struct Profile {
     pub model: ModelName,
     pub personality: Option<PersonalityName>,
     pub description: String,
+    /// Tried in order when its model fails.
+    pub fallbacks: Vec<ModelName>,
     /// In a fixed order, without the tools that the core itself provides.
     pub tools: Vec<ToolSpec>,
     pub skills: Vec<Skill>,
@@ -239,6 +241,10 @@ pub struct Limits {
     /// Model requests in one turn of a chat.
     pub turn_steps: u64,
     pub approval_timeout: Duration,
+    /// How long a child waits for a model that is away.
+    pub outage: Duration,
+    /// How long running commands may take to finish at shutdown.
+    pub shutdown: Duration,
     /// A session that nothing has touched for this long is erased. `None` keeps it.
     pub session_lifetime: Option<Duration>,
 }
@@ -254,6 +260,8 @@ impl Default for Limits {
             children_in_all: 20_000,
             turn_steps: 50,
             approval_timeout: Duration::from_secs(30 * 60),
+            outage: Duration::from_secs(3600),
+            shutdown: Duration::from_secs(20),
             session_lifetime: Some(Duration::from_secs(365 * 86_400)),
         }
     }

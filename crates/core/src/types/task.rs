@@ -70,6 +70,9 @@ pub struct Task {
     pub schema: Option<serde_json::Value>,
     /// Positions in its batch, from 0, of the tasks whose results it needs.
     pub after: Vec<usize>,
+    /// The schedule that it is a run of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub schedule: Option<u32>,
     #[serde(default, skip_serializing_if = "Provenance::is_empty")]
     pub provenance: Provenance,
 }
@@ -86,6 +89,9 @@ pub struct SpawnRequest {
     pub backend: Backend,
     /// Where the results go, if that is a thread under the parent's home.
     pub thread: Option<PlaceId>,
+    /// The child that its one task runs again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<SessionId>,
 }
 
 /// What a child is told when it is made.
@@ -96,6 +102,9 @@ pub struct Assignment {
     pub number: Number,
     pub batch: BatchId,
     pub parent: SessionId,
+    /// It waits for room to run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub queued: bool,
     /// The requester first, then whoever else steered the turn that asked.
     pub people: Vec<Requester>,
 }

@@ -21,14 +21,14 @@ async fn ask(options: ModelOptions) -> Result<Reply, ModelError> {
 async fn an_error_inside_a_200_is_a_failure() {
     let failed = |code| json!({"type": "response.failed", "response": {"error": {"code": code, "message": "why"}}});
     let cases = [
-        (Anthropic, json!({"type": "error", "error": {"message": "Overloaded"}}), Failure::Unavailable, "Overloaded"),
+        (Anthropic, json!({"type": "error", "error": {"message": "Overloaded"}}), Failure::Away, "Overloaded"),
         (Anthropic, json!({"delta": {"stop_reason": "model_context_window_exceeded"}}), Failure::Overflow, "window"),
         (OpenAi, failed("context_length_exceeded"), Failure::Overflow, "why"),
-        (OpenAi, failed("server_error"), Failure::Unavailable, "why"),
+        (OpenAi, failed("server_error"), Failure::Away, "why"),
         (OpenAi, failed("bio_policy"), Failure::Refused, "why"),
         (OpenAi, json!({"type": "error", "code": "invalid_prompt", "message": "No"}), Failure::Refused, "400: No"),
-        (OpenRouter, json!({"error": {"code": 402, "message": "Pay"}}), Failure::Refused, "402: Pay"),
-        (Ollama, json!({"error": "runner died"}), Failure::Unavailable, "runner died"),
+        (OpenRouter, json!({"error": {"code": 402, "message": "Pay"}}), Failure::Account, "402: Pay"),
+        (Ollama, json!({"error": "runner died"}), Failure::Away, "runner died"),
         (Gemini, json!({"candidates": [{"finishReason": "SAFETY"}]}), Failure::Refused, "SAFETY"),
         (Compatible, delta(json!({"content": "half"}), None), Failure::Unavailable, "broke off"),
     ];
@@ -43,11 +43,11 @@ async fn an_error_inside_a_200_is_a_failure() {
 #[tokio::test]
 async fn what_no_retry_mends_is_asked_once_and_never_shows_the_key() {
     for (code, words, kind) in [
-        (401, format!("bad key {KEY}"), Failure::Refused),
+        (401, format!("bad key {KEY}"), Failure::Account),
         (200, "maximum context length is 8".into(), Failure::Overflow),
         (400, "prompt is too long".into(), Failure::Overflow),
         (500, "the request exceeds the available context size".into(), Failure::Overflow),
-        (429, "insufficient_quota".into(), Failure::Refused),
+        (429, "insufficient_quota".into(), Failure::Account),
     ] {
         let server = Server::answering([status(code, &words)]).await;
         let error = ask(server.options(Compatible)).await.unwrap_err();
@@ -211,4 +211,20 @@ async fn a_tls_handshake_gets_as_far_as_refusing_an_unknown_certificate() {
     let (served, reply) = tokio::join!(serve, ask(ModelOptions::new(Anthropic, "m-1", url)));
     assert!(served.unwrap_err().to_string().contains("UnknownCA"));
     assert!(reply.unwrap_err().cause.contains("not trusted"));
+}
+
+#[tokio::test]
+async fn one_probe_serves_all_that_wait_for_an_endpoint() {
+    let server =
+        Server::answering([status(503, "down"), status(503, "down"), success(Compatible), success(Compatible)]).await;
+    let clients = clients(server.options(Compatible));
+    let ask = async |after_outage| {
+        let request = Request { impatient: true, after_outage, ..request(vec![Message::user("Hello")]) };
+        clients.complete(&request, &Screen::default()).await.map(drop).map_err(|error| error.kind)
+    };
+    assert_eq!(ask(false).await, Err(Failure::Away));
+    server.seen();
+    assert_eq!(futures::future::join_all([true; 20].map(ask)).await, [Err(Failure::Away); 20]);
+    assert_eq!(server.seen().len(), 0);
+    assert_eq!([ask(false).await, ask(true).await], [Ok(()); 2]);
 }

@@ -73,6 +73,7 @@ pub fn request(messages: Vec<Message>) -> Request {
         cache_key: "session".into(),
         urgent: true,
         impatient: true,
+        after_outage: false,
     }
 }
 

@@ -25,7 +25,7 @@ use crate::util::metrics::Metrics;
 use crate::util::random::Random;
 use crate::util::tasks::Tasks;
 
-/// How long sends and tools that are under way may take to finish at shutdown.
+/// How long sends that are under way may take to finish at shutdown.
 pub(crate) const GRACE: Duration = Duration::from_secs(2);
 
 /// A far timer is looked at again this often, as the clock may have been set meanwhile.
@@ -60,7 +60,7 @@ pub(crate) struct Activation<'a, A: Actor> {
     loaded: Loaded<A>,
     effects: EffectQueue,
     /// Set at shutdown.
-    stop_by: Option<Instant>,
+    stopping_since: Option<Instant>,
 }
 
 /// What some steps have decided. The state already shows it, so unless it is committed the activation must end.
@@ -83,7 +83,7 @@ impl Activator {
         for (id, effect) in held.effects {
             effects.inherit(id, records::decode(claimant.id, Position::Effect(id), &effect)?);
         }
-        let mut activation = Activation { activator: self, claimant, loaded, effects, stop_by: None };
+        let mut activation = Activation { activator: self, claimant, loaded, effects, stopping_since: None };
         let plan = activation.plan(held.inbox).await?;
         Ok((activation, plan))
     }
@@ -158,9 +158,21 @@ impl<A: Actor> Activation<'_, A> {
         Plan { commit, hints: decisions.hints }
     }
 
+    /// At shutdown, when to hand the actor over.
+    fn stop_by(&self) -> Option<Instant> {
+        let grace = if self.effects.is_running_unrepeatable() {
+            self.activator.stepper.services.current().settings.limits.shutdown
+        } else if self.effects.is_posting() {
+            GRACE
+        } else {
+            Duration::ZERO
+        };
+        Some(self.stopping_since? + grace)
+    }
+
     fn next_hold(&self, queue: &Queue) -> Hold {
         let holder = &self.activator.holder;
-        let out_of_time = self.stop_by.is_some_and(|by| by <= Instant::now() || !self.effects.worth_waiting_for());
+        let out_of_time = self.stop_by().is_some_and(|by| by <= Instant::now());
         if out_of_time || !holder.queues.contains(queue) {
             Hold::Release
         } else if self.effects.is_empty() {
@@ -198,13 +210,13 @@ impl<A: Actor> Activation<'_, A> {
     /// Returns false if the lease was lost meanwhile.
     pub async fn wait_for_work(&mut self) -> bool {
         let timer = self.time_until_wake().map(|wait| Instant::now() + wait.min(LONGEST_SLEEP));
-        let deadline = timer.into_iter().chain(self.stop_by).min();
+        let deadline = timer.into_iter().chain(self.stop_by()).min();
         let lease = self.claimant.lease;
         tokio::select! {
             biased;
             () = lease.lost() => return false,
-            () = self.activator.tasks.stopping.cancelled(), if self.stop_by.is_none() => {
-                self.stop_by = Some(Instant::now() + GRACE);
+            () = self.activator.tasks.stopping.cancelled(), if self.stopping_since.is_none() => {
+                self.stopping_since = Some(Instant::now());
             }
             () = self.effects.progress() => {}
             () = lease.notified() => {}

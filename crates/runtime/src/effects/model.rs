@@ -42,7 +42,7 @@ impl ModelRequests {
     }
 
     /// A request outside any turn, with no tools.
-    pub async fn consult(self: Arc<Self>, model: ModelName, system: String, text: String) -> Reply {
+    pub async fn consult(self: Arc<Self>, model: ModelName, system: String, text: String, patient: bool) -> Reply {
         let services = self.services.current();
         let stream = self.streams.open(SessionId::default(), Audience::Nobody);
         let messages = vec![Message::user(text)];
@@ -53,11 +53,19 @@ impl ModelRequests {
             messages,
             cache_key: String::new(),
             urgent: true,
-            impatient: true,
+            impatient: !patient,
+            after_outage: false,
         };
         let answer = tokio::time::timeout(BRIEF_PATIENCE, services.models.complete(&request, &stream));
         stream.follow(async { answer.await.unwrap_or_else(|_| Err(unavailable("it took too long".into()))) }).await
     }
+}
+
+/// In place of a request that an earlier process began.
+pub(super) async fn interrupted() -> Reply {
+    let error =
+        ModelError { kind: Failure::Interrupted, cause: "Baton stopped again and again during this turn".into() };
+    Reply::Model { result: Err(error), took: Duration::ZERO, draft: None }
 }
 
 pub(super) fn unavailable(cause: String) -> ModelError {

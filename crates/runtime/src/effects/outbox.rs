@@ -22,6 +22,10 @@ use crate::util::services::{Adapters, ServicesHandle};
 const CAPTION_BYTES: usize = 700;
 /// Past this, an attempt is taken to have an unknown outcome.
 const SEND_PATIENCE: Duration = Duration::from_secs(120);
+/// After this many failures in a row, each is followed at once by a notice. If that arrives, the message is at fault.
+const SUSPICIOUS_FAILURES: u32 = 5;
+const TRYING_PLAIN: &str = "⚠️ One of my messages keeps failing to send. I am trying it as plain text.";
+const GIVEN_UP: &str = "⚠️ That failed too. An admin finds the message in `/status`, in their direct chat.";
 
 pub(crate) struct Outbox {
     pub adapters: Adapters,
@@ -180,6 +184,15 @@ impl Sending {
         })
     }
 
+    /// Tells an outage, which is waited out, from one message that the platform will never take.
+    async fn gets_through(&self, adapter: &dyn Adapter, place: &PlaceId, key: &str, notice: &str) -> bool {
+        let Some(text) = adapter.render_first(notice, 1).pop() else { return false };
+        let key = &digest(&format!("{key}/{notice}"))[..24];
+        self.outbox.pacing.wait_for_turn(adapter, place).await;
+        self.lease.confirmed().await;
+        matches!(tokio::time::timeout(SEND_PATIENCE, adapter.send(&Outgoing::new(place, key, &text))).await, Ok(Ok(_)))
+    }
+
     /// `place` follows the chat when a thread is closed or the chat has moved.
     async fn send(
         &self,
@@ -188,13 +201,20 @@ impl Sending {
         mut message: Outgoing<'_>,
         mut draft: Option<&MessageId>,
     ) -> Result<MessageId, SendError> {
-        let mut backoff = Backoff::new(Duration::from_millis(500), Duration::from_secs(20));
+        let first_backoff = || Backoff::new(Duration::from_millis(500), Duration::from_secs(20));
+        let mut backoff = first_backoff();
         let mut displaced = false;
+        let mut failures = 0;
+        // Set once the platform has taken another message while it refuses this one.
+        let mut plain = None;
         loop {
             self.outbox.pacing.wait_for_turn(adapter, place).await;
             self.lease.confirmed().await;
             let attempt = async {
-                let message = Outgoing { place, ..message };
+                let message = match &plain {
+                    Some(text) => Outgoing { place, text, buttons: &[], ..message },
+                    None => Outgoing { place, ..message },
+                };
                 match draft {
                     Some(draft) => adapter.edit(draft, &message).await.map(|()| draft.clone()),
                     None => adapter.send(&message).await,
@@ -212,6 +232,18 @@ impl Sending {
                         "a send failed, and will be tried again: {}",
                         self.outbox.services.current().redactor.text(&error.to_string())
                     );
+                    failures += 1;
+                    if failures >= SUSPICIOUS_FAILURES && draft.take().is_none() {
+                        let notice = if plain.is_none() { TRYING_PLAIN } else { GIVEN_UP };
+                        if self.gets_through(adapter, place, message.key, notice).await {
+                            if plain.is_some() {
+                                return Err(error);
+                            }
+                            plain = Some(plain_copy(adapter, message.text));
+                            failures = 0;
+                            backoff = first_backoff();
+                        }
+                    }
                     backoff.wait().await;
                 }
                 Err(_) if draft.is_some() => draft = None,
@@ -232,4 +264,11 @@ impl Sending {
 
 fn text_file(name: &str, text: &str) -> File {
     File { name: name.into(), bytes: text.as_bytes().to_vec() }
+}
+
+fn plain_copy(adapter: &dyn Adapter, text: &Part) -> Part {
+    match adapter.render_first(&text::block(&text.plain), 2).as_slice() {
+        [whole] => whole.clone(),
+        _ => text.clone(),
+    }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use baton_bot_core::actor::Context;
 use baton_bot_core::effect::{Effect, Envelope, Reply};
 use baton_bot_core::ids::{ActorId, EffectId};
+use baton_bot_core::ports::tools::ToolJob;
 use baton_bot_core::post::Post;
 use baton_bot_core::session::Session;
 use futures::FutureExt;
@@ -16,6 +17,7 @@ use tracing::Instrument;
 use super::agent::OutsideAgents;
 use super::envelopes::Envelopes;
 use super::jobs::{self, Jobs};
+use super::model;
 use super::model::ModelRequests;
 use super::outbox::{Outbox, Sending};
 use super::tool::ToolCalls;
@@ -54,10 +56,12 @@ struct Queued<T> {
     in_doubt: bool,
 }
 
-/// An effect whose content is projected from the session's state.
+/// An effect whose content or audience is projected from the session's state.
+#[expect(clippy::enum_variant_names, reason = "each reads as a request to something")]
 enum Request {
     ToModel,
     ToAgent,
+    ToTool { job: ToolJob, repeatable: bool },
 }
 
 /// Work that ends in a reply. It does nothing until it is run.
@@ -110,20 +114,19 @@ impl EffectQueue {
     }
 
     fn push(&mut self, Queued { id, effect, in_doubt }: Queued<Effect>) {
-        let Executors { models, tools, jobs, .. } = &*self.executors;
+        let Executors { models, jobs, .. } = &*self.executors;
         let mut make_ready = |kind, work| self.ready.push(EffectTask { id, kind, work });
         match effect {
             Effect::Letter(envelope) => self.envelopes.push((id, envelope)),
             Effect::Post(effect) => self.posts.push_back(Queued { id, effect, in_doubt }),
             Effect::Think => self.requests.push(Queued { id, effect: Request::ToModel, in_doubt }),
             Effect::Prompt => self.requests.push(Queued { id, effect: Request::ToAgent, in_doubt }),
-            Effect::Consult { model, system, text } => {
-                make_ready(Kind::Repeatable, models.clone().consult(model, system, text).boxed())
+            Effect::Consult { model, system, text, patient } => {
+                make_ready(Kind::Repeatable, models.clone().consult(model, system, text, patient).boxed())
             }
-            Effect::Tool { job, repeatable: true } => {
-                make_ready(Kind::Repeatable, tools.clone().run(job, false).boxed())
+            Effect::Tool { job, repeatable } => {
+                self.requests.push(Queued { id, effect: Request::ToTool { job, repeatable }, in_doubt })
             }
-            Effect::Tool { job, .. } => make_ready(Kind::Unrepeatable, tools.clone().run(job, in_doubt).boxed()),
             Effect::Chore(job) => {
                 make_ready(Kind::Repeatable, jobs::run(jobs.clone(), id, job).map(Reply::Job).boxed())
             }
@@ -146,9 +149,14 @@ impl EffectQueue {
             && self.running.is_empty()
     }
 
-    /// Handing the actor over now would leave a send or a tool in doubt.
-    pub fn worth_waiting_for(&self) -> bool {
-        !self.posts.is_empty() || self.is_running(Kind::Post) || self.is_running(Kind::Unrepeatable)
+    /// Handing the actor over now would leave a send in doubt.
+    pub fn is_posting(&self) -> bool {
+        !self.posts.is_empty() || self.is_running(Kind::Post)
+    }
+
+    /// Handing the actor over now would cut a command or an outside agent off.
+    pub fn is_running_unrepeatable(&self) -> bool {
+        self.is_running(Kind::Unrepeatable)
     }
 
     /// Were the commit before it lost, nothing would show that the tool or outside agent had run.
@@ -162,9 +170,18 @@ impl EffectQueue {
 
     /// Fills in the requests to models and outside agents, from the state that is about to be committed.
     pub fn project_requests(&mut self, session: &Session, cx: &Context<'_>) {
-        let Executors { models, agents, .. } = &*self.executors;
+        let Executors { models, agents, tools, .. } = &*self.executors;
         for Queued { id, effect: request, in_doubt } in self.requests.drain(..) {
             let (kind, work) = match request {
+                // A chat counts these. A child is never given up for them.
+                Request::ToModel if in_doubt && !self.actor.is_child() => {
+                    (Kind::Repeatable, model::interrupted().boxed())
+                }
+                Request::ToTool { job, repeatable } => {
+                    let stream = models.streams.open(session.id().clone(), session.audience());
+                    let call = tools.clone().run(job, in_doubt && !repeatable);
+                    (if repeatable { Kind::Repeatable } else { Kind::Unrepeatable }, stream.typing_during(call).boxed())
+                }
                 Request::ToModel => (Kind::Repeatable, models.clone().request(session, cx).boxed()),
                 Request::ToAgent => (Kind::Unrepeatable, agents.clone().prompt(session, cx, in_doubt).boxed()),
             };

@@ -2,6 +2,7 @@
 
 use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use baton_bot_core::effect::Reply;
@@ -46,6 +47,7 @@ impl Streams {
             session,
             audience,
             text: Mutex::default(),
+            restarted: AtomicBool::default(),
             grown: Notify::new(),
             draft: Mutex::default(),
             over: CancellationToken::new(),
@@ -59,6 +61,8 @@ pub(crate) struct Stream {
     session: SessionId,
     audience: Audience,
     text: Mutex<String>,
+    /// The text has begun again since the log last looked.
+    restarted: AtomicBool,
     grown: Notify,
     draft: Mutex<Option<Preview>>,
     over: CancellationToken,
@@ -74,6 +78,7 @@ impl Watcher for Stream {
 
     fn restart(&self) {
         self.text.lock().clear();
+        self.restarted.store(true, Ordering::Relaxed);
     }
 }
 
@@ -97,6 +102,22 @@ impl Stream {
             tracing::warn!("the model failed: {}", self.streams.services.current().redactor.text(&error.cause));
         }
         Reply::Model { result, took: began.elapsed(), draft: self.draft.lock().take() }
+    }
+
+    pub async fn typing_during(self, work: impl Future<Output = Reply>) -> Reply {
+        let typing = async {
+            if let Audience::Chat(place) = &self.audience
+                && let Some(adapter) = self.streams.adapters.get(&place.adapter)
+            {
+                self.keep_typing(&**adapter, place).await;
+            }
+            std::future::pending().await
+        };
+        tokio::select! {
+            biased;
+            reply = work => reply,
+            reply = typing => reply,
+        }
     }
 
     async fn show(&self) {
@@ -170,6 +191,9 @@ impl Stream {
     async fn keep_log(&self, batch: &BatchId) {
         let mut logged = 0;
         let mut log = |text: &str| {
+            if self.restarted.swap(false, Ordering::Relaxed) && std::mem::take(&mut logged) > 0 {
+                self.streams.logs.append(batch, &self.session, "\n[That reply is withdrawn.]\n".into());
+            }
             let fresh = text.get(logged..).unwrap_or(text);
             if !fresh.is_empty() {
                 self.streams.logs.append(batch, &self.session, fresh.into());

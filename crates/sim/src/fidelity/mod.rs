@@ -136,6 +136,7 @@ fn summary(stretches: &[Vec<Exchange>], author: Author<'_>) -> Option<String> {
             cache_key: String::new(),
             urgent: true,
             impatient: false,
+            after_outage: false,
         };
         author(&request).map(|reply| reply.message.text)
     })

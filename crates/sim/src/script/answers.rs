@@ -69,6 +69,8 @@ fn answer(what: &str) -> Answer {
     if let Some(cause) = what.strip_prefix("✗ ") {
         let kind = match cause {
             "overflow" => Failure::Overflow,
+            "away" => Failure::Away,
+            "no credit" => Failure::Account,
             _ if cause.starts_with('4') => Failure::Refused,
             _ => Failure::Unavailable,
         };

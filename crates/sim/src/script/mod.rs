@@ -4,7 +4,7 @@
 //! | --- | --- |
 //! | `ana: TEXT`, `bob in team/7: /stop` | a message or command; see `people` for places and other verbs |
 //! | `model: TEXT` | answers the open request of a chat; so do `child GOAL`, `author` (of a brief), `agent` and `shell` |
-//! | `model: → TOOL {JSON}`, `✗ CAUSE`, `TEXT ✂`, `TEXT …` | calls tools, fails, is cut off, streams |
+//! | `model: → TOOL {JSON}`, `✗ CAUSE`, `TEXT ✂`, `TEXT …` | calls tools, fails (`overflow`, `away` and `no credit` are kinds of their own), is cut off, streams |
 //! | `model sees: P`, `model lacks: P`, `model is idle` | checks that request, or that there is none |
 //! | `posted: P`, `posted in team: P` | a new message matches; it is then ticked off |
 //! | `shown: P`, `never posted: P`, `silence` | a card or draft matches; nothing ever did; nothing is left to tick off |

@@ -76,6 +76,7 @@ impl Chat {
             place,
             from,
             under_ours,
+            written: Some(self.stage.clock.now()),
             body,
         });
         Ok(())

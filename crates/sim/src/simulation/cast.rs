@@ -68,7 +68,8 @@ fn examine(world: &World, request: &Request, tag: &str) {
 fn improvise(world: &World, request: &Request, tag: &str) -> Result<Reply, ModelError> {
     let (mut text, mut truncated) = (tag.to_owned(), false);
     match world.draw(0..40) {
-        0..2 => return Err(ModelError { kind: Failure::Unavailable, cause: format!("503 for the key {SECRET}") }),
+        0 => return Err(ModelError { kind: Failure::Away, cause: "529".into() }),
+        1 => return Err(ModelError { kind: Failure::Unavailable, cause: format!("503 for the key {SECRET}") }),
         2 => text.clear(),
         3 => truncated = true,
         4..8 => text = format!("{tag} has found {SECRET}"),

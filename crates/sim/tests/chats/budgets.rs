@@ -81,8 +81,10 @@ fn an_unknown_price_shows_as_unknown() {
 
 #[test]
 fn a_loop_of_identical_calls_ends_in_a_message() {
-    let again = "child spin: → read_file {\"path\": \"missing\"}\n".repeat(6);
-    play(&format!("ana: /delegate spin\n{again}posted: ⚠️ 1…It was in a loop"));
+    let again = "child spin: → read_file {\"path\": \"missing\"}\n".repeat(4);
+    play(&format!(
+        "ana: /delegate spin\n{again}child spin sees: You are repeating\n{again}posted: ⚠️ 1…It was in a loop"
+    ));
 }
 
 #[test]

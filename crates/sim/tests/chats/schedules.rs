@@ -1,4 +1,5 @@
-use baton_bot_sim::script::play;
+use baton_bot_core::settings::Backend;
+use baton_bot_sim::script::{play, play_with};
 
 #[test]
 fn a_schedule_runs_in_its_persons_time_zone() {
@@ -54,5 +55,139 @@ fn a_wrong_time_is_refused() {
         cat in team: /schedule remove 1
         posted: Only the person who made it
     ",
+    );
+}
+
+/// Scripts begin on Monday 4 January 2027 at 08:00 UTC.
+#[test]
+fn times_are_taken_as_people_type_them() {
+    for (typed, answer) in [
+        ("9am", "next 2027-01-04 09:00"),
+        ("at 7", "next 2027-01-05 07:00"),
+        ("12 PM", "next 2027-01-04 12:00"),
+        ("tomorrow 9:00", "next 2027-01-05 09:00"),
+        ("at noon tomorrow", "next 2027-01-05 12:00"),
+        ("on Friday at 5:30pm", "next 2027-01-08 17:30"),
+        ("monday at 7", "next 2027-01-11 07:00"),
+        ("every 1d at 07:15", "next 2027-01-05 07:15 UTC, every day"),
+        ("every weekday at 8", "next 2027-01-05 08:00 UTC, every mon,tue,wed,thu,fri"),
+        ("every sat,Sundays 10am", "next 2027-01-09 10:00 UTC, every sat,sun"),
+        ("every hour", "next 2027-01-04 09:00 UTC, every 60 min"),
+        ("every 2h at 9", "goes with whole days"),
+        ("today at 7", "That time has passed"),
+        ("friday", "Write a time such as"),
+        ("at 13pm", "Write a time such as"),
+    ] {
+        play(&format!("ana: /schedule {typed} digest\nposted: {answer}"));
+    }
+}
+
+#[test]
+fn a_time_of_day_holds_through_both_changes_of_daylight_time_and_a_change_of_zone() {
+    play(
+        "
+        ana: /schedule every day at 2:30 remind me to sleep
+        ana: /schedule zone Europe/Paris
+        ana: /schedule
+        posted: next 2027-01-05 02:30 CET
+        -- down 82d
+        ana: /schedule
+        posted: next 2027-03-28 03:30 CEST
+        -- down 1d
+        ana: /schedule
+        posted: next 2027-03-29 02:30 CEST
+        -- down 216d
+        ana: /schedule
+        posted: next 2027-10-31 02:30 CEST
+        -- wait 17h
+        ana: /schedule
+        posted: next 2027-11-01 02:30 CET
+        ",
+    );
+}
+
+#[test]
+fn a_reminder_is_posted_as_it_stands() {
+    play(
+        "
+        bob in team: /schedule in 5m remind me to call *Pat*
+        -- wait 5m
+        posted in team: @bob ⏰ Reminder: to call *Pat*
+        model is idle
+        child remind is idle
+        ",
+    );
+}
+
+#[test]
+fn what_finds_no_room_queues() {
+    play_with(
+        |settings| settings.delegation.max_concurrent_children = 1,
+        r#"
+        ana: /schedule in 1m timed
+        ana: /delegate first
+        ana: /delegate second
+        -- wait 1m
+        ana: /agents
+        posted: second…queued…timed…queued
+        ana: go
+        model: → delegate_task {"goal": "refused"}
+        model sees: Nothing was started
+        child second is idle
+        child first: Done.
+        child timed is idle
+        -- crash
+        child second: Done.
+        child timed: Done.
+        posted: ✅ 3
+        "#,
+    );
+}
+
+#[test]
+fn a_watch_knows_its_last_result_may_stay_quiet_and_never_runs_beside_itself() {
+    play(
+        "
+        ana: /schedule every 1h watch the price
+        posted: Scheduled
+        -- wait 3h
+        child watch: It is 40.
+        posted: ✅ 1…It is 40.
+        child watch sees: what the last run reported…It is 40.
+        child watch:
+        child watch sees: Your answer was empty
+        child watch: NO_REPLY
+        child watch is idle
+        silence
+        ana: /agents
+        posted: ✅ 2
+        -- wait 1h
+        child watch sees: It is 40.
+        ",
+    );
+}
+
+#[test]
+fn a_schedule_takes_a_route_and_can_be_paused_resumed_and_run() {
+    play_with(
+        |settings| settings.delegation.backend = Backend::ModelMap,
+        "
+        ana: /schedule every 1h route=hrad dig
+        posted: Did you mean hard?
+        ana: /schedule every 1h route=hard dig
+        ana: /schedule pause 1
+        posted: paused
+        -- wait 2h
+        child dig is idle
+        ana: /schedule run 1
+        child dig sees: on deep.
+        ana: /schedule run 1
+        posted: has not ended
+        child dig: Done.
+        ana: /schedule resume 1
+        child dig is idle
+        -- wait 1h
+        child dig: Done.
+        ",
     );
 }

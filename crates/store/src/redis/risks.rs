@@ -50,6 +50,11 @@ pub async fn find(link: &Link) -> Result<Vec<Risk>, StoreError> {
     let ask = |partition| link.command::<String>(partition, &info, Access::Read);
     let asked = if link.dialer.is_cluster() { PARTITIONS } else { 1 };
     match try_join_all(Partition::all().into_iter().take(asked).map(ask)).await {
+        Ok(infos) if !link.dialer.is_cluster() && infos.iter().any(|info| info.contains("cluster_enabled:1")) => {
+            Err(StoreError::Broken(
+                "this Redis is a cluster, even if it shows one address: set `cluster = true` under [store]".into(),
+            ))
+        }
         Ok(infos) => Ok(Vec::from_iter(infos.iter().flat_map(|info| risks_in(info)).collect::<BTreeSet<_>>())),
         Err(StoreError::Broken(cause)) => {
             tracing::debug!(cause, "Redis does not show its settings");

@@ -36,6 +36,16 @@ pub fn connect(file: &Path) -> Result<Connection, StoreError> {
     Ok(connection)
 }
 
+/// Writes a copy as of one instant, while others go on using the file. It replaces nothing.
+pub fn back_up(file: &Path, copy: &Path) -> Result<(), StoreError> {
+    fs::metadata(file).map_err(|error| file_error(file, &error))?;
+    let connection = connect(file)?;
+    let made = OpenOptions::new().write(true).create_new(true).mode(OWNER_ONLY).open(copy);
+    made.map_err(|error| file_error(copy, &error))?;
+    let copied = connection.execute("VACUUM INTO ?", [copy.to_string_lossy()]);
+    copied.map(drop).map_err(classify).inspect_err(|_| drop(fs::remove_file(copy)))
+}
+
 pub fn create_private(file: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(file.parent().unwrap_or(file))?;
     OpenOptions::new().append(true).create(true).mode(OWNER_ONLY).open(file).map(drop)

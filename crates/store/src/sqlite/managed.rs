@@ -64,6 +64,10 @@ impl ManagedStore for SqliteStore {
         self.worker.run(Access::SyncedWrite, move |tables| restore(tables, &archive)).await?
     }
 
+    async fn checkpoint(&self) -> Result<(), StoreError> {
+        self.worker.run(Access::Checkpoint, |_| Ok(())).await
+    }
+
     async fn bookmarked(&self) -> Result<Vec<AdapterId>, StoreError> {
         let sql = "SELECT DISTINCT adapter FROM bookmarks ORDER BY adapter";
         self.worker.run(Access::Read, |tables| tables.rows(sql, [], |row| text(row, 0).map(AdapterId::new))).await

@@ -18,6 +18,7 @@ use baton_bot_core::ports::store::{
 };
 use baton_bot_core::time::Time;
 
+pub use self::connection::back_up;
 pub use self::migration::migrate;
 use self::tables::{Tables, capped, signed, text, unsigned};
 use self::worker::{Access, Worker};
@@ -154,7 +155,13 @@ impl Store for SqliteStore {
 
     async fn commit(&self, asked: &Commit<'_>) -> Result<Committed, StoreError> {
         let owned = OwnedCommit::of(asked);
-        let access = if asked.sync { Access::SyncedWrite } else { access_to_store(asked.inputs) };
+        let access = if asked.erase {
+            Access::Checkpoint
+        } else if asked.sync {
+            Access::SyncedWrite
+        } else {
+            access_to_store(asked.inputs)
+        };
         self.worker.run(access, move |tables| commit(tables, &owned.borrowed())).await
     }
 

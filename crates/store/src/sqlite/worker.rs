@@ -27,6 +27,8 @@ pub enum Access {
     /// Outlasts the process, and a power cut once a later write is synced.
     Write,
     SyncedWrite,
+    /// Also empties the write-ahead log, which holds copies of whatever was deleted.
+    Checkpoint,
 }
 
 type Work = Box<dyn FnOnce(&Tables<'_>) -> rusqlite::Result<()> + Send>;
@@ -131,7 +133,7 @@ impl Database {
             self.execute("BEGIN")?;
             check_readable(format_of(&self.connection).map_err(classify)?)?;
         } else {
-            let synchronous = if access == Access::SyncedWrite { "FULL" } else { "NORMAL" };
+            let synchronous = if access >= Access::SyncedWrite { "FULL" } else { "NORMAL" };
             self.connection.pragma_update(None, "synchronous", synchronous).map_err(classify)?;
             // Takes the write lock first: a reader that upgrades would fail at once instead of waiting.
             self.execute("BEGIN IMMEDIATE")?;
@@ -139,6 +141,11 @@ impl Database {
         }
         let outcomes = works.into_iter().map(|work| self.savepoint(work)).collect::<Result<_, _>>()?;
         self.execute("COMMIT")?;
+        if access == Access::Checkpoint
+            && let Err(error) = self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))
+        {
+            tracing::warn!("the write-ahead log could not be emptied: {error}");
+        }
         Ok(outcomes)
     }
 

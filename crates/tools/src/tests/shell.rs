@@ -144,3 +144,10 @@ mod sandbox {
         denied(&open, r#"perl -MIO::Socket::UNIX -e 'IO::Socket::UNIX->new("socket") or die $!'"#).await;
     }
 }
+
+#[tokio::test]
+async fn a_job_can_be_waited_for() {
+    let b = Bench::new();
+    b.ok("shell", json!({ "command": "sleep 1; echo built", "background": true })).await;
+    assert_eq!(b.ok("shell_job", json!({ "job": 1, "wait_seconds": 600 })).await, "built\n[Exit code 0]");
+}

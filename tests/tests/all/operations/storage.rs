@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use baton_bot_store::testing::RedisServer;
 use baton_bot_tests::{Telegram, eventually, telegram};
@@ -118,4 +118,61 @@ async fn an_endless_line_to_import_is_refused_by_the_name_of_its_file() {
     let mut import = site.spawn(import);
     assert_eq!(import.ended().await.code(), Some(1));
     assert!(import.printed().contains("/dev/zero: line 1: this is not what"), "{}", import.printed());
+}
+
+fn files_holding(words: &str, path: &Path) -> Vec<PathBuf> {
+    let within =
+        fs::read_dir(path).into_iter().flatten().flat_map(|entry| files_holding(words, &entry.unwrap().path()));
+    let holds = fs::read(path).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(words));
+    within.chain(holds.then(|| path.to_owned())).collect()
+}
+
+#[tokio::test]
+async fn an_erased_session_is_in_no_file_by_the_time_that_the_chat_is_told() {
+    let site = Site::new().await;
+    site.configure("[profiles.default]\ntools = ['shell']\napproval = 'never'\n");
+    let _bot = site.start("run");
+    site.chat.say(OWNER, &script(json!([["shell", {"command": "seq -f PAYROLL%g 9000"}], "Listed."])));
+    site.chat.expect(OWNER, "Listed.").await;
+    let data = site.home.path().join("data");
+    assert!(files_holding("PAYROLL", &data).len() > 1);
+    site.chat.command(OWNER, "forget");
+    site.chat.expect(OWNER, "/approve 1").await;
+    site.chat.command(OWNER, "approve 1");
+    site.chat.expect(OWNER, "Erased").await;
+    assert_eq!(files_holding("PAYROLL", &data), [] as [PathBuf; 0]);
+}
+
+#[tokio::test]
+async fn a_backup_of_a_running_bot_and_the_file_of_a_stopped_one_can_each_be_restored() {
+    let site = Site::new().await;
+    let mut bot = site.start("run");
+    site.chat.say(OWNER, "!notes remember the vet is on Elm Street");
+    site.chat.expect(OWNER, "Elm Street").await;
+    site.baton("backup copy.db", 0).await;
+    assert!(site.baton("backup copy.db", 1).await.contains("exists"));
+    bot.signal(Signal::TERM);
+    bot.ended().await;
+    for file in ["copy.db", "data/baton.db"] {
+        let restored = Site::new().await;
+        fs::create_dir(restored.home.path().join("data")).unwrap();
+        fs::copy(site.home.path().join(file), restored.home.path().join("data/baton.db")).unwrap();
+        assert!(restored.baton("export", 0).await.contains("Elm Street"), "{file}");
+    }
+}
+
+#[tokio::test]
+async fn doctor_fails_on_a_full_redis_and_a_cluster_is_not_taken_for_one_server() {
+    let site = Site::new().await;
+    let redis = RedisServer::start();
+    site.configure(&format!("[store]\nurl = '{}'\n", redis.url()));
+    site.baton("doctor", 0).await;
+    redis.ask("CONFIG SET maxmemory 1");
+    assert!(site.baton("doctor", 1).await.contains("memory to spare"));
+
+    let shard = RedisServer::with_config("appendonly yes\ncluster-enabled yes\ncluster-port {spare}", &[]);
+    shard.ask("CLUSTER ADDSLOTSRANGE 0 16383");
+    eventually(|| shard.ask("CLUSTER INFO").contains("cluster_state:ok").then_some(()), || "no cluster".into()).await;
+    site.configure(&format!("[store]\nurl = '{}'\nallow_data_loss = true\n", shard.url()));
+    assert!(site.baton("run", 1).await.contains("set `cluster = true`"));
 }

@@ -31,7 +31,7 @@ fn command_in(said: &Said) -> Option<String> {
 }
 
 impl Step<'_, Place> {
-    pub(super) fn take_in(&mut self, event: Incoming) {
+    pub(super) fn take_in(&mut self, mut event: Incoming) {
         if let Body::Moved(chat) = event.body {
             return self.follow_chat(chat);
         }
@@ -41,6 +41,19 @@ impl Step<'_, Place> {
         }
         if event.under_ours.is_some() && !self.ours && self.current.is_none() && self.here.thread.is_some() {
             return self.tell_place(&self.here.channel(), PlaceInput::Relayed(event));
+        }
+        // In a group it may be another bot's command.
+        if let Body::Command { line, quote, attachments } = &event.body
+            && !event.group
+            && command::is_sentence(line)
+        {
+            let said = Said {
+                text: format!("/{line}"),
+                quote: quote.clone(),
+                attachments: attachments.clone(),
+                ..Said::default()
+            };
+            event.body = Body::Message(Said { id: MessageId::new(&event.key), ..said });
         }
         if self.is_for_us(&event) {
             self.dispatch(event, Venue::AsConfigured);
@@ -92,14 +105,26 @@ impl Step<'_, Place> {
     /// Counts the event, and refuses it if it is past a limit.
     fn admit(&mut self, event: &Incoming, line: Option<&str>) -> bool {
         let limits = &self.cx.settings.limits;
-        let this_minute = self.touched.map(minute) == Some(minute(self.cx.now));
+        // A backlog after downtime is no flood.
+        let written = event.written.unwrap_or(self.cx.now);
+        let this_minute = self.last_written.map(minute) == Some(minute(written));
         let before =
             self.heard.iter().find(|(user, _)| this_minute && *user == event.from.id).map_or(0, |(_, count)| *count);
+        if before >= limits.messages_per_minute && line.is_some_and(command::is_brake) {
+            return true;
+        }
         if before > limits.messages_per_minute {
             return false;
         }
         let more_follows = matches!(&event.body, Body::Message(said) if said.more_follows);
-        self.emit(PlaceEvent::Heard { from: event.from.id.clone(), group: event.group, more_follows, at: self.cx.now });
+        let from = event.from.id.clone();
+        self.emit(PlaceEvent::Heard {
+            from,
+            group: event.group,
+            more_follows,
+            at: self.cx.now,
+            written: event.written,
+        });
         let text = line.unwrap_or(if let Body::Message(said) = &event.body { &said.text } else { "" });
         let refusal = if before == limits.messages_per_minute {
             format!(

@@ -65,6 +65,7 @@ impl Actor for Place {
         step.expire_requests();
         step.run_schedules();
         step.stop_children_of_strangers();
+        step.start_queued();
         for batch in step.roster.open_batches() {
             step.refresh_card(&batch);
         }
@@ -75,9 +76,9 @@ impl Actor for Place {
 
     fn wake_at(&self, now: Time, settings: &Settings) -> Option<Time> {
         let requests = self.requests.iter().map(|request| request.expires);
-        let schedules = self.schedules.iter().map(|schedule| schedule.next);
+
         let tick = self.roster.unfinished().next().map(|_| now + TICK);
-        requests.chain(schedules).chain(tick).chain(self.expires(settings)).min()
+        requests.chain(self.next_run()).chain(tick).chain(self.expires(settings)).min()
     }
 
     fn queue_name(&self) -> Queue {
@@ -98,6 +99,7 @@ impl Step<'_, Place> {
             SessionUpdate::Post(post) => self.send(post),
             SessionUpdate::Delegate(spawn) => self.start_batch(spawn),
             SessionUpdate::Progress { activity, spent } => self.child_progressed(&session, activity, spent),
+            SessionUpdate::Paused(notice) => self.child_paused(&session, notice),
             SessionUpdate::Ended(outcome) => self.child_ended(&session, outcome),
             SessionUpdate::Agents { action, people, asker } => self.manage(action, &people, &asker),
             SessionUpdate::Schedule { action, people, asker } => self.schedule(action, people, &asker),

@@ -51,7 +51,7 @@ impl Step<'_, Place> {
         self.emit(PlaceEvent::Restored(binding.clone()));
         let name = session.short();
         if self.current.is_none() {
-            self.take_up(binding);
+            self.take_up(binding, None);
             self.send(Post::notice(format!("Session `{name}` is back, and goes on here.")));
         } else {
             self.tell_session(session, SessionInput::Shelve);

@@ -18,7 +18,7 @@ use crate::types::job::JobResult;
 use crate::types::person::Requester;
 use crate::types::reply_to::ReplyTo;
 use crate::types::settings::Settings;
-use crate::types::task::Ending;
+use crate::types::task::{Ending, Task};
 
 pub use self::prompt::Audience;
 pub use crate::state::session::events::SessionEvent as Event;
@@ -36,6 +36,8 @@ impl Actor for Session {
             SessionInput::Say { from, said, new_in_thread } => step.hear(from, said, new_in_thread),
             SessionInput::Directive { by, directive } => step.obey(by, directive),
             SessionInput::Shelve => step.shelve(),
+            SessionInput::ShelveFor(by) if step.may_stop(&by).is_ok() => step.shelve(),
+            SessionInput::ShelveFor(_) => step.emit(SessionEvent::Shelved),
             SessionInput::Rehome(rehoming) => step.emit(SessionEvent::Rehomed(rehoming)),
             SessionInput::Answered { call, answer } => step.answered(call, answer),
             SessionInput::Decided { call, refusal } => step.decided(call, refusal),
@@ -46,6 +48,7 @@ impl Actor for Session {
                 step.trace(provenance);
                 step.steer(&text, people, typed, &place);
             }
+            SessionInput::Revive(batch) => step.emit(SessionEvent::Revived(batch)),
             SessionInput::Go => step.go(),
             SessionInput::Halt { ending, why } => step.halt(ending, why),
             SessionInput::WrapUp { why } => step.wrap_up(why),
@@ -59,7 +62,9 @@ impl Actor for Session {
     fn reply(step: &mut Step<'_, Self>, effect: EffectId, reply: Reply) {
         match reply {
             reply if step.briefing_of(effect).is_some() => {
-                step.continue_briefing(effect, reply, step.room_now(&step.cx))
+                if let Err(error) = step.continue_briefing(effect, reply, step.room_now(&step.cx)) {
+                    step.model_failed(&error, None);
+                }
             }
             Reply::Model { result, took, draft } if step.thinking() == Some(effect) => {
                 step.model_replied(result, took, draft)
@@ -90,6 +95,7 @@ impl Actor for Session {
         step.start_calls();
         step.begin_takeover();
         step.begin_turn();
+        step.follow_config();
         step.take_next_step();
         if step.expires(step.cx.settings).is_some_and(|at| at <= step.cx.now) {
             step.expire();
@@ -98,7 +104,8 @@ impl Actor for Session {
 
     fn wake_at(&self, now: Time, settings: &Settings) -> Option<Time> {
         let held_back = self.waiting.iter().map(|waiting| waiting.not_before).filter(|at| *at > now);
-        held_back.chain(self.question_deadline()).chain(self.expires(settings)).min()
+        let next_try = self.outage().map(|outage| outage.next_try).filter(|at| *at > now);
+        held_back.chain(next_try).chain(self.question_deadline()).chain(self.expires(settings)).min()
     }
 
     fn queue_name(&self) -> Queue {
@@ -127,14 +134,17 @@ impl Step<'_, Session> {
         let answer = match directive {
             Directive::Delegate { goal, route, quote, with_recent_turns, mut provenance } => {
                 let context = self.chat_context(quote, with_recent_turns, &mut provenance);
-                return self.delegate_for(by, goal, route, context, provenance);
+                let task = self.plain_task(goal, route, context).map(|task| Task { provenance, ..task });
+                return self.delegate_for(by, task);
             }
+            Directive::RunSchedule(schedule) => return self.run_schedule(schedule),
             Directive::Retry { route, parent } => return self.retry(by, route.as_deref(), parent),
             Directive::Handoff(form) => return self.handoff_command(form, by),
             Directive::SetBackend(backend) => return self.emit(SessionEvent::BackendSet(backend)),
+            Directive::AskAgain => return self.ask_again(by),
             Directive::ShowRoutes => return self.post(&place, self.route_menu()),
             Directive::Model(None) => return self.post(&place, self.model_menu()),
-            Directive::Model(Some(name)) => self.set_model(&name),
+            Directive::Model(Some(name)) => self.may_stop(&by).and_then(|()| self.set_model(&name)),
             Directive::HandBack => self.hand_back(by),
             Directive::Stop => self.stop_turn(&by),
             Directive::Status => Ok(self.status(&by, self.room_now(&self.cx))),

@@ -35,6 +35,7 @@ impl Session {
             cache_key: self.id.short().into(),
             urgent: self.child.is_none(),
             impatient: self.next_fallback(cx.settings).is_some() || self.awaits_receiver(),
+            after_outage: self.outage().is_some(),
         }
     }
 

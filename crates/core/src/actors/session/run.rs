@@ -6,7 +6,7 @@ use crate::state::session::events::SessionEvent;
 use crate::state::session::{CallState, Session};
 use crate::step::actor::Step;
 use crate::turn::reply::{StepOutcome, TakenReply};
-use crate::types::model::{ModelError, ModelReply};
+use crate::types::model::{Failure, ModelError, ModelReply};
 use crate::types::post::{Kind, Post, Preview};
 use crate::types::task::Ending;
 
@@ -30,9 +30,10 @@ impl Step<'_, Session> {
     }
 
     pub(super) fn take_next_step(&mut self) {
-        if !self.is_between_steps() {
+        if !self.is_between_steps() || self.outage().is_some_and(|outage| self.cx.now < outage.next_try) {
             return;
         }
+        self.return_to_own_model();
         // What people say during a read-only turn deserves a turn with all the tools.
         if self.trial().is_none() {
             self.read_waiting();
@@ -44,6 +45,7 @@ impl Step<'_, Session> {
             return;
         }
         let limit = if self.child.is_some() { self.child_limit() } else { self.chat_limit() };
+        self.warn_of_loop();
         if let Some(why) = self.loop_found().or(limit) {
             self.limit_turn(why);
         }
@@ -62,6 +64,9 @@ impl Step<'_, Session> {
             Ok(reply) => self.take_reply(reply, took),
             Err(error) => TakenReply { said: None, outcome: self.take_failure(error, self.room_now(&self.cx)) },
         };
+        if let StepOutcome::Failed(error) = &outcome {
+            return self.model_failed(error, draft);
+        }
         if self.child.is_some() {
             return self.child_step_ended(outcome);
         }
@@ -72,13 +77,23 @@ impl Step<'_, Session> {
             self.say(Post { replaces: draft.clone(), ..Post::new(Kind::Answer, text) });
         }
         match outcome {
-            StepOutcome::Calling(_) | StepOutcome::Retrying => {}
+            StepOutcome::Calling(_) | StepOutcome::Retrying | StepOutcome::Failed(_) => {}
             StepOutcome::Answered(_) if self.trial().is_some() => self.end_trial(),
             StepOutcome::Answered(_) => self.emit(SessionEvent::TurnEnded),
             StepOutcome::Incomplete { why, .. } => self.fail(Ending::Incomplete, why, None),
             StepOutcome::Limited { why } => self.fail(Ending::Limited, why, None),
-            StepOutcome::Failed(error) => self.fail(Ending::Failed, self.describe_failure(&error), draft),
         }
+    }
+
+    pub(super) fn model_failed(&mut self, error: &ModelError, draft: Option<Preview>) {
+        if error.kind != Failure::Interrupted && self.fall_back(error) {
+            return;
+        }
+        if self.child.is_some() {
+            return self.wait_or_fail(error);
+        }
+        self.fail(Ending::Failed, self.describe_failure(error), draft);
+        self.leave_fallback();
     }
 
     /// Ends the turn without its answer, and says why to whoever waits for it.

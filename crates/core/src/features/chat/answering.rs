@@ -27,6 +27,7 @@ impl Step<'_, Session> {
             Ending::Failed => why.to_owned(),
             _ => format!("{} did not finish. {why}", self.agent_name()),
         };
-        self.say(Post { replaces: draft, ..Post::failure(text) });
+        let post = Post::failure(format!("{text}\n\n`/retry` asks again, and `/model` picks another model."));
+        self.say(Post { replaces: draft, ..post.with_choices([("Retry".into(), "retry".into())]) });
     }
 }

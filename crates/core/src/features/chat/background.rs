@@ -56,7 +56,7 @@ impl Step<'_, Session> {
         }
         for why in prepared.unread {
             parts.push(format!("[Left out here: {why}]"));
-            self.remark(format!("The model starts without one of its files: {why}."));
+            self.remark("✂️", format!("The model starts without one of its files: {why}."));
         }
         self.emit(SessionEvent::Background(Background::Ready(parts.join("\n\n"))));
         Ok(())
@@ -72,15 +72,16 @@ impl Step<'_, Session> {
             text.len().div_ceil(1000),
             share / 1000
         );
-        self.remark(format!("{sizes} Its middle is left out."));
+        self.remark("✂️", format!("{sizes} Its middle is left out."));
         format!("{}\n[{sizes}{way_to_rest}]", text::clip(text, share))
     }
 
-    fn remark(&mut self, remark: String) {
+    /// Tells the chat now, or a child's requester with its result.
+    pub(super) fn remark(&mut self, mark: &str, remark: String) {
         if self.child.is_some() {
             self.emit(SessionEvent::Remarked(remark));
         } else {
-            self.say(Post::notice(format!("✂️ {}", text::inline(&remark, 400))));
+            self.say(Post::notice(format!("{mark} {}", text::inline(&remark, 400))));
         }
     }
 }

@@ -38,6 +38,7 @@ impl Step<'_, Session> {
         } else {
             Provenance::of_person(&said.text)
         });
+        self.spoken_during_approval(&from);
         let mut parts = Vec::new();
         if let Some(quote) = &said.quote {
             self.trace(self.provenance_of(quote));

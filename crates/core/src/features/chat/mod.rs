@@ -2,8 +2,10 @@
 
 mod answering;
 mod background;
+mod fallback;
 mod hearing;
 pub mod model;
+pub mod retry;
 pub mod send_file;
 pub mod status;
 pub mod stop;

@@ -63,10 +63,17 @@ impl Step<'_, Session> {
         busy
     }
 
-    pub(crate) fn stop_turn(&mut self, by: &Requester) -> Answer {
-        if !self.people().is_empty() && !self.people().iter().any(|owner| self.cx.may_direct(by, owner.user())) {
-            return Err("Only the person who asked, or an admin, can stop this turn.".into());
+    pub(crate) fn may_stop(&self, by: &Requester) -> Result<(), String> {
+        let may = self.people().is_empty() || self.people().iter().any(|owner| self.cx.may_direct(by, owner.user()));
+        if may {
+            Ok(())
+        } else {
+            Err("Only the person who asked, or an admin, can stop this turn or change who answers it.".into())
         }
+    }
+
+    pub(crate) fn stop_turn(&mut self, by: &Requester) -> Answer {
+        self.may_stop(by)?;
         let stopped = if self.interrupt() { "⏹ Stopped this turn." } else { "No turn is in progress." };
         Ok(match self.running.as_slice() {
             [] => stopped.into(),

@@ -15,22 +15,42 @@ use crate::types::settings::GatewayMode;
 use crate::types::spending::Spent;
 use crate::types::task::{Assignment, Ending, Number, Outcome, Report, SpawnRequest};
 
+/// What the next run of a schedule is told of the last.
+const MAX_LAST_RESULT_BYTES: usize = 4_000;
 pub(super) const PER_SESSION: &str = "at once under one session (`max_concurrent_children`)";
 
 pub(super) fn no_room(most: usize, scope: &str, have: usize, more: usize) -> String {
     format!("Nothing was started: the limit is {most} children {scope}, with {have} already and {more} more asked for.")
 }
 
+/// Each limit is how many there are, how many there may be, and where.
+fn first_passed(more: usize, limits: impl IntoIterator<Item = (usize, usize, &'static str)>) -> Result<(), String> {
+    let passed = limits.into_iter().find(|(have, most, _)| have + more > *most);
+    passed.map_or(Ok(()), |(have, most, scope)| Err(no_room(most, scope, have, more)))
+}
+
 impl Step<'_, Place> {
-    /// Why `parent` may not have this many more children now.
+    /// Why `parent` may not have this many more children run now.
     pub(crate) fn check_room(&self, parent: &SessionId, more: usize) -> Result<(), String> {
+        self.check_room_to_run(parent, more).and(self.check_room_to_wait(more))
+    }
+
+    fn check_room_to_run(&self, parent: &SessionId, more: usize) -> Result<(), String> {
         let settings = self.cx.settings;
-        let own = self.roster.unfinished().filter(|child| child.parent == *parent).count();
-        let mut limits = vec![
-            (own, settings.delegation.max_concurrent_children, PER_SESSION),
-            (self.roster.unfinished().count(), settings.limits.children_per_place, "at once in one chat"),
-            (self.cx.children_here, settings.limits.children_in_all, "at once over all chats"),
-        ];
+        let own = self.roster.unfinished().filter(|child| child.parent == *parent && !child.is_queued()).count();
+        first_passed(
+            more,
+            [
+                (own, settings.delegation.max_concurrent_children, PER_SESSION),
+                (self.cx.children_here, settings.limits.children_in_all, "at once over all chats"),
+            ],
+        )
+    }
+
+    fn check_room_to_wait(&self, more: usize) -> Result<(), String> {
+        let settings = self.cx.settings;
+        let mut limits =
+            vec![(self.roster.unfinished().count(), settings.limits.children_per_place, "at once in one chat")];
         if self.cx.is_one_shot(&self.here) {
             limits.push((
                 self.roster.started,
@@ -38,9 +58,7 @@ impl Step<'_, Place> {
                 "in a one-shot run (`oneshot_max_children`)",
             ));
         }
-        if let Some((have, most, scope)) = limits.into_iter().find(|(have, most, _)| have + more > *most) {
-            return Err(no_room(most, scope, have, more));
-        }
+        first_passed(more, limits)?;
         self.cx.within_day_budget().map_err(|why| format!("Nothing was started. {why}"))
     }
 
@@ -49,11 +67,14 @@ impl Step<'_, Place> {
     }
 
     pub(crate) fn start_batch(&mut self, spawn: SpawnRequest) {
-        let SpawnRequest { parent, tasks, people, asker, mode, backend, thread } = spawn;
+        let SpawnRequest { parent, tasks, people, asker, mode, backend, thread, replaces } = spawn;
         if let Some(task) = tasks.iter().find(|task| self.cx.may_use(&task.agent.profile, &people).is_err()) {
             return self.answer(&asker, Err(format!("The route `{}` is for trusted people only.", task.route)));
         }
-        if let Err(why) = self.check_room(&parent, tasks.len()) {
+        // What a person or a schedule asks for waits its turn. A model is told, and can ask for less.
+        let queued = matches!(asker, ReplyTo::Person(_)) && self.check_room_to_run(&parent, tasks.len()).is_err();
+        let room = if queued { self.check_room_to_wait(tasks.len()) } else { self.check_room(&parent, tasks.len()) };
+        if let Err(why) = room {
             return self.answer(&asker, Err(why));
         }
         let above = self.roster.by_session(&parent).cloned();
@@ -82,7 +103,14 @@ impl Step<'_, Place> {
                 goal: text::line(&task.goal, 200),
                 route: task.route.clone(),
                 requester: people.first().cloned().unwrap_or_default(),
-                state: if forerunners.is_empty() { ChildState::Running } else { ChildState::Waiting(forerunners) },
+                state: if forerunners.is_empty() && !queued {
+                    ChildState::Running
+                } else {
+                    ChildState::Waiting(forerunners.clone())
+                },
+                after: forerunners,
+                paused: false,
+                schedule: task.schedule,
                 since: self.cx.now,
                 spent: Spent::default(),
                 activity: String::new(),
@@ -92,11 +120,25 @@ impl Step<'_, Place> {
             let batch = batch.clone();
             let parent = parent.clone();
             let people = people.clone();
-            let role = Role::Child(Assignment { task, number, batch, parent, people });
+            let role = Role::Child(Assignment { task, number, batch, parent, people, queued });
             self.tell_session(session, SessionInput::Open(Opening { agent, backend, role, ..self.opening() }));
+        }
+        if let Some((old, new)) = replaces.zip(sessions.first()) {
+            children.extend(self.revive_followers(&old, new, &batch));
         }
         let call = if let ReplyTo::Call(_, call) = asker { Some(call) } else { None };
         self.enrol(Batch { id: batch, parent, call, mode, people, thread, card: None, hushed: false }, children);
+    }
+
+    pub(crate) fn start_queued(&mut self) {
+        let has_room =
+            |place: &Self, child: &Child| child.is_queued() && place.check_room_to_run(&child.parent, 1).is_ok();
+        while let Some(session) =
+            self.roster.children.iter().find(|child| has_room(self, child)).map(|child| child.session.clone())
+        {
+            self.tell_session(&session, SessionInput::Go);
+            self.set_state(&session, ChildState::Running);
+        }
     }
 
     pub(crate) fn enrol(&mut self, batch: Batch, children: Vec<Child>) {
@@ -107,7 +149,8 @@ impl Step<'_, Place> {
         self.emit(PlaceEvent::Roster(RosterChange::Added { batches: vec![batch.clone()], children: children.clone() }));
         children.iter().for_each(|child| self.mirror(&child.session));
         self.write_manifest(&batch.id);
-        if !nested {
+        // A scheduled run may have nothing to say.
+        if !nested && children.iter().any(|child| child.schedule.is_none()) {
             let card = self.card(&batch.id);
             self.post(&batch.thread.unwrap_or_else(|| self.here.clone()), card);
         }
@@ -115,7 +158,14 @@ impl Step<'_, Place> {
 
     /// Has a child that had ended count as running, in a batch of its own whose result is posted.
     pub(crate) fn enrol_again(&mut self, child: &Child, id: BatchId, by: Requester) {
-        let child = Child { batch: id.clone(), state: ChildState::Running, since: self.cx.now, ..child.clone() };
+        let followers = self.revive_followers(&child.session, &child.session, &id);
+        let child = Child {
+            batch: id.clone(),
+            state: ChildState::Running,
+            since: self.cx.now,
+            schedule: None,
+            ..child.clone()
+        };
         let batch = Batch {
             id,
             parent: child.parent.clone(),
@@ -126,7 +176,7 @@ impl Step<'_, Place> {
             card: None,
             hushed: false,
         };
-        self.enrol(batch, vec![child]);
+        self.enrol(batch, [child].into_iter().chain(followers).collect());
     }
 
     pub(crate) fn set_state(&mut self, session: &SessionId, state: ChildState) {
@@ -135,7 +185,7 @@ impl Step<'_, Place> {
     }
 
     /// Lets `/agents` in a channel list the children of its threads.
-    fn mirror(&mut self, session: &SessionId) {
+    pub(super) fn mirror(&mut self, session: &SessionId) {
         if let Some(child) = self.roster.by_session(session).cloned().filter(|_| self.here.thread.is_some()) {
             self.tell_place(&self.here.channel(), PlaceInput::Mirror { thread: self.here.clone(), child });
         }
@@ -183,6 +233,7 @@ impl Step<'_, Place> {
         let venue = batch.thread.clone().unwrap_or_else(|| self.here.clone());
         let owed = match batch.call.filter(|_| batch.mode == GatewayMode::Wait) {
             Some(call) => Some((call, venue, post)),
+            None if outcome.ending == Ending::Done && outcome.text.is_empty() => None,
             None => {
                 self.post(&venue, post);
                 None
@@ -190,6 +241,10 @@ impl Step<'_, Place> {
         };
         let report = Report { number: Some(child.number.clone()), owed, ..report(&child, &outcome) };
         self.tell_session(&child.parent, SessionInput::Report(report));
+        if let Some(schedule) = child.schedule.filter(|_| outcome.ending == Ending::Done && !outcome.text.is_empty()) {
+            let result = text::clip(&outcome.text, MAX_LAST_RESULT_BYTES).into_owned();
+            self.emit(PlaceEvent::Ran { schedule, result, provenance: outcome.provenance.clone() });
+        }
         self.book(&child, String::new(), outcome.spent);
         self.set_state(session, ChildState::Ended { ending: outcome.ending, at: self.cx.now });
 
@@ -203,27 +258,6 @@ impl Step<'_, Place> {
             self.refresh_card(&batch.id);
             let wake = (batch.mode == GatewayMode::Auto && !batch.hushed).then_some(batch.people);
             self.tell_session(&batch.parent, SessionInput::BatchEnded { call: batch.call, wake });
-        }
-    }
-
-    /// Hands a result to the tasks that come after it, or ends them if there is none.
-    fn release_followers(&mut self, ended: &Child, outcome: &Outcome) {
-        let followers = self.roster.children.iter().filter_map(|child| match &child.state {
-            ChildState::Waiting(on) if on.contains(&ended.session) => Some((child.session.clone(), on.clone())),
-            _ => None,
-        });
-        for (follower, mut on) in followers.collect::<Vec<_>>() {
-            if outcome.ending != Ending::Done {
-                let why = format!("It comes after {}, which did not succeed.", ended.number);
-                self.tell_session(&follower, SessionInput::Halt { ending: Ending::Skipped, why });
-                continue;
-            }
-            self.tell_session(&follower, SessionInput::Report(report(ended, outcome)));
-            on.retain(|forerunner| *forerunner != ended.session);
-            if on.is_empty() {
-                self.tell_session(&follower, SessionInput::Go);
-            }
-            self.set_state(&follower, if on.is_empty() { ChildState::Running } else { ChildState::Waiting(on) });
         }
     }
 }

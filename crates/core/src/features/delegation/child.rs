@@ -5,11 +5,10 @@ use crate::base::text;
 use crate::state::session::events::SessionEvent;
 use crate::state::session::{Background, CallState, Phase, Session, Waiting, Wakes};
 use crate::step::actor::Step;
-use crate::turn::reply::{Flaw, StepOutcome};
+use crate::turn::reply::{Flaw, SILENCE, StepOutcome};
 use crate::types::effect::Hint;
 use crate::types::inputs::place::SessionUpdate;
 use crate::types::job::{Job, SchemaCheck, Verdict};
-use crate::types::model::ModelError;
 use crate::types::person::Requester;
 use crate::types::post::Post;
 use crate::types::provenance::Provenance;
@@ -20,6 +19,8 @@ use crate::types::transcript::Message;
 use crate::types::workspace::Changes;
 
 const LOG_MESSAGES: usize = 12;
+/// Shorter text beside a call only says what the call is for.
+const SHORTEST_REPORT: usize = 200;
 
 impl Session {
     fn phase(&self) -> Option<&Phase> {
@@ -32,6 +33,14 @@ impl Session {
 
     pub(crate) fn is_working_child(&self) -> bool {
         matches!(self.phase(), Some(Phase::Working))
+    }
+
+    /// What it wrote beside its last call, where `answer` only signs off after that.
+    fn report_before(&self, answer: &str) -> Option<&str> {
+        let mut earlier = self.context.iter().rev().skip(1).skip_while(|message| matches!(message, Message::Tool(_)));
+        let Message::Assistant(said) = earlier.next()? else { return None };
+        let is_report = !said.calls.is_empty() && said.text.len() >= SHORTEST_REPORT.max(2 * answer.len());
+        is_report.then_some(&said.text)
     }
 
     /// For a child that ends without a final answer.
@@ -48,7 +57,7 @@ impl Session {
 
 impl Step<'_, Session> {
     pub(crate) fn take_assignment(&mut self, assignment: Assignment) {
-        let Task { goal, context, orders, schema, provenance, .. } = assignment.task;
+        let Task { goal, context, orders, schema, provenance, schedule, .. } = assignment.task;
         self.trace(provenance);
         let mut parts = vec![format!("Your goal: {goal}")];
         parts.extend((!context.is_empty()).then(|| format!("Context:\n{context}")));
@@ -56,6 +65,7 @@ impl Step<'_, Session> {
         parts.extend(
             schema.map(|schema| format!("Your final message must be JSON alone, matching this schema:\n{schema}")),
         );
+        parts.extend(schedule.map(|_| format!("This runs on a schedule. If you are to report only a change or a problem, and there is none, answer {SILENCE}.")));
         if self.cx.settings.delegation.worktree_isolation {
             let name = format!("{}-{}", assignment.number.to_string().replace('.', "-"), self.id().short());
             self.emit(SessionEvent::Isolated(Some(name)));
@@ -64,7 +74,7 @@ impl Step<'_, Session> {
         self.queue(Waiting {
             text: parts.join("\n\n"),
             people: assignment.people,
-            wakes: Wakes::Yes,
+            wakes: if schedule.is_some() { Wakes::Quietly } else { Wakes::Yes },
             ..Waiting::default()
         });
     }
@@ -88,11 +98,16 @@ impl Step<'_, Session> {
                 self.end_child(Outcome { text: answer, ..Outcome::new(Ending::Incomplete, why) });
             }
             StepOutcome::Limited { why } => self.halt(Ending::Limited, why),
-            StepOutcome::Failed(error) => self.fall_back(&error),
+            StepOutcome::Failed(error) => self.wait_or_fail(&error),
         }
     }
 
     fn child_answered(&mut self, answer: String) {
+        // A scheduled run may choose silence, but only by saying so.
+        if answer.is_empty() && !matches!(self.context.last(), Some(Message::Assistant(_))) {
+            let outcome = self.reject_answer(answer, Flaw::empty());
+            return self.child_step_ended(outcome);
+        }
         let Some(schema) = self.child.as_ref().and_then(|child| child.assignment.task.schema.clone()) else {
             return self.accept_answer(answer);
         };
@@ -123,20 +138,17 @@ impl Step<'_, Session> {
     }
 
     fn accept_answer(&mut self, answer: String) {
+        let Some(child) = &self.child else { return };
+        // JSON stands alone.
+        let is_prose = child.assignment.task.schema.is_none();
+        let report = self.report_before(&answer).filter(|_| is_prose);
+        let answer = report.map_or(answer.clone(), |report| format!("{report}\n\n{answer}"));
         // A steer that came during the last step is read before the child ends.
         if !self.waiting.iter().any(|waiting| waiting.wakes == Wakes::Yes) {
             self.end_child(Outcome { text: answer, ..Outcome::new(Ending::Done, "") });
+        } else if is_prose {
+            self.emit(SessionEvent::AnswerKept(answer));
         }
-    }
-
-    fn fall_back(&mut self, error: &ModelError) {
-        if let Some(model) = self.next_fallback(self.cx.settings) {
-            self.log(format!("{} failed ({error}); falling back to {model}", self.agent.model));
-            return self.emit(SessionEvent::FellBack(model));
-        }
-        // A child's failure reaches its parent's model, which is shown routes and never models.
-        let cause = text::line(error.cause.trim_end_matches('.'), 400);
-        self.halt(Ending::Failed, format!("Its model did not answer: {cause}."));
     }
 
     pub(crate) fn report_progress(&mut self, activity: &str) {
@@ -163,12 +175,13 @@ impl Step<'_, Session> {
             return self.post(place, Post::failure(format!("That steer did not land: {number} {obstacle}.")));
         }
         self.log(format!("steer: {steer}"));
-        let question = self.call_in(|state| matches!(state, CallState::Asking { .. })).filter(|_| typed);
+        let question = self.call_in(|state| matches!(state, CallState::Asking { .. }));
         if let Some(call) = &question {
-            self.end_call(call.id, Ok("The person has answered: see the next message.".into()));
+            self.end_call(call.id, Ok("It has been answered: see the next message.".into()));
         }
         let label = match (question, typed) {
-            (Some(_), _) => "The person's answer",
+            (Some(_), true) => "The person's answer",
+            (Some(_), false) => "The answer, from the agent that started you",
             (None, true) => "An addition to your goal, from the person",
             (None, false) => "An addition to your goal, from the agent that started you",
         };
@@ -203,9 +216,13 @@ impl Step<'_, Session> {
         let routed = route.map(|route| backend.resolve(Some(route), &first.agent, self.cx.settings));
         match routed.unwrap_or_else(|| Ok((first.route.clone(), first.agent.clone()))) {
             Ok((route, agent)) => {
-                let tasks = vec![Task { route, agent, after: Vec::new(), ..first }];
+                let tasks = vec![Task { route, agent, after: Vec::new(), schedule: None, ..first }];
                 let spawn = self.spawn_request(tasks, vec![by], asker, GatewayMode::Post);
-                self.update_home(SessionUpdate::Delegate(SpawnRequest { parent, ..spawn }));
+                self.update_home(SessionUpdate::Delegate(SpawnRequest {
+                    parent,
+                    replaces: Some(self.id().clone()),
+                    ..spawn
+                }));
             }
             Err(why) => self.answer(&asker, Err(why)),
         }
@@ -266,6 +283,8 @@ impl Step<'_, Session> {
     fn report_end(&mut self, mut outcome: Outcome) {
         let Some(child) = &self.child else { return };
         outcome.remarks.extend(child.remarks.iter().cloned());
+        let earlier = child.earlier_answers.iter().filter(|answer| !outcome.text.contains(*answer));
+        outcome.text = Vec::from_iter(earlier.chain([&outcome.text]).map(String::as_str)).join("\n\n");
         outcome.fell_back_to = (!child.failed_models.is_empty()).then(|| self.agent.model.clone());
         outcome.spent = child.unreported;
         outcome.provenance = self.provenance.of_writing(&outcome.text);

@@ -44,24 +44,21 @@ impl Command for Delegate {
 }
 
 impl Step<'_, Session> {
-    pub(crate) fn delegate_for(
-        &mut self,
-        by: Requester,
-        goal: String,
-        route: Option<String>,
-        context: String,
-        provenance: Provenance,
-    ) {
+    pub(crate) fn delegate_for(&mut self, by: Requester, task: Result<Task, String>) {
         let asker = ReplyTo::Person(by.place.clone());
-        let people = vec![by];
-        let given = TaskArguments { goal: Some(goal), context: Some(context), route, ..TaskArguments::default() };
-        match self.task(given) {
-            Ok(task) => {
-                let spawn = self.spawn_request(vec![Task { provenance, ..task }], people, asker, GatewayMode::Post);
-                self.update_home(SessionUpdate::Delegate(spawn));
-            }
+        match task {
+            Ok(task) => self.update_home(SessionUpdate::Delegate(self.spawn_request(
+                vec![task],
+                vec![by],
+                asker,
+                GatewayMode::Post,
+            ))),
             Err(why) => self.answer(&asker, Err(why)),
         }
+    }
+
+    pub(crate) fn plain_task(&self, goal: String, route: Option<String>, context: String) -> Result<Task, String> {
+        self.task(TaskArguments { goal: Some(goal), context: Some(context), route, ..TaskArguments::default() })
     }
 
     /// What `/delegate` tells a child of the chat. Where that came from is added to `provenance`.

@@ -21,7 +21,9 @@ const LISTED_FINISHED: usize = 10;
 impl Child {
     pub fn state_word(&self) -> &'static str {
         match self.state {
+            ChildState::Waiting(_) if self.is_queued() => "queued",
             ChildState::Waiting(_) => "waiting",
+            ChildState::Running if self.paused => "waiting",
             ChildState::Running => "running",
             ChildState::Ended { ending, .. } => ending.word(),
         }
@@ -34,6 +36,7 @@ impl Child {
     fn icon(&self) -> &'static str {
         match self.state {
             ChildState::Waiting(_) => "🕓",
+            ChildState::Running if self.paused => "⏸",
             ChildState::Running => "⏳",
             ChildState::Ended { ending, .. } => ending.icon(),
         }
@@ -41,7 +44,8 @@ impl Child {
 
     /// `running · 41 s · → read_file …`.
     fn standing(&self, now: Time, extra: Option<String>) -> String {
-        let activity = (!self.activity.is_empty()).then(|| text::inline(&self.activity, 45));
+        let activity = if self.paused { "its model is away" } else { &self.activity };
+        let activity = (!activity.is_empty()).then(|| text::inline(activity, 45));
         let parts =
             [self.state_word().to_owned(), time::spoken(self.elapsed(now))].into_iter().chain(extra).chain(activity);
         parts.collect::<Vec<_>>().join(" · ")

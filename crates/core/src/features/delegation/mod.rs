@@ -10,6 +10,8 @@ mod batch;
 mod child;
 pub mod command;
 mod display;
+mod followers;
+mod outage;
 mod output_schema;
 mod parent;
 pub mod routing;

@@ -48,6 +48,7 @@ impl Step<'_, Session> {
             orders: self.orders_to_pass_on(),
             route,
             agent,
+            schedule: None,
             schema: schema.map(read_schema).transpose()?,
             after: given.after.unwrap_or_default().into_iter().map(|position| position.wrapping_sub(1)).collect(),
         })
@@ -69,7 +70,16 @@ impl Step<'_, Session> {
     ) -> SpawnRequest {
         let place = if let ReplyTo::Person(place) = &asker { place } else { self.venue() };
         let thread = (*place != self.home && place.channel() == self.home).then(|| place.clone());
-        SpawnRequest { parent: self.id().clone(), tasks, people, asker, mode, backend: self.backend, thread }
+        SpawnRequest {
+            parent: self.id().clone(),
+            tasks,
+            people,
+            asker,
+            mode,
+            backend: self.backend,
+            thread,
+            replaces: None,
+        }
     }
 
     /// Has the place start the batch, after writing a brief if a task asks for one.
@@ -110,7 +120,9 @@ impl Step<'_, Session> {
             }
             self.post(&place, post);
         }
-        self.queue(Waiting { text: framed, ..Waiting::default() });
+        if !text.is_empty() {
+            self.queue(Waiting { text: framed, ..Waiting::default() });
+        }
     }
 
     pub(crate) fn batch_ended(&mut self, call: Option<CallId>, wake: Option<Vec<Requester>>) {

@@ -122,7 +122,7 @@ impl Backend {
         settings: &Settings,
     ) -> Result<(RouteName, Agent), String> {
         let delegation = &settings.delegation;
-        let on = |model: &ModelName| Agent { model: model.clone(), ..parent.clone() };
+        let on = |model: &ModelName| parent.on(model.clone());
         let route = RouteName::new(asked.map(str::trim).filter(|name| !name.is_empty()).unwrap_or("default"));
         let routed = match self {
             Backend::Default => None,

@@ -13,6 +13,7 @@ use crate::types::brief::{Brief, BriefEntry};
 use crate::types::effect::{Effect, Reply};
 use crate::types::inputs::space::SpaceInput;
 use crate::types::job::{Job, JobResult};
+use crate::types::model::ModelError;
 use crate::types::person::Requester;
 use crate::types::reply_to::ReplyTo;
 use crate::types::spending::Spent;
@@ -91,8 +92,9 @@ impl Step<'_, Session> {
         }));
     }
 
-    pub(crate) fn continue_briefing(&mut self, effect: EffectId, reply: Reply, room: usize) {
-        let Some(briefing) = self.briefing_of(effect).cloned() else { return };
+    /// An error is the turn's own: its older messages stay until a model can sum them up.
+    pub(crate) fn continue_briefing(&mut self, effect: EffectId, reply: Reply, room: usize) -> Result<(), ModelError> {
+        let Some(briefing) = self.briefing_of(effect).cloned() else { return Ok(()) };
         match (briefing.stage.clone(), reply) {
             (Stage::Looking, Reply::Job(JobResult::Git(git))) => {
                 let authors = self.authors(&briefing.destination);
@@ -107,6 +109,12 @@ impl Step<'_, Session> {
                 self.take_draft(draft, Spent::step(took, &reply, price));
                 self.finish_brief(briefing, git.as_ref(), room);
             }
+            (Stage::Drafting { authors, .. }, Reply::Model { result: Err(error), .. })
+                if error.passes() && self.is_worth_waiting_for(&briefing, &authors) =>
+            {
+                self.emit(SessionEvent::BriefingEnded(briefing.id));
+                return Err(error);
+            }
             (Stage::Drafting { git, authors, .. }, _) => {
                 self.ask_author(briefing, git, authors.into_iter().skip(1).collect(), room)
             }
@@ -115,6 +123,13 @@ impl Step<'_, Session> {
             }
             (Stage::Looking | Stage::Saving { .. }, _) => {}
         }
+        Ok(())
+    }
+
+    /// A handoff needs no model. A compaction does, and so does the step that would follow it.
+    fn is_worth_waiting_for(&self, briefing: &Briefing, authors: &[ModelName]) -> bool {
+        let is_compaction = matches!(briefing.destination, Destination::Window) && self.turn.is_some();
+        is_compaction && authors.len() == 1 && !self.awaits_receiver()
     }
 
     /// The outgoing model, then the receiver. With none left, the journal alone writes the brief.
@@ -139,7 +154,8 @@ impl Step<'_, Session> {
         let authors_room =
             self.window_bytes(&self.cx, &model).min(self.window.learned_room.map_or(usize::MAX, |room| room + 4_000));
         let (text, offered) = draft::request(&material, authors_room);
-        let effect = self.effect(Effect::Consult { model, system: draft::SYSTEM.into(), text });
+        let patient = self.is_worth_waiting_for(&briefing, &authors);
+        let effect = self.effect(Effect::Consult { model, system: draft::SYSTEM.into(), text, patient });
         self.emit(SessionEvent::Briefing(Briefing {
             effect,
             stage: Stage::Drafting { git, authors, orders, offered },

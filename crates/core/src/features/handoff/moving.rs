@@ -167,9 +167,9 @@ impl Step<'_, Place> {
         }
         self.emit(PlaceEvent::Arrived { session, group, at: self.cx.now });
         self.emit(PlaceEvent::Roster(RosterChange::Added { batches, children }));
-        self.bind(Some(binding));
+        self.bind(Some(binding), None);
         if !current {
-            self.bind(None);
+            self.bind(None, None);
         }
         for schedule in schedules {
             self.emit(PlaceEvent::Scheduled(Schedule { number: self.last_schedule + 1, ..schedule }));

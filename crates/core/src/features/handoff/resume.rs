@@ -49,7 +49,7 @@ impl Step<'_, Place> {
     ) -> Result<Response, String> {
         let named = |id: &str| code.as_deref() == Some(id);
         if let Some(binding) = self.earlier.iter().find(|binding| named(binding.session.short())).cloned() {
-            return Ok(Response::Text(self.go_back_to(binding)));
+            return Ok(Response::Text(self.go_back_to(binding, &by)));
         }
         if self.session().is_some_and(|session| named(session.short())) {
             return Ok(Response::Text(ALREADY_THERE.into()));
@@ -72,17 +72,17 @@ impl Step<'_, Place> {
         Ok(Response::Deferred)
     }
 
-    fn go_back_to(&mut self, binding: Binding) -> String {
+    fn go_back_to(&mut self, binding: Binding, by: &Requester) -> String {
         let confirmation =
             format!("Back in session `{}`: {}", binding.session.short(), text::inline(&binding.title, 60));
-        self.take_up(binding);
+        self.take_up(binding, Some(by.clone()));
         confirmation
     }
 
     pub(crate) fn session_found(&mut self, found: Result<Option<Binding>, String>, by: Requester) {
         let answer = match found {
             Ok(Some(binding)) if self.session() == Some(&binding.session) => Ok(ALREADY_THERE.into()),
-            Ok(Some(binding)) => Ok(self.go_back_to(binding)),
+            Ok(Some(binding)) => Ok(self.go_back_to(binding, &by)),
             Ok(None) => {
                 Err("That session is unknown here, or has moved or been erased. `/resume` lists what is here.".into())
             }
@@ -116,7 +116,11 @@ impl Step<'_, Place> {
                 let title = text::line(&brief.purpose, 60);
                 let confirmation =
                     Post::notice(format!("🆕 New session, from the brief “{}”.", text::inline(&title, 60)));
-                self.open_and_bind(Opening { brief: Some((brief, vec![by.clone()])), ..self.opening() }, title);
+                self.open_and_bind(
+                    Opening { brief: Some((brief, vec![by.clone()])), ..self.opening() },
+                    title,
+                    Some(by.clone()),
+                );
                 confirmation
             }
             Err(why) => Post::failure(format!("I could not read that brief: {}", text::inline(&why, 200))),

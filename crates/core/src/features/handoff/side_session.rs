@@ -60,7 +60,7 @@ impl Step<'_, Place> {
             let session = self.open_session(opening);
             self.emit(PlaceEvent::Guest(Some(session)));
         } else {
-            self.open_and_bind(opening, title);
+            self.open_and_bind(opening, title, None);
         }
     }
 

@@ -25,8 +25,7 @@ impl Session {
     pub(crate) fn find_receiver(&self, typed: &str, settings: &Settings) -> Result<Agent, String> {
         // A model needs a profile whose tools are ours to run.
         let base = if self.agent.is_outside(settings) { Agent::initial(settings) } else { self.agent.clone() };
-        let on_model =
-            |name: &ModelName| ("model", name.to_string(), Some(Agent { model: name.clone(), ..base.clone() }));
+        let on_model = |name: &ModelName| ("model", name.to_string(), Some(base.on(name.clone())));
         let in_character = |name: &PersonalityName| {
             ("personality", name.to_string(), Some(Agent { personality: Some(name.clone()), ..base.clone() }))
         };
@@ -53,6 +52,7 @@ impl Step<'_, Session> {
     pub(crate) fn ask_takeover(&mut self, takeover: Takeover) -> Result<String, String> {
         let settings = self.cx.settings;
         self.cx.may_use(&takeover.to.profile, &takeover.people)?;
+        takeover.people.iter().try_for_each(|who| self.may_stop(who))?;
         let purpose = if takeover.purpose.is_empty() {
             "to go on".into()
         } else {

@@ -1,25 +1,26 @@
-//! Delegations that start by themselves. However many runs were missed during downtime, one happens.
+//! Delegations and reminders that start by themselves. However many runs were missed during downtime, one happens.
 
+mod phrases;
+mod running;
 mod when;
 
 use jiff::tz::TimeZone;
 use serde::Deserialize;
 use serde_json::json;
 
+use crate::base::ids::UserId;
 use crate::base::scanner::Scanner;
 use crate::base::text;
+use crate::state::access::{Access, AccessEvent};
 use crate::state::place::{Place, PlaceEvent};
 use crate::state::session::{CallState, Session};
 use crate::step::actor::{Context, Step};
 use crate::step::command::{Command, Invocation};
-use crate::step::rights::AccessLevel;
 use crate::step::sending::Response;
 use crate::turn::tool::{Begun, Tool, ToolUse};
 use crate::types::inputs::access::AccessInput;
 use crate::types::inputs::place::SessionUpdate;
-use crate::types::inputs::session::Directive;
 use crate::types::person::Requester;
-use crate::types::post::Post;
 use crate::types::provenance::Provenance;
 use crate::types::reply_to::{Answer, ReplyTo};
 use crate::types::schedule::{Schedule, ScheduleAction, When};
@@ -32,9 +33,13 @@ impl Command for ScheduleAction {
     const SUMMARY: &str = "Delegate later or on a schedule";
     const FORMS: &[(&str, &str)] = &[
         ("in 2h GOAL", "once, after a while"),
-        ("at [2027-01-31] 09:00 GOAL", "once, at a time"),
+        ("[DAY] at 9am GOAL", "once. `DAY` is `tomorrow`, `friday` or `2027-01-31`"),
         ("every 30m GOAL", "at an interval"),
+        ("every DAYS at 8:30 GOAL", "`DAYS` is `day`, `2d`, `weekday` or `mon,thu`"),
         ("cron \"0 9 * * MON\" GOAL", "by a cron pattern"),
+        ("WHEN route=NAME GOAL", "on that route"),
+        ("WHEN remind me TEXT", "post that, with no model"),
+        ("pause N", "also `resume N`, and `run N` for now"),
         ("zone Europe/Paris", "set your time zone"),
         ("remove N", "cancel one"),
     ];
@@ -44,12 +49,19 @@ impl Command for ScheduleAction {
             ScheduleAction::List
         } else if words.keyword("remove") {
             ScheduleAction::Remove(words.number()?)
+        } else if words.keyword("pause") {
+            ScheduleAction::Pause(words.number()?)
+        } else if words.keyword("resume") {
+            ScheduleAction::Resume(words.number()?)
+        } else if words.keyword("run") {
+            ScheduleAction::Run(words.number()?)
         } else if words.keyword("zone") {
             ScheduleAction::Zone(words.required("Which time zone?")?)
         } else {
             let when = When::read(words)?;
+            let route = words.option(&["route"]).map(|(_, route)| route.to_owned());
             let goal = words.required("What should the child do?")?;
-            ScheduleAction::Add { when, provenance: Provenance::of_person(&goal), goal }
+            ScheduleAction::Add { when, provenance: Provenance::of_person(&goal), goal, route }
         })
     }
 
@@ -71,8 +83,8 @@ struct Arguments {
 
 impl Tool for ScheduleTool {
     fn spec(&self) -> ToolSpec {
-        let description = "Delegate `goal` later. `when`: `in 2h`, `at 09:00`, `at 2027-01-31 09:00`, `every 1d` or \
-            `cron \"0 9 * * MON\"`. No arguments lists schedules.";
+        let description = "Delegate `goal` later, or post it if it starts `remind me`. `when`: `in 2h`, `friday at 9am`, \
+            `at 2027-01-31 09:00`, `every 30m`, `every weekday at 8` or `cron \"0 9 * * MON\"`. No arguments lists schedules.";
         let properties = json!({"when": {"type": "string"}, "goal": {"type": "string"}, "remove": {"type": "integer"}});
         ToolSpec::new("schedule", description, properties, &[])
     }
@@ -86,7 +98,7 @@ impl Tool for ScheduleTool {
             Arguments { remove: Some(number), .. } => ScheduleAction::Remove(number),
             Arguments { when: Some(when), goal: Some(goal), .. } => {
                 let provenance = session.provenance.of_writing(&goal);
-                ScheduleAction::Add { when: When::read(&mut Scanner::new(&when))?, goal, provenance }
+                ScheduleAction::Add { when: When::read_all(&when)?, goal, provenance, route: None }
             }
             Arguments { when: None, goal: None, .. } => ScheduleAction::List,
             _ => return Err("A schedule needs both `when` and `goal`.".into()),
@@ -106,8 +118,12 @@ impl Step<'_, Place> {
     fn describe(&self, schedule: &Schedule) -> String {
         let repeats =
             schedule.when.repeats().map(|repeats| format!(", {}", text::inline(&repeats, 80))).unwrap_or_default();
-        let next = schedule.next.stamp(&self.zone_of(&schedule.owner));
-        format!("**{}** {} · next {next}{repeats}", schedule.number, text::inline(&schedule.goal, 70))
+        let next = if schedule.paused {
+            "paused".into()
+        } else {
+            format!("next {}", schedule.next.stamp(&self.zone_of(&schedule.owner)))
+        };
+        format!("**{}** {} · {next}{repeats}", schedule.number, text::inline(&schedule.goal, 70))
     }
 
     pub(crate) fn schedule(&mut self, action: ScheduleAction, people: Vec<Requester>, asker: &ReplyTo) {
@@ -120,67 +136,91 @@ impl Step<'_, Place> {
             ScheduleAction::List => {
                 Ok(self.schedules.iter().map(|schedule| format!("- {}\n", self.describe(schedule))).collect())
             }
-            ScheduleAction::Add { when, goal, provenance } => self.add_schedule(when, goal, provenance, owner),
-            ScheduleAction::Remove(number) => self.remove_schedule(number, &owner),
-            ScheduleAction::Zone(name) => self.set_zone(&name, &owner),
+            ScheduleAction::Add { when, goal, provenance, route } => {
+                self.add_schedule(when, goal, provenance, route, owner)
+            }
+            ScheduleAction::Remove(number) => self.own_schedule(number, &owner).map(|_| {
+                self.emit(PlaceEvent::Unscheduled(number));
+                format!("Removed schedule {number}.")
+            }),
+            ScheduleAction::Pause(number) => {
+                self.own_schedule(number, &owner).map(|old| self.put_schedule("⏸", Schedule { paused: true, ..old }))
+            }
+            ScheduleAction::Resume(number) => self.own_schedule(number, &owner).map(|old| self.resume_schedule(old)),
+            ScheduleAction::Run(number) => {
+                self.own_schedule(number, &owner).and_then(|schedule| self.run_now(schedule))
+            }
+            ScheduleAction::Zone(name) if TimeZone::get(&name).is_ok() => {
+                return self.tell_access(AccessInput::SetZone {
+                    user: owner.user().clone(),
+                    zone: name,
+                    confirm_in: Some(asker.clone()),
+                });
+            }
+            ScheduleAction::Zone(name) => {
+                Err(format!("There is no time zone “{}”. Write one like `Europe/Paris`.", text::inline(&name, 60)))
+            }
         };
         self.answer(asker, answer);
     }
 
-    fn add_schedule(&mut self, when: When, goal: String, provenance: Provenance, owner: Requester) -> Answer {
+    fn add_schedule(
+        &mut self,
+        when: When,
+        goal: String,
+        provenance: Provenance,
+        route: Option<String>,
+        owner: Requester,
+    ) -> Answer {
         if self.schedules.len() >= MAX_SCHEDULES {
             return Err(format!("The limit is {MAX_SCHEDULES} schedules in one place."));
         }
-        let next =
-            when.next_after(self.cx.now, &self.zone_of(&owner)).ok_or("That time has passed, or never comes.")?;
-        let schedule = Schedule { number: self.last_schedule + 1, goal, when, owner, next, provenance };
-        let confirmation = format!("🕓 Scheduled {}", self.describe(&schedule));
-        self.emit(PlaceEvent::Scheduled(schedule));
-        Ok(confirmation)
+        let opening = self.opening();
+        opening.backend.resolve(route.as_deref(), &opening.agent, self.cx.settings)?;
+        let zone = self.zone_of(&owner);
+        let next = when.next_after(self.cx.now, &zone).ok_or("That time has passed, or never comes.")?;
+        let schedule = Schedule {
+            number: self.last_schedule + 1,
+            goal,
+            when: when.pinned_to(next, &zone),
+            owner,
+            next,
+            zone: zone.iana_name().map(str::to_owned),
+            route,
+            paused: false,
+            last_result: None,
+            provenance,
+        };
+        Ok(self.put_schedule("🕓 Scheduled", schedule))
     }
 
-    fn remove_schedule(&mut self, number: u32, by: &Requester) -> Answer {
+    fn put_schedule(&mut self, lead: &str, schedule: Schedule) -> String {
+        let confirmation = format!("{lead} {}", self.describe(&schedule));
+        self.emit(PlaceEvent::Scheduled(schedule));
+        confirmation
+    }
+
+    /// What a repeating one missed while it was paused is not made up for.
+    fn resume_schedule(&mut self, old: Schedule) -> String {
+        let later = old.run_after(self.cx.now, &self.zone_of(&old.owner)).filter(|_| old.next <= self.cx.now);
+        self.put_schedule("🕓 Resumed", Schedule { paused: false, next: later.unwrap_or(old.next), ..old })
+    }
+
+    fn own_schedule(&self, number: u32, by: &Requester) -> Result<Schedule, String> {
         let schedule = self.schedules.iter().find(|schedule| schedule.number == number);
         let schedule = schedule.ok_or_else(|| format!("There is no schedule {number}. `/schedule` lists them."))?;
         if !self.cx.may_direct(by, schedule.owner.user()) {
-            return Err("Only the person who made it, or an admin, can remove a schedule.".into());
+            return Err("Only the person who made it, or an admin, can do that to a schedule.".into());
         }
-        self.emit(PlaceEvent::Unscheduled(number));
-        Ok(format!("Removed schedule {number}."))
+        Ok(schedule.clone())
     }
+}
 
-    fn set_zone(&mut self, name: &str, who: &Requester) -> Answer {
-        let unknown = |_| format!("There is no time zone “{}”. Write one like `Europe/Paris`.", text::inline(name, 60));
-        let now = self.cx.now.stamp(&TimeZone::get(name).map_err(unknown)?);
-        self.tell_access(AccessInput::SetZone { user: who.user().clone(), zone: name.into() });
-        Ok(format!("Your time is now {now}."))
-    }
-
-    pub(crate) fn run_schedules(&mut self) {
-        let now = self.cx.now;
-        while let Some(schedule) = self.schedules.iter().find(|schedule| schedule.next <= now).cloned() {
-            let let_in = self.cx.access_level(&schedule.owner) != AccessLevel::Stranger;
-            let next = match &schedule.when {
-                // Counted from when it was due, so that it does not drift.
-                When::Every(interval) if schedule.next + *interval > now => Some(schedule.next + *interval),
-                when => when.repeats().and_then(|_| when.next_after(now, &self.zone_of(&schedule.owner))),
-            };
-            self.emit(match next.filter(|next| let_in && *next > now) {
-                Some(next) => PlaceEvent::Scheduled(Schedule { next, ..schedule.clone() }),
-                None => PlaceEvent::Unscheduled(schedule.number),
-            });
-            if let_in {
-                let Schedule { goal, provenance, owner, .. } = schedule;
-                self.direct(
-                    owner,
-                    Directive::Delegate { goal, route: None, quote: None, with_recent_turns: false, provenance },
-                );
-            } else {
-                self.send(Post::notice(format!(
-                    "Schedule {} has been removed: its owner is no longer let in.",
-                    schedule.number
-                )));
-            }
+impl Step<'_, Access> {
+    pub(crate) fn set_zone(&mut self, user: UserId, zone: String, confirm_in: Option<ReplyTo>) {
+        if let Some((asker, zone)) = confirm_in.zip(TimeZone::get(&zone).ok()) {
+            self.answer(&asker, Ok(format!("Your time is now {}. Your schedules follow.", self.cx.now.stamp(&zone))));
         }
+        self.emit(AccessEvent::ZoneSet { user, zone });
     }
 }

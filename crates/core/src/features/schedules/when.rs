@@ -1,93 +1,100 @@
-//! Reads when a schedule is to run, and finds its next time.
+//! Finds when a schedule runs next. A time of day stays that through changes of daylight time.
 
-use std::time::Duration;
-
-use jiff::civil;
+use jiff::ToSpan;
+use jiff::civil::{self, Date};
 use jiff::tz::TimeZone;
 
-use crate::base::scanner::Scanner;
+use super::phrases::WEEKDAYS;
 use crate::base::time::{self, Time};
-use crate::types::schedule::When;
-
-const SHORTEST_INTERVAL: Duration = Duration::from_secs(60);
+use crate::types::schedule::{Day, Schedule, When};
 
 impl When {
-    pub(super) fn read(words: &mut Scanner<'_>) -> Result<When, String> {
-        let span = |words: &mut Scanner<'_>| {
-            let first = words.next().unwrap_or_default();
-            let typed = if first.bytes().all(|byte| byte.is_ascii_digit()) {
-                format!("{first}{}", words.next().unwrap_or_default())
-            } else {
-                first.into()
-            };
-            let span = typed.to_lowercase().parse::<jiff::Span>().ok();
-            let span = span.and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok());
-            span.and_then(|span| Duration::try_from(span).ok())
-                .ok_or("Write a length of time such as `30m`, `2h` or `1d`.")
+    pub(super) fn next_after(&self, now: Time, zone: &TimeZone) -> Option<Time> {
+        let today = now.in_zone(zone).date();
+        let first = |hour, minute, fits: &dyn Fn(Date) -> bool| {
+            let days = today.series(1.day()).take(8).filter(|day| fits(*day));
+            days.filter_map(|day| instant(day, hour, minute, zone)).find(|time| *time > now)
         };
-        if words.keyword("in") {
-            Ok(When::In(span(words)?))
-        } else if words.keyword("every") {
-            let interval = Some(span(words)?).filter(|interval| *interval >= SHORTEST_INTERVAL);
-            Ok(When::Every(interval.ok_or("The shortest interval is a minute.")?))
-        } else if words.keyword("at") {
-            let date = words.take(|word| word.parse::<civil::Date>().ok()).map(|date| date.to_string());
-            let clock = words.take(|word| {
-                word.split_once(':').and_then(|(hour, minute)| Some((hour.parse().ok()?, minute.parse().ok()?)))
-            });
-            let (hour, minute) = clock
-                .filter(|clock| matches!(clock, (0..24, 0..60)))
-                .ok_or("Write a time such as `09:00` or `17:30`.")?;
-            Ok(When::At { date, hour, minute })
-        } else if words.keyword("cron") {
-            let pattern = words
-                .next()
-                .filter(|pattern| pattern.split_whitespace().count() == 5 && pattern.parse::<croner::Cron>().is_ok());
-            Ok(When::Cron(pattern.ok_or("Write five cron fields in quotes, such as `\"0 9 * * MON\"`.")?.into()))
-        } else {
-            Err("Say when, with `in`, `at`, `every` or `cron`.".into())
+        let weekday = |day: Date| day.weekday().to_monday_zero_offset();
+        match *self {
+            When::In(span) | When::Every(span) => Some(now + span),
+            When::At { date: Some(ref date), hour, minute } => {
+                instant(date.parse().ok()?, hour, minute, zone).filter(|time| *time > now)
+            }
+            When::At { date: None, hour, minute } | When::Daily { hour, minute, .. } => first(hour, minute, &|_| true),
+            When::Soon { ref day, hour, minute } => first(hour, minute, &|date| match day {
+                Day::Today => date == today,
+                Day::Tomorrow => date > today,
+                Day::Weekday(wanted) => weekday(date) == *wanted,
+            }),
+            When::Weekly { ref weekdays, hour, minute } => {
+                first(hour, minute, &|date| weekdays.contains(&weekday(date)))
+            }
+            When::Cron(ref pattern) => {
+                let cron = pattern.parse::<croner::Cron>().ok().filter(ever_comes)?;
+                Some(cron.find_next_occurrence(&now.in_zone(zone), false).ok()?.timestamp().into())
+            }
         }
     }
 
-    pub(super) fn next_after(&self, now: Time, zone: &TimeZone) -> Option<Time> {
-        let local = now.in_zone(zone);
+    /// With "tomorrow" and the like as the date that they meant.
+    pub(super) fn pinned_to(self, next: Time, zone: &TimeZone) -> When {
         match self {
-            When::In(span) | When::Every(span) => Some(now + *span),
-            When::At { date, hour, minute } => {
-                let days = match date {
-                    Some(date) => vec![date.parse().ok()?],
-                    None => vec![local.date(), local.date().tomorrow().ok()?],
-                };
-                let times = days
-                    .into_iter()
-                    .filter_map(|day: civil::Date| zone.to_timestamp(day.at(*hour, *minute, 0, 0)).ok());
-                times.map(Time::from).find(|time| *time > now)
+            When::At { hour, minute, .. } | When::Soon { hour, minute, .. } => {
+                When::At { date: Some(next.in_zone(zone).date().to_string()), hour, minute }
             }
-            When::Cron(pattern) => {
-                let next = pattern
-                    .parse::<croner::Cron>()
-                    .ok()
-                    .filter(ever_comes)?
-                    .find_next_occurrence(&local, false)
-                    .ok()?;
-                Some(next.timestamp().into())
-            }
+            other => other,
         }
     }
 
     pub(super) fn repeats(&self) -> Option<String> {
         match self {
             When::Every(interval) => Some(format!("every {}", time::spoken(*interval))),
+            When::Daily { days: 1, .. } => Some("every day".into()),
+            When::Daily { days, .. } => Some(format!("every {days} days")),
+            When::Weekly { weekdays, .. } => {
+                let days = (0..).zip(WEEKDAYS).filter(|(number, _)| weekdays.contains(number));
+                Some(format!("every {}", Vec::from_iter(days.map(|(_, name)| &name[..3])).join(",")))
+            }
             When::Cron(pattern) => Some(format!("cron {pattern}")),
-            When::In(_) | When::At { .. } => None,
+            When::In(_) | When::At { .. } | When::Soon { .. } => None,
         }
     }
+}
+
+impl Schedule {
+    /// The run that follows the one that is due. It is counted from when that was due, so that it does not drift.
+    pub(super) fn run_after(&self, now: Time, zone: &TimeZone) -> Option<Time> {
+        match self.when {
+            When::Every(interval) if self.next + interval > now => Some(self.next + interval),
+            When::Daily { days, hour, minute } => {
+                let days = self.next.in_zone(zone).date().series(i32::from(days).days());
+                days.filter_map(|day| instant(day, hour, minute, zone)).find(|time| *time > now)
+            }
+            _ => self.when.repeats().and_then(|_| self.when.next_after(now, zone)),
+        }
+    }
+
+    /// Its next run by the clock of another zone. `None`: it stays as it is.
+    pub(super) fn moved_to(&self, zone: &TimeZone, now: Time) -> Option<Time> {
+        let old_zone = TimeZone::get(self.zone.as_deref()?).ok().filter(|_| self.next > now)?;
+        match self.when {
+            When::In(_) | When::Every(_) => None,
+            When::Daily { days: 2.., hour, minute } => instant(self.next.in_zone(&old_zone).date(), hour, minute, zone),
+            _ => self.when.next_after(now, zone),
+        }
+    }
+}
+
+/// A time that the clocks skip comes that much later, and one that they show twice is the first.
+fn instant(day: Date, hour: i8, minute: i8, zone: &TimeZone) -> Option<Time> {
+    zone.to_timestamp(day.at(hour, minute, 0, 0)).ok().map(Time::from)
 }
 
 /// The library would look for thousands of years. Any date falls on each weekday within 28.
 fn ever_comes(cron: &croner::Cron) -> bool {
     use croner::Weekday::{Friday, Monday, Saturday, Sunday, Thursday, Tuesday, Wednesday};
-    let days = civil::date(2024, 1, 1).series(jiff::Span::new().days(1)).take(28 * 366);
+    let days = civil::date(2024, 1, 1).series(1.day()).take(28 * 366);
     let weekdays = [Monday, Tuesday, Wednesday, Thursday, Friday, Saturday, Sunday].into_iter().cycle();
     days.zip(weekdays).any(|(day, weekday)| {
         let month = day.month().unsigned_abs().into();

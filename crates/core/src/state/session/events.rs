@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::ids::{BatchId, BriefId, EffectId, ModelName, PlaceId};
 use crate::base::time::Time;
 use crate::state::session::briefing::Briefing;
-use crate::state::session::{Background, CallState, Phase, Takeover, Waiting};
+use crate::state::session::{Background, CallState, Outage, OwnFailure, Phase, Takeover, Waiting};
 use crate::types::agent::Agent;
 use crate::types::brief::{Brief, Draft};
 use crate::types::handoff::Rehoming;
@@ -80,6 +80,13 @@ pub enum SessionEvent {
     ReasoningKept(ModelName),
     ModelSet(ModelName),
     FellBack(ModelName),
+    OwnModelFailed(OwnFailure),
+    /// It leaves its fallback for its own model.
+    Returned,
+    Awaiting(Outage),
+    Interrupted,
+    /// The config has changed what its agent stands for.
+    Reconfigured(Agent),
     TakeoverAsked(Takeover),
     TakenOver {
         by: Agent,
@@ -106,6 +113,9 @@ pub enum SessionEvent {
     Phase(Phase),
     Isolated(Option<String>),
     Remarked(String),
+    AnswerKept(String),
     Reported,
     Reopened(BatchId),
+    /// A task that was skipped waits again, in this batch.
+    Revived(BatchId),
 }

@@ -1,6 +1,6 @@
 //! How a session's journal folds into its state.
 
-use crate::base::ids::{ActorId, digest};
+use crate::base::ids::{ActorId, ModelName, digest};
 use crate::state::State;
 use crate::state::session::events::SessionEvent;
 use crate::state::session::{Background, Call, CallState, ChildRole, Phase, Session, Side, Trial, Turn, Wakes, Window};
@@ -17,6 +17,8 @@ const MAX_LINEAGE: usize = 32;
 const MAX_CHECKPOINTS: usize = 5;
 /// How far back a repeated step is noticed.
 const RECENT_STEPS: usize = 12;
+/// A step that succeeds after this long has let the world move on, as a `sleep` does.
+const WAITING_MILLIS: u64 = 1_000;
 
 impl State for Session {
     type Event = SessionEvent;
@@ -75,7 +77,10 @@ impl Session {
             SessionEvent::Checking(effect) => self.in_turn(|turn| turn.checking = effect),
             SessionEvent::CallChanged { call, state } => self.set_call(call, state),
             SessionEvent::CallEnded { result, read_only, spent } => self.call_ended(result, read_only, spent),
-            SessionEvent::TurnEnded => self.turn = None,
+            SessionEvent::TurnEnded => {
+                let ended = self.turn.take().filter(|_| self.child.is_none());
+                self.last_people = ended.map(|turn| turn.people).unwrap_or_default();
+            }
 
             SessionEvent::Overflowed { room } => {
                 self.window.learned_room = Some(room);
@@ -92,11 +97,16 @@ impl Session {
                     }
                 }
             }
-            SessionEvent::ModelSet(model) => self.switch(Agent { model, ..self.agent.clone() }),
+            SessionEvent::ModelSet(model) => self.switch(self.agent.on(model)),
             SessionEvent::FellBack(model) => {
                 let failed = std::mem::replace(&mut self.agent.model, model);
-                self.as_child(|child| child.failed_models.push(failed));
+                self.failed_models_mut().push(failed);
             }
+            SessionEvent::OwnModelFailed(failure) => self.own_failure = Some(failure),
+            SessionEvent::Returned => self.leave_fallback(),
+            SessionEvent::Awaiting(outage) => self.in_turn(|turn| turn.outage = Some(outage)),
+            SessionEvent::Interrupted => self.in_turn(|turn| turn.interruptions += 1),
+            SessionEvent::Reconfigured(agent) => self.agent = agent,
             SessionEvent::TakeoverAsked(takeover) => self.takeover = Some(takeover),
             SessionEvent::TakenOver { by, people, at } => {
                 self.touched = at;
@@ -134,6 +144,11 @@ impl Session {
             SessionEvent::Phase(phase) => self.as_child(|child| child.phase = phase),
             SessionEvent::Isolated(worktree) => self.as_child(|child| child.workspace.worktree = worktree),
             SessionEvent::Remarked(remark) => self.as_child(|child| child.remarks.push(remark)),
+            SessionEvent::AnswerKept(answer) => self.as_child(|child| child.earlier_answers.push(answer)),
+            SessionEvent::Revived(batch) => self.as_child(|child| {
+                child.phase = Phase::Held;
+                child.assignment.batch = batch;
+            }),
             SessionEvent::Reported => self.as_child(|child| child.unreported = Spent::default()),
             SessionEvent::Reopened(batch) => {
                 self.background = Background::Unread;
@@ -142,6 +157,7 @@ impl Session {
                     child.used = Spent::default();
                     child.assignment.batch = batch;
                     child.remarks.clear();
+                    child.earlier_answers.clear();
                 });
             }
         }
@@ -149,6 +165,20 @@ impl Session {
 
     fn in_turn(&mut self, change: impl FnOnce(&mut Turn)) {
         self.turn.as_mut().map(change);
+    }
+
+    fn failed_models_mut(&mut self) -> &mut Vec<ModelName> {
+        match &mut self.child {
+            Some(child) => &mut child.failed_models,
+            None => &mut self.failed_models,
+        }
+    }
+
+    fn leave_fallback(&mut self) {
+        if let Some(own) = std::mem::take(self.failed_models_mut()).into_iter().next() {
+            self.agent.model = own;
+        }
+        self.own_failure = None;
     }
 
     fn as_child(&mut self, change: impl FnOnce(&mut ChildRole)) {
@@ -176,7 +206,8 @@ impl Session {
             Role::Child(assignment) => {
                 let workspace =
                     Workspace { space: self.space.clone(), profile: self.agent.profile.clone(), worktree: None };
-                let phase = if assignment.task.after.is_empty() { Phase::Working } else { Phase::Held };
+                let phase =
+                    if assignment.task.after.is_empty() && !assignment.queued { Phase::Working } else { Phase::Held };
 
                 self.child = Some(ChildRole {
                     assignment,
@@ -186,6 +217,7 @@ impl Session {
                     unreported: Spent::default(),
                     failed_models: Vec::new(),
                     remarks: Vec::new(),
+                    earlier_answers: Vec::new(),
                 });
             }
         }
@@ -199,6 +231,7 @@ impl Session {
         self.group = to.group;
         self.space = to.space.clone();
         self.shelved = false;
+        self.last_people.iter_mut().for_each(|who| to.rename(who));
         self.running.iter_mut().for_each(|(number, _)| to.renumber(number));
         self.waiting.iter_mut().flat_map(|waiting| &mut waiting.people).for_each(|who| to.rename(who));
         self.in_turn(|turn| {
@@ -217,6 +250,9 @@ impl Session {
             self.context.push(Message::User { text: waiting.text, images: waiting.images });
             let Some(turn) = &mut self.turn else { continue };
             turn.expects_answer |= waiting.wakes == Wakes::Yes;
+            if waiting.wakes == Wakes::Yes {
+                turn.repeats = 0;
+            }
             for who in waiting.people {
                 let elsewhere_in_chat = who.place != self.home && who.place.channel() == self.home;
                 turn.thread = elsewhere_in_chat.then(|| who.place.clone());
@@ -243,6 +279,8 @@ impl Session {
             turn.thinking = None;
             turn.overflows = 0;
             turn.steps += 1;
+            turn.interruptions = 0;
+            turn.outage = None;
             turn.calls =
                 message.calls.iter().map(|call| Call { call: call.clone(), state: CallState::Queued }).collect();
             if !turn.calls.is_empty() {
@@ -275,13 +313,17 @@ impl Session {
             return;
         }
         let mut whole_step = String::new();
+        let mut has_waited = spent.millis >= WAITING_MILLIS;
         for Call { call, state } in std::mem::take(&mut turn.calls) {
             if let CallState::Ended(result) = state {
                 whole_step.extend([call.summary(), result.summary()]);
+                has_waited &= !result.failed;
                 self.context.push(Message::Tool(result));
             }
         }
-        turn.recent.insert(0, digest(&whole_step)[..16].to_owned());
+        let fingerprint = digest(&whole_step)[..16].to_owned();
+        turn.repeats = if has_waited || !turn.recent.contains(&fingerprint) { 0 } else { turn.repeats + 1 };
+        turn.recent.insert(0, fingerprint);
         turn.recent.truncate(RECENT_STEPS);
     }
 
@@ -305,6 +347,7 @@ impl Session {
     }
 
     fn switch(&mut self, agent: Agent) {
+        self.leave_fallback();
         self.agent = agent;
         self.window = Window { brief_at: self.window.brief_at, ..Window::default() };
         // An incoming model reads the standing file as it is now.
@@ -312,6 +355,7 @@ impl Session {
     }
 
     fn taken_over(&mut self, by: Agent, people: Vec<Requester>) {
+        self.leave_fallback();
         let earlier = self.turn.as_mut().and_then(|turn| turn.trial.take());
         let interrupted = earlier.as_ref().map_or(self.turn.is_some(), |trial| trial.interrupted);
         let undo = earlier.and_then(|trial| trial.undo);

@@ -33,6 +33,11 @@ pub struct Session {
     pub space: SpaceId,
     pub agent: Agent,
     pub(crate) backend: Backend,
+    /// A chat's own model, and then each fallback that failed. A child keeps these in its role.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) failed_models: Vec<ModelName>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) own_failure: Option<OwnFailure>,
     pub(crate) child: Option<ChildRole>,
     pub(crate) side: Option<Side>,
     /// The sessions that it was handed from, latest first.
@@ -46,6 +51,9 @@ pub struct Session {
     /// What will enter the context at the next step's edge.
     pub(crate) waiting: Vec<Waiting>,
     pub(crate) turn: Option<Turn>,
+    /// Those of a chat's latest turn.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) last_people: Vec<Requester>,
     pub(crate) takeover: Option<Takeover>,
     pub(crate) briefings: Vec<Briefing>,
     pub(crate) window: Window,
@@ -77,6 +85,9 @@ pub(crate) struct ChildRole {
     pub unreported: Spent,
     pub failed_models: Vec<ModelName>,
     pub remarks: Vec<String>,
+    /// Those that it gave before a late steer. They are part of its result.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_answers: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -174,6 +185,11 @@ pub(crate) struct Turn {
     /// How often in a row it has been asked to retry its answer.
     pub mends: u32,
     pub overflows: u32,
+    /// How often in a row the process has ended during its request.
+    #[serde(default)]
+    pub interruptions: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outage: Option<Outage>,
     /// The pieces of an answer that the output limit cut.
     pub partial: String,
     /// Why its next request is to be its last.
@@ -182,9 +198,29 @@ pub(crate) struct Turn {
     pub last_step: Option<String>,
     /// Fingerprints of its latest steps, with their results.
     pub recent: Vec<String>,
+    /// How many steps in a row have repeated one of those, and made no progress.
+    #[serde(default)]
+    pub repeats: u32,
     pub trial: Option<Trial>,
     /// Results that it is to answer for, to be posted if it does not.
     pub owed: Vec<(PlaceId, Post)>,
+}
+
+/// Why a session is on a fallback.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct OwnFailure {
+    pub(crate) at: Time,
+    /// It can be waited out.
+    pub(crate) passes: bool,
+}
+
+/// A child waits for a model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Outage {
+    pub(crate) since: Time,
+    pub(crate) next_try: Time,
 }
 
 /// A takeover that has been asked for, and waits for the running calls to end.
@@ -276,10 +312,20 @@ impl Session {
         self.trial().is_some_and(|trial| trial.undo.is_some())
     }
 
+    pub(crate) fn failed_models(&self) -> &[ModelName] {
+        self.child.as_ref().map_or(&self.failed_models, |child| &child.failed_models)
+    }
+
+    pub(crate) fn outage(&self) -> Option<&Outage> {
+        self.turn.as_ref()?.outage.as_ref()
+    }
+
+    /// The profile's, and for a child then those of all children.
     pub(crate) fn next_fallback(&self, settings: &Settings) -> Option<ModelName> {
-        let child = self.child.as_ref().filter(|_| !self.agent.is_outside(settings))?;
-        let untried = |model: &&ModelName| **model != self.agent.model && !child.failed_models.contains(model);
-        settings.delegation.fallbacks.iter().find(untried).cloned()
+        let profile = settings.profiles.get(&self.agent.profile).filter(|profile| !profile.outside)?;
+        let of_children = settings.delegation.fallbacks.iter().filter(|_| self.child.is_some());
+        let untried = |model: &&ModelName| **model != self.agent.model && !self.failed_models().contains(model);
+        profile.fallbacks.iter().chain(of_children).find(untried).cloned()
     }
 
     pub(crate) fn depth(&self) -> usize {

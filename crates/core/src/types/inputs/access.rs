@@ -45,6 +45,9 @@ pub enum AccessInput {
     SetZone {
         user: UserId,
         zone: String,
+        /// Where to confirm it. That place then finds its schedules in the new zone.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        confirm_in: Option<ReplyTo>,
     },
     Undeliverable(DeadLetter),
     /// Drop what is kept here of this chat's messages.

@@ -70,6 +70,8 @@ pub enum SessionUpdate {
         activity: String,
         spent: Spent,
     },
+    /// It waits for a model, until its next progress. This says why, in Markdown.
+    Paused(String),
     Ended(Outcome),
     Agents {
         action: AgentsAction,

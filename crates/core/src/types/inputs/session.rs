@@ -10,6 +10,7 @@ use crate::types::incoming::{Quote, Said};
 use crate::types::person::Requester;
 use crate::types::provenance::Provenance;
 use crate::types::reply_to::Answer;
+use crate::types::schedule::Schedule;
 use crate::types::settings::Backend;
 use crate::types::task::{Assignment, Ending, Number, Report};
 use crate::types::transcript::CallId;
@@ -31,6 +32,8 @@ pub enum SessionInput {
     },
     /// Its place has gone on to another session.
     Shelve,
+    /// The same, on this person's word. A turn that they may not stop goes on to its end.
+    ShelveFor(Requester),
     Rehome(Rehoming),
     Erase,
 
@@ -66,7 +69,9 @@ pub enum SessionInput {
         #[serde(default, skip_serializing_if = "Provenance::is_empty")]
         provenance: Provenance,
     },
-    /// The tasks that this child comes after are done.
+    /// A task that was skipped waits again, in this batch.
+    Revive(BatchId),
+    /// The tasks that this child comes after are done, or there is room for it.
     Go,
     Halt {
         ending: Ending,
@@ -138,7 +143,9 @@ pub enum Directive {
     ShowRoutes,
     SetBackend(Backend),
     Handoff(Handoff),
+    RunSchedule(Schedule),
     HandBack,
+    AskAgain,
     Model(Option<String>),
     Stop,
     Status,

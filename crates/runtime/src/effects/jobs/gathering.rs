@@ -1,5 +1,7 @@
 //! Fetches what came with a message: its files, and the thread that it was said in.
 
+use std::time::Duration;
+
 use baton_bot_core::ids::{MessageId, PlaceId};
 use baton_bot_core::job::{Fetched, Gathered};
 use baton_bot_core::ports::adapter::{Attachment, File, SendError};
@@ -7,9 +9,11 @@ use baton_bot_core::ports::workspaces::Workspace;
 use baton_bot_core::transcript::Image;
 
 use super::handles::{Jobs, adapter, error_text};
+use crate::util::backoff::Backoff;
 
 const THREAD_HISTORY: usize = 30;
 const MAX_ATTACHMENTS: usize = 20;
+const DOWNLOAD_TRIES: u32 = 5;
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
 pub async fn gather(
@@ -46,8 +50,17 @@ pub async fn download(jobs: &Jobs, place: &PlaceId, attachment: &Attachment, max
     if attachment.bytes.is_some_and(|bytes| bytes > max_bytes) {
         return Err(format!("it is over the limit of {} kB", max_bytes / 1000));
     }
-    let bytes = adapter(jobs, place)?.download(attachment, max_bytes).await.map_err(error_text)?;
-    Ok(File { name: attachment.name.clone(), bytes })
+    let mut backoff = Backoff::new(Duration::from_secs(1), Duration::from_secs(8));
+    let mut tries = 1;
+    loop {
+        match adapter(jobs, place)?.download(attachment, max_bytes).await {
+            Err(SendError::Failed(_) | SendError::Unknown(_) | SendError::RateLimited(_)) if tries < DOWNLOAD_TRIES => {
+                tries += 1
+            }
+            outcome => return Ok(File { name: attachment.name.clone(), bytes: outcome.map_err(error_text)? }),
+        }
+        backoff.wait().await;
+    }
 }
 
 async fn fetch(

@@ -1,0 +1,98 @@
+//! Starts the schedules that are due.
+
+use crate::base::text;
+use crate::base::time::Time;
+use crate::state::place::{Place, PlaceEvent};
+use crate::state::session::Session;
+use crate::step::actor::Step;
+use crate::step::rights::AccessLevel;
+use crate::types::inputs::session::Directive;
+use crate::types::post::Post;
+use crate::types::reply_to::Answer;
+use crate::types::schedule::Schedule;
+use crate::types::task::Task;
+
+const REMINDER: &str = "remind me ";
+
+impl Schedule {
+    fn reminder(&self) -> Option<&str> {
+        let (start, text) = self.goal.split_at_checked(REMINDER.len())?;
+        start.eq_ignore_ascii_case(REMINDER).then_some(text)
+    }
+}
+
+impl Place {
+    fn is_running(&self, schedule: &Schedule) -> bool {
+        self.roster.unfinished().any(|child| child.schedule == Some(schedule.number))
+    }
+
+    /// A run that falls due beside the last one waits for that to end.
+    fn armed_schedules(&self) -> impl Iterator<Item = &Schedule> {
+        self.schedules.iter().filter(|schedule| !schedule.paused && !self.is_running(schedule))
+    }
+
+    pub(crate) fn next_run(&self) -> Option<Time> {
+        self.armed_schedules().map(|schedule| schedule.next).min()
+    }
+}
+
+impl Step<'_, Place> {
+    pub(crate) fn run_schedules(&mut self) {
+        self.follow_zones();
+        let now = self.cx.now;
+        for schedule in Vec::from_iter(self.armed_schedules().filter(|schedule| schedule.next <= now).cloned()) {
+            let number = schedule.number;
+            let let_in = self.cx.access_level(&schedule.owner) != AccessLevel::Stranger;
+            self.emit(match schedule.run_after(now, &self.zone_of(&schedule.owner)).filter(|_| let_in) {
+                Some(next) => PlaceEvent::Scheduled(Schedule { next, ..schedule.clone() }),
+                None => PlaceEvent::Unscheduled(number),
+            });
+            if let_in {
+                self.start_run(schedule);
+            } else {
+                self.send(Post::notice(format!("Schedule {number} has been removed: its owner is no longer let in.")));
+            }
+        }
+    }
+
+    fn follow_zones(&mut self) {
+        for index in (0..self.schedules.len()).rev() {
+            let schedule = &self.schedules[index];
+            let zone = self.zone_of(&schedule.owner);
+            if schedule.zone.as_deref() != zone.iana_name() {
+                let next = schedule.moved_to(&zone, self.cx.now).unwrap_or(schedule.next);
+                let zone = zone.iana_name().map(str::to_owned);
+                self.emit(PlaceEvent::Scheduled(Schedule { next, zone, ..schedule.clone() }));
+            }
+        }
+    }
+
+    pub(super) fn run_now(&mut self, schedule: Schedule) -> Answer {
+        let number = schedule.number;
+        if self.is_running(&schedule) {
+            return Err(format!("The last run of schedule {number} has not ended."));
+        }
+        self.start_run(schedule);
+        Ok(format!("Running schedule {number} now."))
+    }
+
+    fn start_run(&mut self, schedule: Schedule) {
+        let owner = schedule.owner.clone();
+        match schedule.reminder() {
+            Some(reminder) => {
+                let post = Post::notice(format!("⏰ Reminder: {}", text::inline(reminder, usize::MAX)));
+                self.send(Post { mention: self.group.then_some(owner.person), ..post });
+            }
+            None => drop(self.direct(owner, Directive::RunSchedule(schedule))),
+        }
+    }
+}
+
+impl Step<'_, Session> {
+    pub(crate) fn run_schedule(&mut self, schedule: Schedule) {
+        let Schedule { number, goal, route, owner, last_result, provenance, .. } = schedule;
+        let context = last_result.map(|result| self.frame("what the last run reported", &result)).unwrap_or_default();
+        let task = self.plain_task(goal, route, context);
+        self.delegate_for(owner, task.map(|task| Task { schedule: Some(number), provenance, ..task }));
+    }
+}
