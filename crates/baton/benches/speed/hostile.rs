@@ -33,7 +33,10 @@ fn stream(deltas: impl IntoIterator<Item = Value>) -> String {
 }
 
 fn calling(name: &str, all_arguments: impl IntoIterator<Item = Value>) -> Value {
-    let call = |(index, arguments): (usize, Value)| json!({"index": index, "function": {"name": name, "arguments": arguments.to_string()}});
+    let call = |(index, arguments): (usize, Value)| {
+        let function = json!({"name": name, "arguments": arguments.to_string()});
+        json!({"index": index, "function": function})
+    };
     json!({"tool_calls": Vec::from_iter(all_arguments.into_iter().enumerate().map(call))})
 }
 

@@ -165,3 +165,12 @@ fn a_damaged_config_is_read_or_refused_without_a_panic_or_a_secret() {
     assert!((100..1450).contains(&refusals.len()), "the damage should be of both kinds");
     assert_eq!(refusals.iter().find(|refusal| refusal.contains("very-secret")), None);
 }
+
+#[test]
+fn an_authors_name_is_no_secret_and_an_ordinary_password_is_weak() {
+    let env =
+        "env = { GIT_AUTHOR_NAME = 'Maria Lopez-Garcia y Ruiz', PGPASSWORD = 'postgres', NPM_TOKEN = 'n0t-0rdinary' }";
+    let config = read_with(&format!("{MAIN}[profiles.default]\n{env}\n"), &[]).unwrap();
+    assert_eq!(config.secrets, [SECRET, "n0t-0rdinary", "postgres"]);
+    assert_eq!(config.weak_secrets, ["PGPASSWORD".to_owned()].into());
+}

@@ -32,7 +32,12 @@ pub fn profile(table: &Table, servers: &McpServers) -> ProfileOptions {
             .into_iter()
             .collect(),
         approval: table
-            .key("approval", approval, "before a shell command, or an MCP tool that is not read-only. `sandboxed` skips only a sandboxed shell")
+            .key(
+                "approval",
+                approval,
+                "before a shell command, or an MCP tool that is not read-only. \
+                 `sandboxed` skips only a sandboxed shell",
+            )
             .or(usual.approval),
         network: table.key("network", flag(), "whether the shell may use the network").or(usual.network),
         readable: table.key("readable", list(path()), "further folders that the shell may read").or_empty(),
@@ -48,7 +53,7 @@ pub fn profile(table: &Table, servers: &McpServers) -> ProfileOptions {
         timeout: table
             .key("tool_timeout_seconds", seconds(), "for an MCP call, or a shell command that names none")
             .or(usual.timeout),
-has_agent: table.child("command").is_present(),
+        has_agent: table.child("command").is_present(),
     }
 }
 

@@ -102,6 +102,7 @@ impl Step<'_, Place> {
     pub(crate) fn forget_session(&mut self, session: SessionId, confirm_in: PlaceId) {
         let mut kept = Place::clone(self);
         kept.remove_family(&session);
+        kept.schedules.iter_mut().for_each(|schedule| schedule.last_result = None);
         self.erase();
         self.emit(PlaceEvent::Kept(kept));
         self.tell_space(&self.space_id(), SpaceInput::Forget(session.clone()));
@@ -192,9 +193,10 @@ impl Step<'_, Session> {
             SessionInput::Report(report) => {
                 report.owed.into_iter().for_each(|(_, place, post)| self.post(&place, post))
             }
-            SessionInput::Reopen { by, .. } => {
+            SessionInput::Reopen { .. } | SessionInput::Revive(_) => {
+                let place = if let SessionInput::Reopen { by, .. } = input { by.place } else { self.id().birthplace() };
                 let update = SessionUpdate::Ended(Outcome::new(Ending::Failed, GONE));
-                self.tell_place(&by.place, PlaceInput::From { session: self.id().clone(), note: update });
+                self.tell_place(&place, PlaceInput::From { session: self.id().clone(), note: update });
             }
             SessionInput::Say { from: by, .. } | SessionInput::Directive { by, .. } => {
                 self.post(&by.place, Post::failure(format!("{GONE} `/new` starts another.")));

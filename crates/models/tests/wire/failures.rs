@@ -228,3 +228,14 @@ async fn one_probe_serves_all_that_wait_for_an_endpoint() {
     assert_eq!(server.seen().len(), 0);
     assert_eq!([ask(false).await, ask(true).await], [Ok(()); 2]);
 }
+
+#[tokio::test]
+async fn a_reported_cost_is_read_and_reasoning_that_never_goes_back_is_not_kept() {
+    let answer = delta(json!({"reasoning_content": "Hm.", "content": "Yes."}), Some("stop"));
+    let own_key = json!({"cost": 0.001, "is_byok": true, "cost_details": {"upstream_inference_cost": 0.02}});
+    for (usage, charged) in [(json!({"cost": 0.0125}), Some(12_500)), (own_key, Some(21_000)), (json!({}), None)] {
+        let server = Server::answering([stream(OpenRouter, &[answer.clone(), json!({"usage": usage})])]).await;
+        let reply = ask(server.options(OpenRouter)).await.unwrap();
+        assert_eq!((reply.charged, reply.message.reasoning), (charged, None));
+    }
+}

@@ -22,7 +22,7 @@ const ANSWERS: [(&[&str], &[&str]); 7] = [
     (&["status"], &["% full"]),
     (&["stop"], &["Stopped this turn", "No turn is in progress", "can stop this turn"]),
     (&["handoff to="], &["It works once", "only an admin can move"]),
-    (&["handoff main", "handoff sceptic", "handoff dev"], &["Handing over to"]),
+    (&["handoff main", "handoff sceptic", "handoff dev"], &["Handing over to", "can hand over during"]),
     (&["resume"], &["goes on here", "has already moved", "is already here", "That code is unknown"]),
     (&["approve", "deny"], &["Approved ", "Denied ", "That request has been answered"]),
 ];

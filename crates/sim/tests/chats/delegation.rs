@@ -69,7 +69,7 @@ fn the_limit_counts_every_child_and_starts_nothing() {
         child two is idle
         model: → delegate_task {"tasks": [{"goal": "two"}, {"goal": "three", "after": [1]}]}
         ana: /delegate four
-        posted: the limit is 3 children
+        child four is idle
     "#,
     );
 }
@@ -81,9 +81,9 @@ fn there_is_a_limit_over_all_chats() {
         "
         ana: /delegate one
         bob: /delegate two
-        posted in bob: the limit is 1 children at once over all chats
+        child two is idle
         child one: Done.
-        bob: /delegate two
+        -- wait 15s
         child two: Done.
     ",
     );

@@ -136,6 +136,21 @@ fn a_profile_with_another_workspace_is_for_trusted_people() {
 }
 
 #[test]
+fn a_model_needs_approval_to_reach_another_workspace() {
+    play_with(
+        |settings| {
+            settings.profiles.insert(ProfileName::new("ops"), settings.profiles[&ProfileName::initial()].clone());
+            share(settings, "ops", "servers");
+        },
+        r#"
+        ana: go
+        model: → handoff {"name": "ops"}
+        posted: asks to run…hand off to the profile ops
+        "#,
+    );
+}
+
+#[test]
 fn the_chats_own_workspace_is_for_everyone() {
     play_with(
         |settings| ["default", "dev"].into_iter().for_each(|profile| share(settings, profile, "project")),

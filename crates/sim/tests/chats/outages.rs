@@ -142,7 +142,7 @@ fn a_post_that_never_goes_ends_as_a_dead_letter_and_an_outage_is_waited_out() {
     on_virtual_time(async {
         let mut chat = Chat::start(|_| {}).await;
         chat.stage.platform(&AdapterId::new("gram")).state().never_takes = Some("POISON".into());
-        chat.play("ana: hello\nmodel: POISON\nana: /status\n-- wait 20s\nposted: That failed too\nposted: Session")
+        chat.play("ana: hello\nmodel: POISON\nana: /status\n-- wait 25s\nposted: That failed too\nposted: Session")
             .await;
         chat.play("ana: /status\nposted: Undeliverable 1 message").await;
     });
@@ -173,7 +173,9 @@ fn the_same_check_after_each_edit_is_no_loop_and_nor_is_waiting() {
         |n| format!("child fix: → write_file {{\"path\": \"a{n}\"}}\nchild fix: → read_file {{\"path\": \"check\"}}\n");
     let wait = "child fix: → web_fetch {\"url\": \"a.test\"}\n-- wait 2s\nshell: Still building.\n".repeat(8);
     let edits: String = (0..8).map(edit).collect();
-    play(&format!("ana: /delegate fix\n{edits}{wait}child fix lacks: repeating\nchild fix: Done.\nposted: ✅ 1"));
+    play(&format!(
+        "ana: /delegate fix a.test\n{edits}{wait}child fix lacks: repeating\nchild fix: Done.\nposted: ✅ 1"
+    ));
 }
 
 #[test]

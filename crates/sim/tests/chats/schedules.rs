@@ -188,6 +188,10 @@ fn a_schedule_takes_a_route_and_can_be_paused_resumed_and_run() {
         child dig is idle
         -- wait 1h
         child dig: Done.
+        ana: /delegation default --now
+        -- wait 1h
+        posted: Schedule 1 has lost its route
+        child dig sees: on worker.
         ",
     );
 }

@@ -15,9 +15,12 @@ async fn models_see_only_names_and_types_and_each_tool_has_its_flags() {
     assert_eq!(named(|tool| !tool.read_only), ["write_file", "edit_file", "shell", "shell_job"]);
     assert_eq!(named(|tool| tool.trusted_only), ["shell", "shell_job"]);
     assert_eq!(named(|tool| tool.needs_approval), ["shell"]);
+    assert_eq!(named(|tool| tool.shows_files), ["read_file", "search_files", "git_diff", "shell", "shell_job"]);
+    assert_eq!(named(|tool| tool.fetches && tool.shows_pages), ["web_fetch"]);
 
     let shell_job = tools.iter().find(|tool| tool.name == "shell_job").unwrap();
-    let properties = json!({ "job": { "type": "integer" }, "stop": { "type": "boolean" } });
+    let integer = json!({ "type": "integer" });
+    let properties = json!({ "job": integer, "stop": { "type": "boolean" }, "wait_seconds": integer });
     assert_eq!(
         serde_json::from_str::<Value>(shell_job.parameters.json()).unwrap(),
         json!({ "type": "object", "properties": properties, "required": ["job"] })

@@ -103,3 +103,11 @@ async fn completions_need_no_good_config() {
     let script = site.baton("completions bash", 0).await;
     assert!(script.contains("--dashboard") && script.contains("revoke"));
 }
+
+#[tokio::test]
+async fn doctor_calls_a_secret_weak_by_its_name() {
+    let site = Site::new().await;
+    site.configure("[profiles.default]\nenv = { PGPASSWORD = 'postgres' }\n");
+    let report = site.baton("doctor", 0).await;
+    assert!(report.contains("PGPASSWORD is weak") && !report.contains("postgres"), "{report}");
+}

@@ -36,8 +36,7 @@ impl Actor for Session {
             SessionInput::Say { from, said, new_in_thread } => step.hear(from, said, new_in_thread),
             SessionInput::Directive { by, directive } => step.obey(by, directive),
             SessionInput::Shelve => step.shelve(),
-            SessionInput::ShelveFor(by) if step.may_stop(&by).is_ok() => step.shelve(),
-            SessionInput::ShelveFor(_) => step.emit(SessionEvent::Shelved),
+            SessionInput::ShelveFor(by) => step.shelve_for(&by),
             SessionInput::Rehome(rehoming) => step.emit(SessionEvent::Rehomed(rehoming)),
             SessionInput::Answered { call, answer } => step.answered(call, answer),
             SessionInput::Decided { call, refusal } => step.decided(call, refusal),
@@ -144,7 +143,9 @@ impl Step<'_, Session> {
             Directive::AskAgain => return self.ask_again(by),
             Directive::ShowRoutes => return self.post(&place, self.route_menu()),
             Directive::Model(None) => return self.post(&place, self.model_menu()),
-            Directive::Model(Some(name)) => self.may_stop(&by).and_then(|()| self.set_model(&name)),
+            Directive::Model(Some(name)) => {
+                self.may_direct_turn(&by, "change the model during this turn").and_then(|()| self.set_model(&name))
+            }
             Directive::HandBack => self.hand_back(by),
             Directive::Stop => self.stop_turn(&by),
             Directive::Status => Ok(self.status(&by, self.room_now(&self.cx))),

@@ -48,6 +48,14 @@ impl Step<'_, Session> {
         self.hint(Hint::Release(self.id().clone()));
     }
 
+    pub(crate) fn shelve_for(&mut self, by: &Requester) {
+        if self.may_direct_turn(by, "stop this turn").is_ok() {
+            self.shelve()
+        } else {
+            self.emit(SessionEvent::Shelved)
+        }
+    }
+
     /// Ends the turn. What was waiting stays in the conversation, and starts no other.
     fn interrupt(&mut self) -> bool {
         let busy = self.turn.is_some() || self.waiting.iter().any(|waiting| waiting.wakes != Wakes::No);
@@ -63,17 +71,13 @@ impl Step<'_, Session> {
         busy
     }
 
-    pub(crate) fn may_stop(&self, by: &Requester) -> Result<(), String> {
+    pub(crate) fn may_direct_turn(&self, by: &Requester, to_do: &str) -> Result<(), String> {
         let may = self.people().is_empty() || self.people().iter().any(|owner| self.cx.may_direct(by, owner.user()));
-        if may {
-            Ok(())
-        } else {
-            Err("Only the person who asked, or an admin, can stop this turn or change who answers it.".into())
-        }
+        if may { Ok(()) } else { Err(format!("Only the person who asked, or an admin, can {to_do}.")) }
     }
 
     pub(crate) fn stop_turn(&mut self, by: &Requester) -> Answer {
-        self.may_stop(by)?;
+        self.may_direct_turn(by, "stop this turn")?;
         let stopped = if self.interrupt() { "⏹ Stopped this turn." } else { "No turn is in progress." };
         Ok(match self.running.as_slice() {
             [] => stopped.into(),

@@ -124,7 +124,7 @@ impl Step<'_, Place> {
             self.tell_session(session, SessionInput::Open(Opening { agent, backend, role, ..self.opening() }));
         }
         if let Some((old, new)) = replaces.zip(sessions.first()) {
-            children.extend(self.revive_followers(&old, new, &batch));
+            children.extend(self.revive_followers(&old, new, &parent, &batch));
         }
         let call = if let ReplyTo::Call(_, call) = asker { Some(call) } else { None };
         self.enrol(Batch { id: batch, parent, call, mode, people, thread, card: None, hushed: false }, children);
@@ -158,7 +158,7 @@ impl Step<'_, Place> {
 
     /// Has a child that had ended count as running, in a batch of its own whose result is posted.
     pub(crate) fn enrol_again(&mut self, child: &Child, id: BatchId, by: Requester) {
-        let followers = self.revive_followers(&child.session, &child.session, &id);
+        let followers = self.revive_followers(&child.session, &child.session, &child.parent, &id);
         let child = Child {
             batch: id.clone(),
             state: ChildState::Running,

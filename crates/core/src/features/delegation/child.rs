@@ -65,7 +65,9 @@ impl Step<'_, Session> {
         parts.extend(
             schema.map(|schema| format!("Your final message must be JSON alone, matching this schema:\n{schema}")),
         );
-        parts.extend(schedule.map(|_| format!("This runs on a schedule. If you are to report only a change or a problem, and there is none, answer {SILENCE}.")));
+        let when_quiet =
+            format!("If you are to report only a change or a problem, and there is none, answer {SILENCE}.");
+        parts.extend(schedule.map(|_| format!("This runs on a schedule. {when_quiet}")));
         if self.cx.settings.delegation.worktree_isolation {
             let name = format!("{}-{}", assignment.number.to_string().replace('.', "-"), self.id().short());
             self.emit(SessionEvent::Isolated(Some(name)));
@@ -141,7 +143,7 @@ impl Step<'_, Session> {
         let Some(child) = &self.child else { return };
         // JSON stands alone.
         let is_prose = child.assignment.task.schema.is_none();
-        let report = self.report_before(&answer).filter(|_| is_prose);
+        let report = self.report_before(&answer).filter(|_| is_prose && !answer.is_empty());
         let answer = report.map_or(answer.clone(), |report| format!("{report}\n\n{answer}"));
         // A steer that came during the last step is read before the child ends.
         if !self.waiting.iter().any(|waiting| waiting.wakes == Wakes::Yes) {

@@ -41,8 +41,15 @@ impl Step<'_, Place> {
         }
     }
 
-    /// Has the tasks that were skipped over `old` wait for `new`, which may be the same child. Returns them, to be enrolled.
-    pub(super) fn revive_followers(&mut self, old: &SessionId, new: &SessionId, batch: &BatchId) -> Vec<Child> {
+    /// Has the tasks that were skipped over `old` wait for `new`, which may be the same child. Returns them, to be enrolled
+    /// in a batch of `parent`, whose children they must be.
+    pub(super) fn revive_followers(
+        &mut self,
+        old: &SessionId,
+        new: &SessionId,
+        parent: &SessionId,
+        batch: &BatchId,
+    ) -> Vec<Child> {
         let mut revived: Vec<Child> = Vec::new();
         loop {
             let runs_again =
@@ -52,7 +59,10 @@ impl Step<'_, Place> {
                 |session: &SessionId| runs_again(session) || matches!(ending_of(session), None | Some(Ending::Done));
             let is_next = |child: &&Child| {
                 let was_skipped = child.ending() == Some(Ending::Skipped) && !runs_again(&child.session);
-                was_skipped && child.after.iter().any(runs_again) && child.after.iter().all(can_succeed)
+                was_skipped
+                    && child.parent == *parent
+                    && child.after.iter().any(runs_again)
+                    && child.after.iter().all(can_succeed)
             };
             let Some(child) = self.roster.children.iter().find(is_next).cloned() else { return revived };
             let is_awaited = |session: &&SessionId| {

@@ -142,6 +142,8 @@ impl Step<'_, Place> {
         for child in &mut children {
             rehoming.renumber(&mut child.number);
             rehoming.rename(&mut child.requester);
+            // Schedules have other numbers here.
+            child.schedule = None;
         }
         for batch in &mut batches {
             batch.card = None;

@@ -52,7 +52,7 @@ impl Step<'_, Session> {
     pub(crate) fn ask_takeover(&mut self, takeover: Takeover) -> Result<String, String> {
         let settings = self.cx.settings;
         self.cx.may_use(&takeover.to.profile, &takeover.people)?;
-        takeover.people.iter().try_for_each(|who| self.may_stop(who))?;
+        takeover.people.iter().try_for_each(|who| self.may_direct_turn(who, "hand over during this turn"))?;
         let purpose = if takeover.purpose.is_empty() {
             "to go on".into()
         } else {

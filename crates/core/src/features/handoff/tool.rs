@@ -59,7 +59,7 @@ impl Tool for HandoffTool {
 }
 
 impl Step<'_, Session> {
-    /// The profile has a tool that this one lacks, or runs one without the approval that this one needs.
+    /// The profile has a tool or a workspace that this one lacks, or runs one without the approval that this one needs.
     fn widens(&self, profile: &ProfileName) -> bool {
         let profiles = &self.cx.settings.profiles;
         let (Some(ours), Some(theirs)) = (profiles.get(&self.agent.profile), profiles.get(profile)) else {
@@ -68,6 +68,8 @@ impl Step<'_, Session> {
         let covered = |tool: &ToolSpec| {
             ours.tools.iter().any(|own| own.name == tool.name && (tool.needs_approval || !own.needs_approval))
         };
-        theirs.outside || !theirs.tools.iter().all(covered)
+        theirs.outside
+            || (theirs.shared_folder.is_some() && theirs.shared_folder != ours.shared_folder)
+            || !theirs.tools.iter().all(covered)
     }
 }

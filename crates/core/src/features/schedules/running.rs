@@ -92,7 +92,14 @@ impl Step<'_, Session> {
     pub(crate) fn run_schedule(&mut self, schedule: Schedule) {
         let Schedule { number, goal, route, owner, last_result, provenance, .. } = schedule;
         let context = last_result.map(|result| self.frame("what the last run reported", &result)).unwrap_or_default();
-        let task = self.plain_task(goal, route, context);
+        let is_gone = self.backend.resolve(route.as_deref(), &self.agent, self.cx.settings).is_err();
+        if is_gone {
+            self.post(
+                &owner.place,
+                Post::notice(format!("Schedule {number} has lost its route, so it takes the default.")),
+            );
+        }
+        let task = self.plain_task(goal, route.filter(|_| !is_gone), context);
         self.delegate_for(owner, task.map(|task| Task { schedule: Some(number), provenance, ..task }));
     }
 }
