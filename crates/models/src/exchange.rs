@@ -17,6 +17,8 @@ use crate::options::{ModelOptions, Timeouts, is_loopback};
 const MAX_STREAM_BYTES: usize = 128_000_000;
 /// One event, or a body that is not a stream.
 const MAX_EVENT_BYTES: usize = 4_000_000;
+/// Other chats get the thread after this much of a stream that comes faster than it is read.
+const SLICE_BYTES: usize = 8_192;
 const END_WITHIN: Duration = Duration::from_secs(2);
 
 /// The client for one server. It is built on first use, since loading root certificates is slow.
@@ -108,8 +110,14 @@ pub async fn stream(
             Err(fault) => return Err(fault),
         };
         let progress = draft.progress();
-        for event in events.feed(chunk.as_deref())? {
-            dialect.read(&event, draft)?;
+        let slices = chunk.iter().flat_map(|chunk| chunk.chunks(SLICE_BYTES)).map(Some);
+        for slice in Vec::from_iter(slices.chain(chunk.is_none().then_some(None))) {
+            for event in events.feed(slice)? {
+                dialect.read(&event, draft)?;
+            }
+            if slice.is_some_and(|slice| slice.len() == SLICE_BYTES) {
+                tokio::task::yield_now().await;
+            }
         }
         // Keep-alives and empty events are no progress.
         if draft.progress() > progress {

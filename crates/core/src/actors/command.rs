@@ -97,7 +97,7 @@ pub(crate) fn is_sentence(line: &str) -> bool {
     let Some((first, _)) = line.trim().split_once(char::is_whitespace) else { return line.trim().contains('/') };
     let first = text::line(first, 60).to_lowercase();
     let is_near = |name: &str| strsim::damerau_levenshtein(&first, name) <= if name.len() > 5 { 2 } else { 1 };
-    matches!(parse(line), Err(Misread { unknown: true, .. })) && !COMMANDS.iter().any(|spec| is_near(spec.name))
+    matches!(parse(&first), Err(Misread { unknown: true, .. })) && !COMMANDS.iter().any(|spec| is_near(spec.name))
 }
 
 /// What stops work is never held back.

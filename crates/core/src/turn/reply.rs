@@ -41,6 +41,7 @@ pub(crate) struct TakenReply {
     /// What the model wrote for people in this step.
     pub said: Option<String>,
     pub outcome: StepOutcome,
+    pub spent: Spent,
 }
 
 /// What keeps an answer from being final.
@@ -82,13 +83,13 @@ impl Step<'_, Session> {
         let said = Some(without_silence(&message.text)).filter(|text| !text.trim().is_empty());
         let last_call = message.calls.last().map(ToolCall::summary);
         self.emit(SessionEvent::Replied { message, spent });
-        self.charge(spent);
+
         let outcome = match (last_call, last_step) {
             (Some(call), _) => StepOutcome::Calling(call),
             (None, Some(why)) => StepOutcome::Limited { why },
             (None, None) => self.judge_answer(said.as_deref().unwrap_or_default(), truncated),
         };
-        TakenReply { said, outcome }
+        TakenReply { said, outcome, spent }
     }
 
     fn judge_answer(&mut self, text: &str, truncated: bool) -> StepOutcome {

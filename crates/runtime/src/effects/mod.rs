@@ -10,6 +10,7 @@ pub mod model;
 pub mod outbox;
 pub mod pacing;
 pub mod queue;
+mod rendering;
 pub mod settled;
 pub mod streaming;
 pub mod tool;

@@ -12,6 +12,7 @@ use baton_bot_core::text;
 use parking_lot::Mutex;
 
 use super::pacing::Pacing;
+use super::rendering::render_first;
 use super::settled::Settled;
 use crate::lease::local::Lease;
 use crate::util::backoff::Backoff;
@@ -87,13 +88,14 @@ impl Sending {
     }
 
     async fn send_all(&self, id: EffectId, post: &Post, in_doubt: bool) -> Result<Delivery, SendError> {
-        let adapter = &**self.outbox.adapters.get(&self.place.adapter).ok_or(SendError::Unsupported)?;
+        let shared = self.outbox.adapters.get(&self.place.adapter).ok_or(SendError::Unsupported)?;
+        let adapter = &**shared;
         let mut place = match &post.private_to {
             Some(user) => adapter.direct_place(user).await?,
             None => self.place.clone(),
         };
         let _priority = self.outbox.pacing.real_send(&place);
-        let pieces = self.pieces(adapter, post).await;
+        let pieces = self.pieces(shared, post).await;
         let mut messages = Vec::new();
         for (index, piece) in pieces.iter().enumerate() {
             let is_first = index == 0;
@@ -144,9 +146,9 @@ impl Sending {
         last
     }
 
-    async fn pieces(&self, adapter: &dyn Adapter, post: &Post) -> Vec<Piece> {
+    async fn pieces(&self, adapter: &Arc<dyn Adapter>, post: &Post) -> Vec<Piece> {
         let max_parts = adapter.capabilities().max_parts.unwrap_or(usize::MAX);
-        let mut parts = adapter.render_first(&post.text, max_parts.saturating_add(1));
+        let mut parts = render_first(adapter, &post.text, max_parts.saturating_add(1)).await;
         let mut files = Vec::new();
         if parts.len() > max_parts {
             parts.truncate(1);

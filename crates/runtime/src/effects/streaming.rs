@@ -18,6 +18,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::live_logs::LiveLogs;
 use super::pacing::Pacing;
+use super::rendering::render_first;
 use crate::util::metrics::Metrics;
 use crate::util::random::Random;
 use crate::util::services::{Adapters, ServicesHandle};
@@ -125,7 +126,7 @@ impl Stream {
             Audience::Chat(place) => {
                 if let Some(adapter) = self.streams.adapters.get(&place.adapter) {
                     let typing = self.over.run_until_cancelled(self.keep_typing(&**adapter, place));
-                    Box::pin(async { futures::join!(typing, self.keep_draft(&**adapter, place)) }).await;
+                    Box::pin(async { futures::join!(typing, self.keep_draft(adapter, place)) }).await;
                 }
             }
             Audience::Log(batch) => self.keep_log(batch).await,
@@ -157,7 +158,8 @@ impl Stream {
         }
     }
 
-    async fn keep_draft(&self, adapter: &dyn Adapter, place: &PlaceId) {
+    async fn keep_draft(&self, shared: &Arc<dyn Adapter>, place: &PlaceId) {
+        let adapter = &**shared;
         let Some(interval) = self.streams.pacing.edit_interval(adapter, place) else { return };
         let key = format!("{:024x}", self.streams.random.number());
         let draft_bytes = if adapter.capabilities().max_parts.is_some() { MAX_DRAFT_BYTES } else { usize::MAX };
@@ -168,7 +170,7 @@ impl Stream {
                 going = self.pause(POLL.min(interval)).await;
                 continue;
             }
-            let part = adapter.render_first(&self.settled(draft_bytes), 1).pop();
+            let part = render_first(shared, &self.settled(draft_bytes), 1).await.pop();
             if let Some(text) = part.filter(|text| shown.as_ref() != Some(text)) {
                 let message = Outgoing { provisional: true, ..Outgoing::new(place, &key, &text) };
                 let draft = self.draft.lock().clone();

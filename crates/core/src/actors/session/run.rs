@@ -8,6 +8,7 @@ use crate::step::actor::Step;
 use crate::turn::reply::{StepOutcome, TakenReply};
 use crate::types::model::{Failure, ModelError, ModelReply};
 use crate::types::post::{Kind, Post, Preview};
+use crate::types::spending::Spent;
 use crate::types::task::Ending;
 
 impl Step<'_, Session> {
@@ -60,9 +61,12 @@ impl Step<'_, Session> {
         draft: Option<Preview>,
     ) {
         let confirms_takeover = self.awaits_receiver() && result.is_ok();
-        let TakenReply { said, outcome } = match result {
+        let TakenReply { said, outcome, spent } = match result {
             Ok(reply) => self.take_reply(reply, took),
-            Err(error) => TakenReply { said: None, outcome: self.take_failure(error, self.room_now(&self.cx)) },
+            Err(error) => {
+                let outcome = self.take_failure(error, self.room_now(&self.cx));
+                TakenReply { said: None, outcome, spent: Spent::default() }
+            }
         };
         if let StepOutcome::Failed(error) = &outcome {
             return self.model_failed(error, draft);
@@ -76,6 +80,8 @@ impl Step<'_, Session> {
         if let Some(text) = said {
             self.say(Post { replaces: draft.clone(), ..Post::new(Kind::Answer, text) });
         }
+        // After the answer, as envelopes leave in order.
+        self.charge(spent);
         match outcome {
             StepOutcome::Calling(_) | StepOutcome::Retrying | StepOutcome::Failed(_) => {}
             StepOutcome::Answered(_) if self.trial().is_some() => self.end_trial(),

@@ -26,6 +26,9 @@ pub(crate) enum HandoffCommand {
     },
 }
 
+/// Any after these are refused.
+const MAX_WORDS: usize = 2_000;
+
 impl Command for HandoffCommand {
     const NAME: &str = "handoff";
     const SUMMARY: &str = "Hand this conversation to another model, agent, file or platform";
@@ -50,7 +53,7 @@ impl Command for HandoffCommand {
             return Ok(HandoffCommand::Form(Handoff::Update));
         }
         let mut parts: BTreeMap<&str, String> = BTreeMap::new();
-        loop {
+        for _ in 0..MAX_WORDS {
             // Loose words are the name and then the purpose, which may have lost its quotes.
             let loose = if parts.is_empty() { "name" } else { "purpose" };
             let option = words.option(&["purpose", "output", "target", "to"]);

@@ -5,11 +5,14 @@ mod erasing;
 mod gathering;
 mod handles;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use baton_bot_core::ids::EffectId;
+use baton_bot_core::ids::SpaceId;
 use baton_bot_core::job::{CONVENTIONS_FILE, HOME_FILES, Job, JobResult, Prepared, STANDING_FILE};
 use baton_bot_core::ports::workspaces::Workspace;
+use baton_bot_core::ports::workspaces::{DiskError, Workspaces};
 use baton_bot_core::session::Session;
 use futures::future::join_all;
 
@@ -84,8 +87,7 @@ async fn prepare(services: &Services, mut workspace: Workspace, read_home: bool)
     }
     let names = if read_home { HOME_FILES } else { &[] };
     let conventions = disk.read(&workspace, CONVENTIONS_FILE, MAX_CONVENTIONS_BYTES);
-    let homes = join_all(names.iter().map(|name| disk.read_home(&workspace.space, std::slice::from_ref(name))));
-    let (conventions, homes) = futures::join!(conventions, homes);
+    let (conventions, homes) = futures::join!(conventions, read_homes(&**disk, &workspace.space, names));
     for home in homes {
         match home {
             Ok(file) => prepared.home.extend(file),
@@ -97,4 +99,16 @@ async fn prepare(services: &Services, mut workspace: Workspace, read_home: bool)
         Err(error) => prepared.unread.push(error_text(error)),
     }
     prepared
+}
+
+/// One file that cannot be read does not cost the others.
+async fn read_homes(
+    disk: &dyn Workspaces,
+    space: &SpaceId,
+    names: &[&str],
+) -> Vec<Result<BTreeMap<String, String>, DiskError>> {
+    match disk.read_home(space, names).await {
+        Ok(all) => vec![Ok(all)],
+        Err(_) => join_all(names.iter().map(|name| disk.read_home(space, std::slice::from_ref(name)))).await,
+    }
 }
