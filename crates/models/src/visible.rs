@@ -100,7 +100,13 @@ impl Visible {
                 return None;
             }
         }
-        Some(self.show(&rest[..first.len_utf8()]))
+        let mut length = first.len_utf8();
+        if !first.is_whitespace() {
+            // Ordinary text goes as a run, since a whole reply may come in one piece.
+            let run = rest[length..].split(['`', '\n', '<', '[']).next().unwrap_or_default();
+            length += run.trim_end().len();
+        }
+        Some(self.show(&rest[..length]))
     }
 
     fn show(&mut self, piece: &str) -> usize {
