@@ -39,6 +39,7 @@ impl Discord {
             attachments,
             // Discord's albums are one message, and its clients turn long text into a file.
             more_follows: false,
+            ..Said::default()
         };
         let nick = message.member.as_ref().and_then(|member| member.nick.as_deref());
         let from = self.person(&message.author, nick);
@@ -61,6 +62,7 @@ impl Discord {
             from,
             under_ours,
             written: None,
+            surroundings: Default::default(),
             body,
         })
     }
@@ -111,6 +113,7 @@ fn quote(message: &Message, me: UserId) -> Quote {
         author: message.author.display_name().to_owned(),
         ours: message.author.id == me,
         text: with_names(forward.map_or(&message.content, |forward| &forward.content), &message.mentions),
+        ..Quote::default()
     }
 }
 

@@ -86,6 +86,7 @@ impl Adapter for Discord {
             typing_lasts: Some(Duration::from_secs(10)),
             buttons: outgoing::MOST_ROWS * outgoing::MOST_IN_ROW,
             threads: true,
+            history: false,
             max_parts: Some(6),
             sends_per_second: self.options.sends_per_second.unwrap_or(50),
         }

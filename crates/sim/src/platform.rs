@@ -90,6 +90,7 @@ impl Adapter for Platform {
             typing_lasts: Some(Duration::from_secs(5)),
             buttons: 25,
             threads: self.capable,
+            history: false,
             max_parts: Some(3),
             sends_per_second: 1000,
         }

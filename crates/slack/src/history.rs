@@ -114,7 +114,13 @@ impl Slack {
                 None => message.username.clone().unwrap_or("an app".into()),
             };
             let text = self.as_typed(&message.text, me).await;
-            quotes.push(Quote { id: MessageId::new(&message.ts), author, ours: message.is_by(me), text });
+            quotes.push(Quote {
+                id: MessageId::new(&message.ts),
+                author,
+                ours: message.is_by(me),
+                text,
+                ..Quote::default()
+            });
         }
         Ok(quotes)
     }

@@ -118,6 +118,7 @@ impl Slack {
                     author: shared.author_name.clone().unwrap_or_default(),
                     ours: shared.author_id.as_ref() == Some(&me.user_id),
                     text,
+                    ..Quote::default()
                 });
             }
         }
@@ -157,7 +158,16 @@ impl Slack {
         let (name, ours) = tokio::join!(self.name_of(user), self.hangs_under_ours(&place, beside));
         let from = Person { id: UserId { realm: self.options.id.platform(), id: user.into() }, name, anonymous: false };
         let under_ours = thread.filter(|_| ours).map(MessageId::new);
-        Incoming { key, place, group: !is_direct(chat), from, under_ours, written: None, body }
+        Incoming {
+            key,
+            place,
+            group: !is_direct(chat),
+            from,
+            under_ours,
+            written: None,
+            surroundings: Default::default(),
+            body,
+        }
     }
 
     async fn hangs_under_ours(&self, place: &PlaceId, reply: &Message) -> bool {

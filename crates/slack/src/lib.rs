@@ -92,6 +92,7 @@ impl Adapter for Slack {
             typing_lasts: Some(Duration::from_secs(60)),
             buttons: outgoing::MOST_ROWS,
             threads: true,
+            history: false,
             max_parts: Some(5),
             sends_per_second: self.options.sends_per_second.unwrap_or(10),
         }

@@ -59,6 +59,7 @@ impl Reader {
             from: self.person(user, message.sender_chat.as_ref()),
             under_ours: None,
             written: Time::of_seconds(message.date.timestamp()),
+            surroundings: Default::default(),
             body: Body::Moved(ChatId::new(message.chat.id.to_string())),
         };
         match message.chat_migration() {
@@ -82,6 +83,7 @@ impl Reader {
             from: self.person(&query.from, None),
             under_ours: None,
             written: None,
+            surroundings: Default::default(),
             body: Body::Command { line: query.data.clone()?, quote: None, attachments: Vec::new() },
         })
     }
@@ -103,6 +105,7 @@ impl Reader {
                 quote,
                 forwarded,
                 attachments,
+                ..Said::default()
             })),
         }
     }
@@ -168,7 +171,7 @@ impl Reader {
         let Some(original) = message.reply_to_message().filter(|it| it.forum_topic_created().is_none()) else {
             let author = "someone in another chat or topic".into();
             let text = message.quote()?.text.clone();
-            return Some(Quote { id: MessageId::default(), ours: false, author, text });
+            return Some(Quote { id: MessageId::default(), ours: false, author, text, ..Quote::default() });
         };
         let author = self.person(original.from.as_ref()?, original.sender_chat.as_ref());
         Some(Quote {
@@ -176,6 +179,7 @@ impl Reader {
             ours: author.id.id == self.me.id.to_string(),
             author: author.name,
             text: message.quote().map_or_else(|| self.words(original).0, |part| part.text.clone()),
+            ..Quote::default()
         })
     }
 

@@ -83,6 +83,7 @@ impl Adapter for Telegram {
             typing_lasts: Some(Duration::from_secs(5)),
             buttons: 100,
             threads: true,
+            history: false,
             max_parts: Some(4),
             sends_per_second: self.options.sends_per_second.unwrap_or(30),
         }

@@ -150,7 +150,7 @@ mod tests {
             self.0.lock().push(match event.body {
                 Body::Message(said) => format!("said {}", said.text),
                 Body::Command { line, .. } => format!("command {line}"),
-                Body::Moved(chat) => format!("moved {chat}"),
+                other => format!("{other:?}"),
             });
             Ok(())
         }

@@ -15,6 +15,7 @@ pub(crate) const CAPABILITIES: Capabilities = Capabilities {
     typing_lasts: None,
     buttons: 0,
     threads: false,
+    history: false,
     max_parts: None,
     sends_per_second: 10_000,
 };
@@ -65,6 +66,15 @@ impl Seat {
             None => Body::Message(Said { id: MessageId::new(&key), text: text.into(), ..Said::default() }),
         };
         let from = Person { id: person(), name: PERSON.into(), anonymous: false };
-        Some(Incoming { key, place: self.place.clone(), group: false, from, under_ours: None, written: None, body })
+        Some(Incoming {
+            key,
+            place: self.place.clone(),
+            group: false,
+            from,
+            under_ours: None,
+            written: None,
+            surroundings: Default::default(),
+            body,
+        })
     }
 }

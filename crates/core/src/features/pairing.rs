@@ -47,7 +47,7 @@ impl Step<'_, Place> {
     pub(crate) fn turn_away(&mut self, who: Requester, event: &Incoming) {
         let typed = match &event.body {
             Body::Message(Said { text, .. }) | Body::Command { line: text, .. } => text.split_whitespace().last(),
-            Body::Moved(_) => None,
+            Body::Edited(_) | Body::Moved(_) => None,
         };
         if !event.group && !who.person.anonymous {
             self.tell_access(AccessInput::Knock { who, typed: Code::of(typed.unwrap_or_default()) });

@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use crate::base::ids::{AdapterId, BotId, ChatId, MessageId, PlaceId, UserId};
 use crate::ports::store::StoreError;
 
-pub use crate::types::incoming::{Attachment, Body, Incoming, Quote, Said};
+pub use crate::types::incoming::{Attachment, Body, History, Incoming, Quote, Said, Span, Surroundings};
 pub use crate::types::person::Person;
 pub use crate::types::post::Button;
 
@@ -61,6 +61,12 @@ pub trait Adapter: Send + Sync {
 
     /// The direct chat with a person.
     async fn direct_place(&self, _user: &UserId) -> Result<PlaceId, SendError> {
+        Err(SendError::Unsupported)
+    }
+
+    /// What people, apps and the bot wrote in a channel or thread, where [`Capabilities::history`] says so. The message
+    /// that a thread hangs under counts as its first, and comes beside the newest `span.most` if it is in the span.
+    async fn history(&self, _place: &PlaceId, _span: &Span) -> Result<History, SendError> {
         Err(SendError::Unsupported)
     }
 
@@ -123,6 +129,8 @@ pub struct Capabilities {
     /// The most buttons on one message; 0 for none.
     pub buttons: usize,
     pub threads: bool,
+    /// The platform can read earlier messages back. Where it cannot, a group's place keeps what it hears.
+    pub history: bool,
     /// Text that needs more messages than this comes as its beginning and a file. `None`: never.
     pub max_parts: Option<usize>,
     /// Over all chats.

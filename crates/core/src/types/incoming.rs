@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{ChatId, MessageId, PlaceId};
+use crate::base::ids::{ChatId, MessageId, PlaceId, UserId};
 use crate::base::time::Time;
 use crate::types::person::{Person, Requester};
 
-/// One event from a person. Other bots, edits and link previews never become one.
+/// One event from a person. Other bots, the platform's own notices and link previews never become one.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Incoming {
@@ -22,7 +22,28 @@ pub struct Incoming {
     /// When it was written, where the platform says.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub written: Option<Time>,
+    #[serde(default, skip_serializing_if = "Surroundings::is_unknown")]
+    pub surroundings: Surroundings,
     pub body: Body,
+}
+
+/// What the platform tells of where an event comes from.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Surroundings {
+    /// A group's name as its members see it, such as `#ops`.
+    pub chat_name: Option<String>,
+    /// The sender's time zone, by its IANA name.
+    pub zone: Option<String>,
+    /// How an admin lets the bot hear this group, where the platform hides what is not said to the bot.
+    pub to_hear_all: Option<String>,
+}
+
+impl Surroundings {
+    fn is_unknown(&self) -> bool {
+        *self == Surroundings::default()
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -39,6 +60,8 @@ pub enum Body {
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         attachments: Vec<Attachment>,
     },
+    /// A message as it reads now that its author has changed it.
+    Edited(Said),
     /// This chat now has another id.
     Moved(ChatId),
 }
@@ -52,23 +75,58 @@ pub struct Said {
     pub text: String,
     /// It mentions the bot or its role.
     pub mentions_us: bool,
+    /// It begins with a mention of another person.
+    pub to_another: bool,
     /// The message that it replies to.
     pub quote: Option<Quote>,
+    /// The messages that it forwards, shares or unfurls.
+    pub shared: Vec<Quote>,
     /// Someone else wrote `text`.
     pub forwarded: bool,
     pub attachments: Vec<Attachment>,
+    pub link: Option<String>,
     /// Part of an album, or of a message that the client split, so more is probably on its way.
     pub more_follows: bool,
 }
 
+/// Any message that is pointed at or read back, whoever wrote it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default)]
 pub struct Quote {
     pub id: MessageId,
     pub author: String,
+    /// `None`: an app, a webhook, or someone whom the platform does not name.
+    pub author_id: Option<UserId>,
     /// The bot wrote it.
     pub ours: bool,
+    pub written: Option<Time>,
+    /// All its words, wherever the platform keeps them, those of the messages that it shares included.
     pub text: String,
+    pub attachments: Vec<Attachment>,
+    pub link: Option<String>,
+}
+
+/// A stretch of a place's messages.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Span {
+    /// Only what was written later than this.
+    pub after: Option<Time>,
+    /// Only what was written earlier than this.
+    pub before: Option<Time>,
+    /// The newest so many.
+    pub most: usize,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct History {
+    /// Oldest first.
+    pub messages: Vec<Quote>,
+    /// How many older messages of the span were seen and left out.
+    pub left_out: usize,
+    /// The span may hold more than those, which were not read.
+    pub goes_on: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

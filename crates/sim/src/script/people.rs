@@ -50,8 +50,10 @@ impl Chat {
             }
             "replies" => {
                 let post = latest_post()?;
-                (said.quote, said.mentions_us) =
-                    (Some(Quote { id: post.id, author: "bot".into(), ours: true, text: post.text }), false);
+                (said.quote, said.mentions_us) = (
+                    Some(Quote { id: post.id, author: "bot".into(), ours: true, text: post.text, ..Quote::default() }),
+                    false,
+                );
             }
             "opens-thread" => (under_ours, said.mentions_us) = (Some(latest_post()?.id), false),
             "attaches" | "attaches-more" => {
@@ -71,6 +73,7 @@ impl Chat {
             anonymous: false,
         };
         platform.deliver(Incoming {
+            surroundings: Default::default(),
             key,
             group: place.chat.as_str().starts_with("team"),
             place,

@@ -84,7 +84,16 @@ impl People {
         };
         let id = UserId { realm: place.adapter.clone(), id: name.into() };
         let (from, group) = (Person { id, name: name.into(), anonymous: false }, place.chat.as_str() == "team");
-        let event = Incoming { key, place, group, from, under_ours: None, written: None, body };
+        let event = Incoming {
+            key,
+            place,
+            group,
+            from,
+            under_ours: None,
+            written: None,
+            surroundings: Default::default(),
+            body,
+        };
         self.world.stage.platform(&event.place.adapter).deliver(event.clone());
         self.said.push(event);
     }

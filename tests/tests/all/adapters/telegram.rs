@@ -59,7 +59,13 @@ async fn a_reply_chain_is_a_quote_and_no_topic() {
     let event = bench.next().await;
     let Body::Message(said) = event.body else { panic!() };
     assert_eq!(event.place, bench.place(TEAM));
-    let quote = Quote { id: MessageId::new("7"), author: "Baton".into(), ours: true, text: "the result".into() };
+    let quote = Quote {
+        id: MessageId::new("7"),
+        author: "Baton".into(),
+        ours: true,
+        text: "the result".into(),
+        ..Quote::default()
+    };
     assert_eq!(said.quote, Some(quote));
 }
 

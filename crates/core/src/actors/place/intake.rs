@@ -85,7 +85,7 @@ impl Step<'_, Place> {
         let (line, quote, attachments) = match &event.body {
             Body::Command { line, quote, attachments } => (Some(line.clone()), quote, attachments),
             Body::Message(said) => (command_in(said), &said.quote, &said.attachments),
-            Body::Moved(_) => return,
+            Body::Edited(_) | Body::Moved(_) => return,
         };
         let invocation = Invocation { by: who, quote: quote.clone(), attachments: attachments.clone() };
         if !self.admit(&event, line.as_deref()) {
