@@ -25,4 +25,5 @@ pub use base::{ids, record, secrets, text, time};
 pub use features::handoff::brief;
 pub use features::memory::{search, standing};
 pub use step::{actor, rights};
-pub use types::{agent, effect, job, post, schema, settings, spending, task as delegation, transcript};
+pub use turn::reply::SILENCE;
+pub use types::{agent, effect, job, material, post, schema, settings, spending, task as delegation, transcript};

@@ -29,6 +29,7 @@ use crate::util::tasks::Tasks;
 /// Takes one adapter's events.
 pub(crate) struct Ingress {
     pub adapter: AdapterId,
+    pub has_history: bool,
     pub store: StoreClient,
     pub mail: Arc<Mail>,
     pub views: Arc<Views>,
@@ -123,7 +124,8 @@ impl Ingress {
 
 #[async_trait]
 impl Intake for Ingress {
-    async fn accept(&self, event: Incoming) -> Result<(), StoreError> {
+    async fn accept(&self, mut event: Incoming) -> Result<(), StoreError> {
+        event.surroundings.lacks_history = event.group && !self.has_history;
         if !self.knows(&Requester::of(&event)) {
             // They may have been paired a moment ago, from another process.
             self.views.forget_access();
@@ -152,7 +154,11 @@ impl Intake for Ingress {
     }
 
     fn complete(&self, place: &PlaceId, user: &UserId, command: &str, typed: &str) -> Vec<String> {
-        let who = Requester { person: Person { id: user.clone(), ..Person::default() }, place: place.clone() };
+        let who = Requester {
+            person: Person { id: user.clone(), ..Person::default() },
+            place: place.clone(),
+            ..Requester::default()
+        };
         if self.knows(&who) { command::complete(command, typed, &self.services.current().settings) } else { Vec::new() }
     }
 

@@ -166,6 +166,7 @@ impl Wiring {
     pub fn receiver(&self, adapter: Arc<dyn Adapter>) -> Receiver {
         let ingress = Ingress {
             adapter: adapter.id().clone(),
+            has_history: adapter.capabilities().history,
             store: self.store.clone(),
             mail: self.mail.clone(),
             views: self.views.clone(),

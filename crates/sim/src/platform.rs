@@ -7,8 +7,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use baton_bot_core::ids::{AdapterId, ChatId, MessageId, PlaceId, ThreadId, UserId};
 use baton_bot_core::ports::adapter::{
-    Adapter, Attachment, Button, Capabilities, Incoming, Intake, Outgoing, Part, Quote, REPEAT_MARK, Rejected,
-    SendError,
+    Adapter, Attachment, Button, Capabilities, History, Incoming, Intake, Outgoing, Part, Quote, REPEAT_MARK, Rejected,
+    SendError, Span, Surroundings,
 };
 use baton_bot_render::{Plain, render};
 use tokio::sync::Notify;
@@ -17,7 +17,7 @@ use crate::lock;
 
 pub struct Platform {
     id: AdapterId,
-    /// It can find a message by its key and open threads, as Slack can and Telegram cannot.
+    /// It can find a message by its key, read messages back and open threads, as Slack can and Telegram cannot.
     capable: bool,
     state: Mutex<State>,
     arrived: Notify,
@@ -29,8 +29,12 @@ pub struct State {
     pub posts: Vec<Posted>,
     /// What the next sends fail with. After [`SendError::Unknown`] the message has landed.
     pub faults: VecDeque<SendError>,
-    /// What people said in threads without addressing the bot.
-    pub chatter: Vec<(PlaceId, Quote)>,
+    /// What people and apps have written, oldest first.
+    pub written: Vec<(PlaceId, Quote)>,
+    /// What comes with each event.
+    pub surroundings: Surroundings,
+    /// Why nothing can be read back.
+    pub history_fault: Option<SendError>,
     /// A message that holds this always fails.
     pub never_takes: Option<String>,
     pub downloads: usize,
@@ -46,6 +50,16 @@ pub struct Posted {
     pub text: String,
     pub buttons: Vec<Button>,
     pub provisional: bool,
+}
+
+impl State {
+    /// An edit takes the place of its message.
+    pub(crate) fn write(&mut self, place: &PlaceId, message: Quote) {
+        match self.written.iter_mut().find(|(_, old)| old.id == message.id) {
+            Some((_, old)) => *old = message,
+            None => self.written.push((place.clone(), message)),
+        }
+    }
 }
 
 impl Platform {
@@ -90,7 +104,7 @@ impl Adapter for Platform {
             typing_lasts: Some(Duration::from_secs(5)),
             buttons: 25,
             threads: self.capable,
-            history: false,
+            history: self.capable,
             max_parts: Some(3),
             sends_per_second: 1000,
         }
@@ -150,8 +164,16 @@ impl Adapter for Platform {
         Ok(PlaceId { adapter: self.id.clone(), chat: ChatId::new(&user.id), thread: None })
     }
 
-    async fn thread_history(&self, thread: &PlaceId, _: &MessageId, _: usize) -> Result<Vec<Quote>, SendError> {
-        Ok(self.state().chatter.iter().filter(|(place, _)| place == thread).map(|(_, quote)| quote.clone()).collect())
+    async fn history(&self, place: &PlaceId, span: &Span) -> Result<History, SendError> {
+        let state = self.state();
+        state.history_fault.clone().map_or(Ok(()), Err)?;
+        let is_root = |message: &Quote| place.thread.as_ref().is_some_and(|id| id.as_str() == message.id.as_str());
+        let in_span = state.written.iter().filter(|(_, message)| message.written.is_some_and(|at| span.holds(at)));
+        let here = in_span.filter(|(at, message)| at == place || is_root(message)).map(|(_, message)| message.clone());
+        let (mut messages, replies): (Vec<_>, Vec<_>) = here.partition(is_root);
+        let left_out = replies.len().saturating_sub(span.most);
+        messages.extend(replies.into_iter().skip(left_out));
+        Ok(History { messages, left_out, goes_on: false })
     }
 
     /// An attachment's source is its contents.

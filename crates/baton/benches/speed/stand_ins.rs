@@ -191,7 +191,9 @@ async fn model(State(stand_ins): State<StandIns>, body: Bytes) -> ([(&'static st
         return ([("content-type", "text/event-stream")], reply.into());
     }
     let last = text.rsplit_once("\"content\":\"").and_then(|(_, rest)| rest.split('"').next()).unwrap_or_default();
-    let delta = if let Some(goal) = last.strip_prefix("Your goal: ") {
+    // Each message begins with its author and time.
+    let last = last.split_once(']').map_or(last, |(_, words)| words.trim_start());
+    let delta = if let Some(goal) = last.strip_prefix("\\nYour goal: ") {
         let (release, released) = oneshot::channel();
         stand_ins.desk().last_child_request = body.clone();
         stand_ins.desk().held.insert(goal.into(), release);

@@ -10,10 +10,10 @@ use std::sync::Arc;
 
 use baton_bot_core::ids::{AdapterId, ChatId};
 use baton_bot_core::ports::adapter::Adapter;
-use baton_bot_core::settings::{ChatOptions, Platform};
+use baton_bot_core::settings::{ChatOptions, Platform, Voices};
 use secrecy::{ExposeSecret, SecretString};
 
-use super::kinds::{self, Kind, Shape, address, at_least, flag, secret, tables, url};
+use super::kinds::{self, Kind, Shape, address, at_least, choice, flag, secret, tables, url};
 use super::reader::Field;
 use super::table::Table;
 
@@ -123,6 +123,7 @@ fn ids() -> Kind<BTreeSet<String>> {
 
 fn chat_options(table: &Table, usual: ChatOptions) -> ChatOptions {
     let table = table.under("Every platform, and `[PLATFORM.chats.ID]`");
+    let voices = choice("context", [("all", Voices::All), ("allowed", Voices::Allowed), ("none", Voices::None)]);
     ChatOptions {
         require_mention: table
             .key("require_mention", flag(), "in a group, answer only when addressed")
@@ -130,6 +131,7 @@ fn chat_options(table: &Table, usual: ChatOptions) -> ChatOptions {
         reply_in_thread: table
             .key("reply_in_thread", flag(), "in a group, open a thread for each mention")
             .or(usual.reply_in_thread),
+        context: table.key("context", voices, "whose earlier messages a mention brings").or(usual.context),
     }
 }
 

@@ -7,6 +7,7 @@ use crate::base::scanner::Scanner;
 use crate::base::text;
 use crate::base::time::Time;
 use crate::state::access::Access;
+use crate::state::overheard::Overheard;
 use crate::state::place::{Place, PlaceEvent};
 use crate::state::session::Session;
 use crate::state::session::events::SessionEvent;
@@ -102,6 +103,8 @@ impl Step<'_, Place> {
     pub(crate) fn forget_session(&mut self, session: SessionId, confirm_in: PlaceId) {
         let mut kept = Place::clone(self);
         kept.remove_family(&session);
+        kept.overheard = Overheard::default();
+        kept.fence = self.latest();
         kept.schedules.iter_mut().for_each(|schedule| schedule.last_result = None);
         self.erase();
         self.emit(PlaceEvent::Kept(kept));
@@ -138,6 +141,7 @@ impl Step<'_, Place> {
             roster: Roster { last_number: self.roster.last_number, ..Roster::default() },
             last_request: self.last_request,
             successor: self.successor.clone(),
+            fence: self.latest().or_else(|| self.fence.clone()),
             ..Place::default()
         };
         self.erase();
@@ -224,7 +228,7 @@ impl Step<'_, Space> {
 
     pub(crate) fn forget_everything(&mut self) {
         // Spending stays, or erasing a space would reset its daily budget.
-        let kept = Space { spending: self.spending.clone(), ..Space::default() };
+        let kept = Space { spending: self.spending.clone(), forgotten: Some(self.cx.now), ..Space::default() };
         self.erase();
         self.emit(SpaceEvent::Kept(kept));
     }

@@ -9,4 +9,5 @@ pub mod handoff;
 pub mod memory;
 pub mod pairing;
 pub mod schedules;
+pub mod seeing;
 pub mod sessions;

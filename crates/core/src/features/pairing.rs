@@ -49,7 +49,7 @@ impl Step<'_, Place> {
             Body::Message(Said { text, .. }) | Body::Command { line: text, .. } => text.split_whitespace().last(),
             Body::Edited(_) | Body::Moved(_) => None,
         };
-        if !event.group && !who.person.anonymous {
+        if !event.group && !matches!(event.body, Body::Edited(_)) && !who.person.anonymous {
             self.tell_access(AccessInput::Knock { who, typed: Code::of(typed.unwrap_or_default()) });
         }
     }

@@ -2,6 +2,7 @@
 
 pub mod access;
 pub mod notebook;
+pub mod overheard;
 pub mod place;
 pub mod session;
 pub mod space;

@@ -5,8 +5,11 @@ use serde::{Deserialize, Serialize};
 use crate::base::ids::{ActorId, MessageId, PlaceId, SessionId, UserId};
 use crate::base::time::Time;
 use crate::state::State;
+use crate::state::overheard::Overheard;
 use crate::types::approval::Approval;
 use crate::types::handoff::Binding;
+use crate::types::incoming::Quote;
+use crate::types::material::Cursor;
 use crate::types::provenance::Provenance;
 use crate::types::roster::{Child, Roster, RosterChange};
 use crate::types::schedule::Schedule;
@@ -14,6 +17,8 @@ use crate::types::schedule::Schedule;
 const MAX_EARLIER: usize = 20;
 /// How many of children's latest messages can be replied to.
 const MAX_AUTHORED: usize = 300;
+/// How many of the messages that were said to the bot are known again when they are edited.
+const MAX_ADDRESSED: usize = 300;
 const MAX_MIRRORED: usize = 50;
 const MAX_FORWARDS: usize = 50;
 
@@ -53,6 +58,34 @@ pub struct Place {
     /// The sessions and running children that the runtime has set aside, until they are restored.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) quarantined: Vec<Binding>,
+    /// Who last spoke to the bot, and when that was heard.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) last_speaker: Option<(UserId, Time)>,
+    /// A group's latest message, whoever it was for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) last_message: Option<MessageId>,
+    /// Nothing that was said before this comes to a model unasked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) fence: Option<Cursor>,
+    /// A group's latest messages to the bot.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) addressed: Vec<(MessageId, Listener)>,
+    #[serde(default, skip_serializing_if = "Overheard::is_empty")]
+    pub(crate) overheard: Overheard,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) warned_of_hiding: bool,
+}
+
+/// Who was given a message.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Listener {
+    /// The place itself, or its session of the time.
+    Place,
+    Session(SessionId),
+    /// The thread that was opened for it.
+    Thread(PlaceId),
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -66,7 +99,19 @@ pub enum PlaceEvent {
         at: Time,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         written: Option<Time>,
+        /// Only a group keeps it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        message: Option<MessageId>,
     },
+    PassedOn {
+        message: MessageId,
+        to: Listener,
+    },
+    Overheard {
+        message: Quote,
+        at: Time,
+    },
+    WarnedOfHiding,
     /// It is a thread that we opened.
     Claimed,
     /// The session so far, if any, becomes an earlier one.
@@ -130,7 +175,12 @@ impl State for Place {
 impl Place {
     fn fold(&mut self, event: PlaceEvent) {
         match event {
-            PlaceEvent::Heard { from, group, more_follows, at, written } => {
+            PlaceEvent::Heard { from, group, more_follows, at, written, message } => {
+                self.last_speaker = Some((from.clone(), at));
+                if let Some(message) = message {
+                    self.last_message = Some(message.clone());
+                    push_bounded(&mut self.addressed, [(message, Listener::Place)], MAX_ADDRESSED);
+                }
                 self.more_expected_from = more_follows.then(|| from.clone());
                 let written = written.unwrap_or(at);
                 if self.last_written.replace(written).map(minute) != Some(minute(written)) {
@@ -143,8 +193,24 @@ impl Place {
                 self.group = group;
                 self.touched = Some(at);
             }
+            PlaceEvent::PassedOn { message, to } => {
+                if let Some((_, listener)) = self.addressed.iter_mut().rfind(|(id, _)| *id == message) {
+                    *listener = to;
+                }
+            }
+            PlaceEvent::Overheard { message, at } => {
+                if !self.overheard.has(&message) {
+                    self.last_message = Some(message.id.clone());
+                }
+                self.overheard.put(message);
+                self.touched = Some(at);
+            }
+            PlaceEvent::WarnedOfHiding => self.warned_of_hiding = true,
             PlaceEvent::Claimed => self.ours = true,
             PlaceEvent::Bound(binding) => {
+                if binding.is_none() || self.current.is_some() {
+                    self.fence = self.latest();
+                }
                 self.earlier.splice(..0, self.current.take());
                 self.earlier.retain(|old| binding.as_ref().is_none_or(|new| new.session != old.session));
                 // An older one is found by its id, unless it began in another place.
@@ -226,6 +292,15 @@ impl Place {
         self.mirrored.retain(|(_, child)| child.session.family() != family);
         self.authored.retain(|(_, author)| author.family() != family);
         self.requests.retain(|request| request.session().is_none_or(|asker| asker.family() != family));
+    }
+
+    /// Where the bot was last spoken to.
+    pub(crate) fn latest(&self) -> Option<Cursor> {
+        Some(Cursor { at: self.last_written?, message: self.last_message.clone() })
+    }
+
+    pub(crate) fn listener(&self, message: &MessageId) -> Option<&Listener> {
+        self.addressed.iter().rfind(|(id, _)| id == message).map(|(_, listener)| listener)
     }
 
     /// The current session or an earlier one.

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::ids::{ActorId, RouteName, SessionId};
+use crate::base::time::Time;
 use crate::state::State;
 use crate::state::notebook::{Notebook, NotebookChange};
 use crate::state::standing::{StandingChange, StandingFile};
@@ -30,6 +31,9 @@ pub struct Space {
     /// The unsifted words of the latest sessions that asked for them to be kept.
     pub(crate) words: Vec<(SessionId, UserMessage)>,
     pub(crate) file: StandingFile,
+    /// When it was last erased. Nothing that was said before then comes to a model unasked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) forgotten: Option<Time>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use crate::base::text;
 use crate::state::place::Place;
 use crate::step::actor::Step;
 use crate::step::sending::Response;
-use crate::types::incoming::{Attachment, Quote};
+use crate::types::material::Material;
 use crate::types::person::Requester;
 use crate::types::reply_to::ReplyTo;
 use crate::types::settings::Settings;
@@ -35,8 +35,7 @@ pub(crate) type Parsed = Box<dyn FnOnce(&mut Step<'_, Place>, Invocation) -> Res
 /// Who gave a command, and what came with it.
 pub(crate) struct Invocation {
     pub by: Requester,
-    pub quote: Option<Quote>,
-    pub attachments: Vec<Attachment>,
+    pub material: Material,
 }
 
 impl Invocation {

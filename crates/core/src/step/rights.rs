@@ -1,5 +1,7 @@
 //! What a person may do now. Rights are looked up at each use and never stored, so a revocation holds at once.
 
+use jiff::tz::TimeZone;
+
 use crate::base::ids::{PlaceId, ProfileName, UserId};
 use crate::state::place::Place;
 use crate::step::actor::{Context, Step};
@@ -72,6 +74,12 @@ impl Context<'_> {
         };
         let special = platform.chats.get(&place.chat).or_else(|| platform.chats.get(&self.access.origin(place).chat));
         special.copied().unwrap_or(platform.chat_options)
+    }
+
+    /// The zone that they have named, or else their platform's, or else the config's.
+    pub(crate) fn zone_of(&self, who: &Requester) -> TimeZone {
+        let mut names = self.access.zone(who.user()).into_iter().chain(who.zone.as_deref());
+        names.find_map(|name| TimeZone::get(name).ok()).unwrap_or_else(|| self.settings.time_zone.clone())
     }
 
     /// Nobody is there to answer a question.

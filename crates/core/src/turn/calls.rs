@@ -84,7 +84,9 @@ impl Step<'_, Session> {
                  place. To change a file, use edit_file on the text around it. In a command, name its variable."
             ));
         }
-        if let Some(what) = self.needs_approval(&tool.spec, &given).filter(|_| !tool_use.approved) {
+        if !tool_use.approved
+            && let Some(what) = self.needs_approval(&tool.spec, &given)
+        {
             return Ok(self.ask_approval(call.id, what));
         }
         if let Some(builtin) = tool.builtin {

@@ -16,7 +16,7 @@ const MAX_OVERFLOWS: u32 = 3;
 const MAX_INTERRUPTIONS: u32 = 5;
 const MAX_CALLS: usize = 128;
 /// What a model says when it has nothing to add. Few can be brought to say nothing at all.
-pub(crate) const SILENCE: &str = "NO_REPLY";
+pub const SILENCE: &str = "NO_REPLY";
 
 pub(crate) enum StepOutcome {
     /// The model has called tools. This is the last call, as a line of a log.
@@ -26,15 +26,9 @@ pub(crate) enum StepOutcome {
     /// The whole answer. It is empty where the model was free to say nothing.
     Answered(String),
     /// The retries are used up.
-    Incomplete {
-        why: String,
-        answer: String,
-    },
+    Incomplete { why: String, answer: String },
     /// That was the last step that a limit allowed.
-    Limited {
-        why: String,
-    },
-    Failed(ModelError),
+    Limited { why: String },
 }
 
 pub(crate) struct TakenReply {
@@ -81,21 +75,23 @@ impl Step<'_, Session> {
         // An empty reply never enters the context.
         message.reasoning.take_if(|_| message.text.is_empty() && message.calls.is_empty());
         let said = Some(without_silence(&message.text)).filter(|text| !text.trim().is_empty());
+        let chose_silence = message.text.contains(SILENCE) && self.turn.as_ref().is_some_and(|turn| turn.unnamed);
         let last_call = message.calls.last().map(ToolCall::summary);
         self.emit(SessionEvent::Replied { message, spent });
 
         let outcome = match (last_call, last_step) {
             (Some(call), _) => StepOutcome::Calling(call),
             (None, Some(why)) => StepOutcome::Limited { why },
-            (None, None) => self.judge_answer(said.as_deref().unwrap_or_default(), truncated),
+            (None, None) => self.judge_answer(said.as_deref().unwrap_or_default(), truncated, chose_silence),
         };
         TakenReply { said, outcome, spent }
     }
 
-    fn judge_answer(&mut self, text: &str, truncated: bool) -> StepOutcome {
+    fn judge_answer(&mut self, text: &str, truncated: bool, chose_silence: bool) -> StepOutcome {
         let partial = self.turn.as_ref().map_or("", |turn| &turn.partial);
         let answer = format!("{partial}{text}");
-        let owes_answer = self.turn.as_ref().is_some_and(|turn| turn.expects_answer || !turn.owed.is_empty());
+        let owes_answer =
+            self.turn.as_ref().is_some_and(|turn| (turn.expects_answer && !chose_silence) || !turn.owed.is_empty());
         let flaw = if truncated {
             let why = "Its answer was cut off by the output limit.".into();
             Flaw { why, remedy: "Go on from exactly where it stops.", keep: answer.clone() }
@@ -116,11 +112,12 @@ impl Step<'_, Session> {
         StepOutcome::Retrying
     }
 
-    pub(crate) fn take_failure(&mut self, error: ModelError, room: usize) -> StepOutcome {
+    /// Has the model asked again, or gives the error back where that would mend nothing.
+    pub(crate) fn take_failure(&mut self, error: ModelError, room: usize) -> Result<(), ModelError> {
         let replaced = self.turn.as_ref().is_some_and(|turn| turn.asked != self.agent.model);
         self.emit(SessionEvent::Thinking(None));
         if replaced {
-            return StepOutcome::Retrying;
+            return Ok(());
         }
         let suspect = |message: &Message| match message {
             Message::User { images, .. } => !images.is_empty(),
@@ -137,9 +134,9 @@ impl Step<'_, Session> {
                 self.emit(SessionEvent::Interrupted)
             }
             Failure::Refused if self.context.iter().any(suspect) => self.emit(SessionEvent::Simplified),
-            _ => return StepOutcome::Failed(error),
+            _ => return Err(error),
         }
-        StepOutcome::Retrying
+        Ok(())
     }
 }
 

@@ -16,6 +16,11 @@ impl Session {
         }
     }
 
+    /// More of a message is on its way, and the model would otherwise go on without it.
+    pub(crate) fn awaits_rest(&self, now: Time) -> bool {
+        self.readable(now) < self.waiting.len()
+    }
+
     /// The waiting messages that can be read now.
     pub(crate) fn ready(&self, now: Time) -> &[Waiting] {
         &self.waiting[..self.readable(now)]

@@ -19,7 +19,7 @@ pub struct Incoming {
     /// The message that this thread was opened under, where the bot wrote it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub under_ours: Option<MessageId>,
-    /// When it was written, where the platform says.
+    /// When it was written, where the platform says. An edit has the time of its message.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub written: Option<Time>,
     #[serde(default, skip_serializing_if = "Surroundings::is_unknown")]
@@ -38,6 +38,8 @@ pub struct Surroundings {
     pub zone: Option<String>,
     /// How an admin lets the bot hear this group, where the platform hides what is not said to the bot.
     pub to_hear_all: Option<String>,
+    /// It is a group whose messages cannot be read back. The runtime sets this, from the adapter's capabilities.
+    pub lacks_history: bool,
 }
 
 impl Surroundings {
@@ -75,13 +77,13 @@ pub struct Said {
     pub text: String,
     /// It mentions the bot or its role.
     pub mentions_us: bool,
-    /// It begins with a mention of another person.
+    /// It begins with a mention of another person, or replies to one.
     pub to_another: bool,
     /// The message that it replies to.
     pub quote: Option<Quote>,
     /// The messages that it forwards, shares or unfurls.
     pub shared: Vec<Quote>,
-    /// Someone else wrote `text`.
+    /// Only format 1 has a forward's words in `text`.
     pub forwarded: bool,
     pub attachments: Vec<Attachment>,
     pub link: Option<String>,
@@ -141,8 +143,40 @@ pub struct Attachment {
     pub source: String,
 }
 
+impl Incoming {
+    /// A native command or a pressed button has none.
+    pub(crate) fn message(&self) -> Option<&MessageId> {
+        match &self.body {
+            Body::Message(said) | Body::Edited(said) => Some(&said.id),
+            Body::Command { .. } | Body::Moved(_) => None,
+        }
+    }
+}
+
+impl Said {
+    /// The person's own words.
+    pub(crate) fn typed(&self) -> &str {
+        if self.forwarded { "" } else { &self.text }
+    }
+
+    pub(crate) fn is_bare_forward(&self) -> bool {
+        self.text.is_empty() && !self.shared.is_empty()
+    }
+}
+
+impl Attachment {
+    pub(crate) fn is_picture(&self) -> bool {
+        self.media_type.starts_with("image/")
+    }
+}
+
 impl Requester {
     pub fn of(event: &Incoming) -> Self {
-        Requester { person: event.from.clone(), place: event.place.clone() }
+        Requester {
+            person: event.from.clone(),
+            place: event.place.clone(),
+            chat_name: event.surroundings.chat_name.clone(),
+            zone: event.surroundings.zone.clone(),
+        }
     }
 }

@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 use crate::base::ids::{BriefId, MessageId, PlaceId, SessionId, SpaceId};
 use crate::types::brief::Brief;
 use crate::types::handoff::{Binding, Resumption};
-use crate::types::incoming::{Attachment, Quote};
+use crate::types::incoming::{Attachment, History, Span};
 use crate::types::inputs::place::ThreadPurpose;
+use crate::types::material::Files;
 use crate::types::person::Requester;
 use crate::types::transcript::Image;
 use crate::types::workspace::{Changes, GitFacts, Workspace};
@@ -20,7 +21,13 @@ pub enum Job {
     /// Opens the worktree, if one is named, and reads what a session starts with. Gives [`JobResult::Prepared`].
     Prepare { workspace: Workspace, read_home: bool },
     /// Fetches what came with a message. Gives [`JobResult::Gathered`].
-    Gather { place: PlaceId, workspace: Workspace, attachments: Vec<Attachment>, history_before: Option<MessageId> },
+    Gather {
+        workspace: Workspace,
+        #[serde(flatten)]
+        files: Files,
+    },
+    /// Gives [`JobResult::ChatRead`].
+    ReadChat { place: PlaceId, span: Span },
     /// Kills the session's processes and tidies its worktree. Gives [`JobResult::Closed`].
     CloseWorktree { session: SessionId, workspace: Workspace },
     /// Gives [`JobResult::Git`].
@@ -69,6 +76,7 @@ pub enum Reach {
 pub enum JobResult {
     Prepared(Prepared),
     Gathered(Gathered),
+    ChatRead(Result<History, String>),
     Closed(Result<Option<Changes>, String>),
     Git(Option<GitFacts>),
     Recalled(Result<String, String>),
@@ -120,10 +128,8 @@ pub const HOME_FILES: &[&str] = &[STANDING_FILE, "SOUL.md", "USER.md", "MEMORY.m
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Gathered {
-    pub history: Vec<Quote>,
-    /// The thread may go further back.
-    pub has_earlier: bool,
-    pub files: Vec<Fetched>,
+    pub attachments: Vec<Fetched>,
+    pub pointed_at: Vec<Fetched>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -20,6 +20,11 @@ pub struct Person {
 pub struct Requester {
     pub person: Person,
     pub place: PlaceId,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub chat_name: Option<String>,
+    /// The time zone that their platform has for them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub zone: Option<String>,
 }
 
 impl Requester {

@@ -218,11 +218,21 @@ pub struct Platform {
 pub struct ChatOptions {
     pub require_mention: bool,
     pub reply_in_thread: bool,
+    pub context: Voices,
+}
+
+/// Whose earlier messages a model is given.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Voices {
+    All,
+    /// Those of people who are let in.
+    Allowed,
+    None,
 }
 
 impl Default for ChatOptions {
     fn default() -> Self {
-        ChatOptions { require_mention: true, reply_in_thread: false }
+        ChatOptions { require_mention: true, reply_in_thread: false, context: Voices::All }
     }
 }
 

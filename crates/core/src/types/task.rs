@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::ids::{BatchId, ModelName, PlaceId, RouteName, SessionId};
 use crate::base::text;
 use crate::types::agent::Agent;
+use crate::types::material::Material;
 use crate::types::person::Requester;
 use crate::types::post::Post;
 use crate::types::provenance::Provenance;
@@ -65,6 +66,11 @@ pub struct Task {
     pub context: String,
     /// The standing orders in force, word for word.
     pub orders: Vec<String>,
+    /// The space's hot memories.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub memories: Vec<String>,
+    #[serde(default, skip_serializing_if = "Material::is_empty")]
+    pub material: Material,
     pub route: RouteName,
     pub agent: Agent,
     pub schema: Option<serde_json::Value>,
@@ -118,6 +124,8 @@ pub enum AgentsAction {
         number: Number,
         text: String,
         reopen: bool,
+        #[serde(default, skip_serializing_if = "Material::is_empty")]
+        material: Material,
         #[serde(default, skip_serializing_if = "Provenance::is_empty")]
         provenance: Provenance,
     },
@@ -133,7 +141,21 @@ pub enum AgentsAction {
 impl AgentsAction {
     /// A steer in a person's words.
     pub fn steer(number: Number, text: String, reopen: bool) -> Self {
-        AgentsAction::Steer { number, provenance: Provenance::of_person(&text), text, reopen }
+        AgentsAction::Steer {
+            number,
+            provenance: Provenance::of_person(&text),
+            text,
+            reopen,
+            material: Material::default(),
+        }
+    }
+
+    /// Only a steer has use for it.
+    pub(crate) fn with(mut self, given: Material) -> Self {
+        if let AgentsAction::Steer { material, .. } = &mut self {
+            *material = given;
+        }
+        self
     }
 }
 

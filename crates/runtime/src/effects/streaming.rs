@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use baton_bot_core::SILENCE;
 use baton_bot_core::effect::Reply;
 use baton_bot_core::ids::{BatchId, PlaceId, SessionId};
 use baton_bot_core::ports::adapter::{Adapter, Outgoing, SendError};
@@ -170,7 +171,10 @@ impl Stream {
                 going = self.pause(POLL.min(interval)).await;
                 continue;
             }
-            let part = render_first(shared, &self.settled(draft_bytes), 1).await.pop();
+            let settled = self.settled(draft_bytes);
+            // No answer would replace a draft of the word for silence.
+            let may_be_silence = SILENCE.starts_with(settled.trim_matches(|c: char| !c.is_alphabetic()));
+            let part = if may_be_silence { None } else { render_first(shared, &settled, 1).await.pop() };
             if let Some(text) = part.filter(|text| shown.as_ref() != Some(text)) {
                 let message = Outgoing { provisional: true, ..Outgoing::new(place, &key, &text) };
                 let draft = self.draft.lock().clone();

@@ -117,6 +117,11 @@ impl Chat {
             ["model" | "child" | "author" | "agent" | "shell", ..] => answers::act(&self.stage.desk, who, what)?,
             // The next part follows at once.
             [_, "attaches-more", ..] => return self.person(who, text),
+            [_, "begins", ..] => {
+                self.person(who, text)?;
+                tokio::time::sleep(Duration::from_millis(100)).await;
+                return Ok(());
+            }
             _ => self.person(who, text)?,
         }
         tokio::time::sleep(SETTLE).await;

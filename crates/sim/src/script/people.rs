@@ -1,9 +1,10 @@
 //! What people do in a script: `NAME [VERB] [in PLACE]: TEXT`.
 //!
 //! A place is `[slack.]CHAT[/THREAD]`, by default the person's direct chat; chats that begin with `team` are groups.
-//! The verbs are `mutters` (no mention), `forwards`, `repeats` (the last event again), `presses` (a label),
-//! `renumbers` (the chat's new id),
-//! `replies` and `opens-thread` (`PATTERN => TEXT`), and `attaches` and `attaches-more` (`NAME=CONTENTS => TEXT`).
+//! The verbs are `mutters` (no mention), `begins` (the next line follows at once), `tells-another`, `forwards`, `repeats` (the last event again), `presses` (a
+//! label), `renumbers` (the chat's new id), `replies`, `opens-thread`, `quotes` and `edits` (`PATTERN => TEXT`; an
+//! edit that begins with `@bot` is a mention), and `attaches`, `attaches-more` and `shows` (`NAME=CONTENTS => TEXT`).
+//! `NAME=CONTENTS + TEXT` is any text with a file. What `app` writes is in a platform's history, and is no event. A thread hangs under the event of its number.
 
 use baton_bot_core::ids::{AdapterId, ChatId, MessageId, PlaceId, ThreadId, UserId};
 use baton_bot_core::ports::adapter::{Attachment, Body, Incoming, Person, Quote, Said};
@@ -32,17 +33,31 @@ impl Chat {
         let latest_post =
             || self.posts().into_iter().rfind(|post| matches(subject, &post.text)).ok_or("no message matches");
         let mut said = Said { id: MessageId::new(&key), text: words.into(), mentions_us: true, ..Said::default() };
+        let latest_written = || {
+            let written =
+                platform.state().written.iter().map(|(_, it)| it).rfind(|it| matches(subject, &it.text)).cloned();
+            written.ok_or("nobody wrote that")
+        };
         let mut under_ours = None;
+        let mut written = Some(self.stage.clock.now());
         match verb {
-            "says" | "repeats" | "renumbers" => {}
-            "mutters" => {
+            "says" | "begins" | "repeats" | "renumbers" => {}
+            "mutters" => said.mentions_us = false,
+            "tells-another" => (said.mentions_us, said.to_another) = (false, true),
+            "forwards" => {
+                said.shared.push(Quote {
+                    author: "eve".into(),
+                    text: std::mem::take(&mut said.text),
+                    ..Quote::default()
+                });
                 said.mentions_us = false;
-                platform
-                    .state()
-                    .chatter
-                    .push((place.clone(), Quote { author: name.into(), text: text.into(), ..Quote::default() }));
             }
-            "forwards" => said.forwarded = true,
+            "quotes" => said.quote = Some(latest_written()?),
+            "edits" => {
+                let old = latest_written()?;
+                (said.id, written) = (old.id, old.written);
+                said.mentions_us = words.starts_with("@bot");
+            }
             "presses" => {
                 let button =
                     self.posts().into_iter().flat_map(|post| post.buttons).rfind(|button| button.label == text);
@@ -55,33 +70,46 @@ impl Chat {
                     false,
                 );
             }
-            "opens-thread" => (under_ours, said.mentions_us) = (Some(latest_post()?.id), false),
-            "attaches" | "attaches-more" => {
+            "opens-thread" => {
+                under_ours = Some(latest_post()?.id);
+                (said.mentions_us, said.to_another) = (false, words.starts_with('@'));
+            }
+            "attaches" | "attaches-more" | "shows" => {
+                said.mentions_us = verb != "shows";
                 said.attachments.push(attachment(subject)?);
                 said.more_follows = verb == "attaches-more";
             }
             _ => return Err(format!("scripts have no verb {verb}")),
         }
+        if let Some((file, words)) = words.split_once(" + ").filter(|(file, _)| file.contains('=')) {
+            said.attachments.push(attachment(file)?);
+            said.text = words.into();
+        }
+        let id = UserId { realm: place.adapter.clone(), id: name.into() };
+        let message = Quote {
+            id: said.id.clone(),
+            author: name.into(),
+            author_id: (name != "app").then(|| id.clone()),
+            written,
+            text: said.text.clone(),
+            attachments: said.attachments.clone(),
+            ..Quote::default()
+        };
         let body = match said.text.strip_prefix('/') {
             _ if verb == "renumbers" => Body::Moved(ChatId::new(text)),
+            _ if verb == "edits" => Body::Edited(said),
             Some(line) => Body::Command { line: line.into(), quote: said.quote, attachments: said.attachments },
             None => Body::Message(said),
         };
-        let from = Person {
-            id: UserId { realm: place.adapter.clone(), id: name.into() },
-            name: name.into(),
-            anonymous: false,
-        };
-        platform.deliver(Incoming {
-            surroundings: Default::default(),
-            key,
-            group: place.chat.as_str().starts_with("team"),
-            place,
-            from,
-            under_ours,
-            written: Some(self.stage.clock.now()),
-            body,
-        });
+        if matches!(body, Body::Message(_) | Body::Edited(_)) {
+            platform.state().write(&place, message);
+        }
+        if name != "app" {
+            let from = Person { id, name: name.into(), anonymous: false };
+            let group = place.chat.as_str().starts_with("team");
+            let surroundings = platform.state().surroundings.clone();
+            platform.deliver(Incoming { key, group, place, from, under_ours, written, surroundings, body });
+        }
         Ok(())
     }
 }

@@ -114,7 +114,7 @@ fn the_operator_lets_a_stranger_in() {
         chat.play("eve: hello").await;
         let place = ActorId::new("place/gram/eve").place().unwrap();
         let person = Person { id: UserId { realm: place.adapter.clone(), id: "eve".into() }, ..Person::default() };
-        let admit = Envelope::Access(Input::Admit(Requester { person, place }));
+        let admit = Envelope::Access(Input::Admit(Requester { person, place, ..Requester::default() }));
         chat.runtime.as_ref().unwrap().tell(&admit).await.unwrap();
         chat.play("-- wait 1s\nposted in eve: You have been let in\neve: at last\nmodel sees: at last").await;
     });

@@ -53,7 +53,7 @@ fn delegate_brings_the_quote_and_the_last_turns() {
         ana: the login fails
         model: The cookie has no path.
         ana replies: cookie => /delegate fix this
-        child fix this sees: the login fails…the message that the goal refers to…The cookie has no path.
+        child fix this sees: the message replied to…The cookie has no path.…the last turns…the login fails
     ",
     );
 }

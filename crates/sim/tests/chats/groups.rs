@@ -20,10 +20,10 @@ fn the_bot_answers_what_is_said_to_it_and_knows_who_spoke() {
         bob mutters in team: !status
         posted: Session
         bob in team: hello
-        model lacks: lunch
+        model sees: earlier messages…lunch…end of report…] hello
         model: Hello, Bob.
         cat replies in team: Hello, Bob. => and me?
-        model sees: [bob] hello…replied to, by you…Hello, Bob.…[cat] and me?
+        model sees: [bob, …] hello…replied to, by you…Hello, Bob.…[cat, …] and me?
     ",
     );
 }
@@ -46,7 +46,7 @@ fn the_rest_of_an_album_is_waited_for_and_needs_no_mention() {
 #[test]
 fn a_chat_can_do_without_mentions() {
     play_with(
-        chat_options("gram", ChatOptions { require_mention: false, reply_in_thread: false }),
+        chat_options("gram", ChatOptions { require_mention: false, ..ChatOptions::default() }),
         "
         bob mutters in team: lunch, anyone?
         model sees: lunch
@@ -57,7 +57,7 @@ fn a_chat_can_do_without_mentions() {
 #[test]
 fn a_mention_can_open_a_thread_that_needs_no_more_mentions() {
     play_with(
-        chat_options("slack", ChatOptions { require_mention: true, reply_in_thread: true }),
+        chat_options("slack", ChatOptions { reply_in_thread: true, ..ChatOptions::default() }),
         "
         bob in slack.team: hello
         model: Hi.
@@ -74,7 +74,7 @@ fn a_thread_is_a_session_that_reads_what_came_before() {
         "
         cat mutters in team/7: the build broke at noon
         bob in team/7: why?
-        model sees: earlier messages in this thread…cat: the build broke at noon…[bob] why?
+        model sees: earlier messages in this thread…[cat, …] the build broke at noon…[bob, …] why?
         model: Looking.
         bob in team/8: hello
         model lacks: noon

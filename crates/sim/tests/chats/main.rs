@@ -22,6 +22,7 @@ mod quarantine;
 mod records;
 mod results;
 mod schedules;
+mod seeing;
 mod simulation;
 mod steering;
 mod takeovers;

@@ -74,6 +74,9 @@ fn whatever_is_encoded_can_be_decoded() {
     }
 }
 
+/// These asked for a thread's earlier messages, which a session now reads with any message until it has them.
+const RETIRED: [&str; 2] = ["/say/new_in_thread", "/chore/gather/history_before"];
+
 /// A field with a default would read without complaint after being renamed, so each value must also come back.
 #[test]
 fn every_record_of_a_released_format_is_read_without_loss() {
@@ -82,7 +85,7 @@ fn every_record_of_a_released_format_is_read_without_loss() {
     for line in corpus.lines() {
         let [kind, part, record] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else { panic!("{line}") };
         let today = leaves(&rewrite(kind, part, record).unwrap_or_else(|error| panic!("{error}: {line}")));
-        for (pointer, value) in leaves(record) {
+        for (pointer, value) in leaves(record).into_iter().filter(|(pointer, _)| !RETIRED.contains(&pointer.as_str())) {
             assert_eq!(today.get(&pointer), Some(&value), "{pointer} of {line}");
         }
     }

@@ -56,11 +56,11 @@ fn what_comes_during_a_turn_is_read_in_order_at_the_next_step() {
         ana repeats: two
         ana: three
         model: → read_file {"path": "a"}
-        model sees: user: one…→ read_file…✗ no such file\nuser: two\nuser: three
+        model sees: ] one…→ read_file…✗ no such file\nuser: …] two\nuser: …] three
         model lacks: two…two
         ana: four
         model: Done.
-        model sees: Done.\nuser: four
+        model sees: Done.\nuser: …] four
     "#,
     );
 }

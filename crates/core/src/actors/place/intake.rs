@@ -1,10 +1,12 @@
 //! The gate: is this person let in, is it said to us, and who should hear it?
 
+use std::time::Duration;
+
 use crate::actors::command::{self, Misread};
 use crate::base::ids::{MessageId, PlaceId, SessionId};
 use crate::base::text;
 use crate::features::handoff::side_session::Lodging;
-use crate::state::place::{Place, PlaceEvent, minute};
+use crate::state::place::{Listener, Place, PlaceEvent, minute};
 use crate::step::actor::Step;
 use crate::step::command::Invocation;
 use crate::step::rights::AccessLevel;
@@ -12,10 +14,15 @@ use crate::types::incoming::{Body, Incoming, Said};
 use crate::types::inputs::place::{PlaceInput, ThreadPurpose};
 use crate::types::inputs::session::SessionInput;
 use crate::types::job::Job;
+use crate::types::material::{Addressed, Material, Occasion};
 use crate::types::person::Requester;
 use crate::types::post::Post;
 use crate::types::reply_to::ReplyTo;
+use crate::types::roster::Child;
 use crate::types::task::AgentsAction;
+
+/// The rest of an album, or the forward after a comment, comes within this long and has no mention of its own.
+const CONTINUES_WITHIN: Duration = Duration::from_secs(2);
 
 /// Where a message is answered.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,9 +32,16 @@ enum Venue {
     WhereItWasSaid,
 }
 
-/// Someone else's words run no command.
+#[derive(PartialEq)]
+enum Addressee {
+    Us,
+    /// It names nobody, and is said where the bot listens to everything.
+    Perhaps,
+    Others,
+}
+
 fn command_in(said: &Said) -> Option<String> {
-    command::find_in_message(&said.text).filter(|_| !said.forwarded)
+    command::find_in_message(said.typed())
 }
 
 impl Step<'_, Place> {
@@ -35,6 +49,7 @@ impl Step<'_, Place> {
         if let Body::Moved(chat) = event.body {
             return self.follow_chat(chat);
         }
+        self.overhear(&event);
         let who = Requester::of(&event);
         if self.cx.access_level(&who) == AccessLevel::Stranger {
             return self.turn_away(who, &event);
@@ -55,50 +70,76 @@ impl Step<'_, Place> {
             };
             event.body = Body::Message(Said { id: MessageId::new(&event.key), ..said });
         }
-        if self.is_for_us(&event) {
-            self.dispatch(event, Venue::AsConfigured);
-        }
-    }
-
-    fn is_for_us(&self, event: &Incoming) -> bool {
-        let Body::Message(said) = &event.body else { return true };
-        let is_known = |line: String| !matches!(command::parse(&line), Err(Misread { unknown: true, .. }));
-        !event.group
-            || self.ours
-            || said.mentions_us
-            || said.quote.as_ref().is_some_and(|quote| quote.ours)
-            || (self.more_expected_from.as_ref() == Some(&event.from.id) && self.just_heard())
-            || !self.cx.chat_options(&self.here).require_mention
-            || command_in(said).is_some_and(is_known)
-    }
-
-    fn just_heard(&self) -> bool {
-        self.touched.is_some_and(|at| self.cx.now.since(at).as_secs() < 2)
+        self.consider(event, Venue::AsConfigured);
     }
 
     pub(super) fn take_relayed(&mut self, event: Incoming) {
-        self.dispatch(event, Venue::WhereItWasSaid);
+        self.consider(event, Venue::WhereItWasSaid);
     }
 
-    fn dispatch(&mut self, event: Incoming, venue: Venue) {
-        let who = Requester::of(&event);
-        let (line, quote, attachments) = match &event.body {
-            Body::Command { line, quote, attachments } => (Some(line.clone()), quote, attachments),
-            Body::Message(said) => (command_in(said), &said.quote, &said.attachments),
+    fn consider(&mut self, mut event: Incoming, venue: Venue) {
+        let mut occasion = Occasion { written: event.written, lookback: self.lookback(&event), unnamed: false };
+        if let Body::Edited(said) = &event.body {
+            if !self.adds_mention(&event, said) {
+                return self.pass_on_edit(&event, said);
+            }
+            event.body = Body::Message(said.clone());
+            // It counts against the limit of this minute.
+            event.written = None;
+        }
+        let addressee = self.addressee(&event);
+        if addressee != Addressee::Others {
+            occasion.unnamed = addressee == Addressee::Perhaps;
+            self.dispatch(Addressed { event, occasion }, venue);
+        }
+    }
+
+    fn addressee(&self, event: &Incoming) -> Addressee {
+        let Body::Message(said) = &event.body else { return Addressee::Us };
+        let is_known = |line: String| !matches!(command::parse(&line), Err(Misread { unknown: true, .. }));
+        let is_under_ours = event.under_ours.is_some() && event.place != self.here;
+        if !event.group || said.mentions_us || self.continues(event, said) || command_in(said).is_some_and(is_known) {
+            Addressee::Us
+        } else if said.to_another {
+            Addressee::Others
+        } else if said.quote.as_ref().is_some_and(|quote| quote.ours) {
+            Addressee::Us
+        } else if self.ours || is_under_ours || !self.cx.chat_options(&self.here).require_mention {
+            Addressee::Perhaps
+        } else {
+            Addressee::Others
+        }
+    }
+
+    fn continues(&self, event: &Incoming, said: &Said) -> bool {
+        let has_just_spoken =
+            |(speaker, at): &(_, _)| *speaker == event.from.id && self.cx.now.since(*at) < CONTINUES_WITHIN;
+        (self.more_expected_from.is_some() || said.is_bare_forward())
+            && self.last_speaker.as_ref().is_some_and(has_just_spoken)
+    }
+
+    fn dispatch(&mut self, addressed: Addressed, venue: Venue) {
+        let Addressed { event, occasion } = &addressed;
+        let lookback = occasion.lookback.clone();
+        let (line, material) = match event.body.clone() {
+            Body::Command { line, quote, attachments } => {
+                (Some(line), Material { place: event.place.clone(), quote, shared: Vec::new(), attachments, lookback })
+            }
+            Body::Message(said) => (command_in(&said), Material::of(&said, &event.place, lookback)),
             Body::Edited(_) | Body::Moved(_) => return,
         };
-        let invocation = Invocation { by: who, quote: quote.clone(), attachments: attachments.clone() };
-        if !self.admit(&event, line.as_deref()) {
+        if !self.admit(event, line.as_deref()) {
             return;
         }
         match line.as_deref().map(command::parse) {
             Some(Ok(command)) => {
+                let invocation = Invocation { by: Requester::of(event), material };
                 let asker = invocation.asker();
                 let response = command(self, invocation);
                 self.respond(&asker, response);
             }
             Some(Err(misread)) => self.post(&event.place, Post::failure(misread.message)),
-            None => self.converse(event, venue),
+            None => self.converse(addressed, venue),
         }
     }
 
@@ -124,6 +165,7 @@ impl Step<'_, Place> {
             more_follows,
             at: self.cx.now,
             written: event.written,
+            message: event.message().filter(|_| event.group).cloned(),
         });
         let text = line.unwrap_or(if let Body::Message(said) = &event.body { &said.text } else { "" });
         let refusal = if before == limits.messages_per_minute {
@@ -139,23 +181,22 @@ impl Step<'_, Place> {
         false
     }
 
-    fn converse(&mut self, event: Incoming, venue: Venue) {
-        let (from, Body::Message(said)) = (Requester::of(&event), event.body.clone()) else { return };
-        if said.text.trim().is_empty()
-            && said.attachments.is_empty()
-            && said.quote.is_none()
-            && self.here.thread.is_none()
-        {
+    fn converse(&mut self, addressed: Addressed, venue: Venue) {
+        let Addressed { event, occasion } = addressed.clone();
+        let Body::Message(said) = event.body.clone() else { return };
+        let from = Requester::of(&event);
+        let material = Material::of(&said, &from.place, occasion.lookback.clone());
+        if said.text.trim().is_empty() && material.is_empty() && self.here.thread.is_none() {
             return self.post(&from.place, Post::notice("I'm here. Say what you need, or try `/help`."));
         }
         let replied_to = said.quote.as_ref().map(|quote| &quote.id).into_iter().chain(&event.under_ours);
         if let Some(author) = replied_to.filter_map(|message| self.author_of(message)).next() {
-            return match self.roster.by_session(&author).map(|child| child.number.clone()) {
-                Some(number) => {
-                    let steer = AgentsAction::steer(number, said.text, true);
-                    self.manage(steer, std::slice::from_ref(&from), &ReplyTo::Person(from.place.clone()));
+            return match self.roster.by_session(&author).cloned() {
+                Some(child) => self.steer_by_reply(&child, &addressed, said, material),
+                None => {
+                    self.pass_on(&event, Listener::Session(author.clone()));
+                    self.tell_session(&author, SessionInput::Say { from, said, occasion });
                 }
-                None => self.tell_session(&author, SessionInput::Say { from, said, new_in_thread: false }),
             };
         }
         if venue == Venue::AsConfigured
@@ -165,13 +206,44 @@ impl Step<'_, Place> {
         {
             let chat = self.here.clone();
             let title = text::line(&said.text, 80);
-            self.effect(Job::OpenThread { chat, under: Some(said.id), title, errand: ThreadPurpose::Answer(event) });
+            self.effect(Job::OpenThread {
+                chat,
+                under: Some(said.id),
+                title,
+                errand: ThreadPurpose::Answer(addressed),
+            });
             return;
         }
-        let new_in_thread =
-            self.here.thread.is_some() && !self.ours && self.current.is_none() && self.earlier.is_empty();
+        self.warn_if_hidden(&event);
         let session = self.session_about(&said.text);
-        self.tell_session(&session, SessionInput::Say { from, said, new_in_thread });
+        self.tell_session(&session, SessionInput::Say { from, said, occasion });
+    }
+
+    fn steer_by_reply(
+        &mut self,
+        child: &Child,
+        Addressed { event, occasion }: &Addressed,
+        said: Said,
+        mut material: Material,
+    ) {
+        let from = Requester::of(event);
+        // A bystander's remark under a result is only talk.
+        if occasion.unnamed && !self.cx.may_direct(&from, child.requester.user()) {
+            return;
+        }
+        // The child knows its own words, and only the talk under them is about its work.
+        material.quote.take_if(|quote| quote.ours);
+        material.lookback.take_if(|_| event.under_ours.is_none());
+        self.pass_on(event, Listener::Session(child.session.clone()));
+        let steer = AgentsAction::steer(child.number.clone(), said.typed().into(), true).with(material);
+        self.manage(steer, std::slice::from_ref(&from), &ReplyTo::Person(from.place.clone()));
+    }
+
+    /// Notes who has a group's message, for when it is edited.
+    fn pass_on(&mut self, event: &Incoming, to: Listener) {
+        if let Some(message) = event.message().filter(|_| event.group).cloned() {
+            self.emit(PlaceEvent::PassedOn { message, to });
+        }
     }
 
     /// The child or guest that wrote a message, while it can still be reached.
@@ -182,8 +254,13 @@ impl Step<'_, Place> {
 
     pub(super) fn thread_opened(&mut self, opened: Option<PlaceId>, purpose: ThreadPurpose) {
         match (opened, purpose) {
-            (Some(thread), purpose) => self.tell_place(&thread, PlaceInput::Begin(purpose)),
-            (None, ThreadPurpose::Answer(event)) => self.converse(event, Venue::WhereItWasSaid),
+            (Some(thread), purpose) => {
+                if let ThreadPurpose::Answer(addressed) = &purpose {
+                    self.pass_on(&addressed.event, Listener::Thread(thread.clone()));
+                }
+                self.tell_place(&thread, PlaceInput::Begin(purpose));
+            }
+            (None, ThreadPurpose::Answer(addressed)) => self.converse(addressed, Venue::WhereItWasSaid),
             (None, ThreadPurpose::Send(sending)) => self.open_side_session(sending, Lodging::Guest),
         }
     }
@@ -191,8 +268,9 @@ impl Step<'_, Place> {
     pub(super) fn begin_thread(&mut self, purpose: ThreadPurpose) {
         self.emit(PlaceEvent::Claimed);
         match purpose {
-            ThreadPurpose::Answer(event) => {
-                self.dispatch(Incoming { place: self.here.clone(), ..event }, Venue::WhereItWasSaid)
+            ThreadPurpose::Answer(mut addressed) => {
+                addressed.event.place = self.here.clone();
+                self.dispatch(addressed, Venue::WhereItWasSaid)
             }
             ThreadPurpose::Send(sending) => self.open_side_session(sending, Lodging::OwnThread),
         }

@@ -9,6 +9,7 @@ mod tools;
 
 use crate::base::ids::{EffectId, Queue, SpaceId};
 use crate::base::time::Time;
+use crate::features::delegation::steering::Addition;
 use crate::state::access::Access;
 use crate::state::session::events::SessionEvent;
 use crate::step::actor::{Actor, Step};
@@ -33,7 +34,10 @@ impl Actor for Session {
             SessionInput::Open(opening) => step.open(opening),
             SessionInput::Erase => step.forget_everything(),
             input if !step.opened => step.refuse(input),
-            SessionInput::Say { from, said, new_in_thread } => step.hear(from, said, new_in_thread),
+            SessionInput::Say { from, said, occasion } => step.hear(from, said, occasion),
+            SessionInput::Edited { from, said, written, is_overheard } => {
+                step.hear_edit(&from, said, written, is_overheard)
+            }
             SessionInput::Directive { by, directive } => step.obey(by, directive),
             SessionInput::Shelve => step.shelve(),
             SessionInput::ShelveFor(by) => step.shelve_for(&by),
@@ -43,15 +47,17 @@ impl Actor for Session {
             SessionInput::Started { children, answers } => step.children_started(children, answers),
             SessionInput::Report(report) => step.take_report(report),
             SessionInput::BatchEnded { call, wake } => step.batch_ended(call, wake),
-            SessionInput::Steer { text, people, typed, place, provenance } => {
+            SessionInput::Steer { text, people, typed, material, place, provenance } => {
                 step.trace(provenance);
-                step.steer(&text, people, typed, &place);
+                step.steer(Addition { text, people, typed, material }, &place);
             }
             SessionInput::Revive(batch) => step.emit(SessionEvent::Revived(batch)),
             SessionInput::Go => step.go(),
             SessionInput::Halt { ending, why } => step.halt(ending, why),
             SessionInput::WrapUp { why } => step.wrap_up(why),
-            SessionInput::Reopen { text, by, batch } => step.reopen(&text, by, batch),
+            SessionInput::Reopen { text, by, batch, material } => {
+                step.reopen(Addition { text, people: vec![by], typed: true, material }, batch)
+            }
             SessionInput::Unanswered { brief, by, why } => step.send_went_unanswered(brief, by, &why),
             SessionInput::AgentActs(activity) => step.report_progress(&activity),
             SessionInput::AgentAsks { request, what } => step.agent_asks(request, what),
@@ -81,6 +87,7 @@ impl Actor for Session {
                 }
             }
             Reply::Job(JobResult::Gathered(gathered)) => step.gathered(effect, gathered),
+            Reply::Job(JobResult::ChatRead(history)) => step.chat_read(effect, history, step.room_now(&step.cx)),
             Reply::Job(JobResult::Closed(changes)) => step.worktree_closed(changes),
             _ => {}
         }
@@ -131,9 +138,10 @@ impl Step<'_, Session> {
     fn obey(&mut self, by: Requester, directive: Directive) {
         let place = by.place.clone();
         let answer = match directive {
-            Directive::Delegate { goal, route, quote, with_recent_turns, mut provenance } => {
-                let context = self.chat_context(quote, with_recent_turns, &mut provenance);
-                let task = self.plain_task(goal, route, context).map(|task| Task { provenance, ..task });
+            Directive::Delegate { goal, route, material, with_recent_turns, mut provenance } => {
+                let context = if with_recent_turns { self.recent_turns(&mut provenance) } else { String::new() };
+                material.messages().for_each(|message| provenance.add(self.provenance_of(message)));
+                let task = self.plain_task(goal, route, context).map(|task| Task { material, provenance, ..task });
                 return self.delegate_for(by, task);
             }
             Directive::RunSchedule(schedule) => return self.run_schedule(schedule),

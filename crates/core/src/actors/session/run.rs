@@ -8,7 +8,6 @@ use crate::step::actor::Step;
 use crate::turn::reply::{StepOutcome, TakenReply};
 use crate::types::model::{Failure, ModelError, ModelReply};
 use crate::types::post::{Kind, Post, Preview};
-use crate::types::spending::Spent;
 use crate::types::task::Ending;
 
 impl Step<'_, Session> {
@@ -31,7 +30,9 @@ impl Step<'_, Session> {
     }
 
     pub(super) fn take_next_step(&mut self) {
-        if !self.is_between_steps() || self.outage().is_some_and(|outage| self.cx.now < outage.next_try) {
+        let is_held =
+            self.outage().is_some_and(|outage| self.cx.now < outage.next_try) || self.awaits_rest(self.cx.now);
+        if !self.is_between_steps() || is_held {
             return;
         }
         self.return_to_own_model();
@@ -60,17 +61,16 @@ impl Step<'_, Session> {
         took: Duration,
         draft: Option<Preview>,
     ) {
-        let confirms_takeover = self.awaits_receiver() && result.is_ok();
+        let confirms_takeover = self.awaits_receiver();
         let TakenReply { said, outcome, spent } = match result {
             Ok(reply) => self.take_reply(reply, took),
             Err(error) => {
-                let outcome = self.take_failure(error, self.room_now(&self.cx));
-                TakenReply { said: None, outcome, spent: Spent::default() }
+                if let Err(error) = self.take_failure(error, self.room_now(&self.cx)) {
+                    self.model_failed(&error, draft);
+                }
+                return;
             }
         };
-        if let StepOutcome::Failed(error) = &outcome {
-            return self.model_failed(error, draft);
-        }
         if self.child.is_some() {
             return self.child_step_ended(outcome);
         }
@@ -83,7 +83,7 @@ impl Step<'_, Session> {
         // After the answer, as envelopes leave in order.
         self.charge(spent);
         match outcome {
-            StepOutcome::Calling(_) | StepOutcome::Retrying | StepOutcome::Failed(_) => {}
+            StepOutcome::Calling(_) | StepOutcome::Retrying => {}
             StepOutcome::Answered(_) if self.trial().is_some() => self.end_trial(),
             StepOutcome::Answered(_) => self.emit(SessionEvent::TurnEnded),
             StepOutcome::Incomplete { why, .. } => self.fail(Ending::Incomplete, why, None),

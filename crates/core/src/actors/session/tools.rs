@@ -9,6 +9,7 @@ use crate::features::handoff::tool::HandoffTool;
 use crate::features::memory::notebook::NotebookTool;
 use crate::features::memory::recall::RecallTool;
 use crate::features::schedules::ScheduleTool;
+use crate::features::seeing::read_chat::ReadChatTool;
 use crate::state::session::Session;
 use crate::step::actor::Context;
 use crate::step::rights::AccessLevel;
@@ -16,8 +17,16 @@ use crate::turn::calls::Offered;
 use crate::turn::tool::Tool;
 use crate::types::tool::ToolSpec;
 
-const TOOLS: &[&dyn Tool] =
-    &[&DelegateTool, &HandoffTool, &RecallTool, &NotebookTool, &ScheduleTool, &SendFileTool, &AskPersonTool];
+const TOOLS: &[&dyn Tool] = &[
+    &DelegateTool,
+    &HandoffTool,
+    &RecallTool,
+    &ReadChatTool,
+    &NotebookTool,
+    &ScheduleTool,
+    &SendFileTool,
+    &AskPersonTool,
+];
 
 static SPECS: LazyLock<Vec<ToolSpec>> = LazyLock::new(|| TOOLS.iter().map(|tool| tool.spec()).collect());
 

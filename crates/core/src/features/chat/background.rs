@@ -77,7 +77,7 @@ impl Step<'_, Session> {
     }
 
     /// Tells the chat now, or a child's requester with its result.
-    pub(super) fn remark(&mut self, mark: &str, remark: String) {
+    pub(crate) fn remark(&mut self, mark: &str, remark: String) {
         if self.child.is_some() {
             self.emit(SessionEvent::Remarked(remark));
         } else {

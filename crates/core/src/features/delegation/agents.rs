@@ -11,6 +11,7 @@ use crate::step::sending::Response;
 use crate::types::effect::Envelope;
 use crate::types::inputs::place::{PlaceInput, SessionUpdate};
 use crate::types::inputs::session::{Directive, SessionInput};
+use crate::types::material::Material;
 use crate::types::person::Requester;
 use crate::types::post::Post;
 use crate::types::reply_to::ReplyTo;
@@ -52,7 +53,9 @@ impl Command for AgentsAction {
 
     fn run(self, place: &mut Step<'_, Place>, invocation: Invocation) -> Result<Response, String> {
         let asker = invocation.asker();
-        place.manage(self, &[invocation.by], &asker);
+        // The child needs what the steer points at, not all the talk around it.
+        let material = Material { lookback: None, ..invocation.material };
+        place.manage(self.with(material), &[invocation.by], &asker);
         Ok(Response::Deferred)
     }
 }
@@ -138,21 +141,21 @@ impl Step<'_, Place> {
             return Err(format!("Only the person who asked for {number}, or an admin, can do that."));
         }
         let directive = match action {
-            AgentsAction::Steer { text, .. } if text.trim().is_empty() => {
+            AgentsAction::Steer { text, material, .. } if text.trim().is_empty() && material.is_bare() => {
                 let invitation = Post::notice(format!(
                     "Reply to this message to steer {number}, or send `/agents steer {number} TEXT`."
                 ));
                 self.post(&by.place, Post { author: Some(child.session.clone()), ..invitation });
                 return Ok(Response::Deferred);
             }
-            AgentsAction::Steer { text, provenance, .. } if child.is_unfinished() => {
+            AgentsAction::Steer { text, material, provenance, .. } if child.is_unfinished() => {
                 let typed = matches!(asker, ReplyTo::Person(_));
                 let people = people.to_vec();
-                let steer = SessionInput::Steer { text, people, typed, place: by.place, provenance };
+                let steer = SessionInput::Steer { text, people, typed, material, place: by.place, provenance };
                 self.tell_session(&child.session, steer);
                 return Ok(Response::Text(format!("Steer queued: {number} reads it at its next step.")));
             }
-            AgentsAction::Steer { text, reopen: true, .. } => return self.reopen(child, text, by),
+            AgentsAction::Steer { text, material, reopen: true, .. } => return self.reopen(child, text, material, by),
             AgentsAction::Steer { .. } => {
                 return Err(format!(
                     "That did not land: {number} has finished. `/agents steer {number} --reopen …` continues it."
@@ -222,10 +225,13 @@ impl Step<'_, Place> {
         }
     }
 
-    fn reopen(&mut self, child: &Child, text: String, by: Requester) -> Result<Response, String> {
+    fn reopen(&mut self, child: &Child, text: String, material: Material, by: Requester) -> Result<Response, String> {
         self.check_room(&child.parent, 1)?;
         let batch = self.new_batch_id(&child.parent);
-        self.tell_session(&child.session, SessionInput::Reopen { text, by: by.clone(), batch: batch.clone() });
+        self.tell_session(
+            &child.session,
+            SessionInput::Reopen { text, by: by.clone(), batch: batch.clone(), material },
+        );
         self.enrol_again(child, batch, by);
         Ok(Response::Deferred)
     }

@@ -1,6 +1,6 @@
-//! A session as a child: it takes its assignment, can be steered and stopped, and always ends by telling its place.
+//! A session as a child: it takes its assignment, can be stopped, and always ends by telling its place.
 
-use crate::base::ids::{BatchId, EffectId, PlaceId, SessionId};
+use crate::base::ids::{EffectId, SessionId};
 use crate::base::text;
 use crate::state::session::events::SessionEvent;
 use crate::state::session::{Background, CallState, Phase, Session, Waiting, Wakes};
@@ -10,8 +10,6 @@ use crate::types::effect::Hint;
 use crate::types::inputs::place::SessionUpdate;
 use crate::types::job::{Job, SchemaCheck, Verdict};
 use crate::types::person::Requester;
-use crate::types::post::Post;
-use crate::types::provenance::Provenance;
 use crate::types::reply_to::ReplyTo;
 use crate::types::settings::GatewayMode;
 use crate::types::task::{Assignment, Ending, Outcome, SpawnRequest, Task};
@@ -27,7 +25,7 @@ impl Session {
         self.child.as_ref().map(|child| &child.phase)
     }
 
-    fn is_unfinished_child(&self) -> bool {
+    pub(super) fn is_unfinished_child(&self) -> bool {
         matches!(self.phase(), Some(Phase::Held | Phase::Working))
     }
 
@@ -57,11 +55,14 @@ impl Session {
 
 impl Step<'_, Session> {
     pub(crate) fn take_assignment(&mut self, assignment: Assignment) {
-        let Task { goal, context, orders, schema, provenance, schedule, .. } = assignment.task;
+        let Task { goal, context, orders, memories, material, schema, provenance, schedule, .. } = assignment.task;
         self.trace(provenance);
-        let mut parts = vec![format!("Your goal: {goal}")];
+        let requester = assignment.people.first().cloned().unwrap_or_default();
+        let mut parts = vec![format!("{}\nYour goal: {goal}", self.cx.heading(&requester, self.cx.now))];
+        parts.extend(self.frame_messages(&material, &requester));
         parts.extend((!context.is_empty()).then(|| format!("Context:\n{context}")));
         parts.extend((!orders.is_empty()).then(|| format!("The person's standing orders:\n- {}", orders.join("\n- "))));
+        parts.extend((!memories.is_empty()).then(|| format!("What this chat remembers:\n- {}", memories.join("\n- "))));
         parts.extend(
             schema.map(|schema| format!("Your final message must be JSON alone, matching this schema:\n{schema}")),
         );
@@ -73,12 +74,9 @@ impl Step<'_, Session> {
             self.emit(SessionEvent::Isolated(Some(name)));
         }
         self.log(format!("goal: {goal}"));
-        self.queue(Waiting {
-            text: parts.join("\n\n"),
-            people: assignment.people,
-            wakes: if schedule.is_some() { Wakes::Quietly } else { Wakes::Yes },
-            ..Waiting::default()
-        });
+        let wakes = if schedule.is_some() { Wakes::Quietly } else { Wakes::Yes };
+        let waiting = Waiting { text: parts.join("\n\n"), people: assignment.people, wakes, ..Waiting::default() };
+        self.queue_with(waiting, material);
     }
 
     pub(crate) fn child_limit(&self) -> Option<String> {
@@ -100,7 +98,6 @@ impl Step<'_, Session> {
                 self.end_child(Outcome { text: answer, ..Outcome::new(Ending::Incomplete, why) });
             }
             StepOutcome::Limited { why } => self.halt(Ending::Limited, why),
-            StepOutcome::Failed(error) => self.wait_or_fail(&error),
         }
     }
 
@@ -164,51 +161,6 @@ impl Step<'_, Session> {
         if matches!(self.phase(), Some(Phase::Held)) {
             self.emit(SessionEvent::Phase(Phase::Working));
         }
-    }
-
-    pub(crate) fn steer(&mut self, steer: &str, people: Vec<Requester>, typed: bool, place: &PlaceId) {
-        let Some(number) = self.child.as_ref().map(|child| child.assignment.number.clone()) else { return };
-        let most = self.cx.settings.limits.queued_messages;
-        let obstacle = match self.is_unfinished_child() {
-            false => Some(format!("had already finished. `/agents steer {number} --reopen …` continues it")),
-            true => (self.waiting.len() >= most).then(|| format!("already has {most} messages waiting")),
-        };
-        if let Some(obstacle) = obstacle {
-            return self.post(place, Post::failure(format!("That steer did not land: {number} {obstacle}.")));
-        }
-        self.log(format!("steer: {steer}"));
-        let question = self.call_in(|state| matches!(state, CallState::Asking { .. }));
-        if let Some(call) = &question {
-            self.end_call(call.id, Ok("It has been answered: see the next message.".into()));
-        }
-        let label = match (question, typed) {
-            (Some(_), true) => "The person's answer",
-            (Some(_), false) => "The answer, from the agent that started you",
-            (None, true) => "An addition to your goal, from the person",
-            (None, false) => "An addition to your goal, from the agent that started you",
-        };
-        self.add_to_goal(label, steer, people, typed);
-    }
-
-    fn add_to_goal(&mut self, label: &str, addition: &str, people: Vec<Requester>, typed: bool) {
-        let typed = people.first().filter(|_| typed).and_then(|who| self.typed_by(who, addition));
-        // Whoever adds to the work, it still has no more rights than those who asked for it.
-        let first = self.child.iter().flat_map(|child| child.assignment.people.clone());
-        let people = first.chain(people).collect();
-        self.queue(Waiting {
-            text: format!("[{label}] {addition}"),
-            people,
-            typed,
-            wakes: Wakes::Yes,
-            ..Waiting::default()
-        });
-    }
-
-    pub(crate) fn reopen(&mut self, addition: &str, by: Requester, batch: BatchId) {
-        self.emit(SessionEvent::Reopened(batch));
-        self.log(format!("reopened: {addition}"));
-        self.trace(Provenance::of_person(addition));
-        self.add_to_goal("A follow-up to your result, from the person", addition, vec![by], true);
     }
 
     pub(crate) fn retry(&mut self, by: Requester, route: Option<&str>, parent: SessionId) {

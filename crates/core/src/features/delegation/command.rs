@@ -7,7 +7,6 @@ use crate::state::session::Session;
 use crate::step::actor::Step;
 use crate::step::command::{Command, Invocation};
 use crate::step::sending::Response;
-use crate::types::incoming::Quote;
 use crate::types::inputs::place::SessionUpdate;
 use crate::types::inputs::session::Directive;
 use crate::types::person::Requester;
@@ -35,11 +34,11 @@ impl Command for Delegate {
         Ok(Delegate { route, goal: words.required("What should the child do?")? })
     }
 
-    fn run(self, place: &mut Step<'_, Place>, Invocation { by, quote, .. }: Invocation) -> Result<Response, String> {
+    fn run(self, place: &mut Step<'_, Place>, Invocation { by, material }: Invocation) -> Result<Response, String> {
         let Delegate { route, goal } = self;
         place.session_about(&goal);
         let provenance = Provenance::of_person(&goal);
-        Ok(place.direct(by, Directive::Delegate { goal, route, quote, with_recent_turns: true, provenance }))
+        Ok(place.direct(by, Directive::Delegate { goal, route, material, with_recent_turns: true, provenance }))
     }
 }
 
@@ -62,22 +61,17 @@ impl Step<'_, Session> {
     }
 
     /// What `/delegate` tells a child of the chat. Where that came from is added to `provenance`.
-    pub(crate) fn chat_context(
-        &mut self,
-        quote: Option<Quote>,
-        with_recent_turns: bool,
-        provenance: &mut Provenance,
-    ) -> String {
-        let spoken = self.context.iter().filter(|message| with_recent_turns && !matches!(message, Message::Tool(_)));
-        let unread = self.waiting.iter().filter(|_| with_recent_turns).map(|waiting| Message::user(&waiting.text));
-        let mut recent: Vec<_> =
-            spoken.cloned().chain(unread).rev().take(RECENT_MESSAGES).map(|m| m.summary(1_500)).collect();
+    pub(crate) fn recent_turns(&mut self, provenance: &mut Provenance) -> String {
+        let spoken = self.context.iter().filter(|message| !matches!(message, Message::Tool(_))).cloned();
+        let unread = self.waiting.iter().map(|waiting| Message::user(&waiting.text));
+        let mut recent = Vec::from_iter(spoken.chain(unread).rev().take(RECENT_MESSAGES).map(|m| m.summary(1_500)));
+        if recent.is_empty() {
+            return String::new();
+        }
         recent.reverse();
-        let turns = (!recent.is_empty()).then(|| self.frame("the last turns of the chat", &recent.join("\n")));
-        turns.iter().for_each(|turns| provenance.add(self.provenance.of_writing(turns)));
-        quote.iter().for_each(|quote| provenance.add(self.provenance_of(quote)));
-        let quoted = quote.map(|quote| self.frame("the message that the goal refers to", &quote.text));
-        turns.into_iter().chain(quoted).collect::<Vec<_>>().join("\n")
+        let turns = self.frame("the last turns of the chat", &recent.join("\n"));
+        provenance.add(self.provenance.of_writing(&turns));
+        turns
     }
 }
 

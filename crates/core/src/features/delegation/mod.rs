@@ -15,4 +15,5 @@ mod outage;
 mod output_schema;
 mod parent;
 pub mod routing;
+pub mod steering;
 pub mod tool;

@@ -12,11 +12,14 @@ use crate::state::session::{CallState, Session, Waiting, Wakes};
 use crate::step::actor::Step;
 use crate::turn::reply::SILENCE;
 use crate::types::inputs::place::SessionUpdate;
+use crate::types::material::Material;
 use crate::types::person::Requester;
 use crate::types::reply_to::ReplyTo;
 use crate::types::settings::{GatewayMode, Settings};
 use crate::types::task::{Number, Report, SpawnRequest, Task};
 use crate::types::transcript::CallId;
+
+const MAX_MEMORY_BYTES: usize = 8_000;
 
 #[derive(Default, Deserialize)]
 pub(super) struct TaskArguments {
@@ -46,6 +49,8 @@ impl Step<'_, Session> {
             goal,
             context,
             orders: self.orders_to_pass_on(),
+            memories: self.memories_to_pass_on(),
+            material: Material::default(),
             route,
             agent,
             schedule: None,
@@ -59,6 +64,11 @@ impl Step<'_, Session> {
             Some(child) => child.assignment.task.orders.clone(),
             None => self.orders(self.cx.space).into_iter().map(|order| order.text).collect(),
         }
+    }
+
+    fn memories_to_pass_on(&self) -> Vec<String> {
+        let others = |count| format!("{count} more are in the notebook.");
+        text::fitting(self.cx.space.notebook.hot_memories(), MAX_MEMORY_BYTES, str::len, others)
     }
 
     pub(super) fn spawn_request(

@@ -179,7 +179,13 @@ fn management(
         "stop" => Ok(AgentsAction::Stop(Some(number()?))),
         "steer" => {
             let text = message.filter(|text| !text.trim().is_empty()).ok_or("`steer` needs `message`.")?;
-            Ok(AgentsAction::Steer { number: number()?, provenance: writer.of_writing(&text), text, reopen: false })
+            Ok(AgentsAction::Steer {
+                number: number()?,
+                provenance: writer.of_writing(&text),
+                text,
+                reopen: false,
+                material: Default::default(),
+            })
         }
         _ => Err(text::unknown("action", action, ["list", "steer", "stop"])),
     }

@@ -36,7 +36,7 @@ impl Command for Resume {
     }
 
     fn run(self, place: &mut Step<'_, Place>, invocation: Invocation) -> Result<Response, String> {
-        place.resume(self.0, invocation.attachments, invocation.by)
+        place.resume(self.0, invocation.material.attachments, invocation.by)
     }
 }
 

@@ -17,6 +17,7 @@ use crate::types::inputs::space::SpaceInput;
 use crate::types::note::{CardState, NoteAction, Writers};
 use crate::types::person::Requester;
 use crate::types::reply_to::Answer;
+use crate::types::schema::Schema;
 use crate::types::tool::ToolSpec;
 
 const MAX_NOTES: usize = 200;
@@ -87,11 +88,28 @@ impl Tool for NotebookTool {
         ToolSpec::new("notebook", description, properties, &["action"])
     }
 
-    fn is_offered(&self, session: &Session, _: &Context<'_>) -> bool {
-        session.child.is_none()
+    fn is_offered(&self, _: &Session, _: &Context<'_>) -> bool {
+        true
+    }
+
+    /// A child only reads it.
+    fn tailor(&self, spec: ToolSpec, session: &Session, _: &Context<'_>) -> ToolSpec {
+        if session.child.is_none() {
+            return spec;
+        }
+        let parameters = Schema::new(&json!({"type": "object", "properties": {}}));
+        ToolSpec {
+            description: "Read this chat's task cards, memories and log.".into(),
+            parameters,
+            read_only: true,
+            ..spec
+        }
     }
 
     fn begin(&self, session: &mut Step<'_, Session>, tool_use: &ToolUse<'_>) -> Begun {
+        if session.child.is_some() {
+            return Ok(session.ask_notebook(NoteAction::Show, tool_use));
+        }
         let Arguments { action, text, number, state } = tool_use.call.arguments()?;
         let state =
             state.map(|name| CardState::named(&name).ok_or(format!("There is no state {name}."))).transpose()?;
@@ -104,10 +122,16 @@ impl Tool for NotebookTool {
             "show" => NoteAction::Show,
             other => return Err(text::unknown("action", other, ACTIONS)),
         };
-        let asker = tool_use.asker(session);
-        let writers = Writers { people: session.people().to_vec(), in_group: session.group };
-        session.tell_space(&session.space.clone(), SpaceInput::Note { action, asker, writers });
-        Ok(CallState::Pending(String::new()))
+        Ok(session.ask_notebook(action, tool_use))
+    }
+}
+
+impl Step<'_, Session> {
+    fn ask_notebook(&mut self, action: NoteAction, tool_use: &ToolUse<'_>) -> CallState {
+        let asker = tool_use.asker(self);
+        let writers = Writers { people: self.people().to_vec(), in_group: self.group };
+        self.tell_space(&self.space.clone(), SpaceInput::Note { action, asker, writers });
+        CallState::Pending(String::new())
     }
 }
 

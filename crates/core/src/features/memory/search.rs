@@ -61,7 +61,9 @@ impl Search {
         match event {
             SessionEvent::Opened(_) => self.searches.clear(),
             SessionEvent::Queued(waiting) => self.consider(Source::User, &waiting.text),
-            SessionEvent::Gathered { text, .. } => self.consider(Source::User, text),
+            SessionEvent::Prefaced { text, .. } | SessionEvent::Gathered { text, .. } => {
+                self.consider(Source::User, text)
+            }
             SessionEvent::Replied { message, .. } => {
                 self.consider(Source::Assistant, &message.text);
                 for call in &message.calls {

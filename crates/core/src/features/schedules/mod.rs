@@ -110,18 +110,13 @@ impl Tool for ScheduleTool {
 }
 
 impl Step<'_, Place> {
-    fn zone_of(&self, who: &Requester) -> TimeZone {
-        let own = self.cx.access.zone(who.user()).and_then(|name| TimeZone::get(name).ok());
-        own.unwrap_or_else(|| self.cx.settings.time_zone.clone())
-    }
-
     fn describe(&self, schedule: &Schedule) -> String {
         let repeats =
             schedule.when.repeats().map(|repeats| format!(", {}", text::inline(&repeats, 80))).unwrap_or_default();
         let next = if schedule.paused {
             "paused".into()
         } else {
-            format!("next {}", schedule.next.stamp(&self.zone_of(&schedule.owner)))
+            format!("next {}", schedule.next.stamp(&self.cx.zone_of(&schedule.owner)))
         };
         format!("**{}** {} · {next}{repeats}", schedule.number, text::inline(&schedule.goal, 70))
     }
@@ -177,7 +172,7 @@ impl Step<'_, Place> {
         }
         let opening = self.opening();
         opening.backend.resolve(route.as_deref(), &opening.agent, self.cx.settings)?;
-        let zone = self.zone_of(&owner);
+        let zone = self.cx.zone_of(&owner);
         let next = when.next_after(self.cx.now, &zone).ok_or("That time has passed, or never comes.")?;
         let schedule = Schedule {
             number: self.last_schedule + 1,
@@ -202,7 +197,7 @@ impl Step<'_, Place> {
 
     /// What a repeating one missed while it was paused is not made up for.
     fn resume_schedule(&mut self, old: Schedule) -> String {
-        let later = old.run_after(self.cx.now, &self.zone_of(&old.owner)).filter(|_| old.next <= self.cx.now);
+        let later = old.run_after(self.cx.now, &self.cx.zone_of(&old.owner)).filter(|_| old.next <= self.cx.now);
         self.put_schedule("🕓 Resumed", Schedule { paused: false, next: later.unwrap_or(old.next), ..old })
     }
 

@@ -43,7 +43,7 @@ impl Step<'_, Place> {
         for schedule in Vec::from_iter(self.armed_schedules().filter(|schedule| schedule.next <= now).cloned()) {
             let number = schedule.number;
             let let_in = self.cx.access_level(&schedule.owner) != AccessLevel::Stranger;
-            self.emit(match schedule.run_after(now, &self.zone_of(&schedule.owner)).filter(|_| let_in) {
+            self.emit(match schedule.run_after(now, &self.cx.zone_of(&schedule.owner)).filter(|_| let_in) {
                 Some(next) => PlaceEvent::Scheduled(Schedule { next, ..schedule.clone() }),
                 None => PlaceEvent::Unscheduled(number),
             });
@@ -58,7 +58,7 @@ impl Step<'_, Place> {
     fn follow_zones(&mut self) {
         for index in (0..self.schedules.len()).rev() {
             let schedule = &self.schedules[index];
-            let zone = self.zone_of(&schedule.owner);
+            let zone = self.cx.zone_of(&schedule.owner);
             if schedule.zone.as_deref() != zone.iana_name() {
                 let next = schedule.moved_to(&zone, self.cx.now).unwrap_or(schedule.next);
                 let zone = zone.iana_name().map(str::to_owned);

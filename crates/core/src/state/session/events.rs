@@ -5,11 +5,13 @@ use serde::{Deserialize, Serialize};
 use crate::base::ids::{BatchId, BriefId, EffectId, ModelName, PlaceId};
 use crate::base::time::Time;
 use crate::state::session::briefing::Briefing;
+use crate::state::session::seen::NamedFile;
 use crate::state::session::{Background, CallState, Outage, OwnFailure, Phase, Takeover, Waiting};
 use crate::types::agent::Agent;
 use crate::types::brief::{Brief, Draft};
 use crate::types::handoff::Rehoming;
 use crate::types::inputs::session::Opening;
+use crate::types::material::Cursor;
 use crate::types::person::Requester;
 use crate::types::post::Post;
 use crate::types::provenance::Provenance;
@@ -29,6 +31,17 @@ pub enum SessionEvent {
     Background(Background),
 
     Queued(Waiting),
+    /// The talk that led up to a waiting message goes in front of it. `next` fetches its files.
+    Prefaced {
+        effect: EffectId,
+        text: String,
+        next: Option<EffectId>,
+    },
+    Looked {
+        places: Vec<PlaceId>,
+        until: Cursor,
+    },
+    FilesNamed(Vec<NamedFile>),
     Gathered {
         effect: EffectId,
         text: String,

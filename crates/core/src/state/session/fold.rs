@@ -47,8 +47,20 @@ impl Session {
             SessionEvent::Queued(mut waiting) => {
                 self.touched = waiting.at;
                 waiting.typed.take().into_iter().for_each(|words| self.intent.hear(words));
+                self.waiting.retain(|old| old.edit_of.is_none() || old.edit_of != waiting.edit_of);
                 self.waiting.push(waiting);
             }
+            SessionEvent::Prefaced { effect, text, next } => {
+                if let Some(waiting) = self.waiting.iter_mut().find(|waiting| waiting.gathering == Some(effect)) {
+                    waiting.text = format!("{text}\n{}", waiting.text).trim_start().into();
+                    waiting.looking = None;
+                    waiting.gathering = next;
+                }
+            }
+            SessionEvent::Looked { places, until } => {
+                places.into_iter().for_each(|place| self.seen.advance(place, until.clone()))
+            }
+            SessionEvent::FilesNamed(files) => self.seen.name(files),
             SessionEvent::Gathered { effect, text, images } => {
                 if let Some(waiting) = self.waiting.iter_mut().find(|waiting| waiting.gathering == Some(effect)) {
                     waiting.text = text;
@@ -249,8 +261,9 @@ impl Session {
         for waiting in self.waiting.drain(..count.min(self.waiting.len())) {
             self.context.push(Message::User { text: waiting.text, images: waiting.images });
             let Some(turn) = &mut self.turn else { continue };
-            turn.expects_answer |= waiting.wakes == Wakes::Yes;
             if waiting.wakes == Wakes::Yes {
+                turn.unnamed = waiting.unnamed && (turn.unnamed || !turn.expects_answer);
+                turn.expects_answer = true;
                 turn.repeats = 0;
             }
             for who in waiting.people {
@@ -363,6 +376,7 @@ impl Session {
         let turn = self.turn.get_or_insert_default();
         turn.trial = Some(Trial { undo: Some(undo), interrupted });
         turn.expects_answer = true;
+        turn.unnamed = false;
         turn.mends = 0;
         turn.overflows = 0;
         people.into_iter().for_each(|who| turn.add(who));

@@ -3,16 +3,19 @@
 pub mod briefing;
 pub mod events;
 mod fold;
+pub mod seen;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{EffectId, ModelName, PlaceId, SessionId, SpaceId};
+use crate::base::ids::{EffectId, MessageId, ModelName, PlaceId, SessionId, SpaceId};
 use crate::base::time::Time;
 use crate::state::session::briefing::Briefing;
+use crate::state::session::seen::Seen;
 use crate::state::space::Space;
 use crate::types::agent::Agent;
 use crate::types::brief::{Activity, Brief, Prose};
 use crate::types::intent::{Intent, Order, UserMessage};
+use crate::types::material::{Files, Lookback};
 use crate::types::person::Requester;
 use crate::types::post::Post;
 use crate::types::provenance::Provenance;
@@ -62,6 +65,8 @@ pub struct Session {
     pub(crate) intent: Intent,
     #[serde(default, skip_serializing_if = "Provenance::is_empty")]
     pub(crate) provenance: Provenance,
+    #[serde(default, skip_serializing_if = "Seen::is_empty")]
+    pub(crate) seen: Seen,
     pub(crate) deeds: Activity,
     pub(crate) prose: Prose,
     /// Its latest briefs, a line each.
@@ -147,9 +152,18 @@ pub struct Waiting {
     pub(crate) wakes: Wakes,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) typed: Option<UserMessage>,
-    /// Its attachments are being fetched.
+    /// The talk before it is being read, or its files fetched.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) gathering: Option<EffectId>,
+    /// The talk that is being read, and the files that are to be fetched after that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) looking: Option<(Lookback, Files)>,
+    /// It may not be meant for the bot.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) unnamed: bool,
+    /// It gives this message's new text, and takes the place of any earlier edit that still waits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) edit_of: Option<MessageId>,
     pub(crate) not_before: Time,
     pub(crate) at: Time,
 }
@@ -173,6 +187,9 @@ pub(crate) struct Turn {
     /// Where to answer, if that is a thread under the session's home.
     pub thread: Option<PlaceId>,
     pub expects_answer: bool,
+    /// None of its messages names the bot, so the model may choose silence.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unnamed: bool,
     pub thinking: Option<EffectId>,
     /// The job that checks its answer.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -280,6 +297,10 @@ impl Session {
 
     pub(crate) fn thinking(&self) -> Option<EffectId> {
         self.turn.as_ref()?.thinking
+    }
+
+    pub(crate) fn is_before_first_reply(&self) -> bool {
+        self.turn.as_ref().is_some_and(|turn| turn.steps == 0)
     }
 
     pub(crate) fn checking(&self) -> Option<EffectId> {

@@ -6,6 +6,7 @@ use crate::base::ids::{BatchId, MessageId, PlaceId, SessionId};
 use crate::types::code::Ticket;
 use crate::types::handoff::{Arrival, Sending};
 use crate::types::incoming::Incoming;
+use crate::types::material::Addressed;
 use crate::types::person::Requester;
 use crate::types::post::Post;
 use crate::types::reply_to::ReplyTo;
@@ -99,6 +100,6 @@ pub enum SessionUpdate {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum ThreadPurpose {
-    Answer(Incoming),
+    Answer(Addressed),
     Send(Sending),
 }

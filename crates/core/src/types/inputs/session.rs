@@ -3,10 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::ids::{BatchId, PlaceId, SessionId, SpaceId};
+use crate::base::time::Time;
 use crate::types::agent::Agent;
 use crate::types::brief::Brief;
 use crate::types::handoff::{Handoff, Rehoming};
-use crate::types::incoming::{Quote, Said};
+use crate::types::incoming::Said;
+use crate::types::material::{Material, Occasion};
 use crate::types::person::Requester;
 use crate::types::provenance::Provenance;
 use crate::types::reply_to::Answer;
@@ -20,11 +22,18 @@ use crate::types::transcript::CallId;
 #[serde(rename_all = "snake_case")]
 pub enum SessionInput {
     Open(Opening),
-    /// `new_in_thread`: the bot has just been called into a thread, and should read what came before.
     Say {
         from: Requester,
         said: Said,
-        new_in_thread: bool,
+        #[serde(default)]
+        occasion: Occasion,
+    },
+    /// `is_overheard`: the message was not said to the bot.
+    Edited {
+        from: Requester,
+        said: Said,
+        written: Time,
+        is_overheard: bool,
     },
     Directive {
         by: Requester,
@@ -65,6 +74,8 @@ pub enum SessionInput {
         text: String,
         people: Vec<Requester>,
         typed: bool,
+        #[serde(default, skip_serializing_if = "Material::is_empty")]
+        material: Material,
         place: PlaceId,
         #[serde(default, skip_serializing_if = "Provenance::is_empty")]
         provenance: Provenance,
@@ -85,6 +96,8 @@ pub enum SessionInput {
         text: String,
         by: Requester,
         batch: BatchId,
+        #[serde(default, skip_serializing_if = "Material::is_empty")]
+        material: Material,
     },
 
     /// The agent that this brief was sent to did not answer.
@@ -134,7 +147,8 @@ pub enum Directive {
     Delegate {
         goal: String,
         route: Option<String>,
-        quote: Option<Quote>,
+        #[serde(flatten)]
+        material: Material,
         with_recent_turns: bool,
         /// Of the goal.
         #[serde(default, skip_serializing_if = "Provenance::is_empty")]

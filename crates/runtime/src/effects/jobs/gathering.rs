@@ -1,63 +1,76 @@
-//! Fetches what came with a message: its files, and the thread that it was said in.
+//! Fetches what came with a message: its files, and the talk before it.
 
 use std::time::Duration;
 
-use baton_bot_core::ids::{MessageId, PlaceId};
+use baton_bot_core::ids::PlaceId;
 use baton_bot_core::job::{Fetched, Gathered};
-use baton_bot_core::ports::adapter::{Attachment, File, SendError};
+use baton_bot_core::material::Files;
+use baton_bot_core::place::Place;
+use baton_bot_core::ports::adapter::{Attachment, File, History, SendError, Span};
 use baton_bot_core::ports::workspaces::Workspace;
 use baton_bot_core::transcript::Image;
 
 use super::handles::{Jobs, adapter, error_text};
+use crate::store::loading;
 use crate::util::backoff::Backoff;
 
-const THREAD_HISTORY: usize = 30;
 const MAX_ATTACHMENTS: usize = 20;
-const DOWNLOAD_TRIES: u32 = 5;
+const TRIES: u32 = 5;
+/// A question waits no longer for the talk before it.
+const HISTORY_PATIENCE: Duration = Duration::from_secs(10);
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
-pub async fn gather(
-    jobs: &Jobs,
-    place: &PlaceId,
-    workspace: &Workspace,
-    mut attachments: Vec<Attachment>,
-    before: Option<MessageId>,
-) -> Gathered {
-    let mut gathered = Gathered::default();
-    if let (Ok(adapter), Some(before)) = (adapter(jobs, place), before) {
-        match adapter.thread_history(place, &before, THREAD_HISTORY).await {
-            Ok(history) => gathered.history = history,
-            Err(SendError::Unsupported) => {}
-            Err(error) => gathered
-                .files
-                .push(Fetched::Failed { name: "this thread's earlier messages".into(), why: error_text(error) }),
-        }
-        gathered.has_earlier = gathered.history.len() >= THREAD_HISTORY;
+/// From the platform, or else from what the place has kept.
+pub async fn read_chat(jobs: &Jobs, place: &PlaceId, span: &Span) -> Result<History, String> {
+    let adapter = adapter(jobs, place)?;
+    if !adapter.capabilities().history {
+        let kept = loading::read::<Place>(&*jobs.store, &place.actor()).await.map_err(error_text)?;
+        return Ok(kept.history(span));
     }
-    if attachments.len() > MAX_ATTACHMENTS {
-        let names: Vec<_> = attachments.drain(MAX_ATTACHMENTS..).map(|attachment| attachment.name).collect();
+    let read = tokio::time::timeout(HISTORY_PATIENCE, persisting(|| adapter.history(place, span))).await;
+    read.map_err(|_| "the platform did not answer in time".to_owned())?
+}
+
+pub async fn gather(jobs: &Jobs, workspace: &Workspace, files: Files) -> Gathered {
+    Gathered {
+        attachments: fetch_all(jobs, &files.place, workspace, files.attachments).await,
+        pointed_at: fetch_all(jobs, &files.place, workspace, files.pointed_at).await,
+    }
+}
+
+async fn fetch_all(jobs: &Jobs, place: &PlaceId, workspace: &Workspace, mut files: Vec<Attachment>) -> Vec<Fetched> {
+    let mut all = Vec::new();
+    if files.len() > MAX_ATTACHMENTS {
+        let names: Vec<_> = files.drain(MAX_ATTACHMENTS..).map(|attachment| attachment.name).collect();
         let why = format!("a message brings at most {MAX_ATTACHMENTS} files, so send the rest in another");
-        gathered.files.push(Fetched::Failed { name: names.join(", "), why });
+        all.push(Fetched::Failed { name: names.join(", "), why });
     }
-    for attachment in attachments {
+    for attachment in files {
         let fetched = fetch(jobs, place, workspace, &attachment).await;
-        gathered.files.extend(fetched.unwrap_or_else(|why| vec![Fetched::Failed { name: attachment.name, why }]));
+        all.extend(fetched.unwrap_or_else(|why| vec![Fetched::Failed { name: attachment.name, why }]));
     }
-    gathered
+    all
 }
 
 pub async fn download(jobs: &Jobs, place: &PlaceId, attachment: &Attachment, max_bytes: u64) -> Result<File, String> {
     if attachment.bytes.is_some_and(|bytes| bytes > max_bytes) {
         return Err(format!("it is over the limit of {} kB", max_bytes / 1000));
     }
+    let adapter = adapter(jobs, place)?;
+    let bytes = persisting(|| adapter.download(attachment, max_bytes)).await?;
+    Ok(File { name: attachment.name.clone(), bytes })
+}
+
+/// Reads again after a failure that may pass.
+async fn persisting<T, F: Future<Output = Result<T, SendError>>>(read: impl Fn() -> F) -> Result<T, String> {
     let mut backoff = Backoff::new(Duration::from_secs(1), Duration::from_secs(8));
     let mut tries = 1;
     loop {
-        match adapter(jobs, place)?.download(attachment, max_bytes).await {
-            Err(SendError::Failed(_) | SendError::Unknown(_) | SendError::RateLimited(_)) if tries < DOWNLOAD_TRIES => {
+        match read().await {
+            Err(SendError::Failed(_) | SendError::Unknown(_) | SendError::RateLimited(_)) if tries < TRIES => {
                 tries += 1
             }
-            outcome => return Ok(File { name: attachment.name.clone(), bytes: outcome.map_err(error_text)? }),
+            outcome => return outcome.map_err(error_text),
         }
         backoff.wait().await;
     }

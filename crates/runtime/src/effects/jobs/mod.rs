@@ -18,7 +18,7 @@ use futures::future::join_all;
 
 use self::briefs::{find_brief, recall, write_brief, write_standing};
 use self::erasing::erase;
-use self::gathering::gather;
+use self::gathering::{gather, read_chat};
 pub(crate) use self::handles::Jobs;
 use self::handles::{adapter, error_text};
 use crate::store::loading;
@@ -31,9 +31,8 @@ pub(crate) async fn run(jobs: Arc<Jobs>, id: EffectId, job: Job) -> JobResult {
     let disk = &*services.workspaces;
     match job {
         Job::Prepare { workspace, read_home } => JobResult::Prepared(prepare(&services, workspace, read_home).await),
-        Job::Gather { place, workspace, attachments, history_before } => {
-            JobResult::Gathered(gather(&jobs, &place, &workspace, attachments, history_before).await)
-        }
+        Job::Gather { workspace, files } => JobResult::Gathered(gather(&jobs, &workspace, files).await),
+        Job::ReadChat { place, span } => JobResult::ChatRead(read_chat(&jobs, &place, &span).await),
         Job::CloseWorktree { session, workspace } => {
             futures::join!(services.tools.release(&session), services.agents.release(&session));
             JobResult::Closed(disk.close_worktree(&workspace).await.map_err(error_text))

@@ -1,0 +1,30 @@
+//! Who speaks, where and when. It is stored with each message, so that the prompt's prefix stands still.
+
+use jiff::tz::TimeZone;
+
+use crate::base::text;
+use crate::base::time::Time;
+use crate::step::actor::Context;
+use crate::types::person::Requester;
+
+impl Context<'_> {
+    /// `[Ana in #ops, Mon 2027-01-04 09:00 Europe/Berlin]`.
+    pub(crate) fn heading(&self, who: &Requester, at: Time) -> String {
+        let chat = who.chat_name.as_deref().map(|name| format!(" in {}", plain_name(name))).unwrap_or_default();
+        let zone = self.zone_of(who);
+        format!("[{}{chat}, {} {}]", plain_name(&who.person.name), minute(at, &zone), zone_name(&zone))
+    }
+}
+
+/// A name cannot end the brackets that it stands in.
+pub(super) fn plain_name(name: &str) -> String {
+    text::line(&name.replace(['[', ']'], ""), 60)
+}
+
+pub(super) fn minute(at: Time, zone: &TimeZone) -> String {
+    at.in_zone(zone).strftime("%a %F %R").to_string()
+}
+
+pub(super) fn zone_name(zone: &TimeZone) -> &str {
+    zone.iana_name().unwrap_or("local time")
+}

@@ -1,0 +1,9 @@
+//! What a person can see and points at reaches the model, or both are told what was left out.
+
+mod edits;
+mod heading;
+mod listing;
+mod lookback;
+mod material;
+mod overhearing;
+pub mod read_chat;
