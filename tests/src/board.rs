@@ -72,6 +72,11 @@ impl Board {
         self.record().calls.iter().filter(|(called, _)| called == name).map(|(_, params)| params.clone()).collect()
     }
 
+    /// The name of each call so far.
+    pub fn call_names(&self) -> Vec<String> {
+        self.record().calls.iter().map(|(name, _)| name.clone()).collect()
+    }
+
     /// Waits for call number `index`, from 0, of this name.
     pub async fn call(&self, name: &str, index: usize) -> Value {
         eventually(|| self.calls(name).into_iter().nth(index), || format!("no call {index} of {name}")).await

@@ -46,6 +46,15 @@ pub trait Platform: Send + Sync {
     /// Types a message that starts by mentioning the bot.
     fn mention(&self, place: Place, text: &str) -> String;
 
+    /// Types a message that starts by mentioning person number `other`.
+    fn say_to(&self, place: Place, other: u32, text: &str) -> String;
+
+    /// Its author changes a message's text.
+    fn edit(&self, id: &str, text: &str);
+
+    /// The platform changes a message and leaves its text alone, as for a link's preview.
+    fn touch(&self, id: &str);
+
     fn send_file(&self, place: Place, name: &str, bytes: &[u8]);
 
     /// Records a voice note, in the platform's own format.

@@ -145,6 +145,12 @@ pub(crate) fn unescape(text: &str) -> String {
     text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 }
 
+/// Milliseconds since the epoch, and later than `last`, which it moves on. So no two messages share one.
+pub(crate) fn tick(last: &mut u64) -> u64 {
+    *last = u64::try_from(jiff::Timestamp::now().as_millisecond()).unwrap().max(*last + 1);
+    *last
+}
+
 /// A regular expression that is compiled once.
 macro_rules! pattern {
     ($source:literal) => {{

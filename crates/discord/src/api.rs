@@ -12,12 +12,13 @@ use reqwest::{Client, Response, StatusCode};
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-use serenity::all::{ChannelId, CreateAttachment, Message, MessageId};
+use serde_json::json;
+use serenity::all::{ChannelId, CreateAttachment, MessageId};
 use serenity::http::{LightMethod, Multipart, MultipartUpload, RatelimitingBucket, Request, Route};
 use tokio::time::Instant;
 
 use crate::Options;
+use crate::message::Message;
 
 pub struct Api {
     pub client: Client,
@@ -104,11 +105,14 @@ impl Api {
         let mut params = vec![("limit", limit.clamp(1, PAGE).to_string())];
         params.extend(anchor.map(|(side, id)| (side, id.to_string())));
         let request = Request::new(Route::ChannelMessages { channel_id }, LightMethod::Get).params(Some(params));
-        let page: Vec<Value> = self.perform(request, http::ANSWER_WITHIN).await?;
-        // One message of a kind that serenity does not know must not hide the others.
-        let mut messages: Vec<Message> = page.into_iter().filter_map(|it| serde_json::from_value(it).ok()).collect();
+        let mut messages: Vec<Message> = self.perform(request, http::ANSWER_WITHIN).await?;
         messages.sort_by_key(|message| message.id);
         Ok(messages)
+    }
+
+    /// `None` for one that is gone, or never was.
+    pub async fn message(&self, channel_id: ChannelId, id: MessageId) -> Result<Option<Message>, Error> {
+        Ok(self.history(channel_id, Some(("around", id)), 1).await?.into_iter().find(|near| near.id == id))
     }
 
     async fn perform<T: DeserializeOwned>(&self, request: Request<'_>, within: Duration) -> Result<T, Error> {

@@ -1,14 +1,21 @@
 //! Slash commands, their suggestions, and buttons.
 
 use baton_bot_core::command::{COMMANDS, CommandSpec};
+use baton_bot_core::ports::adapter::Attachment;
 use baton_bot_wire::clip;
 use serde::Deserialize;
+use serde_json::Value;
 use serenity::all::{
     ChannelId, CommandOptionType, CreateAutocompleteResponse, CreateCommand, CreateCommandOption,
-    CreateInteractionResponse, CreateInteractionResponseMessage, GuildId, InteractionId, InteractionType, User,
+    CreateInteractionResponse, CreateInteractionResponseMessage, GuildId, InteractionId, InteractionType, User, UserId,
 };
 
+use crate::files::File;
 use crate::lookup::Channel;
+
+const FILE: &str = "file";
+/// A second option makes a command slower to type, so only those that hand work to a child have one.
+const WITH_A_FILE: [&str; 2] = ["delegate", "agents"];
 
 pub fn declarations() -> Vec<CreateCommand> {
     COMMANDS.iter().map(declaration).collect()
@@ -21,7 +28,13 @@ fn declaration(command: &CommandSpec) -> CreateCommand {
     }
     let forms = command.forms.iter().map(|(form, _)| *form).collect::<Vec<_>>().join(" | ");
     let arguments = CreateCommandOption::new(CommandOptionType::String, "arguments", clip(&forms, 100));
-    declared.add_option(arguments.set_autocomplete(command.completes))
+    let declared = declared.add_option(arguments.set_autocomplete(command.completes));
+    match WITH_A_FILE.contains(&command.name) {
+        true => {
+            declared.add_option(CreateCommandOption::new(CommandOptionType::Attachment, FILE, "A file for the child"))
+        }
+        false => declared,
+    }
 }
 
 /// As much of an interaction as we use. serenity's holds the whole message under a button, and fails with it.
@@ -51,18 +64,21 @@ struct Data {
     name: String,
     options: Vec<Argument>,
     custom_id: String,
+    resolved: Value,
 }
 
 #[derive(Deserialize)]
 struct Argument {
+    #[serde(default)]
+    name: String,
     value: String,
 }
 
 impl Interaction {
-    /// With their name in this server, if they have one.
-    pub fn sender(&self) -> Option<(&User, Option<&str>)> {
-        let member = self.member.as_ref().map(|member| (&member.user, member.nick.as_deref()));
-        member.or(self.user.as_ref().map(|user| (user, None)))
+    /// With their name in this server, or else their usual one.
+    pub fn sender(&self) -> Option<(UserId, &str)> {
+        let user = self.member.as_ref().map(|member| &member.user).or(self.user.as_ref())?;
+        Some((user.id, self.member.as_ref().and_then(|member| member.nick.as_deref()).unwrap_or(user.display_name())))
     }
 
     pub fn name(&self) -> &str {
@@ -70,7 +86,13 @@ impl Interaction {
     }
 
     pub fn arguments(&self) -> &str {
-        self.data.options.first().map_or("", |argument| &argument.value)
+        self.data.options.iter().find(|option| option.name != FILE).map_or("", |argument| &argument.value)
+    }
+
+    /// Each file's source is its address, which is signed for that file alone and expires.
+    pub fn attachments(&self) -> Vec<Attachment> {
+        let files = self.data.resolved["attachments"].as_object().into_iter().flat_map(|by_id| by_id.values());
+        files.map(File::attached).map(|file| file.with_source(file.address.to_owned())).collect()
     }
 
     /// The command that it runs.

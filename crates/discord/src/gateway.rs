@@ -20,7 +20,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use serenity::all::{BotGateway, GatewayIntents, Message, SessionStartLimit};
+use serenity::all::{BotGateway, GatewayIntents, SessionStartLimit};
 use serenity::constants::{GATEWAY_VERSION, Opcode, close_codes};
 use serenity::http::Route;
 use tokio::sync::{Mutex, mpsc};
@@ -29,7 +29,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 use crate::Discord;
 use crate::api::bad_token;
 use crate::diagnose::no_message_content;
-use crate::incoming::is_a_persons;
+use crate::message::Message;
 use crate::receive::Event;
 
 const INTENTS: GatewayIntents = GatewayIntents::GUILDS
@@ -213,7 +213,10 @@ impl Shard<'_> {
                 None
             }
             Some("MESSAGE_CREATE") => {
-                packet.body::<Box<Message>>().filter(|it| is_a_persons(it)).map(Event::Message).map(Arrival::Event)
+                packet.body().filter(Message::is_a_persons).map(Event::Message).map(Arrival::Event)
+            }
+            Some("MESSAGE_UPDATE") => {
+                packet.body().filter(Message::is_a_persons).map(Event::Change).map(Arrival::Event)
             }
             Some("INTERACTION_CREATE") => packet.body().map(Event::Interaction).map(Arrival::Event),
             _ => None,

@@ -1,141 +1,96 @@
-//! Reads Discord's messages, live or from history, and fetches their files.
+//! Turns people's messages and edits into events, and fetches their files.
 
-use baton_bot_core::ids::{self, MessageId};
-use baton_bot_core::ports::adapter::{Attachment, Body, Incoming, Person, Quote, Said, SendError};
+use std::time::Duration;
+
+use baton_bot_core::ids;
+use baton_bot_core::ports::adapter::{Attachment, Body, Incoming, Person, Said, SendError, Surroundings};
 use baton_bot_core::time::Time;
 use baton_bot_wire::http;
-use serenity::all::{self as discord, ChannelId, Message, MessageFlags, MessageType, User, UserId};
+use serenity::all::{Timestamp, UserId};
 use serenity::http::Route;
 
 use crate::Discord;
 use crate::api::snowflake;
 use crate::lookup::Channel;
+use crate::message::{Message, Reader};
+
+/// A pin or a preview repeats the time of the last edit, however long ago that was.
+const EDIT_ARRIVES_WITHIN: Duration = Duration::from_secs(600);
 
 impl Discord {
+    pub(crate) async fn reader<'a>(&self, channel: &'a Channel) -> Result<Reader<'a>, SendError> {
+        Ok(Reader { me: self.me().await?.id, our_role: None, realm: self.options.id.platform(), channel })
+    }
+
     pub(crate) async fn event(&self, message: &Message, channel: &Channel) -> Result<Option<Incoming>, SendError> {
-        let me = self.me().await?.id;
-        let mut our_names = vec![format!("<@{me}>"), format!("<@!{me}>")];
-        if let Some(guild) = channel.guild_id.filter(|_| !message.mention_roles.is_empty()) {
-            our_names.extend(self.our_role(guild).await?.map(|role| format!("<@&{role}>")));
+        self.heard(message.id.to_string(), message, channel, Body::Message).await
+    }
+
+    pub(crate) async fn change(&self, message: &Message, channel: &Channel) -> Result<Option<Incoming>, SendError> {
+        let now = Time::of_seconds(Timestamp::now().unix_timestamp()).unwrap_or_default();
+        let Some(edited) = message.edited().filter(|at| now.since(*at) < EDIT_ARRIVES_WITHIN) else { return Ok(None) };
+        self.heard(format!("edit-{}-{}", message.id, edited.0), message, channel, Body::Edited).await
+    }
+
+    async fn heard(
+        &self,
+        key: String,
+        message: &Message,
+        channel: &Channel,
+        body: fn(Said) -> Body,
+    ) -> Result<Option<Incoming>, SendError> {
+        let Some(author) = message.author() else { return Ok(None) };
+        let mut reader = self.reader(channel).await?;
+        if let Some(guild) = channel.guild_id.filter(|_| message.mentions_a_role()) {
+            reader.our_role = self.our_role(guild).await?;
         }
-        let mentions_us = our_names.iter().any(|name| message.content.contains(name));
-        let text = match message.message_snapshots.first() {
-            Some(forward) => with_names(&forward.content, &forward.mentions),
-            None => {
-                let rest = our_names.iter().fold(message.content.clone(), |text, name| text.replace(name, ""));
-                with_names(&rest, &message.mentions)
-            }
-        };
-        let attachments: Vec<_> = files(message).map(|file| attachment(message, file)).collect();
-        if text.is_empty() && attachments.is_empty() && !mentions_us {
+        let said = reader.said(message);
+        let is_empty = said.text.is_empty() && said.attachments.is_empty() && said.shared.is_empty();
+        if is_empty && !said.mentions_us && channel.guild_id.is_some() {
             return Ok(None);
         }
-        let said = Said {
-            id: MessageId::new(message.id.to_string()),
-            text,
-            mentions_us,
-            quote: message.referenced_message.as_deref().map(|original| quote(original, me)),
-            forwarded: !message.message_snapshots.is_empty(),
-            attachments,
-            // Discord's albums are one message, and its clients turn long text into a file.
-            more_follows: false,
-            ..Said::default()
-        };
-        let nick = message.member.as_ref().and_then(|member| member.nick.as_deref());
-        let from = self.person(&message.author, nick);
-        let event = self.incoming(message.id.to_string(), channel, from, Body::Message(said)).await?;
-        Ok(Some(Incoming { written: Time::of_seconds(message.timestamp.unix_timestamp()), ..event }))
+        let from = self.person(author, message.author_name());
+        let event = self.incoming(key, message.written(), channel, from, body(said)).await?;
+        Ok(Some(event).filter(|event| self.edits.is_news(event)))
     }
 
     pub(crate) async fn incoming(
         &self,
         key: String,
+        written: Time,
         channel: &Channel,
         from: Person,
         body: Body,
     ) -> Result<Incoming, SendError> {
-        let under_ours = self.under_ours(channel).await?;
+        let (under_ours, chat_name) = tokio::join!(self.under_ours(channel), self.chat_name(channel));
         Ok(Incoming {
             key,
             place: self.place(channel),
             group: channel.guild_id.is_some(),
             from,
-            under_ours,
-            written: None,
-            surroundings: Default::default(),
+            under_ours: under_ours?,
+            written: Some(written),
+            surroundings: Surroundings { chat_name, ..Surroundings::default() },
             body,
         })
     }
 
-    pub(crate) fn person(&self, user: &User, nick: Option<&str>) -> Person {
-        let id = ids::UserId { realm: self.options.id.platform(), id: user.id.to_string() };
-        Person { id, name: nick.unwrap_or(user.display_name()).to_owned(), anonymous: false }
+    pub(crate) fn person(&self, user: UserId, name: &str) -> Person {
+        let id = ids::UserId { realm: self.options.id.platform(), id: user.to_string() };
+        Person { id, name: name.to_owned(), anonymous: false }
     }
 
-    pub(crate) async fn earlier_in(
-        &self,
-        thread: ChannelId,
-        before: discord::MessageId,
-        limit: usize,
-    ) -> Result<Vec<Quote>, SendError> {
-        let me = self.me().await?.id;
-        let messages = self.api.history(thread, Some(("before", before)), limit).await?;
-        let shown = messages.iter().map(|message| match (message.kind, &message.referenced_message) {
-            (MessageType::ThreadStarterMessage, Some(root)) => quote(root, me),
-            _ => quote(message, me),
-        });
-        Ok(shown.filter(|quote| !quote.text.is_empty()).take(limit).collect())
-    }
-
-    /// A file's address expires, so its message is asked for a fresh one.
+    /// A file's address expires, so its message is asked for a fresh one. A slash command's file has no message.
     pub(crate) async fn fetch(&self, attachment: &Attachment, max_bytes: u64) -> Result<Vec<u8>, SendError> {
+        if attachment.source.contains("://") {
+            return http::download(self.api.client.get(&attachment.source), max_bytes).await;
+        }
         let mut ids = attachment.source.split('/');
         let mut next = || ids.next().unwrap_or_default();
         let route = Route::ChannelMessage { channel_id: snowflake(next())?, message_id: snowflake(next())? };
-        let id: discord::AttachmentId = snowflake(next())?;
+        let key = next();
         let message: Message = self.api.get(route).await?;
-        let file = files(&message).find(|file| file.id == id);
-        let url = file.ok_or_else(|| SendError::Refused("the file was removed".into()))?.url.clone();
-        http::download(self.api.client.get(url), max_bytes).await
-    }
-}
-
-/// Not a bot's, a webhook's or Discord's own.
-pub fn is_a_persons(message: &Message) -> bool {
-    let typed = matches!(message.kind, MessageType::Regular | MessageType::InlineReply);
-    typed && !message.author.bot && !message.author.system && message.webhook_id.is_none()
-}
-
-fn quote(message: &Message, me: UserId) -> Quote {
-    let forward = message.message_snapshots.first();
-    Quote {
-        id: MessageId::new(message.id.to_string()),
-        author: message.author.display_name().to_owned(),
-        ours: message.author.id == me,
-        text: with_names(forward.map_or(&message.content, |forward| &forward.content), &message.mentions),
-        ..Quote::default()
-    }
-}
-
-fn with_names(text: &str, mentions: &[User]) -> String {
-    let named = mentions.iter().fold(text.replace("<@!", "<@"), |text, user| {
-        text.replace(&format!("<@{}>", user.id), &format!("@{}", user.display_name()))
-    });
-    named.trim().to_owned()
-}
-
-fn files(message: &Message) -> impl Iterator<Item = &discord::Attachment> {
-    message.attachments.iter().chain(message.message_snapshots.iter().flat_map(|forward| &forward.attachments))
-}
-
-fn attachment(message: &Message, file: &discord::Attachment) -> Attachment {
-    let is_voice_message = message.flags.is_some_and(|flags| flags.contains(MessageFlags::IS_VOICE_MESSAGE));
-    let media_type = file.content_type.as_deref().and_then(|full| full.split(';').next());
-    Attachment {
-        name: file.filename.clone(),
-        media_type: media_type.unwrap_or("application/octet-stream").to_owned(),
-        bytes: Some(file.size.into()),
-        voice: is_voice_message || file.waveform.is_some(),
-        source: format!("{}/{}/{}", message.channel_id, message.id, file.id),
+        let address = message.address_of(key).ok_or_else(|| SendError::Refused("the file was removed".into()))?;
+        http::download(self.api.client.get(address), max_bytes).await
     }
 }

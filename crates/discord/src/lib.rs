@@ -5,10 +5,14 @@
 mod api;
 mod commands;
 mod diagnose;
+mod embeds;
+mod files;
 mod gateway;
+mod history;
 mod incoming;
 mod lookup;
 mod markup;
+mod message;
 mod outgoing;
 mod receive;
 
@@ -19,13 +23,14 @@ use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use baton_bot_core::ids::{AdapterId, BotId, ChatId, MessageId, PlaceId, UserId};
 use baton_bot_core::ports::adapter::{
-    Account, Adapter, Attachment, Capabilities, Finding, Intake, Outgoing, Part, Quote, Rejected, SendError,
+    Account, Adapter, Attachment, Capabilities, Finding, History, Intake, Outgoing, Part, Rejected, SendError, Span,
 };
+use baton_bot_wire::Edits;
 pub use diagnose::invite_link;
 use secrecy::{ExposeSecret, SecretString};
 use serenity::http::{LightMethod, Route};
 
-use crate::api::{Api, Identified, channel_of, snowflake};
+use crate::api::{Api, Identified, channel_of};
 use crate::lookup::Known;
 
 #[derive(Debug, Clone)]
@@ -42,11 +47,12 @@ pub struct Discord {
     options: Options,
     api: Arc<Api>,
     known: Known,
+    edits: Edits,
 }
 
 impl Discord {
     pub fn new(options: Options) -> Self {
-        Discord { api: Arc::new(Api::new(&options)), options, known: Known::default() }
+        Discord { api: Arc::new(Api::new(&options)), options, known: Known::default(), edits: Edits::default() }
     }
 
     /// Asks Discord which application the token belongs to, and returns its [`invite_link`].
@@ -86,7 +92,7 @@ impl Adapter for Discord {
             typing_lasts: Some(Duration::from_secs(10)),
             buttons: outgoing::MOST_ROWS * outgoing::MOST_IN_ROW,
             threads: true,
-            history: false,
+            history: true,
             max_parts: Some(6),
             sends_per_second: self.options.sends_per_second.unwrap_or(50),
         }
@@ -129,13 +135,8 @@ impl Adapter for Discord {
         Ok(PlaceId { adapter: self.options.id.clone(), chat: ChatId::new(channel.id), thread: None })
     }
 
-    async fn thread_history(
-        &self,
-        thread: &PlaceId,
-        before: &MessageId,
-        limit: usize,
-    ) -> Result<Vec<Quote>, SendError> {
-        self.earlier_in(channel_of(thread)?, snowflake(before.as_str())?, limit).await
+    async fn history(&self, place: &PlaceId, span: &Span) -> Result<History, SendError> {
+        self.read_back(place, span).await
     }
 
     async fn download(&self, attachment: &Attachment, max_bytes: u64) -> Result<Vec<u8>, SendError> {

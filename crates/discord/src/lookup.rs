@@ -14,6 +14,9 @@ use tokio::sync::OnceCell;
 use crate::Discord;
 use crate::api::Error;
 
+/// A forum for pictures, which serenity does not know.
+const MEDIA_CHANNEL: ChannelType = ChannelType::Unknown(16);
+
 #[derive(Default)]
 pub struct Known {
     me: OnceCell<Me>,
@@ -37,7 +40,7 @@ pub struct Application {
     pub interactions_endpoint_url: Option<String>,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Channel {
     pub id: ChannelId,
     #[serde(rename = "type")]
@@ -45,11 +48,21 @@ pub struct Channel {
     pub guild_id: Option<GuildId>,
     /// A thread's channel, or a channel's category.
     pub parent_id: Option<ChannelId>,
+    pub name: Option<String>,
 }
 
 impl Channel {
     pub fn direct(id: ChannelId) -> Self {
-        Channel { id, kind: ChannelType::Private, guild_id: None, parent_id: None }
+        Channel { id, kind: ChannelType::Private, guild_id: None, parent_id: None, name: None }
+    }
+
+    pub fn is_forum(&self) -> bool {
+        matches!(self.kind, ChannelType::Forum | MEDIA_CHANNEL)
+    }
+
+    /// A forum post's, as a line of its first message.
+    pub fn title(&self) -> String {
+        self.name.as_ref().map(|name| format!("Title: {name}")).unwrap_or_default()
     }
 
     /// The channel that holds this one, if this is a thread or a forum post.
@@ -72,6 +85,14 @@ impl Discord {
         self.known.channels.get_or_fetch(channel_id, self.api.get(Route::Channel { channel_id })).await
     }
 
+    /// `#ops`, or in a thread `#ops › Disk full`.
+    pub(crate) async fn chat_name(&self, channel: &Channel) -> Option<String> {
+        let name = channel.name.as_ref().filter(|_| channel.guild_id.is_some())?;
+        let Some(holder) = channel.holder() else { return Some(format!("#{name}")) };
+        let holder = self.channel(holder).await.ok().and_then(|holder| holder.name);
+        Some(holder.map_or_else(|| name.clone(), |holder| format!("#{holder} › {name}")))
+    }
+
     pub(crate) fn place(&self, channel: &Channel) -> PlaceId {
         PlaceId {
             adapter: self.options.id.clone(),
@@ -85,8 +106,8 @@ impl Discord {
         let Some(holder) = thread.holder() else { return Ok(None) };
         let ask = async {
             let me = self.me().await?.id;
-            match self.api.history(holder, Some(("around", thread.id.get().into())), 1).await.map_err(SendError::from) {
-                Ok(near) => Ok(near.iter().any(|it| it.id.get() == thread.id.get() && it.author.id == me)),
+            match self.api.message(holder, thread.id.get().into()).await.map_err(SendError::from) {
+                Ok(root) => Ok(root.is_some_and(|root| root.author() == Some(me))),
                 Err(error) if is_passing(&error) => Err(error),
                 // A forum has no messages of its own.
                 Err(_) => Ok(false),

@@ -2,24 +2,24 @@
 
 use baton_bot_core::ids::{MessageId, PlaceId, ThreadId};
 use baton_bot_core::ports::adapter::{Button, Outgoing, REPEAT_MARK, SendError};
+use baton_bot_core::time::Time;
 use baton_bot_wire::{MOST_SINCE_DOUBT, clip, thread_name};
 use serenity::all::{
     ChannelId, ChannelType, CreateActionRow, CreateAllowedMentions, CreateButton, CreateMessage, CreateThread,
-    EditMessage, EditThread, Message, MessageFlags, Nonce, Timestamp, UserId,
+    EditMessage, EditThread, MessageFlags, Nonce, Timestamp, UserId,
 };
 use serenity::builder::CreateForumPost;
 use serenity::http::LightMethod::{Patch, Post};
 use serenity::http::Route;
 
 use crate::api::{Error, Identified, PAGE, channel_of, snowflake};
+use crate::message::Message;
 use crate::{Discord, markup};
 
 pub const MOST_ROWS: usize = 5;
 pub const MOST_IN_ROW: usize = 5;
 /// Discord remembers a nonce for "a few minutes". We count on two.
 const NONCE_SECONDS: i64 = 120;
-/// A forum for pictures, which serenity does not know.
-const MEDIA_CHANNEL: ChannelType = ChannelType::Unknown(16);
 
 const UNKNOWN_CHANNEL: u32 = 10003;
 const MISSING_ACCESS: u32 = 50001;
@@ -61,12 +61,11 @@ impl Discord {
             Err(SendError::Failed(why)) => return Err(SendError::Unknown(why)),
             Err(error) => return Err(error),
         };
-        let lapsed_before = Timestamp::now().unix_timestamp() - NONCE_SECONDS;
-        let ours: Vec<&Message> = latest.iter().filter(|it| it.author.id == me && it.webhook_id.is_none()).collect();
+        let lapsed_before = Time::of_seconds(Timestamp::now().unix_timestamp() - NONCE_SECONDS);
+        let ours: Vec<&Message> = latest.iter().filter(|it| it.author() == Some(me) && !it.is_by_webhook()).collect();
         // A bot that may not read history is given an empty page.
         let sees_far_enough = ours.len() >= MOST_SINCE_DOUBT || (1..PAGE).contains(&latest.len());
-        let is_lapsed_copy =
-            |it: &&Message| it.content.ends_with(content.trim()) && it.timestamp.unix_timestamp() < lapsed_before;
+        let is_lapsed_copy = |it: &&Message| it.content().ends_with(content.trim()) && it.timestamp() < lapsed_before;
         Ok(!sees_far_enough || ours.iter().any(is_lapsed_copy))
     }
 
@@ -100,12 +99,13 @@ impl Discord {
         let name = thread_name(title, 100);
         let opening =
             CreateMessage::new().content(markup::escape(&name)).allowed_mentions(CreateAllowedMentions::new());
-        let thread: Identified = match (self.channel(channel_id).await?.kind, under) {
-            (ChannelType::Forum | MEDIA_CHANNEL, _) => {
+        let channel = self.channel(channel_id).await?;
+        let thread: Identified = match channel.kind {
+            _ if channel.is_forum() => {
                 let post = CreateForumPost::new(name, opening).set_applied_tags(self.required_tag(channel_id).await?);
                 self.api.send(Post, Route::ChannelForumPosts { channel_id }, &post).await?
             }
-            (ChannelType::Text | ChannelType::News, under) => {
+            ChannelType::Text | ChannelType::News => {
                 let root: Identified = match under {
                     Some(id) => Identified { id: id.to_string() },
                     None => self.api.send(Post, Route::ChannelMessages { channel_id }, &opening).await?,

@@ -5,20 +5,20 @@ use baton_bot_core::ids::PlaceId;
 use baton_bot_core::ports::adapter::{Body, Incoming, Intake, Rejected, SendError};
 use baton_bot_wire::feed::{self, Feed};
 use baton_bot_wire::retry::patiently;
-use serenity::all::Message;
 use serenity::http::{LightMethod, Route};
 
 use crate::api::{PAGE, channel_of, snowflake};
 use crate::commands::{self, Interaction};
-use crate::incoming::is_a_persons;
 use crate::lookup::Channel;
+use crate::message::{Message, time_of};
 use crate::{Discord, gateway};
 
 /// How much of one place's history is caught up on, in pages.
 const MOST_PAGES: usize = 5;
 
 pub enum Event {
-    Message(Box<Message>),
+    Message(Message),
+    Change(Message),
     Interaction(Box<Interaction>),
 }
 
@@ -50,8 +50,15 @@ async fn register(discord: &Discord) {
 }
 
 impl Receiver<'_> {
+    async fn channel_of(&self, message: &Message) -> Result<Channel, SendError> {
+        Ok(match message.guild() {
+            Some(_) => self.discord.channel(message.channel_id).await?,
+            None => Channel::direct(message.channel_id),
+        })
+    }
+
     async fn channel(&self, interaction: &Interaction) -> Result<Channel, SendError> {
-        Ok(match (interaction.guild_id, interaction.channel) {
+        Ok(match (interaction.guild_id, interaction.channel.clone()) {
             (None, _) => Channel::direct(interaction.channel_id),
             (guild_id, Some(channel)) => Channel { guild_id, ..channel },
             (_, None) => self.discord.channel(interaction.channel_id).await?,
@@ -66,21 +73,16 @@ impl Feed for Receiver<'_> {
     async fn read(&self, event: &Event) -> Result<Option<Incoming>, SendError> {
         let discord = self.discord;
         match event {
-            Event::Message(message) => {
-                let channel = match message.guild_id {
-                    Some(_) => discord.channel(message.channel_id).await?,
-                    None => Channel::direct(message.channel_id),
-                };
-                discord.event(message, &channel).await
-            }
+            Event::Message(message) => discord.event(message, &self.channel_of(message).await?).await,
+            Event::Change(message) => discord.change(message, &self.channel_of(message).await?).await,
             Event::Interaction(interaction) => {
-                let (Some(line), Some((user, nick))) = (interaction.line(), interaction.sender()) else {
+                let (Some(line), Some((user, name))) = (interaction.line(), interaction.sender()) else {
                     return Ok(None);
                 };
-                let key = interaction.id.to_string();
+                let (key, written) = (interaction.id.to_string(), time_of(interaction.id.get()));
                 let channel = self.channel(interaction).await?;
-                let body = Body::Command { line, quote: None, attachments: Vec::new() };
-                discord.incoming(key, &channel, discord.person(user, nick), body).await.map(Some)
+                let body = Body::Command { line, quote: None, attachments: interaction.attachments() };
+                discord.incoming(key, written, &channel, discord.person(user, name), body).await.map(Some)
             }
         }
     }
@@ -89,8 +91,8 @@ impl Feed for Receiver<'_> {
         let Event::Interaction(interaction) = event else { return };
         let place = self.channel(&interaction).await.ok().map(|channel| self.discord.place(&channel));
         let receipt = interaction.receipt(|| {
-            let (Some(place), Some((user, _))) = (place, interaction.sender()) else { return Vec::new() };
-            let user = self.discord.person(user, None).id;
+            let (Some(place), Some((user, name))) = (place, interaction.sender()) else { return Vec::new() };
+            let user = self.discord.person(user, name).id;
             self.intake.complete(&place, &user, interaction.name(), interaction.arguments())
         });
         // Each interaction has 3 s, so none waits for another's receipt.
@@ -109,12 +111,11 @@ impl Feed for Receiver<'_> {
         let mut events = Vec::new();
         for _ in 0..MOST_PAGES {
             let page = self.discord.api.history(id, Some(("after", after)), PAGE).await?;
-            for message in page.iter().filter(|message| is_a_persons(message)) {
+            for message in page.iter().filter(|message| message.is_a_persons()) {
                 events.extend(self.discord.event(message, &self.discord.channel(id).await?).await?);
             }
             match page.last() {
-                // A page that lacks a few may have been full of messages that could not all be read.
-                Some(last) if page.len() > PAGE / 2 => after = last.id,
+                Some(last) if page.len() == PAGE => after = last.id,
                 _ => break,
             }
         }

@@ -41,6 +41,8 @@ pub struct Me {
     pub user_id: String,
     pub user: String,
     pub team: String,
+    /// The workspace's address.
+    pub url: String,
     pub bot_id: Option<String>,
 }
 
@@ -66,8 +68,8 @@ impl Api {
     pub async fn me(&self) -> Result<&Me, Error> {
         let ask = async || {
             let me = self.session().auth_test().await?;
-            let bot_id = me.bot_id.map(|id| id.0);
-            Ok(Me { user_id: me.user_id.0, user: me.user.unwrap_or_default(), team: me.team, bot_id })
+            let (bot_id, url) = (me.bot_id.map(|id| id.0), me.url.0.to_string());
+            Ok(Me { user_id: me.user_id.0, user: me.user.unwrap_or_default(), team: me.team, url, bot_id })
         };
         self.me.get_or_try_init(ask).await
     }

@@ -1,16 +1,23 @@
 //! Reading back what was said.
 
 use baton_bot_core::ids::{MessageId, PlaceId};
-use baton_bot_core::ports::adapter::{Quote, SendError};
-use baton_bot_wire::MOST_SINCE_DOUBT;
+use baton_bot_core::ports::adapter::{History, SendError, Span};
+use baton_bot_core::time::Time;
+use baton_bot_wire::{MOST_SINCE_DOUBT, is_within};
 use serde::Deserialize;
 
 use crate::Slack;
 use crate::api::Error;
-use crate::incoming::Message;
+use crate::message::Message;
 
-const PAGE: &str = "200";
-const MOST_PAGES: usize = 5;
+/// How many messages a page holds, and how many pages are read.
+type Reach = (&'static str, usize);
+
+const USUAL: Reach = ("200", 5);
+/// A thread's newest replies are on its last page.
+const WHOLE_THREAD: Reach = ("500", 10);
+/// Given `oldest` alone, Slack starts a channel's pages from there and not from the newest message.
+const END_OF_TIME: &str = "9999999999.000000";
 
 /// What became of an attempt whose answer was lost.
 #[derive(PartialEq)]
@@ -42,28 +49,30 @@ impl Slack {
         self.api.get(method, &[&always, asked].concat()).await
     }
 
-    /// Reads until `enough` says so. Returns the messages, oldest first, and whether all that matter are there.
+    /// Reads until `enough` says so. Returns the messages, oldest first, and whether those are all.
     async fn read(
         &self,
         place: &PlaceId,
-        bound: (&str, Option<&str>),
+        bounds: &[(&str, Option<&str>)],
+        (size, most_pages): Reach,
         enough: impl Fn(&[Message]) -> bool,
     ) -> Result<(Vec<Message>, bool), Error> {
         let mut messages = Vec::new();
         let mut cursor = None::<String>;
         let mut complete = false;
-        for _ in 0..MOST_PAGES {
-            let page = self.page(place, &[bound, ("limit", Some(PAGE)), ("cursor", cursor.as_deref())]).await?;
+        for _ in 0..most_pages {
+            let page =
+                self.page(place, &[bounds, &[("limit", Some(size)), ("cursor", cursor.as_deref())]].concat()).await?;
             cursor = Some(page.response_metadata.next_cursor).filter(|cursor| !cursor.is_empty());
             messages.extend(page.messages);
-            complete = cursor.is_none() || enough(&messages);
-            if complete {
+            complete = cursor.is_none();
+            if complete || enough(&messages) {
                 break;
             }
         }
         // Every page of a thread repeats its root.
-        messages.sort_by(|a, b| a.ts.cmp(&b.ts));
-        messages.dedup_by(|a, b| a.ts == b.ts);
+        messages.sort_by(|a, b| a.ts().cmp(b.ts()));
+        messages.dedup_by(|a, b| a.ts() == b.ts());
         Ok((messages, complete))
     }
 
@@ -75,10 +84,10 @@ impl Slack {
             let keys: Vec<_> = read.iter().filter_map(key_of).collect();
             keys.iter().any(|found| found == key) || place.thread.is_none() && keys.len() >= MOST_SINCE_DOUBT
         };
-        match self.read(place, ("oldest", None), enough).await.map_err(SendError::from) {
+        match self.read(place, &[], USUAL, &enough).await.map_err(SendError::from) {
             Ok((messages, complete)) => Ok(match messages.iter().find(|it| key_of(it).as_deref() == Some(key)) {
-                Some(found) => Earlier::Found(MessageId::new(&found.ts)),
-                None if complete => Earlier::Absent,
+                Some(found) => Earlier::Found(MessageId::new(found.ts())),
+                None if complete || enough(&messages) => Earlier::Absent,
                 None => Earlier::CannotTell,
             }),
             Err(SendError::Refused(_)) => Ok(Earlier::CannotTell),
@@ -88,8 +97,8 @@ impl Slack {
     }
 
     pub(crate) async fn since(&self, place: &PlaceId, after: &str) -> Result<Vec<Message>, Error> {
-        let (mut messages, _) = self.read(place, ("oldest", Some(after)), |_| false).await?;
-        messages.retain(|message| message.ts.as_str() > after);
+        let (mut messages, _) = self.read(place, &[("oldest", Some(after))], USUAL, |_| false).await?;
+        messages.retain(|message| message.ts() > after);
         Ok(messages)
     }
 
@@ -97,31 +106,34 @@ impl Slack {
         Ok(self.page(thread, &[("limit", Some("1"))]).await?.messages.into_iter().next())
     }
 
-    pub(crate) async fn earlier_in(
-        &self,
-        thread: &PlaceId,
-        before: &MessageId,
-        limit: usize,
-    ) -> Result<Vec<Quote>, SendError> {
-        let me = self.api.me().await?;
-        let (mut messages, _) = self.read(thread, ("latest", Some(before.as_str())), |_| false).await?;
-        messages
-            .retain(|it| it.ts.as_str() < before.as_str() && !it.text.is_empty() && !it.opens_an_assistant_thread());
-        let mut quotes = Vec::new();
-        for message in &messages[messages.len().saturating_sub(limit)..] {
-            let author = match &message.user {
-                Some(user) => self.name_of(user).await,
-                None => message.username.clone().unwrap_or("an app".into()),
-            };
-            let text = self.as_typed(&message.text, me).await;
-            quotes.push(Quote {
-                id: MessageId::new(&message.ts),
-                author,
-                ours: message.is_by(me),
-                text,
-                ..Quote::default()
-            });
-        }
-        Ok(quotes)
+    /// One message, as it is now.
+    pub(crate) async fn message_at(&self, place: &PlaceId, ts: &str) -> Result<Option<Message>, Error> {
+        let only = [("oldest", Some(ts)), ("latest", Some(ts)), ("inclusive", Some("true"))];
+        Ok(self.page(place, &only).await?.messages.into_iter().find(|message| message.ts() == ts))
     }
+
+    pub(crate) async fn read_back(&self, place: &PlaceId, span: &Span) -> Result<History, SendError> {
+        let reader = self.reader(self.api.me().await?, &place.chat);
+        let oldest = span.after.map(|after| ts(after, 999));
+        let latest = span.before.map_or(END_OF_TIME.into(), |before| ts(before, 0));
+        let bounds = [("oldest", oldest.as_deref()), ("latest", Some(latest.as_str()))];
+        let counts = |it: &Message| !it.is_notice() && it.written().is_some_and(|written| is_within(span, written));
+        let enough =
+            |read: &[Message]| place.thread.is_none() && read.iter().filter(|it| counts(it)).count() >= span.most;
+        let reach = if place.thread.is_some() { WHOLE_THREAD } else { USUAL };
+        let (mut messages, complete) = self.read(place, &bounds, reach, enough).await?;
+        messages.retain(counts);
+
+        let is_root = |message: &Message| place.thread.as_ref().is_some_and(|root| root.as_str() == message.ts());
+        let (root, replies): (Vec<_>, Vec<_>) = messages.into_iter().partition(is_root);
+        let left_out = replies.len().saturating_sub(span.most);
+        let mut messages = Vec::from_iter(root.iter().chain(&replies[left_out..]).map(|it| reader.quote(it)));
+        messages.retain(|quote| !quote.text.is_empty() || !quote.attachments.is_empty());
+        self.finish_quotes(&mut messages).await;
+        Ok(History { messages, left_out, goes_on: !complete })
+    }
+}
+
+fn ts(Time(millis): Time, micros: u16) -> String {
+    format!("{}.{:03}{micros:03}", millis / 1000, millis % 1000)
 }

@@ -3,12 +3,16 @@
 //! Internal to Baton: this crate has no stable API.
 
 mod api;
+mod blocks;
 mod connector;
 mod diagnose;
 mod history;
 mod incoming;
+mod lookup;
 mod manifest;
 mod markup;
+mod message;
+mod mrkdwn;
 mod outgoing;
 mod receive;
 mod socket;
@@ -19,15 +23,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use baton_bot_core::ids::{AdapterId, BotId, MessageId, PlaceId, UserId};
+use baton_bot_core::ids::{AdapterId, BotId, ChatId, MessageId, PlaceId, UserId};
 use baton_bot_core::ports::adapter::{
-    Account, Adapter, Attachment, Capabilities, Finding, Intake, Outgoing, Part, Quote, Rejected, SendError,
+    Account, Adapter, Attachment, Capabilities, Finding, History, Intake, Outgoing, Part, Rejected, SendError, Span,
 };
 use baton_bot_wire::Cache;
 pub use manifest::manifest;
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::api::Api;
+use crate::lookup::Known;
 
 #[derive(Debug, Clone)]
 pub struct Options {
@@ -49,15 +54,14 @@ pub enum Delivery {
 pub struct Slack {
     options: Options,
     api: Api,
-    /// By user id.
-    names: Cache<String, String>,
-    /// By thread: whether it hangs under a message that we posted.
-    under_ours: Cache<PlaceId, bool>,
+    known: Known,
+    /// The attachments of messages that were read a second time, as one mention comes as two events.
+    unfurled: Cache<(ChatId, MessageId), Option<serde_json::Value>>,
 }
 
 impl Slack {
     pub fn new(options: Options) -> Self {
-        Slack { api: Api::new(&options), options, names: Cache::default(), under_ours: Cache::default() }
+        Slack { api: Api::new(&options), options, known: Known::default(), unfurled: Cache::default() }
     }
 }
 
@@ -92,7 +96,7 @@ impl Adapter for Slack {
             typing_lasts: Some(Duration::from_secs(60)),
             buttons: outgoing::MOST_ROWS,
             threads: true,
-            history: false,
+            history: true,
             max_parts: Some(5),
             sends_per_second: self.options.sends_per_second.unwrap_or(10),
         }
@@ -130,13 +134,8 @@ impl Adapter for Slack {
         self.open_direct(user).await
     }
 
-    async fn thread_history(
-        &self,
-        thread: &PlaceId,
-        before: &MessageId,
-        limit: usize,
-    ) -> Result<Vec<Quote>, SendError> {
-        self.earlier_in(thread, before, limit).await
+    async fn history(&self, place: &PlaceId, span: &Span) -> Result<History, SendError> {
+        self.read_back(place, span).await
     }
 
     async fn download(&self, attachment: &Attachment, max_bytes: u64) -> Result<Vec<u8>, SendError> {

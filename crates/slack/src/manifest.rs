@@ -14,19 +14,21 @@ const RESERVED: [&str; 2] = ["status", "help"];
 const EVENTS: [&str; 5] = ["app_mention", "message.channels", "message.groups", "message.im", "message.mpim"];
 
 /// Each scope, and what does not work without it.
-pub const SCOPES: [(&str, &str); 12] = [
+pub const SCOPES: [(&str, &str); 14] = [
     ("app_mentions:read", "mentions"),
     ("channels:history", "public channels"),
+    ("channels:read", "the names of public channels"),
     ("chat:write", "answers"),
     ("chat:write.public", "answers to commands in channels that the bot has not joined"),
     ("commands", "slash commands"),
     ("files:read", "reading files"),
     ("files:write", "sending files"),
     ("groups:history", "private channels"),
+    ("groups:read", "the names of private channels"),
     ("im:history", "direct chats"),
     ("im:write", "starting a direct chat"),
     ("mpim:history", "group chats"),
-    ("users:read", "people's names"),
+    ("users:read", "people's names and time zones"),
 ];
 
 /// As JSON, to paste into "Create New App, From a manifest".

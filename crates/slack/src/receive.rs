@@ -5,12 +5,11 @@ use baton_bot_core::ids::{ChatId, PlaceId};
 use baton_bot_core::ports::adapter::{Body, Incoming, Intake, Rejected, SendError};
 use baton_bot_wire::feed::{self, Arrival, Feed};
 use baton_bot_wire::retry::patiently;
-use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 
 use crate::api::bad_bot_token;
-use crate::incoming::Message;
+use crate::message::Message;
 use crate::{Delivery, Slack, socket, webhook};
 
 pub struct Event {
@@ -50,15 +49,6 @@ pub async fn run(slack: &Slack, intake: &dyn Intake) -> Result<(), Rejected> {
 struct Receiver<'a>(&'a Slack);
 
 impl Receiver<'_> {
-    async fn message(&self, event: &Value) -> Result<Option<Incoming>, SendError> {
-        if event["type"] != "message" && event["type"] != "app_mention" {
-            return Ok(None);
-        }
-        let message = Message::deserialize(event).map_err(|_| SendError::Refused("it cannot be read".into()))?;
-        // An edit can raise `app_mention` again.
-        if message.is_edited() { Ok(None) } else { self.0.event(&message.channel, &message).await }
-    }
-
     async fn command(&self, payload: &Value) -> Option<Incoming> {
         let text = |name: &str| payload[name].as_str();
         let arguments = self.0.as_typed(text("text").unwrap_or_default(), self.0.api.me().await.ok()?).await;
@@ -68,14 +58,14 @@ impl Receiver<'_> {
 
     async fn press(&self, payload: &Value) -> Option<Incoming> {
         let text = |pointer: &str| payload.pointer(pointer)?.as_str();
-        let under = Message::deserialize(&payload["message"]).unwrap_or_default();
+        let under = Message(payload["message"].clone());
         self.order(payload, text("/channel/id")?, &under, text("/user/id")?, text("/actions/0/value")?).await
     }
 
     async fn order(&self, payload: &Value, chat: &str, beside: &Message, user: &str, line: &str) -> Option<Incoming> {
         let key = format!("command-{}", payload["trigger_id"].as_str()?);
         let body = Body::Command { line: line.to_owned(), quote: None, attachments: Vec::new() };
-        Some(self.0.incoming(key, &ChatId::new(chat), beside, user, body).await)
+        Some(self.0.incoming(key, &ChatId::new(chat), beside, user, async { body }).await)
     }
 }
 
@@ -84,8 +74,11 @@ impl Feed for Receiver<'_> {
     type Event = Event;
 
     async fn read(&self, Event { payload, .. }: &Event) -> Result<Option<Incoming>, SendError> {
+        let event = &payload["event"];
         match payload["type"].as_str() {
-            Some("event_callback") => self.message(&payload["event"]).await,
+            Some("event_callback") if event["type"] == "message" || event["type"] == "app_mention" => {
+                self.0.live(event).await
+            }
             Some("block_actions") => Ok(self.press(payload).await),
             Some(_) => Ok(None),
             None => Ok(self.command(payload).await),

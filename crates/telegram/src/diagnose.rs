@@ -8,6 +8,7 @@ use teloxide_core::types::WebhookInfo;
 
 use crate::Options;
 use crate::api::Api;
+use crate::privacy::TO_HEAR_ALL;
 use crate::receive::webhook_in_the_way;
 
 const PROBE_SECONDS: u32 = 3;
@@ -26,8 +27,9 @@ pub async fn run(options: &Options, api: &Api) -> Vec<Finding> {
         findings.push(Finding::Warning(rejected("The bot cannot join groups", "Send /setjoingroups to @BotFather.")));
     } else if !me.can_read_all_group_messages {
         findings.push(Finding::Warning(rejected(
-            "Privacy mode is on, so in groups the bot hears only `/command@bot` and replies to itself",
-            "Send /setprivacy to @BotFather, choose Disable, and add the bot to each group again.",
+            "Privacy mode is on, so where the bot is no admin it hears only `/command@bot` and replies to itself, and \
+             cannot see what a group has said",
+            TO_HEAR_ALL,
         )));
     }
     findings.push(match api.call::<WebhookInfo>(&GetWebhookInfo::new()).await {

@@ -3,10 +3,16 @@
 //! Internal to Baton: this crate has no stable API.
 
 mod api;
+mod backlog;
+mod content;
 mod diagnose;
+mod files;
 mod incoming;
+mod joining;
 mod markup;
+mod message;
 mod outgoing;
+mod privacy;
 mod receive;
 
 use std::net::SocketAddr;

@@ -8,23 +8,29 @@ use axum::http::StatusCode;
 use baton_bot_core::command::COMMANDS;
 use baton_bot_core::ports::adapter::{Intake, Rejected, SendError};
 use baton_bot_wire::retry::{self, Backoff, patiently};
-use baton_bot_wire::{http, rejected};
+use baton_bot_wire::{Edits, http, rejected};
 use secrecy::ExposeSecret;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 use subtle::ConstantTimeEq;
 use teloxide_core::payloads::{AnswerCallbackQuery, DeleteWebhook, GetUpdates, SetMyCommands, SetWebhook};
-use teloxide_core::types::{AllowedUpdate, BotCommand, UpdateKind};
+use teloxide_core::types::{AllowedUpdate, BotCommand, CallbackQueryId};
 
 use crate::api::{Api, Error};
-use crate::incoming::{self, Reader};
+use crate::backlog::{Backlog, Sorted};
+use crate::message::Reader;
+use crate::privacy::{Privacy, TO_HEAR_ALL};
 use crate::{Options, Webhook};
 
-const WANTED: [AllowedUpdate; 2] = [AllowedUpdate::Message, AllowedUpdate::CallbackQuery];
+const WANTED: [AllowedUpdate; 4] =
+    [AllowedUpdate::Message, AllowedUpdate::EditedMessage, AllowedUpdate::CallbackQuery, AllowedUpdate::MyChatMember];
 const POLL_SECONDS: u32 = 50;
 /// A poll that outlasts this is on a connection that died silently.
 const POLL_WITHIN: Duration = Duration::from_secs(POLL_SECONDS as u64 + 10);
+/// How long an album is given to grow.
+const ALBUM_PAUSE: Duration = Duration::from_millis(400);
 /// Present while the webhook is one that we set, and so may remove.
 const OUR_WEBHOOK: &str = "webhook";
 
@@ -32,6 +38,8 @@ struct Receiver {
     api: Api,
     reader: Reader,
     intake: Arc<dyn Intake>,
+    edits: Edits,
+    privacy: Privacy,
 }
 
 pub async fn run(options: &Options, api: &Api, intake: Arc<dyn Intake>) -> Rejected {
@@ -39,7 +47,8 @@ pub async fn run(options: &Options, api: &Api, intake: Arc<dyn Intake>) -> Rejec
         Ok(me) => me,
         Err(error) => return refusal(&error, "to name the bot", "Check `token` and `api_url`."),
     };
-    let receiver = Receiver { api: api.clone(), reader: Reader { adapter: options.id.clone(), me }, intake };
+    let reader = Reader { adapter: options.id.clone(), me };
+    let receiver = Receiver { api: api.clone(), reader, intake, edits: Edits::default(), privacy: Privacy::default() };
     let receiving = async {
         match &options.webhook {
             Some(webhook) => receiver.listen(webhook).await,
@@ -72,11 +81,7 @@ pub fn webhook_in_the_way() -> Rejected {
 
 impl Receiver {
     async fn poll(self) -> Rejected {
-        #[derive(Deserialize)]
-        struct Numbered {
-            update_id: i32,
-        }
-        let mut backoff = Backoff::default();
+        let (mut backoff, mut backlog) = (Backoff::default(), Backlog::default());
         // The first call returns at once, to show that polling works.
         let mut poll = GetUpdates { offset: None, limit: None, timeout: Some(0), allowed_updates: Some(WANTED.into()) };
         loop {
@@ -85,12 +90,13 @@ impl Receiver {
             poll.timeout = Some(if polled.is_ok() { POLL_SECONDS } else { 0 });
             match polled {
                 Ok(updates) => {
+                    let Sorted { ready, offset, is_holding } =
+                        backlog.sort(updates.iter().map(|it| parse(it.get())).collect());
+                    self.take(&ready).await;
                     // An offset is sent only to confirm a batch. Kept longer, it could hide ids that start again lower.
-                    poll.offset = None;
-                    for update in updates {
-                        self.take(update.get()).await;
-                        let numbered = serde_json::from_str::<Numbered>(update.get());
-                        poll.offset = numbered.map(|it| it.update_id.saturating_add(1)).ok().or(poll.offset);
+                    poll.offset = offset;
+                    if is_holding {
+                        tokio::time::sleep(ALBUM_PAUSE).await;
                     }
                 }
                 Err(error) => {
@@ -144,7 +150,7 @@ impl Receiver {
                 return StatusCode::UNAUTHORIZED;
             }
             match String::from_request(request, &()).await {
-                Ok(update) => receiver.take(&update).await,
+                Ok(update) => receiver.take(&[parse(&update)]).await,
                 Err(unread) => return unread.status(),
             }
             StatusCode::OK
@@ -158,20 +164,30 @@ impl Receiver {
         }
     }
 
-    async fn take(&self, update: &str) {
-        let (event, press) = match incoming::parse(update).map(|update| update.kind) {
-            Ok(UpdateKind::Message(message)) => (self.reader.message(&message), None),
-            Ok(UpdateKind::CallbackQuery(query)) => (self.reader.press(&query), Some(query.id)),
-            Ok(UpdateKind::Error(_)) | Err(_) => return tracing::warn!("skipped an update that cannot be read"),
-            Ok(_) => return,
-        };
-        if let Some(event) = event {
+    async fn take(&self, updates: &[Value]) {
+        updates.iter().filter_map(|update| update.get("my_chat_member")).for_each(|change| self.privacy.note(change));
+        for mut event in self.reader.events(updates).into_iter().filter(|event| self.edits.is_news(event)) {
+            if event.group && self.privacy.hides(&self.api, &self.reader.me, &event.place.chat).await {
+                event.surroundings.to_hear_all = Some(TO_HEAR_ALL.into());
+            }
             retry::store(&*self.intake, event).await;
         }
-        if let Some(press) = press {
+        for press in updates.iter().filter_map(|update| update["callback_query"]["id"].as_str()) {
             // This only stops the button's spinner, so the next update does not wait for it.
-            let api = self.api.clone();
-            tokio::spawn(async move { api.call::<IgnoredAny>(&AnswerCallbackQuery::new(press)).await });
+            let (api, answer) = (self.api.clone(), AnswerCallbackQuery::new(CallbackQueryId(press.to_owned())));
+            tokio::spawn(async move { api.call::<IgnoredAny>(&answer).await });
         }
     }
+}
+
+/// One that is nested too deeply keeps its id, so that it is confirmed and does not come again for ever.
+fn parse(update: &str) -> Value {
+    #[derive(Deserialize)]
+    struct Numbered {
+        update_id: i64,
+    }
+    serde_json::from_str(update).unwrap_or_else(|_| {
+        tracing::warn!("skipped an update that cannot be read");
+        json!({ "update_id": serde_json::from_str::<Numbered>(update).ok().map(|it| it.update_id) })
+    })
 }

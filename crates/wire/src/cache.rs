@@ -8,7 +8,7 @@ use tokio::time::Instant;
 const MOST_ENTRIES: usize = 2000;
 const KEPT_FOR: Duration = Duration::from_secs(3600);
 
-/// Answers from a platform that seldom change. When it is full, the oldest makes room.
+/// Answers from a platform that seldom change. When it is full, the older half makes room.
 pub struct Cache<K, V>(Mutex<HashMap<K, (Instant, V)>>);
 
 impl<K, V> Default for Cache<K, V> {
@@ -17,17 +17,17 @@ impl<K, V> Default for Cache<K, V> {
     }
 }
 
-impl<K: Eq + Hash + Clone, V: Clone> Cache<K, V> {
+impl<K: Eq + Hash, V: Clone> Cache<K, V> {
     pub fn get(&self, key: &K) -> Option<V> {
         self.0.lock().get(key).filter(|(since, _)| since.elapsed() < KEPT_FOR).map(|(_, value)| value.clone())
     }
 
     pub fn insert(&self, key: K, value: V) {
         let mut entries = self.0.lock();
-        if entries.len() >= MOST_ENTRIES
-            && let Some(oldest) = entries.iter().min_by_key(|(_, (since, _))| since).map(|(key, _)| key.clone())
-        {
-            entries.remove(&oldest);
+        if entries.len() >= MOST_ENTRIES {
+            let mut ages: Vec<Instant> = entries.values().map(|(since, _)| *since).collect();
+            let median = *ages.select_nth_unstable(MOST_ENTRIES / 2).1;
+            entries.retain(|_, (since, _)| *since > median);
         }
         entries.insert(key, (Instant::now(), value));
     }
@@ -51,7 +51,7 @@ mod tests {
     fn it_stays_bounded_and_keeps_the_newest() {
         let cache = Cache::default();
         (0..MOST_ENTRIES + 5).for_each(|number| cache.insert(number, ()));
-        assert_eq!(cache.0.lock().len(), MOST_ENTRIES);
+        assert!(cache.0.lock().len() <= MOST_ENTRIES && cache.get(&0).is_none());
         assert!(cache.get(&(MOST_ENTRIES + 4)).is_some());
     }
 }

@@ -1,19 +1,23 @@
-//! What the Telegram, Discord and Slack adapters share: connections, retries, and taking events in order.
-//! The dashboard uses their HTTP server too.
+//! What the Telegram, Discord and Slack adapters share: connections, retries, taking events in order, and
+//! gathering a message's words. The dashboard uses their HTTP server too.
 //!
 //! Internal to Baton: this crate has no stable API.
 
 mod cache;
+mod edits;
 pub mod feed;
 pub mod http;
 pub mod retry;
 pub mod server;
 pub mod socket;
 pub mod tls;
+pub mod words;
 
-use baton_bot_core::ports::adapter::{Finding, Part, Rejected, SendError};
+use baton_bot_core::ports::adapter::{Finding, Part, Rejected, SendError, Span};
+use baton_bot_core::time::Time;
 use baton_bot_render::Dialect;
 pub use cache::Cache;
+pub use edits::Edits;
 
 /// A place's posts go out in order, so an attempt that is in doubt lies behind fewer messages of ours than this: the
 /// rest of its post, and a draft.
@@ -39,6 +43,10 @@ pub fn clip(text: &str, most: usize) -> &str {
 pub fn thread_name(title: &str, most: usize) -> String {
     let line = title.split_whitespace().collect::<Vec<_>>().join(" ");
     if line.is_empty() { "Baton".to_owned() } else { clip(&line, most).to_owned() }
+}
+
+pub fn is_within(span: &Span, written: Time) -> bool {
+    span.after.is_none_or(|after| after < written) && span.before.is_none_or(|before| written < before)
 }
 
 pub fn rejected(problem: impl Into<String>, fix: impl Into<String>) -> Rejected {

@@ -11,7 +11,7 @@ use axum::Router;
 use axum::routing::any;
 use serde_json::{Value, json};
 
-use crate::server::{self, merged, text};
+use crate::server::{self, merged, text, tick};
 use crate::{Board, Certificate, Place, Platform, Post};
 
 pub const TOKEN: &str = "c3RhbmQtaW4.standin.standinstandinstandin";
@@ -19,6 +19,8 @@ pub const TOKEN: &str = "c3RhbmQtaW4.standin.standinstandinstandin";
 pub const BOT: &str = "900000000000000001";
 pub const BOT_ROLE: &str = "900000000000000002";
 const GUILD: &str = "800000000000000001";
+/// An id holds the milliseconds since this moment.
+const EPOCH: u64 = 1_420_070_400_000;
 
 #[derive(Clone)]
 pub struct Discord {
@@ -29,7 +31,7 @@ pub struct Discord {
 
 #[derive(Default)]
 struct State {
-    counter: u64,
+    clock: u64,
     shards: u64,
     channels: BTreeMap<String, Value>,
     messages: Vec<Value>,
@@ -71,6 +73,17 @@ impl Discord {
         message
     }
 
+    /// Changes these fields of a message.
+    pub fn change(&self, id: &str, fields: Value) {
+        let mut state = self.state();
+        let kept = state.messages.iter_mut().find(|message| message["id"] == id).unwrap();
+        *kept = merged(kept.take(), fields);
+        let message = kept.clone();
+        let guild = state.channels[&text(&message["channel_id"])]["guild_id"].clone();
+        drop(state);
+        self.dispatch("MESSAGE_UPDATE", merged(message, json!({ "guild_id": guild })));
+    }
+
     /// Kind 2 is a command, 3 a press and 4 a request for suggestions.
     pub fn interact(&self, place: Place, kind: u8, data: Value) {
         let (id, channel) = (self.next_id(), self.channel(place));
@@ -85,14 +98,14 @@ impl Discord {
 
     /// Opens a thread under a message, as a person does.
     pub fn open_thread(&self, channel: &str, under: &str) {
-        let thread = json!({ "id": under, "type": 11, "guild_id": GUILD, "parent_id": channel });
+        let thread = json!({ "id": under, "type": 11, "name": "A thread", "guild_id": GUILD, "parent_id": channel });
         self.state().channels.insert(under.to_owned(), thread);
     }
 
     /// Kind 15 is a forum, and 16 a media channel. Returns its id.
     pub fn open_forum(&self, kind: u8) -> String {
         let id = self.next_id();
-        self.state().channels.insert(id.clone(), json!({ "id": id, "type": kind, "guild_id": GUILD }));
+        self.state().channels.insert(id.clone(), json!({ "id": id, "type": kind, "name": "forum", "guild_id": GUILD }));
         id
     }
 
@@ -133,7 +146,9 @@ impl Discord {
 
     fn channel(&self, place: Place) -> Value {
         let (chat, thread) = match place.group {
-            Some(group) => (json!({ "id": format!("3{group:09}"), "type": 0, "guild_id": GUILD }), place.thread),
+            Some(group) => {
+                (json!({ "id": format!("3{group:09}"), "type": 0, "name": "team", "guild_id": GUILD }), place.thread)
+            }
             None => (json!({ "id": format!("2{:09}", place.user), "type": 1 }), None),
         };
         let id = text(&chat["id"]);
@@ -142,7 +157,8 @@ impl Discord {
         self.state().channels[&thread.unwrap_or(id)].clone()
     }
 
-    fn file(&self, name: &str, bytes: &[u8]) -> Value {
+    /// Stores a file, and returns it as a message lists it.
+    pub fn file(&self, name: &str, bytes: &[u8]) -> Value {
         let id = self.next_id();
         let url = format!("{}/files/{id}", self.url);
         self.state().files.insert(id.clone(), bytes.into());
@@ -150,9 +166,7 @@ impl Discord {
     }
 
     fn next_id(&self) -> String {
-        let mut state = self.state();
-        state.counter += 1;
-        (1_400_000_000_000_000_000 + state.counter).to_string()
+        ((tick(&mut self.state().clock) - EPOCH) << 22).to_string()
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -203,6 +217,20 @@ impl Platform for Discord {
 
     fn mention(&self, place: Place, words: &str) -> String {
         text(&self.write(place, json!({ "content": format!("<@{BOT}> {words}"), "mentions": [bot()] }))["id"])
+    }
+
+    fn say_to(&self, place: Place, other: u32, words: &str) -> String {
+        let content = format!("<@{}> {words}", self.user_id(other));
+        text(&self.write(place, json!({ "content": content, "mentions": [user(other)] }))["id"])
+    }
+
+    fn edit(&self, id: &str, words: &str) {
+        let now = jiff::Timestamp::from_millisecond(tick(&mut self.state().clock).try_into().unwrap()).unwrap();
+        self.change(id, json!({ "content": words, "edited_timestamp": now.to_string() }));
+    }
+
+    fn touch(&self, id: &str) {
+        self.change(id, json!({ "embeds": [{ "type": "link", "title": "A page" }] }));
     }
 
     fn send_file(&self, place: Place, name: &str, bytes: &[u8]) {

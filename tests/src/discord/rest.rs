@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::{BOT, BOT_ROLE, Discord, TOKEN, address_of, bot};
 use crate::server::{Call, answer, broken_connection, items, pattern, require, text};
-use crate::{Fault, Place, Post};
+use crate::{Fault, Place, Platform, Post};
 
 pub(super) async fn handle(State(discord): State<Discord>, mut call: Call) -> Response {
     if let Some(id) = call.path.strip_prefix("/files/") {
@@ -79,6 +79,7 @@ impl Discord {
             "PATCH channels/*/messages/*" => {
                 let message = self.known_message(ids[1])?;
                 self.board.show(Post { id: ids[1].into(), ..self.read(ids[0], call)? });
+                self.edit(ids[1], &text(&params["content"]));
                 message
             }
             "POST channels/*/messages/*/threads" => {

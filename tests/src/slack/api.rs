@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 
 use super::{APP_TOKEN, BOT, BOT_TOKEN, Slack};
 use crate::server::{Call, answer, broken_connection, items, merged, pattern, require, text, unescape};
-use crate::{Fault, Post};
+use crate::{Fault, Platform, Post};
 
 /// All of the manifest's but `files:write`, so that a diagnosis has something to find.
-const SCOPES: &str = "app_mentions:read,channels:history,chat:write,chat:write.public,commands,files:read,\
-                      groups:history,im:history,im:write,mpim:history,users:read";
+const SCOPES: &str = "app_mentions:read,channels:history,channels:read,chat:write,chat:write.public,commands,\
+                      files:read,groups:history,groups:read,im:history,im:write,mpim:history,users:read";
 
 pub(super) async fn handle(State(slack): State<Slack>, mut call: Call) -> Response {
     if let Some(id) = call.path.strip_prefix("/upload/") {
@@ -62,8 +62,9 @@ impl Slack {
             }
             "users.info" => {
                 let profile = json!({ "display_name": format!("User{}", person(&params["user"])) });
-                json!({ "user": { "id": params["user"], "profile": profile } })
+                json!({ "user": { "id": params["user"], "profile": profile, "tz": "Europe/Berlin" } })
             }
+            "conversations.info" => json!({ "channel": { "id": params["channel"], "name": "team" } }),
             "conversations.open" => json!({ "channel": { "id": format!("D{}", person(&params["users"][0])) } }),
             "conversations.history" | "conversations.replies" => self.history(params),
             "assistant.threads.setStatus" => json!({}),
@@ -71,6 +72,7 @@ impl Slack {
             "chat.update" => {
                 require(self.board.posts().iter().any(|post| params["ts"] == *post.id), "message_not_found")?;
                 self.board.show(Post { id: text(&params["ts"]), ..read(params)? });
+                self.edit(&text(&params["ts"]), &unescape(&text(&params["text"])));
                 json!({ "ts": params["ts"] })
             }
             "files.info" => json!({ "file": self.file_info(&text(&params["file"])).ok_or("file_not_found")? }),
@@ -98,14 +100,15 @@ impl Slack {
         Ok(json!({ "ts": message["ts"] }))
     }
 
-    /// A channel's newest first, or a thread's oldest first.
+    /// A channel's newest first, or a thread's oldest first. Given `oldest` alone, a channel's pages start from there.
     fn history(&self, params: &Value) -> Value {
         let (root, oldest, latest) = (&params["ts"], text(&params["oldest"]), params["latest"].as_str().unwrap_or("9"));
-        let is_within = |ts: String| ts > oldest && *ts < *latest;
+        let is_an_end = |ts: &str| params["inclusive"] == "true" && (ts == oldest || ts == latest);
+        let is_within = |ts: String| ts > oldest && *ts < *latest || is_an_end(&ts);
         let mut found = self.state().messages.clone();
         found.retain(|it| it["channel"] == params["channel"]);
         found.retain(|it| it["ts"] == *root || it["thread_ts"] == *root && is_within(text(&it["ts"])));
-        if root.is_null() {
+        if root.is_null() && (oldest.is_empty() || !params["latest"].is_null()) {
             found.reverse();
         }
         if params["include_all_metadata"] != "true" {

@@ -10,7 +10,7 @@ use axum::Router;
 use axum::routing::any;
 use serde_json::{Value, json};
 
-use crate::server::{self, merged, text};
+use crate::server::{self, merged, text, tick};
 use crate::{Board, Certificate, Place, Platform, Post};
 
 pub const BOT_TOKEN: &str = "xoxb-standin-standinstandin";
@@ -27,6 +27,7 @@ pub struct Slack {
 #[derive(Default)]
 struct State {
     counter: u64,
+    clock: u64,
     messages: Vec<Value>,
     /// By id: each file's name and bytes.
     files: BTreeMap<String, (String, Vec<u8>)>,
@@ -56,13 +57,26 @@ impl Slack {
 
     /// Adds a message to history, and raises no event.
     pub fn keep(&self, fields: Value) -> Value {
-        let mut message = merged(json!({ "type": "message", "ts": format!("1800000000.{}", self.next_id()) }), fields);
+        let mut message = merged(json!({ "type": "message", "ts": self.next_ts() }), fields);
         let mut state = self.state();
         if let Some(root) = state.messages.iter().find(|root| root["ts"] == message["thread_ts"]) {
             message["parent_user_id"] = root["user"].clone();
         }
         state.messages.push(message.clone());
         message
+    }
+
+    /// Changes these fields of a message.
+    pub fn change(&self, ts: &str, fields: Value) {
+        let (now, mut state) = (self.next_ts(), self.state());
+        let kept = state.messages.iter_mut().find(|message| message["ts"] == ts).unwrap();
+        let old = std::mem::replace(kept, merged(kept.clone(), fields));
+        let event = json!({
+            "type": "message", "subtype": "message_changed", "hidden": true, "ts": now,
+            "channel": old["channel"], "message": kept, "previous_message": old,
+        });
+        drop(state);
+        self.event(event);
     }
 
     /// Stores a file, and returns it as a message lists it.
@@ -98,6 +112,11 @@ impl Slack {
         state.unacknowledged.insert(id, (payload.clone(), false));
         state.latest = payload;
         self.board.ring();
+    }
+
+    fn next_ts(&self) -> String {
+        let millis = tick(&mut self.state().clock);
+        format!("{}.{:03}100", millis / 1000, millis % 1000)
     }
 
     fn next_id(&self) -> String {
@@ -152,6 +171,18 @@ impl Platform for Slack {
             self.event(merged(message.clone(), json!({ "type": "app_mention" })));
         }
         text(&message["ts"])
+    }
+
+    fn say_to(&self, place: Place, other: u32, words: &str) -> String {
+        text(&self.write(place, json!({ "text": format!("<@{}> {}", self.user_id(other), escape(words)) }))["ts"])
+    }
+
+    fn edit(&self, id: &str, words: &str) {
+        self.change(id, json!({ "text": escape(words), "edited": { "ts": self.next_ts() } }));
+    }
+
+    fn touch(&self, id: &str) {
+        self.change(id, json!({ "attachments": [{ "from_url": "https://a.example", "title": "A page" }] }));
     }
 
     fn send_file(&self, place: Place, name: &str, bytes: &[u8]) {

@@ -70,6 +70,7 @@ impl Telegram {
         Ok(match method {
             "getme" => merged(bot(), json!({ "can_join_groups": true, "can_read_all_group_messages": true })),
             "getchat" => json!({ "id": params["chat_id"], "type": "supergroup", "is_forum": true }),
+            "getchatmember" => json!({ "status": "member", "user": bot() }),
             "getfile" => json!({ "file_id": params["file_id"], "file_unique_id": "", "file_path": params["file_id"] }),
             "getwebhookinfo" => {
                 json!({ "url": self.state().webhook, "has_custom_certificate": false, "pending_update_count": 0 })

@@ -28,6 +28,8 @@ struct State {
     update_id: u64,
     unconfirmed: Vec<Value>,
     latest: Value,
+    /// By id: what people have sent.
+    messages: BTreeMap<String, Value>,
     unanswered_presses: usize,
     files: BTreeMap<String, Vec<u8>>,
     webhook: String,
@@ -57,7 +59,8 @@ impl Telegram {
             Some(_) => json!({ "id": chat.parse::<i64>().unwrap(), "type": "supergroup", "title": "Team" }),
             None => json!({ "id": chat.parse::<i64>().unwrap(), "type": "private" }),
         };
-        let mut message = json!({ "message_id": self.next_id(), "date": 1, "chat": chat, "from": user(place.user) });
+        let date = jiff::Timestamp::now().as_second();
+        let mut message = json!({ "message_id": self.next_id(), "date": date, "chat": chat, "from": user(place.user) });
         if let Some(topic) = thread.map(|topic| topic.parse::<u64>().unwrap()) {
             message = merged(message, json!({ "message_thread_id": topic, "is_topic_message": true }));
             if place.group.is_some() {
@@ -89,13 +92,24 @@ impl Telegram {
         self.state().webhook = url.to_owned();
     }
 
-    fn write(&self, place: Place, fields: Value) -> String {
+    /// A person sends a message with these fields. Returns its id.
+    pub fn write(&self, place: Place, fields: Value) -> String {
         let message = self.message(place, fields);
         self.push(json!({ "message": message }));
-        message["message_id"].to_string()
+        let id = message["message_id"].to_string();
+        self.state().messages.insert(id.clone(), message);
+        id
     }
 
-    fn file(&self, bytes: &[u8], fields: Value) -> Value {
+    fn change(&self, id: &str, fields: Value) {
+        let old = merged(self.state().messages[id].clone(), json!({ "edit_date": jiff::Timestamp::now().as_second() }));
+        let message = merged(old, fields);
+        self.state().messages.insert(id.to_owned(), message.clone());
+        self.push(json!({ "edited_message": message }));
+    }
+
+    /// Stores a file, and returns it as a message lists it.
+    pub fn file(&self, bytes: &[u8], fields: Value) -> Value {
         let id = format!("file{}", self.next_id());
         self.state().files.insert(id.clone(), bytes.into());
         merged(json!({ "file_id": id, "file_unique_id": id, "file_size": bytes.len() }), fields)
@@ -149,6 +163,20 @@ impl Platform for Telegram {
     fn mention(&self, place: Place, text: &str) -> String {
         let entity = json!({ "type": "mention", "offset": 0, "length": BOT_NAME.len() + 1 });
         self.write(place, json!({ "text": format!("@{BOT_NAME} {text}"), "entities": [entity] }))
+    }
+
+    fn say_to(&self, place: Place, other: u32, text: &str) -> String {
+        let name = format!("@User{other}");
+        let entity = json!({ "type": "mention", "offset": 0, "length": name.len() });
+        self.write(place, json!({ "text": format!("{name} {text}"), "entities": [entity] }))
+    }
+
+    fn edit(&self, id: &str, text: &str) {
+        self.change(id, json!({ "text": text, "entities": [] }));
+    }
+
+    fn touch(&self, id: &str) {
+        self.change(id, json!({ "edit_date": jiff::Timestamp::now().as_second() + 1 }));
     }
 
     fn send_file(&self, place: Place, name: &str, bytes: &[u8]) {

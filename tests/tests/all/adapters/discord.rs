@@ -1,6 +1,6 @@
 use baton_bot_core::command::COMMANDS;
-use baton_bot_core::ids::{ChatId, MessageId, PlaceId};
-use baton_bot_core::ports::adapter::{REPEAT_MARK, SendError};
+use baton_bot_core::ids::{ChatId, PlaceId};
+use baton_bot_core::ports::adapter::{Body, REPEAT_MARK, SendError};
 use baton_bot_tests::discord::{BOT, BOT_ROLE, user};
 use baton_bot_tests::{Discord, Fault, Platform};
 use serde_json::json;
@@ -58,24 +58,52 @@ async fn roles_replies_and_forwards_are_read() {
     snapshot["content"] = "!new".into();
     discord.write(ANA, json!({ "message_snapshots": [{ "message": snapshot }] }));
     let said = bench.next_said().await;
-    assert_eq!((&*said.text, said.forwarded), ("!new", true));
+    assert_eq!((&*said.text, &*said.shared[0].text), ("", "!new"));
 }
 
 #[tokio::test]
-async fn a_thread_knows_whose_message_it_is_under_and_what_came_before() {
+async fn a_thread_knows_its_name_and_whose_message_it_is_under() {
     let (mut bench, discord) = started().await;
     let ours = bench.send(TEAM, "a result").await.unwrap();
     discord.open_thread(&discord.address(TEAM).0, ours.as_str());
-    for text in ["one", "two", "three", "four"] {
-        discord.write_in(ours.as_str(), json!({ "author": user(1), "content": text }));
+    discord.write_in(ours.as_str(), json!({ "author": user(1), "content": "why?" }));
+    let event = bench.next().await;
+    assert_eq!((event.under_ours, event.surroundings.chat_name), (Some(ours), Some("#team › A thread".into())));
+}
+
+#[tokio::test]
+async fn the_files_of_a_reply_a_forward_an_embed_and_a_command_come_down() {
+    let (mut bench, discord) = started().await;
+    let embed = json!({ "type": "rich", "image": { "proxy_url": discord.file("graph.png", b"graph")["url"] } });
+    let alert = json!({ "webhook_id": "7", "attachments": [discord.file("a.log", b"log")], "embeds": [embed] });
+    let alert = discord.write(TEAM, alert);
+    discord.write(TEAM, json!({ "content": "why?", "type": 19, "referenced_message": alert }));
+    let mut files = bench.next_said().await.quote.unwrap().attachments;
+
+    discord.write(ANA, json!({ "message_snapshots": [{ "message": alert }] }));
+    files.extend(bench.next_said().await.shared.remove(0).attachments);
+
+    let options = json!([{ "name": "file", "type": 11, "value": "5" }, { "name": "arguments", "value": "sum" }]);
+    let resolved = json!({ "attachments": { "5": discord.file("stock.csv", b"stock") } });
+    discord.interact(TEAM, 2, json!({ "name": "delegate", "options": options, "resolved": resolved }));
+    let Body::Command { line, attachments, .. } = bench.next().await.body else { panic!() };
+    assert_eq!((&*line, files.len(), attachments.len()), ("delegate sum", 4, 1));
+    for (file, bytes) in files.iter().chain(&attachments).zip(["log", "graph", "log", "graph", "stock"]) {
+        assert_eq!(bench.adapter.download(file, 10).await.unwrap(), bytes.as_bytes());
     }
-    let mut last = None;
-    for _ in 0..4 {
-        last = Some(bench.next().await).inspect(|event| assert_eq!(event.under_ours.as_ref(), Some(&ours)));
-    }
-    let last = last.unwrap();
-    let earlier = bench.adapter.thread_history(&last.place, &MessageId::new(last.key), 2).await.unwrap();
-    assert_eq!(earlier.iter().map(|quote| &quote.text).collect::<Vec<_>>(), ["two", "three"]);
+    let registered = bench.board().call("PUT applications/*/commands", 0).await;
+    let delegate = registered.as_array().unwrap().iter().find(|command| command["name"] == "delegate").unwrap();
+    assert_eq!(delegate["options"][1]["type"], 11);
+}
+
+#[tokio::test]
+async fn pinning_a_message_that_was_edited_long_ago_is_no_edit() {
+    let (mut bench, discord) = Bench::discord(None).await;
+    let old = discord.write(TEAM, json!({ "content": "old", "edited_timestamp": "2025-01-01T00:00:00Z" }));
+    bench.start().await;
+    discord.change(old["id"].as_str().unwrap(), json!({ "pinned": true }));
+    discord.say(TEAM, "next");
+    assert_eq!(bench.next_said().await.text, "next");
 }
 
 #[tokio::test]

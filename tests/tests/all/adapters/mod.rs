@@ -26,6 +26,8 @@ macro_rules! on_every_platform {
 
 mod bench;
 mod discord;
+mod history;
+mod reading;
 mod receiving;
 mod rendering;
 mod sending;

@@ -22,23 +22,23 @@ fn refuse(bench: &Bench, method: &str, code: &str) {
 #[tokio::test]
 async fn text_is_read_as_it_was_typed_and_names_are_asked_once() {
     let (mut bench, slack) = started().await;
-    let text = "<@U2> <#C9|dev> <!here> <https://a.example?a=1&amp;b> <http://HANDOFF.md|HANDOFF.md> <https://b.example|docs> &amp;lt;";
+    let text = "<@U2> <#C9|dev> <#C8|> <!here> <https://a.example?a=1&amp;b> <http://HANDOFF.md|HANDOFF.md> <https://b.example|docs> &amp;lt;";
     for _ in 0..2 {
         slack.write(TEAM, json!({ "text": text }));
-        let typed = "@User2 #dev @here https://a.example?a=1&b HANDOFF.md docs (https://b.example) &lt;";
+        let typed = "@User2 #dev #team @here https://a.example?a=1&b HANDOFF.md docs (https://b.example) &lt;";
         assert_eq!(bench.next_said().await.text, typed);
     }
     assert_eq!(bench.board().calls("users.info").len(), 2);
 }
 
 #[tokio::test]
-async fn bots_edits_previews_and_unreadable_events_start_nothing() {
+async fn bots_notices_and_a_mention_raised_again_start_nothing() {
     let (mut bench, slack) = started().await;
     slack.write(TEAM, json!({ "text": "beep", "bot_id": "B2" }));
     slack.write(TEAM, json!({ "text": "joined", "subtype": "channel_join" }));
     slack.write(TEAM, json!({ "subtype": "message_changed", "message": { "text": "a preview" } }));
     slack.write(TEAM, json!({ "type": "app_mention", "text": "edited", "edited": { "ts": "1" } }));
-    slack.write(TEAM, json!({ "text": 5 }));
+    slack.write(ANA, json!({ "text": "archived the channel", "user": "USLACK" }));
     slack.say(TEAM, "a person");
     assert_eq!(bench.next_said().await.text, "a person");
     bench.all_acknowledged().await;
@@ -50,14 +50,52 @@ async fn a_shared_message_brings_its_words_and_files() {
     let shared = json!([{ "is_share": true, "ts": "1.2", "author_id": BOT, "author_name": "Baton", "text": "!new" }]);
     slack.write(ANA, json!({ "text": "", "attachments": shared }));
     let said = bench.next_said().await;
-    assert_eq!((&*said.text, said.forwarded), ("!new", true));
-    slack.write(ANA, json!({ "text": "why?", "attachments": shared }));
-    assert!(bench.next_said().await.quote.unwrap().ours);
+    assert_eq!((&*said.text, &*said.shared[0].text, said.shared[0].ours), ("", "!new", true));
 
-    let shared = json!([{ "is_share": true, "files": [slack.file("plan.md", b"the plan")] }]);
+    let shared = json!([{ "is_share": true, "author_id": "U2", "files": [slack.file("plan.md", b"the plan")] }]);
     slack.write(ANA, json!({ "text": "read this", "attachments": shared }));
-    let file = bench.next_said().await.attachments.remove(0);
+    let mut said = bench.next_said().await;
+    assert_eq!((&*said.text, &*said.shared[0].author), ("read this", "User2"));
+    let file = said.shared[0].attachments.remove(0);
     assert_eq!(bench.adapter.download(&file, 100).await.unwrap(), b"the plan");
+}
+
+#[tokio::test]
+async fn a_link_to_a_message_brings_what_slack_unfurls_afterwards() {
+    let (mut bench, slack) = Bench::slack(None).await;
+    let text = format!("<@{BOT}> why? <https://team.slack.com/archives/C2/p1>");
+    let message = slack.write(THREAD, json!({ "text": text }));
+    slack.repeat();
+    let unfurl = json!({ "is_msg_unfurl": true, "author_name": "Pager", "text": "Disk full" });
+    slack.change(message["ts"].as_str().unwrap(), json!({ "attachments": [unfurl] }));
+    bench.start().await;
+    assert_eq!(bench.next_said().await.shared[0].text, "Disk full");
+    bench.all_acknowledged().await;
+    assert_eq!((bench.intake.get().events.len(), bench.board().calls("conversations.replies").len()), (1, 1));
+}
+
+#[tokio::test]
+async fn an_app_that_lacks_a_scope_does_without_the_name_and_asks_once() {
+    let (mut bench, slack) = started().await;
+    refuse(&bench, "conversations.info", "missing_scope");
+    for _ in 0..2 {
+        slack.say(TEAM, "hello");
+        let surroundings = bench.next().await.surroundings;
+        assert_eq!((surroundings.chat_name, surroundings.zone.as_deref()), (None, Some("Europe/Berlin")));
+    }
+    assert_eq!(bench.board().calls("conversations.info").len(), 1);
+}
+
+#[tokio::test]
+async fn a_private_channels_name_is_not_told_outside_it() {
+    let (mut bench, slack) = started().await;
+    bench.board().script(
+        "conversations.info",
+        200,
+        json!({ "ok": true, "channel": { "name": "pay", "is_private": true } }),
+    );
+    slack.write(ANA, json!({ "text": "<#C7|>" }));
+    assert_eq!(bench.next_said().await.text, "#C7");
 }
 
 #[tokio::test]
@@ -84,8 +122,6 @@ async fn a_thread_under_ours_says_so_but_an_assistants_thread_is_its_own() {
         slack.write(place, json!({ "text": "why?", "thread_ts": ours }));
         let event = bench.next().await;
         assert_eq!(event.under_ours, Some(ours));
-        let earlier = bench.adapter.thread_history(&event.place, &MessageId::new(event.key), 10).await.unwrap();
-        assert_eq!(earlier.iter().map(|it| (&*it.text, it.ours)).collect::<Vec<_>>(), [("a result", true)]);
     }
 
     let root = slack.keep(json!({ "channel": "D1", "user": BOT, "subtype": "assistant_app_thread" }));

@@ -1,6 +1,6 @@
 use baton_bot_core::command::COMMANDS;
-use baton_bot_core::ids::{ChatId, MessageId, ThreadId};
-use baton_bot_core::ports::adapter::{Body, File, Outgoing, Quote, SendError};
+use baton_bot_core::ids::{ChatId, ThreadId};
+use baton_bot_core::ports::adapter::{Body, File, Outgoing, SendError};
 use baton_bot_tests::telegram::{BOT_NAME, bot};
 use baton_bot_tests::{Platform, Telegram};
 use serde_json::{Value, json};
@@ -26,8 +26,11 @@ async fn the_menu_comes_from_the_declaration() {
 #[tokio::test]
 async fn commands_are_read_as_phones_type_them() {
     let (mut bench, telegram) = started().await;
-    telegram.say(TEAM, "/agents@another_bot");
-    telegram.say(TEAM, "/weather");
+    for another_bots in ["/agents@another_bot", "/weather"] {
+        telegram.say(TEAM, another_bots);
+        let said = bench.next_said().await;
+        assert_eq!((&*said.text, said.to_another), (another_bots, true));
+    }
     telegram.say(TEAM, &format!("/Agents@{}\nstop 1", BOT_NAME.to_uppercase()));
     assert_eq!(bench.next().await.body, command("agents\nstop 1"));
     telegram.say(ANA, "/start");
@@ -36,15 +39,18 @@ async fn commands_are_read_as_phones_type_them() {
     assert_eq!(bench.next_said().await.text, "/usr/bin is full");
 
     write(&telegram, json!({ "text": "/new", "forward_origin": { "type": "hidden_user", "sender_user_name": "X" } }));
-    assert!(bench.next_said().await.forwarded);
+    let said = bench.next_said().await;
+    assert_eq!((&*said.text, &*said.shared[0].text, said.more_follows), ("", "/new", true));
 }
 
 #[tokio::test]
-async fn bots_edits_and_unreadable_updates_start_nothing() {
+async fn bots_notices_live_locations_and_unreadable_updates_start_nothing() {
     let (mut bench, telegram) = started().await;
     write(&telegram, json!({ "text": "beep", "from": { "id": 9, "is_bot": true, "first_name": "Other" } }));
     write(&telegram, json!({ "new_chat_title": "Renamed" }));
-    telegram.push(json!({ "edited_message": telegram.message(TEAM, json!({ "text": "edited" })) }));
+    let moved = json!({ "edit_date": 2, "location": { "latitude": 1, "longitude": 2, "live_period": 60 } });
+    telegram.push(json!({ "edited_message": telegram.message(TEAM, moved) }));
+    telegram.push(json!({ "message": (0..200).fold(json!(1), |inner, _| json!([inner])) }));
     telegram.push(json!({ "message": { "chat": "unreadable" } }));
     write(&telegram, json!({ "text": "a person", "entities": [{ "type": "mention", "offset": 5, "length": 90 }] }));
     assert_eq!(bench.next_said().await.text, "a person");
@@ -59,14 +65,8 @@ async fn a_reply_chain_is_a_quote_and_no_topic() {
     let event = bench.next().await;
     let Body::Message(said) = event.body else { panic!() };
     assert_eq!(event.place, bench.place(TEAM));
-    let quote = Quote {
-        id: MessageId::new("7"),
-        author: "Baton".into(),
-        ours: true,
-        text: "the result".into(),
-        ..Quote::default()
-    };
-    assert_eq!(said.quote, Some(quote));
+    let quote = said.quote.unwrap();
+    assert_eq!((quote.id.as_str(), &*quote.author, quote.ours, &*quote.text), ("7", "Baton", true, "the result"));
 }
 
 #[tokio::test]
@@ -127,6 +127,72 @@ async fn albums_voice_and_anonymous_admins_are_marked() {
     let chat = telegram.message(TEAM, json!({}))["chat"].clone();
     write(&telegram, json!({ "text": "hello", "from": placeholder, "sender_chat": chat }));
     assert!(bench.next().await.from.anonymous);
+}
+
+#[tokio::test]
+async fn a_forward_and_its_comment_are_one_event_that_is_stored_before_either_is_confirmed() {
+    let (mut bench, telegram) = Bench::telegram(None).await;
+    let origin = json!({ "type": "hidden_user", "sender_user_name": "X", "date": 1 });
+    telegram.write(ANA, json!({ "date": 5, "text": "sum this up" }));
+    telegram.write(ANA, json!({ "date": 5, "text": "a claim", "forward_origin": origin }));
+    bench.intake.get().store_is_down = true;
+    bench.start().await;
+    bench.until("a second try", |kept| kept.refusals >= 2).await;
+    assert_eq!(telegram.unacknowledged(), 2);
+
+    bench.intake.get().store_is_down = false;
+    bench.all_acknowledged().await;
+    let said = bench.next_said().await;
+    assert_eq!((&*said.text, &*said.shared[0].text, bench.intake.get().events.len()), ("sum this up", "a claim", 1));
+}
+
+#[tokio::test]
+async fn a_command_gets_the_whole_album_that_it_captions_though_that_comes_in_two_batches() {
+    let (mut bench, telegram) = Bench::telegram(None).await;
+    let member = |name: &str| json!({ "media_group_id": "9", "document": telegram.file(name.as_bytes(), json!({})) });
+    let mut first = telegram.message(TEAM, member("one"));
+    first["caption"] = "/delegate compare".into();
+    telegram.push(json!({ "message": first }));
+    telegram.write(TEAM, member("two"));
+    let early = json!({ "ok": true, "result": [{ "update_id": 900_001, "message": first }] });
+    bench.board().script("getupdates", 200, early);
+    bench.start().await;
+    let Body::Command { line, attachments, .. } = bench.next().await.body else { panic!() };
+    assert_eq!((&*line, attachments.len()), ("delegate compare", 2));
+    assert_eq!(bench.adapter.download(&attachments[1], 10).await.unwrap(), b"two");
+    assert_eq!(bench.board().calls("getupdates")[1]["offset"], 900_001, "the first member was confirmed unstored");
+}
+
+#[tokio::test]
+async fn a_command_brings_the_file_that_it_replies_to() {
+    let (mut bench, telegram) = started().await;
+    let original = telegram.message(ANA, json!({ "document": telegram.file(b"lease", json!({})) }));
+    telegram.write(ANA, json!({ "text": "/delegate sum up", "reply_to_message": original }));
+    let Body::Command { quote: Some(quote), .. } = bench.next().await.body else { panic!() };
+    assert_eq!(bench.adapter.download(&quote.attachments[0], 10).await.unwrap(), b"lease");
+}
+
+#[tokio::test]
+async fn a_direct_message_with_nothing_to_read_is_still_heard() {
+    let (mut bench, telegram) = started().await;
+    telegram.write(ANA, json!({ "hologram": { "id": 5 } }));
+    assert!(bench.next_said().await.shared[0].text.contains("cannot be read"));
+}
+
+#[tokio::test]
+async fn privacy_mode_hides_a_group_until_the_bot_is_its_admin() {
+    let (mut bench, telegram) = Bench::telegram(None).await;
+    bench.board().script("getme", 200, json!({ "ok": true, "result": { "id": 1, "username": BOT_NAME } }));
+    bench.start().await;
+    for (place, hidden) in [(ANA, false), (TEAM, true), (THREAD, true)] {
+        telegram.mention(place, "hello");
+        assert_eq!(bench.next().await.surroundings.to_hear_all.is_some(), hidden);
+    }
+    let chat = telegram.message(TEAM, json!({}))["chat"].take();
+    telegram.push(json!({ "my_chat_member": { "chat": chat, "new_chat_member": { "status": "administrator" } } }));
+    telegram.say(TEAM, "and now?");
+    assert_eq!(bench.next().await.surroundings.to_hear_all, None);
+    assert_eq!(bench.board().calls("getchatmember").len(), 1);
 }
 
 #[tokio::test]
