@@ -12,17 +12,18 @@ jobs:
   binary:
     strategy:
       matrix:
-        # The oldest Ubuntu on offer, as a binary needs the glibc that it was built on or a later one.
+        # In an older Debian, as a binary needs the glibc that it was built on or a later one.
         include:
-          - { runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { runner: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { runner: ubuntu-24.04, target: x86_64-unknown-linux-gnu, container: "rust:1.95-bookworm" }
+          - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu, container: "rust:1.95-bookworm" }
           - { runner: macos-15, target: aarch64-apple-darwin }
           - { runner: macos-15-intel, target: x86_64-apple-darwin }
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.container }}
     env:
       NAME: baton-${{ github.ref_name }}-${{ matrix.target }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       - run: cargo build --profile dist --locked -p baton-bot
       - name: Check that the tag is the version
@@ -33,7 +34,7 @@ jobs:
           cp target/dist/baton LICENSE README.md "$NAME"
           for shell in bash fish zsh; do "$NAME/baton" completions "$shell" >"$NAME/completions/baton.$shell"; done
           tar czf "$NAME.tar.gz" "$NAME"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ env.NAME }}
           path: ${{ env.NAME }}.tar.gz
@@ -53,7 +54,7 @@ jobs:
       ARCH: ${{ matrix.arch }}
       GH_TOKEN: ${{ github.token }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       - run: docker login ghcr.io -u "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
       - name: Build, try and push
         run: |
@@ -79,7 +80,7 @@ jobs:
           tag="ghcr.io/${GITHUB_REPOSITORY,,}:${GITHUB_REF_NAME#v}"
           docker buildx imagetools create -t "$tag" "$tag"-small-{amd64,arm64}
           docker buildx imagetools create -t "$tag-shell" "$tag"-shell-{amd64,arm64}
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: baton-*
           merge-multiple: true

@@ -15,6 +15,8 @@ spec:
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
+      # More than `limits.shutdown_seconds`.
+      terminationGracePeriodSeconds: 30
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532
