@@ -7,7 +7,7 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::routing::get;
-use baton_bot_runtime::{Health, Runtime};
+use baton_bot_runtime::{Family, Health, Runtime, Sample};
 
 const PROMETHEUS_TEXT: &str = "text/plain; version=0.0.4; charset=utf-8";
 
@@ -37,12 +37,11 @@ fn readiness(health: &Health) -> (StatusCode, String) {
 }
 
 fn metrics(health: &Health) -> String {
-    let plain = |value: u64| vec![(String::new(), value)];
-    // The config lets only letters, digits and the like into an adapter's name, so it needs no escaping.
-    let receivers = health.receivers.iter().map(|(adapter, up)| (format!("{{adapter=\"{adapter}\"}}"), u64::from(*up)));
-    let version = format!("{{version=\"{}\"}}", env!("CARGO_PKG_VERSION"));
+    let plain = |value: u64| vec![Sample::new(&[], value as f64)];
+    let receivers = health.receivers.iter();
+    let receivers = receivers.map(|(adapter, up)| Sample::new(&[("adapter", adapter.as_str())], u8::from(*up).into()));
     let gauges = [
-        ("build_info", "The version that runs", vec![(version, 1)]),
+        ("build_info", "The version that runs", vec![Sample::new(&[("version", env!("CARGO_PKG_VERSION"))], 1.0)]),
         ("store_up", "Whether the store answers", plain(health.store_reachable.into())),
         ("receiver_up", "Whether a bot is connected, or stands by for another replica", receivers.collect()),
         ("actors_driven", "Sessions, places and spaces that have work here now", plain(health.actors_driven as u64)),
@@ -50,12 +49,23 @@ fn metrics(health: &Health) -> String {
     let gauges = gauges.into_iter().map(|(name, meaning, samples)| family(name, "gauge", meaning, &samples));
     let totals = (health.totals.iter())
         .map(|(name, meaning, value)| family(&format!("{name}_total"), "counter", meaning, &plain(*value)));
-    gauges.chain(totals).collect()
+    let labelled =
+        health.families.iter().map(|Family { name, meaning, kind, samples }| family(name, kind, meaning, samples));
+    gauges.chain(totals).chain(labelled).collect()
 }
 
-fn family(name: &str, kind: &str, meaning: &str, samples: &[(String, u64)]) -> String {
-    let samples: String = samples.iter().map(|(labels, value)| format!("baton_{name}{labels} {value}\n")).collect();
-    format!("# HELP baton_{name} {meaning}\n# TYPE baton_{name} {kind}\n{samples}")
+fn family(name: &str, kind: &str, meaning: &str, samples: &[Sample]) -> String {
+    let line = |Sample { suffix, labels, value }: &Sample| format!("baton_{name}{suffix}{} {value}\n", braced(labels));
+    format!(
+        "# HELP baton_{name} {meaning}\n# TYPE baton_{name} {kind}\n{}",
+        String::from_iter(samples.iter().map(line))
+    )
+}
+
+fn braced(labels: &[(&str, String)]) -> String {
+    let escaped = |value: &str| value.replace('\\', r"\\").replace('"', r#"\""#).replace('\n', r"\n");
+    let pairs = Vec::from_iter(labels.iter().map(|(name, value)| format!("{name}=\"{}\"", escaped(value))));
+    if pairs.is_empty() { String::new() } else { format!("{{{}}}", pairs.join(",")) }
 }
 
 #[cfg(test)]
@@ -73,6 +83,7 @@ mod tests {
             receivers,
             actors_driven: 3,
             totals: vec![("posts", "Sent", 7)],
+            families: vec![],
         };
         let why = "the store cannot be reached\nslack.sales is not connected\n";
         assert_eq!(readiness(&health), (StatusCode::SERVICE_UNAVAILABLE, why.into()));
@@ -83,9 +94,24 @@ mod tests {
     }
 
     #[test]
+    fn a_label_cannot_end_its_line() {
+        assert_eq!(
+            braced(&[("model", "a\"}\n\\".into()), ("kind", "input".into())]),
+            r#"{model="a\"}\n\\",kind="input"}"#
+        );
+    }
+
+    #[test]
     fn a_halted_replica_is_not_ready() {
         let halted = Some(baton_bot_runtime::Halted("format 9".into()));
-        let health = Health { halted, store_reachable: true, receivers: [].into(), actors_driven: 0, totals: vec![] };
+        let health = Health {
+            halted,
+            store_reachable: true,
+            receivers: [].into(),
+            actors_driven: 0,
+            totals: vec![],
+            families: vec![],
+        };
         let why = "this Baton is too old for its store, and has stopped: format 9\n";
         assert_eq!(readiness(&health), (StatusCode::SERVICE_UNAVAILABLE, why.into()));
     }

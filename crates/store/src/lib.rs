@@ -67,6 +67,22 @@ pub async fn open_to_serve(
     }
 }
 
+/// What a store shows of its own health.
+#[derive(Debug, Default)]
+pub struct Vitals {
+    /// Of the database, with the major number first.
+    pub version: Option<Vec<u32>>,
+    /// For a store that keeps its data in memory.
+    pub memory: Option<Memory>,
+}
+
+/// In bytes.
+#[derive(Debug, Clone, Copy)]
+pub struct Memory {
+    pub free: u64,
+    pub limit: u64,
+}
+
 /// A [`Store`], with what operators need of it besides.
 #[async_trait]
 pub trait ManagedStore: Store {
@@ -76,6 +92,10 @@ pub trait ManagedStore: Store {
     /// The settings under which this store loses data, as far as it shows them.
     async fn risks(&self) -> Result<Vec<Risk>, StoreError> {
         Ok(Vec::new())
+    }
+
+    async fn vitals(&self) -> Result<Vitals, StoreError> {
+        Ok(Vitals::default())
     }
 
     /// Leaves all that is stored in the store's main file.

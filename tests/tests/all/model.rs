@@ -4,8 +4,10 @@
 //! last message. It keeps no state of its own, so a request that is repeated after a crash gets the same reply.
 
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use axum::extract::State;
+use axum::http::StatusCode;
 use axum::{Json, Router};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD as BASE64;
@@ -18,6 +20,14 @@ pub struct Model {
     pub url: String,
     requests: Arc<Mutex<Vec<Value>>>,
     released: watch::Sender<bool>,
+    outage: Arc<Mutex<Outage>>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Outage {
+    pub ends: Option<Instant>,
+    /// How many requests got a 503.
+    pub refused: usize,
 }
 
 /// Each step is a text, `[TOOL, ARGUMENTS]`, `{"slow": STEP}`, which takes a second, `{"held": STEP}`, which waits for
@@ -30,13 +40,21 @@ impl Model {
     pub async fn start() -> Model {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}/v1", listener.local_addr().unwrap());
-        let model = Model { url, requests: Arc::default(), released: watch::Sender::default() };
+        let model = Model { url, requests: Arc::default(), released: watch::Sender::default(), outage: Arc::default() };
         tokio::spawn(axum::serve(listener, Router::new().fallback(complete).with_state(model.clone())).into_future());
         model
     }
 
     pub fn release(&self) {
         self.released.send_replace(true);
+    }
+
+    pub fn go_away(&self, length: Duration) {
+        self.outage.lock().unwrap().ends = Some(Instant::now() + length);
+    }
+
+    pub fn outage(&self) -> Outage {
+        *self.outage.lock().unwrap()
     }
 
     /// The requests so far whose JSON holds these words.
@@ -60,7 +78,11 @@ fn next_step(messages: &[Value]) -> Option<Value> {
     steps.into_iter().nth(messages[at..].iter().filter(|message| message["role"] == "assistant").count())
 }
 
-async fn complete(State(model): State<Model>, Json(request): Json<Value>) -> Json<Value> {
+async fn complete(State(model): State<Model>, Json(request): Json<Value>) -> Result<Json<Value>, StatusCode> {
+    if model.outage().ends.is_some_and(|end| Instant::now() < end) {
+        model.outage.lock().unwrap().refused += 1;
+        return Err(StatusCode::SERVICE_UNAVAILABLE);
+    }
     model.requests.lock().unwrap().push(request.clone());
     let messages = request["messages"].as_array().unwrap();
     let last = messages.last().unwrap()["content"].as_str().unwrap_or_default();
@@ -73,7 +95,7 @@ async fn complete(State(model): State<Model>, Json(request): Json<Value>) -> Jso
         step = held;
     }
     if let Some(slow) = step.get("slow").cloned() {
-        tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+        tokio::time::sleep(Duration::from_secs(1)).await;
         step = slow;
     }
     let reasoning = step.get("reasoning").cloned();
@@ -87,5 +109,5 @@ async fn complete(State(model): State<Model>, Json(request): Json<Value>) -> Jso
         message["reasoning_content"] = reasoning;
     }
     let choice = json!({ "message": message, "finish_reason": "stop" });
-    Json(json!({ "choices": [choice], "usage": { "prompt_tokens": 20_000, "completion_tokens": 1_000 } }))
+    Ok(Json(json!({ "choices": [choice], "usage": { "prompt_tokens": 20_000, "completion_tokens": 1_000 } })))
 }

@@ -47,6 +47,11 @@ fn children() -> usize {
     std::env::var("BATON_STORM_CHILDREN").map_or(1_000, |count| count.parse().unwrap())
 }
 
+/// How long the model's provider answers nothing but 503.
+fn outage() -> Duration {
+    Duration::from_secs(std::env::var("BATON_STORM_OUTAGE_SECONDS").map_or(180, |seconds| seconds.parse().unwrap()))
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum FailOver {
     /// The primary is killed halfway through, and writes wait for a replica.
@@ -152,20 +157,29 @@ fn configure(site: &Site, chats: &[&dyn Platform], redis: &Redis) {
     };
     let others: String = chats[1..].iter().map(|chat| chat.config() + &let_in(*chat)).collect();
     site.configure(&(let_in(chats[0]) + &others + &redis.config()));
+    edit_config(site, "[delegation]", "[delegation]\nmax_concurrent_children = 50");
+}
+
+/// Each replica takes the change when it is next started, as in a rolling deploy.
+fn edit_config(site: &Site, old: &str, new: &str) {
     let file = site.home.path().join("baton.toml");
-    let roomy =
-        fs::read_to_string(&file).unwrap().replace("[delegation]", "[delegation]\nmax_concurrent_children = 50");
-    fs::write(file, roomy).unwrap();
+    let draft = file.with_extension("new");
+    fs::write(&draft, fs::read_to_string(&file).unwrap().replace(old, new)).unwrap();
+    fs::rename(draft, file).unwrap();
+}
+
+fn posts_with(chats: &[&dyn Platform], words: &str) -> usize {
+    chats.iter().flat_map(|chat| chat.board().posts()).filter(|post| post.text.contains(words)).count()
 }
 
 #[tokio::test]
-#[ignore = "takes three minutes: docs/reliability.md has its command"]
+#[ignore = "takes five minutes: docs/reliability.md has its command"]
 async fn children_report_once_through_kills_and_a_killed_primary() {
     storm(FailOver::Crash).await;
 }
 
 #[tokio::test]
-#[ignore = "takes three minutes: docs/reliability.md has its command"]
+#[ignore = "takes five minutes: docs/reliability.md has its command"]
 async fn children_report_once_through_kills_and_planned_fail_overs() {
     storm(FailOver::Planned).await;
 }
@@ -197,13 +211,20 @@ async fn storm(fail_over: FailOver) {
         let write = json!(["write_file", {"path": format!("child-{child}"), "content": "halfway"}]);
         let steps = json!([{"slow": write}, {"slow": format!("Finished number {child}")}]);
         chats[child % 3].say(Place::direct(person), &format!("!delegate work {}", script(steps)));
+        if child == children() / 20 {
+            site.model.go_away(outage());
+        }
+        if child == children() / 4 {
+            edit_config(&site, "[models.main]", "[models.renamed]");
+        }
         redis.suffer(child);
         fleet.suffer().await;
         sleep(BETWEEN_CHILDREN).await;
     }
     let mut lost = children();
     let mut last_arrival = Instant::now();
-    while lost > 0 && last_arrival.elapsed() < PATIENCE {
+    let model_is_back = site.model.outage().ends.unwrap();
+    while lost > 0 && last_arrival.max(model_is_back).elapsed() < PATIENCE {
         fleet.suffer().await;
         sleep(Duration::from_millis(500)).await;
         let missing = copies(&chats).into_iter().filter(|copies| *copies == (0, 0)).count();
@@ -220,15 +241,21 @@ async fn storm(fail_over: FailOver) {
     let marked: usize = copies.iter().map(|(_, marked)| marked).sum();
     let seconds = (last_arrival - began).as_secs();
     let requests = site.model.asked("Your goal: work").len();
+    let refused = site.model.outage().refused;
+    let failed = posts_with(&chats, " · failed");
+    let renamed = posts_with(&chats, "no longer in the config");
     println!(
         "{} children in {seconds} s, {} kills, {} fail-overs: {lost} results lost, {unmarked} unmarked repeats, \
-         {marked} marked as possible repeats, {requests} model requests for {} steps",
+         {marked} marked as possible repeats, {failed} children failed, {requests} model requests for {} steps, \
+         {refused} more during the outage, {renamed} children went on under the model's new name",
         children(),
         fleet.kills,
         redis.promotions(),
         children() * 2
     );
     assert!(redis.promotions() > 0, "no replica was promoted");
+    assert!(refused > 0 && renamed > 0, "no child met the outage, or the new name");
+    assert_eq!(failed, 0, "children failed");
     let wrong: Vec<_> = (0..).zip(copies).filter(|(_, copies)| *copies == (0, 0) || copies.0 > 1).collect();
     assert!(wrong.is_empty(), "children, with their unmarked and marked copies: {wrong:?}");
 }

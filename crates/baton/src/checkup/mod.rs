@@ -2,20 +2,18 @@
 
 mod models;
 mod records;
+mod store;
 mod tools;
 
 use std::io::{self, Write};
 
-use baton_bot_core::ids::AdapterId;
 use baton_bot_core::ports::adapter::{Finding, Rejected};
-use baton_bot_core::ports::store::StoreError;
-use baton_bot_core::record::FORMAT;
 use baton_bot_core::secrets::Redactor;
 use baton_bot_core::text;
-use baton_bot_store::Options;
 use futures::future::join_all;
 
 pub use self::models::models;
+pub use self::store::store;
 pub use self::tools::tools;
 use crate::config::Config;
 
@@ -53,48 +51,6 @@ pub fn secrets(config: &Config) -> Vec<Section> {
     };
     let findings = Vec::from_iter(config.weak_secrets.iter().map(weak));
     Vec::from_iter((!findings.is_empty()).then(|| Section { title: "secrets".into(), findings }))
-}
-
-pub async fn store(config: &Config) -> Vec<Section> {
-    let (name, fix) = match &config.store {
-        Options::Sqlite(file) => {
-            (format!("SQLite at {}", file.display()), "Check that `data_dir` is a folder that you may write to.")
-        }
-        Options::Redis(_) => {
-            ("Redis".into(), "Check `store.url`, and that Redis 7 or later is running there with memory to spare.")
-        }
-    };
-    let findings = store_findings(&config.store, &name).await;
-    let findings = findings.unwrap_or_else(|error| {
-        let fix = match error {
-            StoreError::NewerFormat { .. } => "The way back to this Baton is the backup from before the migration.",
-            StoreError::UnfinishedImport => "Nothing is served from it until then.",
-            _ => fix,
-        };
-        vec![Finding::Failure(advice(format!("{name}: {error}"), fix))]
-    });
-    vec![Section { title: "store".into(), findings }]
-}
-
-async fn store_findings(options: &Options, name: &str) -> Result<Vec<Finding>, StoreError> {
-    let store = baton_bot_store::open(options).await?;
-    let mut findings = vec![Finding::Fine(format!("{name} answers"))];
-    let format = store.format().await?;
-    if format < FORMAT {
-        findings.push(Finding::Warning(advice(
-            format!("it has format {format}, and the next start migrates it to format {FORMAT}"),
-            "Stop every older Baton before that start. CHANGELOG.md has the steps, and the way back.",
-        )));
-    } else {
-        for value in [Some("tried"), None] {
-            store.set_bookmark(&AdapterId::new("doctor"), "write", value).await?;
-        }
-    }
-    let allows_loss = matches!(options, Options::Redis(redis) if redis.allow_data_loss);
-    let finding = if allows_loss { Finding::Warning } else { Finding::Failure };
-    findings.extend(store.risks().await?.iter().map(|risk| finding(advice(risk, risk.fix()))));
-    findings.extend(records::findings(&*store).await?);
-    Ok(findings)
 }
 
 /// Prints to stdout with the config's secrets masked, and returns the number of failures.

@@ -53,6 +53,11 @@ pub trait Store: Send + Sync {
 
     /// Every actor whose id begins with `prefix`, sorted. For people's tools, never for a turn.
     async fn actors(&self, prefix: &str) -> Result<Vec<ActorId>, StoreError>;
+
+    /// It had no room for a write just now, and takes writes from a small reserve, which is there for `/forget`.
+    fn is_full(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

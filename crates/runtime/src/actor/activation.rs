@@ -7,6 +7,7 @@ use std::time::Duration;
 use baton_bot_core::actor::{Actor, Decisions};
 use baton_bot_core::effect::Hint;
 use baton_bot_core::ids::{ActorId, EffectId, Queue};
+use baton_bot_core::place::Place;
 use baton_bot_core::ports::store::{Commit, Committed, FencingToken, Held, Hold, InboxEntry, OwnedCommit};
 use baton_bot_core::record;
 use baton_bot_core::session::Session;
@@ -189,6 +190,7 @@ impl<A: Actor> Activation<'_, A> {
         let buffered = lease.take_buffered();
         let until = holder.lease_end();
         let commit = Commit { inputs: &buffered.inputs, ..plan.commit.borrowed() };
+        let began = Instant::now();
         let committed = store.retry(|| store.commit(&commit)).await?;
         if committed == Committed::Fenced {
             return Ok(committed);
@@ -196,6 +198,10 @@ impl<A: Actor> Activation<'_, A> {
         buffered.confirm_stored();
         lease.extend(token, until);
         metrics.commits.add();
+        metrics.commit_time.observe(id.kind(), began.elapsed());
+        if let Some(place) = (&*self.loaded.state as &dyn Any).downcast_ref::<Place>() {
+            metrics.count_waiting_children(id, place, || self.time_until_wake());
+        }
         self.loaded.commit_id = Some(plan.commit.id);
         stepper.views.publish(id, &self.loaded);
         for hint in plan.hints {

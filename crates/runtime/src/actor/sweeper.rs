@@ -45,6 +45,7 @@ impl Sweeper {
                 Ok(wait) => {
                     is_first = false;
                     self.metrics.store_is_back();
+                    self.metrics.set_store_full(self.store.is_full());
                     self.leases.mark_swept();
                     wait
                 }
@@ -71,6 +72,7 @@ impl Sweeper {
         let limit = if is_first { FIRST_SWEEP_LIMIT } else { SWEEP_LIMIT };
         let reclaim = is_first.then_some((&self.holder.replica, self.holder.lease_length));
         let due = self.store.due(&Sweep { queues: &self.holder.queues, reclaim, limit }).await?;
+        self.metrics.due_actors.set(due.actors.len());
         for actor in &due.actors {
             self.mail.wake(actor, WakeReason::Sweep);
         }

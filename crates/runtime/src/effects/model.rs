@@ -6,12 +6,14 @@ use std::time::Duration;
 use baton_bot_core::actor::Context;
 use baton_bot_core::effect::Reply;
 use baton_bot_core::ids::{ModelName, SessionId};
-use baton_bot_core::ports::models::{Failure, ModelError, Request};
+use baton_bot_core::ports::models::{self, Failure, ModelError, Request};
 use baton_bot_core::ports::workspaces::Workspace;
 use baton_bot_core::session::{Audience, Session};
+use baton_bot_core::spending::Spent;
 use baton_bot_core::transcript::Message;
+use tokio::time::Instant;
 
-use super::streaming::Streams;
+use super::streaming::{Stream, Streams};
 use crate::util::services::{Services, ServicesHandle};
 
 /// A brief can be made without any model, so none is waited for long.
@@ -37,7 +39,7 @@ impl ModelRequests {
         async move {
             let services = self.services.current();
             load_images(&services, &workspace, &mut request).await;
-            stream.follow(services.models.complete(&request, &stream)).await
+            stream.follow(self.ask(&services, &request, &stream)).await
         }
     }
 
@@ -56,8 +58,25 @@ impl ModelRequests {
             impatient: !patient,
             after_outage: false,
         };
-        let answer = tokio::time::timeout(BRIEF_PATIENCE, services.models.complete(&request, &stream));
+        let answer = tokio::time::timeout(BRIEF_PATIENCE, self.ask(&services, &request, &stream));
         stream.follow(async { answer.await.unwrap_or_else(|_| Err(unavailable("it took too long".into()))) }).await
+    }
+
+    async fn ask(&self, services: &Services, request: &Request, stream: &Stream) -> Result<models::Reply, ModelError> {
+        if self.streams.metrics.is_store_full() {
+            // What room is left is kept for commands. Like an empty account, this waits for a person.
+            let cause = "Baton's store is full, until /forget or more memory makes room".into();
+            return Err(ModelError { kind: Failure::Account, cause });
+        }
+        let began = Instant::now();
+        let answer = services.models.complete(request, stream).await;
+        let metrics = &self.streams.metrics;
+        metrics.model_time.observe(request.model.as_str(), began.elapsed());
+        if let Ok(reply) = &answer {
+            let price = services.settings.models.get(&request.model).and_then(|model| model.price);
+            metrics.spent.change(request.model.as_str(), |spent| *spent += Spent::step(Duration::ZERO, reply, price));
+        }
+        answer
     }
 }
 

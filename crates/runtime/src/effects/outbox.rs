@@ -10,6 +10,7 @@ use baton_bot_core::ports::workspaces::Workspace;
 use baton_bot_core::post::{Enclosure, Kind, Post};
 use baton_bot_core::text;
 use parking_lot::Mutex;
+use tokio::time::Instant;
 
 use super::pacing::Pacing;
 use super::rendering::render_first;
@@ -60,9 +61,11 @@ impl Sending {
     pub async fn deliver(self, id: EffectId, post: Post, in_doubt: bool) -> Reply {
         let kind = post.kind.clone();
         let author = post.author.clone();
+        let began = Instant::now();
         let outcome = match self.send_all(id, &post, in_doubt).await {
             Ok(sent) => {
                 self.outbox.metrics.posts.add();
+                self.outbox.metrics.post_time.observe(self.place.adapter.platform().as_str(), began.elapsed());
                 self.note_outcome(post);
                 sent
             }

@@ -47,6 +47,9 @@ pub(crate) struct EffectQueue {
     running: BTreeMap<EffectId, (Kind, AbortHandle)>,
     tasks: JoinSet<Finished>,
     finished: Vec<Finished>,
+    /// What it has added to the metrics of queue depth.
+    counted_posts: usize,
+    counted_calls: usize,
 }
 
 struct Queued<T> {
@@ -99,6 +102,8 @@ impl EffectQueue {
             running: BTreeMap::new(),
             tasks: JoinSet::new(),
             finished: Vec::new(),
+            counted_posts: 0,
+            counted_calls: 0,
         }
     }
 
@@ -196,6 +201,15 @@ impl EffectQueue {
         for task in std::mem::take(&mut self.ready) {
             self.run(task);
         }
+        let sending = usize::from(self.is_running(Kind::Post));
+        let calls = self.running.len() - sending - usize::from(self.is_running(Kind::Envelopes));
+        self.report_depth(self.posts.len() + sending, calls);
+    }
+
+    fn report_depth(&mut self, posts: usize, calls: usize) {
+        let metrics = &self.executors.outbox.metrics;
+        metrics.unsent_posts.replace_share(&mut self.counted_posts, posts);
+        metrics.open_calls.replace_share(&mut self.counted_calls, calls);
     }
 
     fn start_post(&mut self) {
@@ -274,5 +288,11 @@ impl EffectQueue {
         let replies =
             self.finished.drain(..).filter_map(|finished| Some((*finished.effects.first()?, finished.reply?)));
         (done, replies.collect())
+    }
+}
+
+impl Drop for EffectQueue {
+    fn drop(&mut self) {
+        self.report_depth(0, 0);
     }
 }

@@ -22,6 +22,7 @@ impl ToolCalls {
         let began = Instant::now();
         self.metrics.tool_calls.add();
         let output = if cut_off { ToolOutput::failure(CUT_OFF) } else { self.services.current().tools.run(&job).await };
+        self.metrics.tool_time.observe(&job.name, began.elapsed());
         Reply::Tool { output, took: began.elapsed() }
     }
 }

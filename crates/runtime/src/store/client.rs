@@ -33,6 +33,7 @@ impl StoreClient {
                 }
                 answer => {
                     self.metrics.store_is_back();
+                    self.metrics.set_store_full(self.store.is_full());
                     return answer;
                 }
             }

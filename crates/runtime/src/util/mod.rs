@@ -5,5 +5,6 @@ pub mod backoff;
 pub mod clock;
 pub mod metrics;
 pub mod random;
+pub mod series;
 pub mod services;
 pub mod tasks;

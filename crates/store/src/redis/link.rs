@@ -22,6 +22,11 @@ const WAIT_MILLISECONDS: u32 = 1000;
 /// In a cluster no script can see the format key, so it is read again when this long has passed.
 const FORMAT_TRUSTED_FOR: Duration = Duration::from_secs(1);
 
+/// Redis counts as full for this long after it has refused a write.
+const FULL_FOR: Duration = Duration::from_secs(2);
+/// `SET KEY 1`, as a full Redis takes it.
+const MARK: &str = "#!lua flags=allow-oom\nreturn redis.call('SET', KEYS[1], 1)";
+
 /// Callers share one attempt to connect, and its failure.
 type Attempt = Arc<OnceCell<Result<Connection, StoreError>>>;
 
@@ -32,6 +37,7 @@ pub struct Link {
     attempt: Mutex<Attempt>,
     /// When the store was last found to have our format.
     format_checked: Mutex<Option<Instant>>,
+    found_full: Mutex<Option<Instant>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,8 +53,14 @@ pub enum Access {
 impl Link {
     /// Records the format in a new store, and refuses a newer one.
     pub async fn open(dialer: Dialer, keys: Keys, wait_for_replicas: u32) -> Result<Self, StoreError> {
-        let link =
-            Link { dialer, keys, wait_for_replicas, attempt: Mutex::default(), format_checked: Mutex::default() };
+        let link = Link {
+            dialer,
+            keys,
+            wait_for_replicas,
+            attempt: Mutex::default(),
+            format_checked: Mutex::default(),
+            found_full: Mutex::default(),
+        };
         match link.format().await {
             // Another import may follow. All other calls are refused.
             Ok(_) | Err(StoreError::UnfinishedImport) => Ok(link),
@@ -68,14 +80,26 @@ impl Link {
 
     pub async fn script<T: FromRedisValue>(&self, call: &Call, access: Access) -> Result<T, StoreError> {
         self.check_format(access).await?;
-        self.using(async |connection| match self.send(connection, call.partition, &call.by_hash, access).await {
-            // A restart or fail-over empties the script cache, and sending the source fills it again.
-            Err(error) if error.code() == Some("NOSCRIPT") => {
-                self.send(connection, call.partition, &call.by_source(), access).await
-            }
-            answer => answer,
-        })
-        .await
+        self.using(async |connection| self.run(connection, call, access).await).await
+    }
+
+    async fn run(&self, connection: &mut Connection, call: &Call, access: Access) -> RedisResult<Value> {
+        let failed_with = |answer: &RedisResult<Value>, code| answer.as_ref().is_err_and(|e| e.code() == Some(code));
+        let mut answer = self.send(connection, call.partition, &call.by_hash, access).await;
+        // A restart or fail-over empties the script cache, and sending the source fills it again.
+        if failed_with(&answer, "NOSCRIPT") {
+            answer = Box::pin(self.send(connection, call.partition, &call.by_source(), access)).await;
+        }
+        // Erasing takes writes too: the command, its approval and its answer.
+        if failed_with(&answer, "OOM") && access != Access::Maintain {
+            *self.found_full.lock() = Some(Instant::now());
+            answer = Box::pin(self.send(connection, call.partition, &call.using_reserve(), access)).await;
+        }
+        answer
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.found_full.lock().is_some_and(|at| at.elapsed() < FULL_FOR)
     }
 
     /// Counts none where the ACL forbids asking.
@@ -185,7 +209,12 @@ impl Link {
         // WAIT covers only this connection's writes, and a repeated call makes none: the marker stands in for them.
         let marker = self.keys.shared(at, "waited");
         let mut commands = redis::pipe();
-        commands.add_command(command.clone()).set(&marker, 1);
+        commands.add_command(command.clone());
+        if self.is_full() {
+            commands.cmd("EVAL").arg(MARK).arg(1).arg(&marker);
+        } else {
+            commands.set(&marker, 1);
+        }
         commands.cmd("WAIT").arg(self.wait_for_replicas).arg(WAIT_MILLISECONDS);
         match <[Value; 3]>::try_from(connection.send_all(&marker, commands).await?) {
             Ok([answer, _, Value::Int(replicas)]) if replicas >= self.wait_for_replicas.into() => Ok(answer),

@@ -8,11 +8,12 @@ use baton_bot_core::ports::store::{CommitId, Snapshot, StoreError};
 use baton_bot_core::time::Time;
 use redis::Cmd;
 
+use super::info::{self, Info};
 use super::keys::Partition;
 use super::link::Access;
 use super::replies::in_order;
 use super::{RedisStore, Risk, bookmark_field, import, risks, scripts};
-use crate::{ActorRecord, Archive, ArchiveError, ManagedStore};
+use crate::{ActorRecord, Archive, ArchiveError, ManagedStore, Vitals};
 
 /// Begins the field of an actor's head that holds a sender's last number.
 pub const SENDER: &str = "from:";
@@ -25,6 +26,10 @@ impl ManagedStore for RedisStore {
 
     async fn risks(&self) -> Result<Vec<Risk>, StoreError> {
         risks::find(&self.link).await
+    }
+
+    async fn vitals(&self) -> Result<Vitals, StoreError> {
+        Ok(info::vitals(&Info::of_primaries(&self.link).await?))
     }
 
     async fn dump(&self, actor: &ActorId) -> Result<ActorRecord, StoreError> {

@@ -2,6 +2,7 @@
 
 mod dial;
 mod import;
+mod info;
 mod keys;
 mod link;
 mod listen;
@@ -219,16 +220,15 @@ impl Store for RedisStore {
     }
 
     async fn set_bookmark(&self, adapter: &AdapterId, key: &str, value: Option<&str>) -> Result<(), StoreError> {
-        let hash = self.link.keys.bookmarks();
-        let field = bookmark_field(adapter, key);
-        let command = match value {
-            Some(value) => Cmd::hset(hash, field, value),
-            None => Cmd::hdel(hash, field),
-        };
-        self.link.command(Partition::FIRST, &command, Access::Write).await
+        let call = scripts::BOOKMARK.call(Partition::FIRST, &[self.link.keys.bookmarks()]);
+        self.link.script(&call.with(bookmark_field(adapter, key)).with(value), Access::Write).await
     }
 
     async fn actors(&self, prefix: &str) -> Result<Vec<ActorId>, StoreError> {
         self.list(prefix, Access::Read).await
+    }
+
+    fn is_full(&self) -> bool {
+        self.link.is_full()
     }
 }

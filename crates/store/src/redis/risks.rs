@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use baton_bot_core::ports::store::StoreError;
-use futures::future::try_join_all;
 
-use super::keys::{PARTITIONS, Partition};
-use super::link::{Access, Link};
+use super::info::Info;
+use super::link::Link;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Risk {
@@ -44,31 +43,21 @@ pub fn refuse(risks: &[Risk]) -> Result<(), StoreError> {
     Err(StoreError::Unsafe(format!("{advice}To serve from it as it is, set `allow_data_loss = true` under [store].")))
 }
 
-/// From every primary's `INFO`, since managed services forbid `CONFIG`. What they hide counts as safe.
+/// What Redis hides counts as safe.
 pub async fn find(link: &Link) -> Result<Vec<Risk>, StoreError> {
-    let info = redis::cmd("INFO");
-    let ask = |partition| link.command::<String>(partition, &info, Access::Read);
-    let asked = if link.dialer.is_cluster() { PARTITIONS } else { 1 };
-    match try_join_all(Partition::all().into_iter().take(asked).map(ask)).await {
-        Ok(infos) if !link.dialer.is_cluster() && infos.iter().any(|info| info.contains("cluster_enabled:1")) => {
-            Err(StoreError::Broken(
-                "this Redis is a cluster, even if it shows one address: set `cluster = true` under [store]".into(),
-            ))
-        }
-        Ok(infos) => Ok(Vec::from_iter(infos.iter().flat_map(|info| risks_in(info)).collect::<BTreeSet<_>>())),
-        Err(StoreError::Broken(cause)) => {
-            tracing::debug!(cause, "Redis does not show its settings");
-            Ok(Vec::new())
-        }
-        Err(error) => Err(error),
+    let infos = Info::of_primaries(link).await?;
+    if !link.dialer.is_cluster() && infos.iter().any(|info| info.field("cluster_enabled") == Some("1")) {
+        return Err(StoreError::Broken(
+            "this Redis is a cluster, even if it shows one address: set `cluster = true` under [store]".into(),
+        ));
     }
+    Ok(Vec::from_iter(infos.iter().flat_map(risks_in).collect::<BTreeSet<_>>()))
 }
 
-fn risks_in(info: &str) -> impl Iterator<Item = Risk> {
-    let field = |name: &str| info.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'));
-    let is_zero = |name| field(name) == Some("0");
+fn risks_in(info: &Info) -> impl Iterator<Item = Risk> {
+    let is_zero = |name| info.field(name) == Some("0");
     // The `volatile` policies count too, since the sets of dedup keys expire.
-    let policy = field("maxmemory_policy").filter(|policy| *policy != "noeviction" && !is_zero("maxmemory"));
+    let policy = info.field("maxmemory_policy").filter(|policy| *policy != "noeviction" && !is_zero("maxmemory"));
     let eviction = policy.map(|policy| Risk::Eviction { policy: policy.to_owned() });
     let persistence = (is_zero("aof_enabled") && is_zero("connected_slaves")).then_some(Risk::NoPersistence);
     eviction.into_iter().chain(persistence)

@@ -31,6 +31,7 @@ scripts! {
     CLAIM = "lua/claim.lua", "";
     COMMIT = "lua/commit.lua", "";
     RENEW = "lua/renew.lua", "";
+    BOOKMARK = "lua/bookmark.lua", "";
     RESTORE = "lua/restore.lua", "";
     RAISE = "lua/raise.lua", "";
     LOCK = "lua/lock.lua", " flags=allow-oom";
@@ -108,8 +109,18 @@ impl Call {
     }
 
     pub fn by_source(&self) -> Cmd {
+        self.evaluating(self.script.source)
+    }
+
+    /// In the form that a full Redis takes, for as long as the reserve lasts.
+    pub fn using_reserve(&self) -> Cmd {
+        let body = self.script.source.split_once('\n').map_or("", |(_, body)| body);
+        self.evaluating(&format!("#!lua flags=allow-oom\n{}{body}", include_str!("lua/reserve.lua")))
+    }
+
+    fn evaluating(&self, source: &str) -> Cmd {
         let mut command = redis::cmd("EVAL");
-        command.arg(self.script.source);
+        command.arg(source);
         for argument in self.by_hash.args_iter().skip(2) {
             if let Arg::Simple(bytes) = argument {
                 command.arg(bytes);

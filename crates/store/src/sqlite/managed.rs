@@ -11,7 +11,7 @@ use super::tables::{Tables, text, unsigned};
 use super::worker::Access;
 use crate::archive::Bookmark;
 use crate::head::Head;
-use crate::{ActorRecord, Archive, ArchiveError, ManagedStore};
+use crate::{ActorRecord, Archive, ArchiveError, ManagedStore, Vitals};
 
 fn dump(tables: &Tables<'_>, actor: &ActorId) -> rusqlite::Result<ActorRecord> {
     let Some((id, head)) = tables.find(actor)? else { return Ok(Head::new(actor).record(actor)) };
@@ -50,6 +50,11 @@ fn restore(tables: &Tables<'_>, archive: &Archive) -> rusqlite::Result<Result<()
 impl ManagedStore for SqliteStore {
     async fn format(&self) -> Result<u32, StoreError> {
         self.worker.run(Access::Read, |tables| tables.format()).await
+    }
+
+    async fn vitals(&self) -> Result<Vitals, StoreError> {
+        let version = rusqlite::version().split('.').map(|number| number.parse().ok()).collect();
+        Ok(Vitals { version, memory: None })
     }
 
     async fn dump(&self, actor: &ActorId) -> Result<ActorRecord, StoreError> {

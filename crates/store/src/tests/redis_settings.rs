@@ -116,13 +116,35 @@ async fn a_redis_that_is_safe_enough_or_hides_its_settings_is_served() {
 }
 
 #[tokio::test]
-async fn a_full_redis_takes_no_part_of_a_commit() {
+async fn a_full_redis_takes_writes_from_a_reserve_and_says_so() {
+    let primary = RedisServer::with_config("repl-diskless-sync-delay 0", &[]);
+    let _replica = RedisServer::with_config(&format!("replicaof 127.0.0.1 {}", primary.port()), &[]);
+    until("the replica to catch up", async || primary.ask("INFO replication").contains("state=online")).await;
+    for wait_for_replicas in [0, 1] {
+        primary.ask("CONFIG SET maxmemory 0");
+        let a = &actor(wait_for_replicas as usize);
+        let p = Pair::open(on(RedisOptions { wait_for_replicas, ..primary.options() }), ()).await;
+        p.post(a, "before").await;
+        assert!(!p.store.is_full());
+        primary.ask("CONFIG SET maxmemory 1");
+        p.post(a, "after").await;
+        p.hold(a).await;
+        p.store.commit(&Commit { consumed: 1, erase: true, ..blank(a) }).await.unwrap();
+        p.store.set_bookmark(&baton_bot_core::ids::AdapterId::new("bot"), "offset", Some("7")).await.unwrap();
+        assert_eq!(p.store.dump(a).await.unwrap().inbox, ["after"]);
+        assert!(p.store.is_full());
+    }
+}
+
+#[tokio::test]
+async fn a_full_redis_with_no_reserve_left_takes_no_part_of_a_commit() {
     let server = RedisServer::start();
     let a = &actor(1);
     let p = Pair::open(on(server.options()), ()).await;
     p.post(a, "m").await;
     p.hold(a).await;
     let before = p.store.dump(a).await.unwrap();
+    server.ask("SETRANGE ballast 20000000 x");
     server.ask("CONFIG SET maxmemory 1");
     let refused = p.store.commit(&Commit { consumed: 1, events: &texts(["e"]), ..blank(a) }).await;
     assert!(matches!(refused, Err(StoreError::Unavailable(_))), "{refused:?}");

@@ -3,8 +3,11 @@
 mod browser;
 mod commands;
 mod dashboard;
+mod deploy;
 mod quarantine;
+mod retries;
 mod running;
+mod sizes;
 mod storage;
 
 fn http() -> reqwest::Client {

@@ -3,6 +3,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use super::http;
+use crate::model::script;
 use crate::site::{OWNER, Site};
 
 async fn get(url: String) -> (u16, String) {
@@ -26,6 +27,35 @@ async fn a_gateway_stores_what_a_worker_answers_and_each_counts_its_part() {
     assert!(stored.contains("\nbaton_events_total 1\n") && stored.contains("\nbaton_commits_total 0\n"), "{stored}");
     let worked = get(worker.expect("probes and metrics are at ").await + "metrics").await.1;
     assert!(worked.contains("\nbaton_events_total 0\n") && worked.contains("_model_requests_total 1\n"), "{worked}");
+}
+
+#[tokio::test]
+async fn metrics_tell_latency_tokens_cost_and_what_waits() {
+    let site = Site::new().await;
+    let bot = site.start("run");
+    let url = bot.expect("probes and metrics are at ").await + "metrics";
+    site.chat.say(OWNER, &script(json!([["read_file", {"path": "none"}], "Looked."])));
+    site.chat.expect(OWNER, "Looked.").await;
+    for _ in 0..4 {
+        site.chat.command(OWNER, "delegate dawdle");
+    }
+    site.chat.expect(OWNER, "queued").await;
+    site.model.request("goal: dawdle", 2).await;
+    let metrics = get(url).await.1;
+    for line in [
+        r#"model_seconds_count{model="main"} 2"#,
+        r#"tool_seconds_bucket{tool="read_file",le="+Inf"} 1"#,
+        r#"tokens_total{model="main",kind="input"} 40000"#,
+        r#"tokens_total{model="main",kind="output"} 2000"#,
+        r#"cost_dollars_total{model="main"} 0.1"#,
+        r#"queue_depth{queue="calls"} 3"#,
+        r#"children_waiting{for="room"} 1"#,
+    ] {
+        assert!(metrics.contains(&format!("\nbaton_{line}\n")), "no {line} in {metrics}");
+    }
+    for start in [r#"post_seconds_count{platform="telegram"}"#, r#"commit_seconds_sum{actor="session"}"#] {
+        assert!(metrics.contains(start), "no {start} in {metrics}");
+    }
 }
 
 #[tokio::test]

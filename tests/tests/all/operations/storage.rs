@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use baton_bot_store::testing::RedisServer;
-use baton_bot_tests::{Telegram, eventually, telegram};
+use baton_bot_tests::{Place, Telegram, eventually, telegram};
 use rustix::process::Signal;
 use serde_json::json;
 
@@ -144,6 +144,29 @@ async fn an_erased_session_is_in_no_file_by_the_time_that_the_chat_is_told() {
 }
 
 #[tokio::test]
+async fn forget_works_while_redis_is_full_and_children_wait_for_room() {
+    let site = Site::new().await;
+    let redis = RedisServer::start();
+    site.configure(&format!("allow_users = [2002]\n[store]\nurl = '{}'\n", redis.url()));
+    let _bot = site.start("run");
+    site.chat.say(OWNER, "my cat is MAVIS");
+    site.chat.expect(OWNER, "heard:").await;
+    redis.ask("CONFIG SET maxmemory 1");
+    site.chat.say(OWNER, "is anyone there");
+    site.chat.expect(OWNER, "store is full").await;
+    let other = Place::direct(2);
+    site.chat.command(other, "delegate count sheep");
+    site.chat.expect(other, "Children wait").await;
+    site.chat.command(OWNER, "forget");
+    site.chat.expect(OWNER, "/approve 1").await;
+    site.chat.command(OWNER, "approve 1");
+    site.chat.expect(OWNER, "Erased").await;
+    assert!(!site.baton("export", 0).await.contains("MAVIS"));
+    redis.ask("CONFIG SET maxmemory 0");
+    site.chat.expect(other, "heard: Your goal: count sheep").await;
+}
+
+#[tokio::test]
 async fn a_backup_of_a_running_bot_and_the_file_of_a_stopped_one_can_each_be_restored() {
     let site = Site::new().await;
     let mut bot = site.start("run");
@@ -166,9 +189,17 @@ async fn doctor_fails_on_a_full_redis_and_a_cluster_is_not_taken_for_one_server(
     let site = Site::new().await;
     let redis = RedisServer::start();
     site.configure(&format!("[store]\nurl = '{}'\n", redis.url()));
-    site.baton("doctor", 0).await;
-    redis.ask("CONFIG SET maxmemory 1");
-    assert!(site.baton("doctor", 1).await.contains("memory to spare"));
+    let report = site.baton("doctor", 0).await;
+    for fact in ["it has version ", "it takes a write", "MB of memory free", "the disk of `data_dir` has"] {
+        assert!(report.contains(fact), "{report}");
+    }
+    redis.ask("SETRANGE ballast 95000000 x");
+    redis.ask("CONFIG SET maxmemory 106000000");
+    assert!(site.baton("doctor", 0).await.contains("of 106 MB of memory free\n           Fix:"));
+    for limit in [90_000_000, 1] {
+        redis.ask(&format!("CONFIG SET maxmemory {limit}"));
+        assert!(site.baton("doctor", 1).await.contains("memory to spare"));
+    }
 
     let shard = RedisServer::with_config("appendonly yes\ncluster-enabled yes\ncluster-port {spare}", &[]);
     shard.ask("CLUSTER ADDSLOTSRANGE 0 16383");
