@@ -1,11 +1,13 @@
 //! Keeps all that Baton has in `data_dir` for its own user alone.
 
-use std::fs::{self, DirBuilder, OpenOptions, Permissions};
+use std::fs::{self, Permissions};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use baton_bot_runtime::make_private_folder;
+pub use baton_bot_runtime::private_file;
 
 /// How the names of Baton's own files and folders begin. Closing a folder closes all within it.
 const OWN_NAMES: [&str; 8] = ["baton.db", "chat.log", "delegation", "mcp", "ollama", "replica-", "spaces", "terminal-"];
@@ -14,15 +16,8 @@ const STICKY: u32 = 0o1000;
 
 /// Makes the folder, and closes whatever an older Baton or a copy has left open in it.
 pub fn prepare(folder: &Path) -> Result<()> {
-    let prepared = DirBuilder::new().recursive(true).mode(0o700).create(folder).and_then(|()| close_all(folder));
+    let prepared = make_private_folder(folder).and_then(|()| close_all(folder));
     prepared.with_context(|| format!("cannot make the data folder {}", folder.display()))
-}
-
-/// Options for a file that, if it is made, only its owner can read.
-pub fn private_file() -> OpenOptions {
-    let mut options = OpenOptions::new();
-    options.create(true).mode(0o600);
-    options
 }
 
 fn close_all(folder: &Path) -> io::Result<()> {

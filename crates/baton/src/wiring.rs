@@ -84,7 +84,7 @@ impl Bot {
             clock: Clock::system(),
             seed: None,
         };
-        Ok(Bot { runtime: Arc::new(Runtime::start(parts).await), store, config, models, kit, log, _replica: replica })
+        Ok(Bot { runtime: Arc::new(Runtime::start(parts)), store, config, models, kit, log, _replica: replica })
     }
 
     pub async fn shutdown(&self) {

@@ -25,6 +25,7 @@ pub use crate::runtime::{Runtime, TellError};
 pub use crate::store::quarantine;
 pub use crate::util::clock::Clock;
 pub use crate::util::metrics::Health;
+pub use crate::util::private::{make_private_folder, private_file};
 pub use crate::util::series::{Family, Sample};
 pub use crate::util::services::Services;
 pub use crate::util::tasks::Halted;

@@ -4,8 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use baton_bot_core::access::{self, Code};
+use baton_bot_core::actor::Actor;
 use baton_bot_core::effect::Envelope;
-use baton_bot_core::ids::{AdapterId, PlaceId};
+use baton_bot_core::ids::{ActorId, AdapterId, PlaceId};
 use baton_bot_core::place::Place;
 use baton_bot_core::ports::adapter::Rejected;
 use baton_bot_core::ports::store::StoreError;
@@ -14,11 +15,12 @@ use tokio::sync::Mutex;
 use tokio::task::JoinSet;
 
 use crate::actor::activation::GRACE;
+use crate::effects::leftovers::Leftovers;
 use crate::effects::live_logs::LiveLogs;
 use crate::effects::outbox::Outbox;
 use crate::effects::settled::Settled;
 use crate::lease::table::Leases;
-use crate::mail::Mail;
+use crate::mail::{Mail, WakeReason};
 use crate::store::client::StoreClient;
 use crate::store::loading;
 use crate::store::views::Views;
@@ -28,6 +30,8 @@ use crate::util::random::Random;
 use crate::util::services::{Adapters, Services, ServicesHandle};
 use crate::util::tasks::{Halted, Tasks};
 use crate::wiring::{Parts, Role, Wiring};
+
+const BETWEEN_LOOKS_AT_ACCESS: Duration = Duration::from_secs(60);
 
 #[derive(Debug, thiserror::Error)]
 pub enum TellError {
@@ -56,7 +60,7 @@ pub struct Runtime {
 }
 
 impl Runtime {
-    pub async fn start(parts: Parts) -> Runtime {
+    pub fn start(parts: Parts) -> Runtime {
         let role = parts.role;
         let (wiring, wakes) = Wiring::new(parts);
         let mut receivers = JoinSet::new();
@@ -68,9 +72,9 @@ impl Runtime {
         wiring.tasks.spawn(Arc::new(wiring.driver()).run(wakes));
         wiring.tasks.spawn(wiring.sweeper().run());
         wiring.tasks.spawn(wiring.logs.clone().write());
-        // Every chat needs the access list, so a newer one should halt the runtime before anyone waits for an answer.
-        let views = wiring.views.clone();
-        wiring.tasks.spawn(async move { drop(views.access().await) });
+        let Wiring { store, services, logs, views, mail, clock, .. } = &wiring;
+        wiring.tasks.spawn(Leftovers { store: store.clone(), services: services.clone(), logs: logs.clone() }.run());
+        wiring.tasks.spawn(watch_access(views.clone(), services.clone(), mail.clone(), clock.clone()));
 
         let Wiring {
             store, views, leases, mail, outbox, logs, adapters, services, metrics, random, clock, tasks, ..
@@ -181,6 +185,18 @@ impl Runtime {
             tracing::warn!("some leases could not be released, and will lapse by themselves");
         }
         self.tasks.ended.cancel();
+    }
+}
+
+/// Every chat needs the access list, so a newer one should halt the runtime before anyone waits for an answer. A new
+/// config can also give it work, such as moving schedules to another time zone, for which it has no timer stored.
+async fn watch_access(views: Arc<Views>, services: ServicesHandle, mail: Arc<Mail>, clock: Clock) {
+    loop {
+        let access = views.access().await;
+        if access.is_ok_and(|access| access.wake_at(clock.now(), &services.current().settings).is_some()) {
+            mail.wake(&ActorId::access(), WakeReason::Mail);
+        }
+        tokio::time::sleep(BETWEEN_LOOKS_AT_ACCESS).await;
     }
 }
 

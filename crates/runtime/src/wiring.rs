@@ -273,7 +273,6 @@ impl Wiring {
             views: self.views.clone(),
             mail: self.mail.clone(),
             logs: self.logs.clone(),
-            retry_after: self.holder.lease_length / 3,
         };
         Executors {
             envelopes: Envelopes { mail: self.mail.clone(), retry_after: self.holder.lease_length },

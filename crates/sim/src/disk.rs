@@ -1,6 +1,6 @@
 //! Workspaces and homes, in memory. A workspace with a file `.git` is a repository.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -8,14 +8,22 @@ use async_trait::async_trait;
 use baton_bot_core::ids::{SessionId, SpaceId};
 use baton_bot_core::job::CONVENTIONS_FILE;
 use baton_bot_core::ports::adapter::File;
-use baton_bot_core::ports::workspaces::{Changes, DiskError, GitFacts, Workspace, Workspaces};
+use baton_bot_core::ports::workspaces::{Changes, DiskError, GitFacts, Home, Workspace, Workspaces};
+use baton_bot_core::time::Time;
+use baton_bot_runtime::Clock;
 
 use crate::lock;
 
 /// Its files go by `SPACE/NAME`, `SPACE/work/PATH` and `SPACE/trees/WORKTREE/PATH`.
-#[derive(Default)]
 pub struct Disk {
+    clock: Clock,
     pub(crate) files: Mutex<BTreeMap<String, String>>,
+    /// When each of those was last written, unless the test put it there.
+    written: Mutex<BTreeMap<String, Time>>,
+    /// Each attachment's file, with a session that it was sent to.
+    claims: Mutex<BTreeSet<(SpaceId, SessionId, String)>>,
+    /// The erasures that it has caught up with.
+    erased: Mutex<BTreeSet<(SpaceId, Time)>>,
     /// How long it takes to read a session's background.
     pub(crate) delay: Mutex<Duration>,
 }
@@ -28,12 +36,33 @@ fn key(workspace: &Workspace, path: &str) -> String {
 }
 
 impl Disk {
+    pub fn new(clock: Clock) -> Self {
+        Disk {
+            clock,
+            files: Mutex::default(),
+            written: Mutex::default(),
+            claims: Mutex::default(),
+            erased: Mutex::default(),
+            delay: Mutex::default(),
+        }
+    }
+
+    fn store(&self, key: String, text: &str) {
+        lock(&self.written).insert(key.clone(), self.clock.now());
+        lock(&self.files).insert(key, text.into());
+    }
+
+    fn erase(&self, is_meant: impl Fn(&str) -> bool, until: Time) {
+        let written = lock(&self.written);
+        lock(&self.files).retain(|key, _| !is_meant(key) || written.get(key).is_some_and(|at| *at > until));
+    }
+
     pub fn file(&self, workspace: &Workspace, path: &str) -> Option<String> {
         lock(&self.files).get(&key(workspace, path)).cloned()
     }
 
     pub fn put(&self, workspace: &Workspace, path: &str, text: &str) {
-        lock(&self.files).insert(key(workspace, path), text.into());
+        self.store(key(workspace, path), text);
     }
 
     pub fn edit(&self, path: &str, change: impl FnOnce(&str) -> String) {
@@ -66,8 +95,14 @@ impl Workspaces for Disk {
         Ok(())
     }
 
-    async fn save_attachment(&self, workspace: &Workspace, file: &File) -> Result<String, DiskError> {
+    async fn save_attachment(
+        &self,
+        workspace: &Workspace,
+        owner: &SessionId,
+        file: &File,
+    ) -> Result<String, DiskError> {
         let path = format!("inbox/{}", file.name);
+        lock(&self.claims).insert((workspace.space.clone(), owner.clone(), key(workspace, &path)));
         self.write(workspace, &path, &file.bytes).await.map(|()| path)
     }
 
@@ -84,7 +119,7 @@ impl Workspaces for Disk {
     }
 
     async fn write_home(&self, space: &SpaceId, name: &str, text: &str) -> Result<(), DiskError> {
-        lock(&self.files).insert(format!("{space}/{name}"), text.into());
+        self.store(format!("{space}/{name}"), text);
         Ok(())
     }
 
@@ -93,8 +128,25 @@ impl Workspaces for Disk {
         Ok(())
     }
 
-    /// The desk stores none.
-    async fn erase_outputs(&self, _: &SpaceId, _: &SessionId) -> Result<(), DiskError> {
+    async fn erase_home_until(&self, space: &SpaceId, until: Time) -> Result<(), DiskError> {
+        if lock(&self.erased).insert((space.clone(), until)) {
+            self.erase(|key| key.starts_with(&format!("{space}/")), until);
+        }
+        Ok(())
+    }
+
+    /// Only those with attachments.
+    async fn homes(&self) -> Result<Vec<Home>, DiskError> {
+        let mut homes = BTreeMap::<_, BTreeSet<_>>::new();
+        for (space, owner, _) in lock(&self.claims).iter() {
+            homes.entry(space.clone()).or_default().insert(owner.short().to_owned());
+        }
+        Ok(homes.into_iter().map(|(space, sessions)| Home { space, sessions }).collect())
+    }
+
+    async fn erase_files(&self, space: &SpaceId, session: &SessionId, until: Time) -> Result<(), DiskError> {
+        let claims = lock(&self.claims);
+        self.erase(|key| claims.contains(&(space.clone(), session.clone(), key.to_owned())), until);
         Ok(())
     }
 

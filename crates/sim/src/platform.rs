@@ -35,6 +35,8 @@ pub struct State {
     pub surroundings: Surroundings,
     /// Why nothing can be read back.
     pub history_fault: Option<SendError>,
+    /// Every send and edit fails.
+    pub is_away: bool,
     /// A message that holds this always fails.
     pub never_takes: Option<String>,
     pub downloads: usize,
@@ -133,7 +135,7 @@ impl Adapter for Platform {
         {
             return Ok(found.id.clone());
         }
-        if state.never_takes.as_ref().is_some_and(|words| message.text.plain.contains(words)) {
+        if state.is_away || state.never_takes.as_ref().is_some_and(|words| message.text.plain.contains(words)) {
             return Err(SendError::Failed("500".into()));
         }
         let (id, fault) = (MessageId::new(format!("post{}", state.posts.len())), state.faults.pop_front());
@@ -145,6 +147,9 @@ impl Adapter for Platform {
 
     async fn edit(&self, id: &MessageId, message: &Outgoing<'_>) -> Result<(), SendError> {
         let mut state = self.state();
+        if state.is_away {
+            return Err(SendError::Failed("502".into()));
+        }
         let post =
             state.posts.iter_mut().find(|post| post.id == *id).ok_or(SendError::Refused("no such message".into()))?;
         *post = as_seen(id.clone(), message, false);

@@ -37,9 +37,11 @@ impl Stage {
     /// Must be made on virtual time.
     pub fn new(settings: Settings) -> Self {
         let began = tokio::time::Instant::now();
-        let (now, disk) = (move || START + began.elapsed(), Arc::new(Disk::default()));
+        let now = move || START + began.elapsed();
+        let clock = Clock(Arc::new(now));
+        let disk = Arc::new(Disk::new(clock.clone()));
         Stage {
-            clock: Clock(Arc::new(now)),
+            clock,
             store: MemoryStore::new(now),
             platforms: [Platform::new("gram", false), Platform::new("slack", true)],
             desk: Arc::new(Desk::new(disk.clone())),

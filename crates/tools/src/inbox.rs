@@ -17,20 +17,26 @@ pub fn contains(path: &Path) -> bool {
     parts.next().is_some_and(|first| first.as_os_str() == INBOX) && parts.all(|part| part != Component::ParentDir)
 }
 
-/// Saves `file` under a name that hides and replaces no other, and returns its path.
-pub fn save(folder: &Folder, file: &File) -> Result<String, DiskError> {
+/// Saves `file` under a name that hides and replaces no other, and returns its path. `claim` is given the name before
+/// there is a file.
+pub fn save(
+    folder: &Folder,
+    file: &File,
+    claim: impl FnOnce(&str) -> Result<(), DiskError>,
+) -> Result<String, DiskError> {
     let name = safe_name(&file.name);
-    let mut path = format!("{INBOX}/{name}");
-    for copy in 2.. {
-        if !folder.has(&path) {
-            folder.write(&path, &file.bytes)?;
-            break;
-        }
-        // The same bytes under the same name: this call is a repeat.
-        if folder.holds(&path, &file.bytes) {
-            break;
-        }
-        path = format!("{INBOX}/{}", numbered(&name, copy));
+    let path = |name: &str| format!("{INBOX}/{name}");
+    let mut copy = 1;
+    let mut chosen = name.clone();
+    // The same bytes under the same name: this call is a repeat.
+    while folder.has(&path(&chosen)) && !folder.holds(&path(&chosen), &file.bytes) {
+        copy += 1;
+        chosen = numbered(&name, copy);
+    }
+    claim(&chosen)?;
+    let path = path(&chosen);
+    if !folder.has(&path) {
+        folder.write(&path, &file.bytes)?;
     }
     Ok(path)
 }
@@ -41,10 +47,10 @@ pub fn link(shared: &Path, own: &Path, path: &str) -> Result<(), DiskError> {
     Folder::at(shared.to_owned()).and_then(|folder| folder.link(path, &target)).map_err(failed(path))
 }
 
-/// Removes the links to a space's files, which still tell their names.
-pub fn unlink_all(shared: &Path, own: &Path) -> Result<(), DiskError> {
+/// Removes the links to `target` and to all within it, which still tell the files' names.
+pub fn unlink_all(shared: &Path, target: &Path) -> Result<(), DiskError> {
     let Ok(folder) = Folder::at(shared.to_owned()) else { return Ok(()) };
-    folder.remove_links(INBOX, own).map_err(failed(INBOX))
+    folder.remove_links(INBOX, target).map_err(failed(INBOX))
 }
 
 /// A name that is no path, no hidden file and no option, and that keeps its ending.

@@ -5,12 +5,10 @@ use std::path::PathBuf;
 
 use baton_bot_core::ids::SessionId;
 use baton_bot_core::ports::tools::{MAX_OUTPUT_BYTES, ToolOutput};
-use baton_bot_core::ports::workspaces::DiskError;
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 use crate::files::{page, text_of};
 use crate::folder::{Folder, failed};
-use crate::off_thread;
 use crate::tool::{Call, Tool, arguments};
 use crate::{Failure, ProfileOptions, WebOptions};
 
@@ -109,16 +107,7 @@ fn prefix(session: &SessionId) -> String {
     format!("out-{}-", session.short())
 }
 
-pub async fn erase(folder: PathBuf, session: &SessionId) -> Result<(), DiskError> {
-    let prefix = prefix(session);
-    let remove = move || {
-        let mut stored = folder
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter(|file| file.file_name().to_string_lossy().starts_with(&prefix));
-        stored.try_for_each(|file| std::fs::remove_file(file.path())).map_err(failed("a stored result"))
-    };
-    off_thread(remove).await
+/// The session that stored the result with this id, by its short id.
+pub fn owner(id: &str) -> Option<&str> {
+    Some(id.strip_prefix("out-")?.rsplit_once('-')?.0)
 }

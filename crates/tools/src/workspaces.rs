@@ -6,14 +6,16 @@ use std::path::PathBuf;
 use async_trait::async_trait;
 use baton_bot_core::ids::{SessionId, SpaceId};
 use baton_bot_core::ports::adapter::File;
-use baton_bot_core::ports::workspaces::{Changes, DiskError, GitFacts, Workspace, Workspaces};
+use baton_bot_core::ports::workspaces::{Changes, DiskError, GitFacts, Home, Workspace, Workspaces};
 
 use crate::confined::Work;
 use crate::files::text_of;
+use baton_bot_core::time::Time;
+
+use crate::erasure::{self, SpaceFiles};
 use crate::folder::Folder;
 use crate::git::Git;
-use crate::outputs;
-use crate::{Toolbox, inbox, layout, off_thread, worktree};
+use crate::{Toolbox, inbox, off_thread, worktree};
 
 const HOME_FILE_BYTES: u64 = 4_000_000;
 
@@ -33,15 +35,22 @@ impl Workspaces for Toolbox {
         self.layout.within(workspace, move |folder| folder.write(&path, &bytes)).await
     }
 
-    async fn save_attachment(&self, workspace: &Workspace, file: &File) -> Result<String, DiskError> {
+    async fn save_attachment(
+        &self,
+        workspace: &Workspace,
+        owner: &SessionId,
+        file: &File,
+    ) -> Result<String, DiskError> {
         let own = self.layout.own(&workspace.space)?;
         let profile = self.layout.profile(&workspace.profile)?;
         let with_programs = profile.workspace.clone().filter(|_| profile.runs_programs());
         let file = file.clone();
+        let owner = owner.clone();
+        let files = SpaceFiles::of(&self.layout, &workspace.space)?;
         // Two files of one name must not both find it free.
         let _turn = self.saving.lock().await;
         let save = move |folder: &Folder| {
-            let path = inbox::save(folder, &file)?;
+            let path = inbox::save(folder, &file, |name| files.claim(&owner, name))?;
             with_programs.map(|shared| inbox::link(&shared, &own, &path)).transpose()?;
             Ok(path)
         };
@@ -70,15 +79,26 @@ impl Workspaces for Toolbox {
     async fn erase_home(&self, space: &SpaceId) -> Result<(), DiskError> {
         let home = self.layout.home(space)?;
         self.shells.close(|_, scratch| scratch.starts_with(&home)).await;
-        let own = self.layout.own(space)?;
-        let shared =
-            Vec::from_iter(self.layout.options.profiles.values().filter_map(|profile| profile.workspace.clone()));
-        off_thread(move || shared.iter().try_for_each(|shared| inbox::unlink_all(shared, &own))).await?;
-        layout::remove(home).await
+        let files = SpaceFiles::of(&self.layout, space)?;
+        off_thread(move || files.erase_all()).await
     }
 
-    async fn erase_outputs(&self, space: &SpaceId, session: &SessionId) -> Result<(), DiskError> {
-        outputs::erase(self.layout.home(space)?.join("outputs"), session).await
+    async fn erase_home_until(&self, space: &SpaceId, until: Time) -> Result<(), DiskError> {
+        let files = SpaceFiles::of(&self.layout, space)?;
+        off_thread(move || files.erase_all_until(until)).await
+    }
+
+    async fn homes(&self) -> Result<Vec<Home>, DiskError> {
+        let spaces = self.layout.options.data_dir.join("spaces");
+        off_thread(move || Ok(erasure::homes(&spaces))).await
+    }
+
+    async fn erase_files(&self, space: &SpaceId, session: &SessionId, until: Time) -> Result<(), DiskError> {
+        let files = SpaceFiles::of(&self.layout, space)?;
+        let session = session.clone();
+        // A file must not go while another session is claiming it.
+        let _turn = self.saving.lock().await;
+        off_thread(move || files.erase_session(&session, until)).await
     }
 
     async fn git_facts(&self, workspace: &Workspace) -> Option<GitFacts> {

@@ -78,6 +78,14 @@ fn next_step(messages: &[Value]) -> Option<Value> {
     steps.into_iter().nth(messages[at..].iter().filter(|message| message["role"] == "assistant").count())
 }
 
+/// A message begins with `[NAME, TIME]`.
+fn without_header(message: &str) -> &str {
+    let header = message.strip_prefix('[').and_then(|rest| rest.split_once(']'));
+    header
+        .filter(|(header, _)| header.contains(", ") && header.contains(':'))
+        .map_or(message, |(_, rest)| rest.trim_start())
+}
+
 async fn complete(State(model): State<Model>, Json(request): Json<Value>) -> Result<Json<Value>, StatusCode> {
     if model.outage().ends.is_some_and(|end| Instant::now() < end) {
         model.outage.lock().unwrap().refused += 1;
@@ -89,7 +97,7 @@ async fn complete(State(model): State<Model>, Json(request): Json<Value>) -> Res
     if last.contains("goal: dawdle") {
         std::future::pending::<()>().await;
     }
-    let mut step = next_step(messages).unwrap_or_else(|| json!(format!("heard: {last}")));
+    let mut step = next_step(messages).unwrap_or_else(|| json!(format!("heard: {}", without_header(last))));
     if let Some(held) = step.get("held").cloned() {
         model.released.subscribe().wait_for(|released| *released).await.unwrap();
         step = held;

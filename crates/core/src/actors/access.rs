@@ -1,10 +1,12 @@
 //! The one actor that spans all chats: who has been let in, the codes that are out, and what could not be delivered.
 
 use crate::base::ids::EffectId;
+use crate::base::time::Time;
 use crate::state::access::AccessEvent;
 use crate::step::actor::{Actor, Step};
 use crate::types::effect::Reply;
 use crate::types::inputs::access::AccessInput;
+use crate::types::settings::Settings;
 
 pub use crate::state::access::{Access, AccessEvent as Event, Member};
 pub use crate::types::code::Code;
@@ -28,10 +30,19 @@ impl Actor for Access {
             AccessInput::Redeem { code, by, place } => step.redeem(&code, by, &place),
             AccessInput::Renamed { old, new } => step.emit(AccessEvent::Renamed { old, new }),
             AccessInput::SetZone { user, zone, confirm_in } => step.set_zone(user, zone, confirm_in),
+            AccessInput::UsesZone(used) => step.emit(AccessEvent::ZoneUsed(used, step.cx.now)),
             AccessInput::Undeliverable(letter) => step.emit(AccessEvent::Undeliverable(letter)),
             AccessInput::Forget(chat) => step.forget(&chat),
         }
     }
 
     fn reply(_: &mut Step<'_, Self>, _: EffectId, _: Reply) {}
+
+    fn advance(step: &mut Step<'_, Self>) {
+        step.tell_of_zone_changes();
+    }
+
+    fn wake_at(&self, _: Time, settings: &Settings) -> Option<Time> {
+        self.next_zone_change(settings)
+    }
 }

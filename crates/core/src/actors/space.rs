@@ -37,7 +37,8 @@ impl Actor for Space {
                 step.rewrite_file(asker);
             }
             SpaceInput::Forget(session) => step.forget(&session),
-            SpaceInput::Erase => step.forget_everything(),
+            SpaceInput::EraseUntil(asked_at) => step.forget_everything(asked_at),
+            SpaceInput::Erase => step.forget_everything(step.cx.now),
         }
     }
 
@@ -55,5 +56,6 @@ impl Actor for Space {
 
     fn advance(step: &mut Step<'_, Self>) {
         step.read_stale_file();
+        step.confirm_forgetting();
     }
 }

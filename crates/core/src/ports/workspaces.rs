@@ -1,10 +1,11 @@
 //! What Baton itself does on disk. Every call can be repeated after a crash without harm.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use async_trait::async_trait;
 
 use crate::base::ids::{SessionId, SpaceId};
+use crate::base::time::Time;
 use crate::ports::adapter::File;
 
 pub use crate::types::workspace::{Changes, GitFacts, Workspace};
@@ -18,7 +19,8 @@ pub trait Workspaces: Send + Sync {
     async fn write(&self, workspace: &Workspace, path: &str, bytes: &[u8]) -> Result<(), DiskError>;
 
     /// Saves an attachment in the space's `inbox/`, under a safe name that replaces no other file. Returns its path.
-    async fn save_attachment(&self, workspace: &Workspace, file: &File) -> Result<String, DiskError>;
+    async fn save_attachment(&self, workspace: &Workspace, owner: &SessionId, file: &File)
+    -> Result<String, DiskError>;
 
     /// A copy as JPEG that every model takes, or `None` if the picture needs none.
     async fn shrink_picture(&self, picture: File) -> Result<Option<File>, DiskError>;
@@ -31,8 +33,15 @@ pub trait Workspaces: Send + Sync {
     /// Removes a space's home, with its `work/` and stored outputs. A workspace that the operator shares stays.
     async fn erase_home(&self, space: &SpaceId) -> Result<(), DiskError>;
 
-    /// Removes the long results that a session has stored in a space.
-    async fn erase_outputs(&self, space: &SpaceId, session: &SessionId) -> Result<(), DiskError>;
+    /// The same for an erasure that happened at `until`, perhaps through another disk: what has changed since stays.
+    async fn erase_home_until(&self, space: &SpaceId, until: Time) -> Result<(), DiskError>;
+
+    /// Those on this disk.
+    async fn homes(&self) -> Result<Vec<Home>, DiskError>;
+
+    /// Removes the attachments, long results and scratch files that a session had in a space by `until`. An attachment
+    /// that another session was also sent stays.
+    async fn erase_files(&self, space: &SpaceId, session: &SessionId, until: Time) -> Result<(), DiskError>;
 
     /// `None` outside a git repository.
     async fn git_facts(&self, workspace: &Workspace) -> Option<GitFacts>;
@@ -43,6 +52,13 @@ pub trait Workspaces: Send + Sync {
 
     /// Removes an untouched worktree and its branch, and returns `None`. Any other stays, and its branch gets its work.
     async fn close_worktree(&self, workspace: &Workspace) -> Result<Option<Changes>, DiskError>;
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Home {
+    pub space: SpaceId,
+    /// Those that have files of their own in it, by [`SessionId::short`].
+    pub sessions: BTreeSet<String>,
 }
 
 /// Fit to show in a chat, so it names no path outside the workspace.

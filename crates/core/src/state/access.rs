@@ -2,14 +2,16 @@
 
 use std::time::Duration;
 
+use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use crate::base::ids::{ActorId, PlaceId, UserId};
 use crate::base::time::Time;
 use crate::state::State;
 use crate::types::code::{Code, Ticket};
-use crate::types::inputs::access::DeadLetter;
+use crate::types::inputs::access::{DeadLetter, ZoneUse};
 use crate::types::person::Requester;
+use crate::types::settings::Settings;
 
 pub(crate) const PAIRING_LIFETIME: Duration = Duration::from_secs(3600);
 const MAX_DEAD_LETTERS: usize = 100;
@@ -27,6 +29,9 @@ pub struct Access {
     /// A chat's id now, and the id that its space and settings know it by.
     renamed: Vec<(PlaceId, PlaceId)>,
     zones: Vec<(UserId, String)>,
+    /// The places to tell when a zone changes, each with when it said so.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) zone_uses: Vec<(ZoneUse, Time)>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -54,10 +59,22 @@ pub enum AccessEvent {
     Revoked(UserId),
     OwnershipOffered(Code),
     OwnershipEnds(Time),
-    Issued { ticket: Ticket, at: Time },
+    Issued {
+        ticket: Ticket,
+        at: Time,
+    },
     Redeemed(Code),
-    Renamed { old: PlaceId, new: PlaceId },
-    ZoneSet { user: UserId, zone: String },
+    Renamed {
+        old: PlaceId,
+        new: PlaceId,
+    },
+    ZoneSet {
+        user: UserId,
+        zone: String,
+    },
+    ZoneUsed(ZoneUse, Time),
+    /// Its place has been told.
+    ZoneOutdated(ZoneUse),
     Undeliverable(DeadLetter),
 }
 
@@ -88,8 +105,11 @@ impl Access {
         self.renamed.iter().find(|(new, _)| is_its_chat(new)).map_or(place, |(_, old)| old)
     }
 
-    pub(crate) fn zone(&self, user: &UserId) -> Option<&str> {
-        self.zones.iter().find(|(owner, _)| owner == user).map(|(_, zone)| zone.as_str())
+    /// The zone that they have named, or else their platform's, or else the config's.
+    pub(crate) fn zone_of(&self, user: &UserId, platform_zone: Option<&str>, settings: &Settings) -> TimeZone {
+        let named = self.zones.iter().find(|(owner, _)| owner == user).map(|(_, zone)| zone.as_str());
+        let found = named.into_iter().chain(platform_zone).find_map(|name| TimeZone::get(name).ok());
+        found.unwrap_or_else(|| settings.time_zone.clone())
     }
 
     /// The shortest journal that folds to this state.
@@ -101,6 +121,7 @@ impl Access {
             .chain(self.tickets.into_iter().map(move |ticket| AccessEvent::Issued { ticket, at: now }))
             .chain(self.renamed.into_iter().map(|(new, old)| AccessEvent::Renamed { old, new }))
             .chain(self.zones.into_iter().map(|(user, zone)| AccessEvent::ZoneSet { user, zone }))
+            .chain(self.zone_uses.into_iter().map(|(used, at)| AccessEvent::ZoneUsed(used, at)))
             .chain(self.dead_letters.into_iter().map(AccessEvent::Undeliverable))
     }
 }
@@ -137,6 +158,11 @@ impl State for Access {
                 self.zones.retain(|(owner, _)| *owner != user);
                 self.zones.push((user, zone));
             }
+            AccessEvent::ZoneUsed(used, at) => {
+                self.zone_uses.retain(|(old, _)| !old.is_about_the_same(&used));
+                self.zone_uses.push((used, at));
+            }
+            AccessEvent::ZoneOutdated(used) => self.zone_uses.retain(|(old, _)| *old != used),
             AccessEvent::Undeliverable(letter) => {
                 self.dead_letters.push(letter);
                 self.dead_letters.drain(..self.dead_letters.len().saturating_sub(MAX_DEAD_LETTERS));

@@ -74,6 +74,15 @@ pub struct Place {
     pub(crate) overheard: Overheard,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) warned_of_hiding: bool,
+    /// The chats' sessions that it has dropped lately, whose envelopes may still be on their way.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) forgotten: Vec<SessionId>,
+    /// When it was last asked to drop all that it holds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) forgotten_until: Option<Time>,
+    /// When it was found to be near its expiry.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) expiring: Option<Time>,
 }
 
 /// Who was given a message.
@@ -128,6 +137,8 @@ pub enum PlaceEvent {
         thread: PlaceId,
         child: Child,
     },
+    /// This session has left its thread, with its children.
+    Unmirrored(SessionId),
     Authored {
         messages: Vec<MessageId>,
         author: SessionId,
@@ -152,6 +163,7 @@ pub enum PlaceEvent {
     },
     /// The chat goes on under this id.
     Succeeded(PlaceId),
+    Expiring(Time),
     /// Begins a journal that replaces an erased one.
     Kept(Place),
 }
@@ -236,6 +248,7 @@ impl Place {
                 self.mirrored.retain(|(_, old)| old.session != child.session);
                 push_bounded(&mut self.mirrored, [(thread, child)], MAX_MIRRORED);
             }
+            PlaceEvent::Unmirrored(left) => self.mirrored.retain(|(_, child)| child.session.family() != left.family()),
             PlaceEvent::Authored { messages, author } => {
                 push_bounded(
                     &mut self.authored,
@@ -273,6 +286,7 @@ impl Place {
                 self.successor = Some(successor);
                 self.schedules = Vec::new();
             }
+            PlaceEvent::Expiring(at) => self.expiring = Some(at),
             PlaceEvent::Kept(kept) => *self = kept,
         }
     }

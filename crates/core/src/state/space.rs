@@ -34,6 +34,9 @@ pub struct Space {
     /// When it was last erased. Nothing that was said before then comes to a model unasked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) forgotten: Option<Time>,
+    /// The sessions that wait to hear that their words are gone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) forgetting: Vec<SessionId>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -56,6 +59,8 @@ pub enum SpaceEvent {
     Spent(DaySpent),
     Updated(Latest),
     File(StandingChange),
+    /// Each session in `forgetting` has been told.
+    Confirmed,
     /// Begins a journal that replaces an erased one.
     Kept(Space),
 }
@@ -105,6 +110,7 @@ impl State for Space {
             }
             SpaceEvent::Updated(latest) => self.update(latest),
             SpaceEvent::File(change) => self.file.apply(change),
+            SpaceEvent::Confirmed => self.forgetting.clear(),
             SpaceEvent::Kept(kept) => *self = kept,
         }
     }

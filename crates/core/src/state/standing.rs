@@ -58,7 +58,16 @@ impl StandingFile {
         self.writing.as_ref().is_some_and(|(writing, _)| *writing == effect)
     }
 
+    /// Those under way.
+    pub(crate) fn effects(&self) -> impl Iterator<Item = EffectId> {
+        self.reading.into_iter().chain(self.writing.iter().map(|(effect, _)| *effect))
+    }
+
+    pub(crate) fn is_settled(&self) -> bool {
+        !self.stale && self.effects().next().is_none()
+    }
+
     pub(crate) fn needs_reading(&self) -> bool {
-        self.stale && self.reading.is_none() && self.writing.is_none()
+        self.stale && self.effects().next().is_none()
     }
 }

@@ -76,10 +76,8 @@ impl Context<'_> {
         special.copied().unwrap_or(platform.chat_options)
     }
 
-    /// The zone that they have named, or else their platform's, or else the config's.
     pub(crate) fn zone_of(&self, who: &Requester) -> TimeZone {
-        let mut names = self.access.zone(who.user()).into_iter().chain(who.zone.as_deref());
-        names.find_map(|name| TimeZone::get(name).ok()).unwrap_or_else(|| self.settings.time_zone.clone())
+        self.access.zone_of(who.user(), who.zone.as_deref(), self.settings)
     }
 
     /// Nobody is there to answer a question.

@@ -114,7 +114,10 @@ impl Step<'_, Session> {
 
     /// Has the model asked again, or gives the error back where that would mend nothing.
     pub(crate) fn take_failure(&mut self, error: ModelError, room: usize) -> Result<(), ModelError> {
-        let replaced = self.turn.as_ref().is_some_and(|turn| turn.asked != self.agent.model);
+        // A reload may have taken its model away between the commit and the request.
+        let has_left_config =
+            error.kind == Failure::Refused && !self.cx.settings.models.contains_key(&self.agent.model);
+        let replaced = has_left_config || self.turn.as_ref().is_some_and(|turn| turn.asked != self.agent.model);
         self.emit(SessionEvent::Thinking(None));
         if replaced {
             return Ok(());

@@ -1,9 +1,15 @@
 //! A model, a personality and a profile, taken together.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::base::ids::{ModelName, PersonalityName, ProfileName};
 use crate::types::settings::Settings;
+use crate::types::tool::ToolSpec;
+
+/// Tools by name, each with whether it needs an approval.
+pub(crate) type Toolset = BTreeMap<String, bool>;
 
 /// Who does a session's work.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -15,6 +21,12 @@ pub struct Agent {
     /// Nobody chose its model, so that changes with its profile's.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub follows_profile: bool,
+    /// What its profile was last seen to have, in case that leaves the config. The default one never does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) profile_tools: Option<Toolset>,
+    /// It stands in for a profile that is gone, and has no tools but these.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) tool_limit: Option<Toolset>,
 }
 
 impl Agent {
@@ -25,7 +37,35 @@ impl Agent {
             model: found.model.clone(),
             personality: found.personality.clone(),
             follows_profile: true,
+            profile_tools: (*profile != ProfileName::initial())
+                .then(|| found.tools.iter().map(|tool| (tool.name.clone(), tool.needs_approval)).collect()),
+            tool_limit: None,
         })
+    }
+
+    /// Its profile's, within its limit.
+    pub(crate) fn tools(&self, settings: &Settings) -> impl Iterator<Item = ToolSpec> {
+        self.tools_named(settings, |_| true)
+    }
+
+    pub(crate) fn has_tool(&self, name: &str, settings: &Settings) -> bool {
+        self.tools_named(settings, |found| found == name).next().is_some()
+    }
+
+    fn tools_named(&self, settings: &Settings, is_meant: impl Fn(&str) -> bool) -> impl Iterator<Item = ToolSpec> {
+        let all = settings.profiles.get(&self.profile).into_iter().flat_map(|profile| &profile.tools);
+        all.filter(move |tool| is_meant(&tool.name)).filter_map(|tool| {
+            let needed_approval = self.tool_limit.as_ref().map_or(Some(&false), |limit| limit.get(&tool.name))?;
+            Some(ToolSpec { needs_approval: tool.needs_approval || *needed_approval, ..tool.clone() })
+        })
+    }
+
+    /// Narrows any limit that it has already.
+    pub(crate) fn limit_to(&mut self, mut tools: Toolset) {
+        if let Some(limit) = &self.tool_limit {
+            tools.retain(|name, needs_approval| limit.get(name).inspect(|needed| *needs_approval |= *needed).is_some());
+        }
+        self.tool_limit = Some(tools);
     }
 
     pub(crate) fn on(&self, model: ModelName) -> Agent {

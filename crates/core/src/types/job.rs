@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::base::ids::{BriefId, MessageId, PlaceId, SessionId, SpaceId};
+use crate::base::time::Time;
 use crate::types::brief::Brief;
 use crate::types::handoff::{Binding, Resumption};
 use crate::types::incoming::{Attachment, History, Span};
@@ -51,7 +52,12 @@ pub enum Job {
     /// Writes it, and an `AGENTS.md` that points to it. Gives [`JobResult::StandingWritten`].
     WriteStanding { space: SpaceId, text: String },
     /// Has every actor in reach erase itself, and removes their files. Gives [`JobResult::Erased`].
-    Erase { reach: Reach, confirm_in: Option<PlaceId> },
+    Erase {
+        reach: Reach,
+        #[serde(default)]
+        at: Time,
+        confirm_in: Option<PlaceId>,
+    },
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::base::time::Time;
+use crate::types::agent::Toolset;
 use crate::types::person::Requester;
 use crate::types::provenance::Provenance;
 
@@ -74,6 +75,9 @@ pub struct Schedule {
     pub(crate) zone: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) route: Option<String>,
+    /// Those of the profile that its route led to. Should the route go, its runs get no others.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) route_tools: Option<Toolset>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) paused: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+pub use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use crate::base::ids::{AdapterId, ChatId, FolderId, ModelName, PersonalityName, ProfileName, RouteName};
@@ -22,7 +23,7 @@ pub struct Settings {
     /// The model that turns voice notes into text.
     pub transcriber: Option<ModelName>,
     /// For people who have not named their own.
-    pub time_zone: jiff::tz::TimeZone,
+    pub time_zone: TimeZone,
 }
 
 impl Default for Settings {
@@ -36,7 +37,7 @@ impl Default for Settings {
             platforms: BTreeMap::new(),
             limits: Limits::default(),
             transcriber: None,
-            time_zone: jiff::tz::TimeZone::UTC,
+            time_zone: TimeZone::UTC,
         }
     }
 }

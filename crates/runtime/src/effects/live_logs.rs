@@ -1,15 +1,18 @@
 //! `DATA_DIR/delegation/live/BATCH/`: a manifest and one log for each child, written off the async thread.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use baton_bot_core::ids::{BatchId, SessionId};
+use baton_bot_core::time::Time;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
+
+use crate::util::private::{make_private_folder, private_file};
 
 const KEPT_FOR: Duration = Duration::from_secs(7 * 86_400);
 const TIDY_EVERY: Duration = Duration::from_secs(6 * 3600);
@@ -35,8 +38,8 @@ fn live_dir(data_dir: &Path) -> PathBuf {
 enum FileChange {
     Append(PathBuf, String),
     Manifest(BatchId, String),
-    /// Batches whose id begins with this session's family.
-    Erase(SessionId),
+    /// The batches of this session's family that were last changed by then.
+    Erase(SessionId, Time),
     Tidy,
 }
 
@@ -72,8 +75,15 @@ impl LiveLogs {
         self.push(FileChange::Manifest(batch, json));
     }
 
-    pub fn erase(&self, session: SessionId) {
-        self.push(FileChange::Erase(session));
+    pub fn erase(&self, session: SessionId, until: Time) {
+        self.push(FileChange::Erase(session, until));
+    }
+
+    /// Those that have logs on this disk.
+    pub async fn families(&self) -> BTreeSet<String> {
+        let Some(live) = self.data_dir.as_deref().map(live_dir) else { return BTreeSet::new() };
+        let list = move || batches(&live).map(|batch| family(&batch)).collect();
+        tokio::task::spawn_blocking(list).await.unwrap_or_default()
     }
 
     pub async fn flushed(&self) {
@@ -127,39 +137,36 @@ impl FileChange {
                 private_file().write(true).truncate(true).open(&unfinished)?.write_all(json.as_bytes())?;
                 fs::rename(unfinished, folder.join("manifest.json"))
             }
-            FileChange::Erase(session) => {
-                remove_where(live, |batch| batch.file_name().to_string_lossy().starts_with(session.family()))
-            }
+            FileChange::Erase(session, until) => remove_where(live, |batch| {
+                let since_epoch = || modified(batch)?.duration_since(SystemTime::UNIX_EPOCH).ok();
+                family(batch) == session.family() && Time(0) + since_epoch().unwrap_or_default() <= *until
+            }),
             FileChange::Tidy => remove_where(live, |batch| {
-                let age =
-                    batch.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|at| at.elapsed().ok());
-                age.is_some_and(|age| age > KEPT_FOR)
+                modified(batch).and_then(|at| at.elapsed().ok()).is_some_and(|age| age > KEPT_FOR)
             }),
         }
     }
 }
 
-fn make_private_folder(folder: &Path) -> io::Result<()> {
-    fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)
+fn batches(live: &Path) -> impl Iterator<Item = fs::DirEntry> {
+    fs::read_dir(live).into_iter().flatten().flatten().filter(|batch| batch.path().is_dir())
 }
 
-fn private_file() -> fs::OpenOptions {
-    let mut options = fs::OpenOptions::new();
-    options.create(true).mode(0o600);
-    options
+/// A batch's id begins with it.
+fn family(batch: &fs::DirEntry) -> String {
+    batch.file_name().to_string_lossy().split('-').next().unwrap_or_default().to_owned()
+}
+
+fn modified(batch: &fs::DirEntry) -> Option<SystemTime> {
+    batch.metadata().and_then(|metadata| metadata.modified()).ok()
 }
 
 fn remove_where(live: &Path, doomed: impl Fn(&fs::DirEntry) -> bool) -> io::Result<()> {
-    let batches = fs::read_dir(live).into_iter().flatten().flatten();
-    batches
-        .filter(|batch| batch.path().is_dir() && doomed(batch))
-        .try_for_each(|batch| fs::remove_dir_all(batch.path()))
+    batches(live).filter(doomed).try_for_each(|batch| fs::remove_dir_all(batch.path()))
 }
 
 #[cfg(test)]
 mod tests {
-    use std::time::SystemTime;
-
     use super::*;
 
     #[test]

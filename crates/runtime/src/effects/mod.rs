@@ -5,6 +5,7 @@ pub mod cards;
 pub mod envelopes;
 pub mod hints;
 pub mod jobs;
+pub mod leftovers;
 pub mod live_logs;
 pub mod model;
 pub mod outbox;

@@ -238,12 +238,14 @@ impl Sending {
                         self.outbox.services.current().redactor.text(&error.to_string())
                     );
                     failures += 1;
-                    if failures >= SUSPICIOUS_FAILURES && draft.take().is_none() {
+                    if failures >= SUSPICIOUS_FAILURES {
                         let notice = if plain.is_none() { TRYING_PLAIN } else { GIVEN_UP };
                         if self.gets_through(adapter, place, message.key, notice).await {
                             if plain.is_some() {
                                 return Err(error);
                             }
+                            // Not sooner: after a crash the draft is tried again, and would double a new message.
+                            draft = None;
                             plain = Some(plain_copy(adapter, message.text));
                             failures = 0;
                             backoff = first_backoff();

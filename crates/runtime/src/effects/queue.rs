@@ -132,9 +132,10 @@ impl EffectQueue {
             Effect::Tool { job, repeatable } => {
                 self.requests.push(Queued { id, effect: Request::ToTool { job, repeatable }, in_doubt })
             }
-            Effect::Chore(job) => {
-                make_ready(Kind::Repeatable, jobs::run(jobs.clone(), id, job).map(Reply::Job).boxed())
-            }
+            Effect::Chore(job) => make_ready(
+                Kind::Repeatable,
+                jobs::run(jobs.clone(), self.actor.clone(), id, job).map(Reply::Job).boxed(),
+            ),
         }
     }
 

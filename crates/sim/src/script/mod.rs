@@ -133,7 +133,7 @@ impl Chat {
         self.runtime = None;
         tokio::time::sleep(downtime + Duration::from_millis(1)).await;
         self.starts += 1;
-        self.runtime = Some(Runtime::start(self.stage.parts("only", self.starts)).await);
+        self.runtime = Some(Runtime::start(self.stage.parts("only", self.starts)));
     }
 
     pub fn posts(&self) -> Vec<Posted> {

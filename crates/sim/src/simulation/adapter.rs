@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use baton_bot_core::ids::{AdapterId, MessageId, PlaceId, UserId};
-use baton_bot_core::ports::adapter::{Adapter, Capabilities, Intake, Outgoing, Part, Rejected, SendError};
-use tokio::time::Instant;
+use baton_bot_core::ids::{AdapterId, MessageId, PlaceId, ThreadId, UserId};
+use baton_bot_core::ports::adapter::{
+    Adapter, Attachment, Capabilities, History, Intake, Outgoing, Part, Rejected, SendError, Span,
+};
 
+use super::Sabotage;
 use super::process::Process;
-use super::world::lasts;
+use super::world::{lasts, prolong};
 
 const ODDS: u64 = 200;
 
@@ -28,9 +30,12 @@ impl FaultyAdapter {
         let (world, place) = (&self.process.world, message.place);
         let attempt = async {
             world.require_no_secret(&message.text.plain, "a chat");
+            if message.text.plain.contains('⏰') {
+                world.require_due(&message.text.plain);
+            }
             if world.strikes(ODDS) {
                 world.fault("platforms", "platform outage".into());
-                world.facts().platforms_away_until = Some(Instant::now() + world.span(500..15_000));
+                prolong(&mut world.facts().platforms_away_until, world.span(500..15_000));
             }
             if lasts(world.facts().platforms_away_until) {
                 world.stir();
@@ -78,7 +83,9 @@ impl Adapter for FaultyAdapter {
     }
 
     async fn send(&self, message: &Outgoing<'_>) -> Result<MessageId, SendError> {
-        self.call("send", message, self.inner.send(message)).await
+        let loses_threads = self.process.world.sabotage == Some(Sabotage::Threads);
+        let place = &if loses_threads { message.place.channel() } else { message.place.clone() };
+        self.call("send", message, self.inner.send(&Outgoing { place, ..*message })).await
     }
 
     async fn edit(&self, id: &MessageId, message: &Outgoing<'_>) -> Result<(), SendError> {
@@ -87,5 +94,25 @@ impl Adapter for FaultyAdapter {
 
     async fn direct_place(&self, user: &UserId) -> Result<PlaceId, SendError> {
         self.inner.direct_place(user).await
+    }
+
+    /// A thread has the id of the message that it is under.
+    async fn open_thread(&self, chat: &PlaceId, under: Option<&MessageId>, title: &str) -> Result<PlaceId, SendError> {
+        let opening = async {
+            let opened = self.inner.open_thread(chat, under, title).await?;
+            let thread = under.map(|message| ThreadId::new(message.as_str())).or(opened.thread);
+            let opened = PlaceId { thread, ..opened };
+            self.process.world.facts().opened_thread = Some(opened.clone());
+            Ok(opened)
+        };
+        self.process.call("opening a thread", ODDS / 4, opening).await
+    }
+
+    async fn history(&self, place: &PlaceId, span: &Span) -> Result<History, SendError> {
+        self.process.call("reading a chat", ODDS, self.inner.history(place, span)).await
+    }
+
+    async fn download(&self, attachment: &Attachment, max_bytes: u64) -> Result<Vec<u8>, SendError> {
+        self.process.call("download", ODDS / 4, self.inner.download(attachment, max_bytes)).await
     }
 }

@@ -2,7 +2,8 @@
 //! settles, and [`promises`] judges what happened.
 //!
 //! Whatever must be found again carries a tag that is used once: `line7` is a person's message, `job8` a child's goal,
-//! `out9` a model's reply, `run10` a call with an effect, `tip11` a steer and `foe12` a stranger's words.
+//! `out9` a model's reply, `run10` a call with an effect, `tip11` a steer, `foe12` a stranger's words, `cue13` a reminder
+//! and `lap14` the goal of a repeating schedule.
 
 mod adapter;
 mod cast;
@@ -10,6 +11,7 @@ mod people;
 mod process;
 mod promises;
 mod store;
+mod upsets;
 mod world;
 
 use std::cell::Cell;
@@ -38,6 +40,18 @@ pub enum Sabotage {
     EventDeduplication,
     /// The store takes a letter each time that it comes.
     LetterDeduplication,
+    /// The store forgets when an actor is to be woken.
+    Timers,
+    /// The store keeps a journal that it was to drop.
+    Erasure,
+    /// Children wait for no outage.
+    Patience,
+    /// After a deploy, a replica's rules still have the old config.
+    Deploys,
+    /// The profile that is to read only has every tool.
+    ToolLimits,
+    /// A platform shows a thread's messages in its channel.
+    Threads,
 }
 
 #[derive(Debug, PartialEq)]
@@ -71,19 +85,18 @@ pub fn run(seed: u64, sabotage: Option<Sabotage>) -> Run {
         let mut people = People::new(world.clone());
         for _ in 0..world.draw(4..13) {
             people.act();
+            upsets::now_and_then(&world);
             sleep(world.span(0..3_000)).await;
             people.react();
         }
         sleep(world.span(0..10_000)).await;
         world.calm_down();
-        for _ in 0..MAX_TICKS {
-            sleep(TICK).await;
-            people.react();
-            if world.quiet_for() > QUIET {
-                break;
-            }
+        come_to_rest(&world, &mut people).await;
+        let channels = std::mem::take(&mut world.facts().channels_with_children);
+        if !channels.is_empty() {
+            channels.into_iter().for_each(|channel| people.say("ana", channel, "/agents"));
+            come_to_rest(&world, &mut people).await;
         }
-        world.require(world.quiet_for() > QUIET, || "it never came to rest".into());
         world.require(panics_on_this_thread() == panics_before, || "something panicked".into());
         promises::check(&world, &people.said).await;
         let facts = std::mem::take(&mut *world.facts());
@@ -97,6 +110,17 @@ pub fn run(seed: u64, sabotage: Option<Sabotage>) -> Run {
             events,
         }
     })
+}
+
+async fn come_to_rest(world: &World, people: &mut People) {
+    for _ in 0..MAX_TICKS {
+        sleep(TICK).await;
+        people.react();
+        if world.quiet_for() > QUIET && !people.are_waiting() {
+            return;
+        }
+    }
+    world.require(false, || "it never came to rest, or a schedule stopped repeating".into());
 }
 
 /// The runtime survives a panic in a step or a task, so they are counted where they begin.

@@ -1,19 +1,34 @@
-//! People who talk, delegate, steer, stop, hand off and move, and who answer some of what they are asked.
+//! People who talk, delegate, schedule, steer, stop, hand off, move and forget, and who answer some of what they are asked.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use baton_bot_core::ids::{MessageId, PlaceId, UserId};
-use baton_bot_core::ports::adapter::{Body, Incoming, Person, Said};
+use baton_bot_core::ports::adapter::{Attachment, Body, Incoming, Person, Said};
+use tokio::time::Instant;
 
-use super::world::World;
+use super::upsets::READING_ROUTE;
+use super::world::{World, result_header, tags};
 use crate::platform::Posted;
 use crate::script::people::place;
 use crate::stage::SECRET;
 
-/// Who speaks where. Few places make for many collisions.
-const SEATS: [(&str, &str); 6] =
-    [("ana", "ana"), ("ana", "ana"), ("ana", "slack.ana"), ("ana", "slack.ana"), ("bob", "team"), ("cat", "team")];
+/// Who speaks where. Few places make for many collisions. In `slack.team` each message gets a thread of its own.
+const SEATS: [(&str, &str); 10] = [
+    ("ana", "ana"),
+    ("ana", "ana"),
+    ("ana", "ana"),
+    ("ana", "slack.ana"),
+    ("ana", "slack.ana"),
+    ("bob", "team"),
+    ("cat", "team"),
+    ("ana", "team/7"),
+    ("bob", "team/7"),
+    ("ana", "slack.team"),
+];
+/// A repeating schedule is removed after this many results.
+const LAPS: usize = 2;
 
 pub struct People {
     world: Arc<World>,
@@ -21,32 +36,52 @@ pub struct People {
     pub said: Vec<Incoming>,
     /// The keys of the posts that have been reacted to.
     noticed: BTreeSet<String>,
+    /// The repeating schedules, by their goals.
+    repeating: BTreeMap<String, Repeating>,
+    has_said_forget: bool,
+}
+
+struct Repeating {
+    place: PlaceId,
+    number: Option<String>,
+    results: usize,
 }
 
 impl People {
     pub fn new(world: Arc<World>) -> Self {
-        People { world, said: Vec::new(), noticed: BTreeSet::new() }
+        People { world, said: Vec::new(), noticed: BTreeSet::new(), repeating: BTreeMap::new(), has_said_forget: false }
     }
 
     pub fn act(&mut self) {
         let world = self.world.clone();
-        let (name, at) = *world.pick(&SEATS);
+        let (name, seat) = *world.pick(&SEATS);
+        let opened_thread = world.facts().opened_thread.clone();
+        let at = opened_thread.filter(|_| seat == "slack.team" && world.draw(0..3) > 0).unwrap_or_else(|| place(seat));
         let number = world.pick(&["1", "1", "2", "3", "1.1"]);
-        let text = match world.draw(0..32) {
+        let text = match world.draw(0..38) {
             0..11 => world.tag("line"),
             11 => format!("{} my key is {SECRET}", world.tag("line")),
-            12..16 => format!("/delegate {}", world.tag("job")),
+            12..16 => format!("/delegate {}", self.routed_job()),
             16..18 => format!("/agents steer {number} {}", world.tag("tip")),
             18..20 => format!("/agents stop {number}"),
             20 => "/stop".into(),
             21..23 => "/new".into(),
             23 => "/status".into(),
-            24..26 => format!("/handoff {}", world.pick(&["main", "sceptic", "dev"])),
-            26..30 => format!("/handoff to={}", if at.starts_with("slack") { "gram" } else { "slack" }),
+            24..26 => format!("/handoff {}", world.pick(&["main", "sceptic", "dev", "reader"])),
+            26..30 => format!("/handoff to={}", if at.adapter.as_str() == "slack" { "gram" } else { "slack" }),
             30 => return self.say("eve", place("eve"), &world.tag("foe")),
-            _ => return self.say("eve", place("eve"), &format!("/delegate {}", world.tag("foe"))),
+            31 => return self.say("eve", place("eve"), &format!("/delegate {}", world.tag("foe"))),
+            32..35 => return self.schedule(at),
+            _ if self.has_said_forget || self.said.len() < 2 => world.tag("line"),
+            _ => {
+                self.has_said_forget = true;
+                let words = world.pick(&["/forget", "/forget", "/forget space"]);
+                // Where someone has spoken, so that there is something to erase.
+                let spoken_in = world.pick(&self.said).place.clone();
+                return self.say("ana", spoken_in, words);
+            }
         };
-        self.say(name, place(at), &text);
+        self.say(name, at, &text);
         if world.strikes(20) {
             let event = world.pick(&self.said).clone();
             world.fault(format_args!("event {}", event.key), "repeated event".into());
@@ -54,13 +89,47 @@ impl People {
         }
     }
 
-    /// Ana takes up every code for a move, and answers most requests for approval.
+    fn routed_job(&self) -> String {
+        let job = self.world.tag("job");
+        if self.world.draw(0..3) > 0 {
+            return job;
+        }
+        self.world.facts().reading_jobs.insert(job.clone());
+        format!("route={READING_ROUTE} {job}")
+    }
+
+    fn schedule(&mut self, at: PlaceId) {
+        let world = self.world.clone();
+        let what = match world.draw(0..8) {
+            0 => {
+                let lap = world.tag("lap");
+                self.repeating.insert(lap.clone(), Repeating { place: at.clone(), number: None, results: 0 });
+                return self.say("ana", at, &format!("/schedule every 1m {lap}"));
+            }
+            1..4 => format!("remind me {}", world.tag("cue")),
+            _ => self.routed_job(),
+        };
+        let seconds = world.draw(1..20);
+        let due = Instant::now() + Duration::from_secs(seconds);
+        world.facts().due.extend(tags("job", &what).chain(tags("cue", &what)).map(|tag| (tag.to_owned(), due)));
+        self.say("ana", at, &format!("/schedule in {seconds}s {what}"));
+    }
+
+    /// A repeating schedule has yet to show its results.
+    pub fn are_waiting(&self) -> bool {
+        !self.repeating.is_empty()
+    }
+
+    /// Ana takes up every code for a move, answers most requests for approval, and removes what repeats.
     pub fn react(&mut self) {
         let world = self.world.clone();
         for platform in &world.stage.platforms {
-            let is_news = |post: &&Posted| !post.provisional && self.noticed.insert(post.key.clone());
+            let is_news = |post: &&Posted| {
+                !post.provisional && !self.noticed.contains(&post.key) && self.noticed.insert(post.key.clone())
+            };
             let posts = &platform.state().posts.iter().filter(is_news).cloned().collect::<Vec<_>>();
             for post in posts {
+                self.follow_schedules(post);
                 if let Some((_, code)) = post.text.split_once("/resume ").filter(|_| post.text.contains("works once")) {
                     let there = if post.place == place("ana") { "slack.ana" } else { "ana" };
                     let code: String = code.chars().take_while(char::is_ascii_alphanumeric).collect();
@@ -72,29 +141,55 @@ impl People {
                 }
             }
         }
+        self.remove_schedules();
     }
 
-    fn say(&mut self, name: &str, place: PlaceId, text: &str) {
+    fn follow_schedules(&mut self, post: &Posted) {
+        let Some(schedule) = tags("lap", &post.text).next().and_then(|lap| self.repeating.get_mut(lap)) else { return };
+        if let Some((_, rest)) = post.text.split_once("Scheduled ") {
+            schedule.number = rest.split(' ').next().map(str::to_owned);
+        }
+        schedule.results += usize::from(result_header(post).is_some());
+    }
+
+    fn remove_schedules(&mut self) {
+        let may_be_erased = self.world.facts().erasure.is_some();
+        let is_over = |_: &String, schedule: &mut Repeating| {
+            schedule.number.is_some() && (schedule.results >= LAPS || may_be_erased)
+        };
+        for (_, Repeating { place, number, .. }) in Vec::from_iter(self.repeating.extract_if(.., is_over)) {
+            self.say("ana", place, &format!("/schedule remove {}", number.unwrap_or_default()));
+        }
+    }
+
+    pub fn say(&mut self, name: &str, place: PlaceId, text: &str) {
         let key = self.said.len().to_string();
         self.world.note(format_args!("{name} in {place}: {text}"));
-        let said = Said { id: MessageId::new(&key), text: text.into(), mentions_us: true, ..Said::default() };
+        let mut said = Said { id: MessageId::new(&key), text: text.into(), mentions_us: true, ..Said::default() };
+        said.attachments.extend(tags("line", text).filter(|_| self.world.draw(0..8) == 0).map(|line| Attachment {
+            name: format!("note-{key}.txt"),
+            media_type: "text/plain".into(),
+            bytes: None,
+            voice: false,
+            source: line.into(),
+        }));
         let body = match text.strip_prefix('/') {
             Some(line) => Body::Command { line: line.into(), quote: None, attachments: Vec::new() },
             None => Body::Message(said),
         };
         let id = UserId { realm: place.adapter.clone(), id: name.into() };
-        let (from, group) = (Person { id, name: name.into(), anonymous: false }, place.chat.as_str() == "team");
         let event = Incoming {
             key,
+            group: place.chat.as_str() == "team",
             place,
-            group,
-            from,
+            from: Person { id, name: name.into(), anonymous: false },
             under_ours: None,
             written: None,
             surroundings: Default::default(),
             body,
         };
         self.world.stage.platform(&event.place.adapter).deliver(event.clone());
+        self.world.facts().said += 1;
         self.said.push(event);
     }
 }

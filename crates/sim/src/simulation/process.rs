@@ -3,11 +3,14 @@
 use std::future::pending;
 use std::sync::{Arc, Mutex};
 
+use baton_bot_core::ids::ModelName;
 use baton_bot_core::ports::adapter::Adapter;
-use baton_bot_runtime::{Parts, Runtime};
-use tokio::sync::Notify;
+use baton_bot_core::secrets::Redactor;
+use baton_bot_runtime::{Parts, Runtime, Services};
+use tokio::sync::{Notify, broadcast};
 use tokio::time::{Instant, sleep, sleep_until};
 
+use super::Sabotage;
 use super::adapter::FaultyAdapter;
 use super::cast::Cast;
 use super::store::FaultyStore;
@@ -20,6 +23,8 @@ const MAX_DEATHS: usize = 4;
 pub struct Process {
     pub world: Arc<World>,
     pub name: String,
+    /// Those that its config names.
+    pub models: Mutex<Vec<ModelName>>,
     slow: bool,
     health: Mutex<Health>,
     ending: Notify,
@@ -36,23 +41,52 @@ struct Health {
 pub async fn supervise(world: Arc<World>, replica: u64) {
     let mut name = format!("replica {replica}");
     loop {
-        let (slow, health, ending) = (world.strikes(10), Mutex::default(), Notify::new());
-        let process = Arc::new(Process { world: world.clone(), name: name.clone(), slow, health, ending });
-        let runtime = Runtime::start(process.parts()).await;
-        process.ending.notified().await;
+        let process = Arc::new(Process {
+            world: world.clone(),
+            name: name.clone(),
+            models: Mutex::default(),
+            slow: world.strikes(10),
+            health: Mutex::default(),
+            ending: Notify::new(),
+        });
+        let deploys = world.deploys.subscribe();
+        let runtime = Runtime::start(process.parts());
+        tokio::select! {
+            biased;
+            () = process.ending.notified() => {}
+            () = process.until_replaced(&runtime, deploys) => {}
+        }
         if !lock(&process.health).dead {
             runtime.shutdown().await;
             lock(&process.health).dead = true;
         }
         drop(runtime);
         sleep(*world.pick(&[world.span(1..500), world.span(1..15_000)])).await;
+        let down_until = world.facts().replicas_down_until;
+        sleep_until(down_until.unwrap_or_else(Instant::now)).await;
         name.extend((world.draw(0..3) == 0).then_some('\''));
         world.note(format_args!("-- {name} starts"));
     }
 }
 
 impl Process {
+    /// Each replica meets a deploy in its own time, and either reloads or is replaced.
+    async fn until_replaced(self: &Arc<Self>, runtime: &Runtime, mut deploys: broadcast::Receiver<()>) {
+        let world = &self.world;
+        while deploys.recv().await.is_ok() {
+            sleep(world.span(0..4_000)).await;
+            if world.draw(0..2) == 0 || lasts(world.facts().replicas_down_until) {
+                return world.fault(&self.name, "restart for a deploy".into());
+            }
+            world.fault(&self.name, "reload".into());
+            let Parts { settings, secrets, models, tools, workspaces, agents, .. } = self.parts();
+            runtime.reload(Services { settings, redactor: Redactor::new(secrets), models, tools, workspaces, agents });
+        }
+    }
+
     fn parts(self: &Arc<Self>) -> Parts {
+        let config = lock(&self.world.config).clone();
+        *lock(&self.models) = config.models.keys().cloned().collect();
         let parts = self.world.stage.parts(&self.name, self.world.draw(0..u64::MAX));
         let faulty = |inner| Arc::new(FaultyAdapter { process: self.clone(), inner }) as Arc<dyn Adapter>;
         Parts {
@@ -60,6 +94,7 @@ impl Process {
             adapters: parts.adapters.into_iter().map(faulty).collect(),
             models: Arc::new(Cast(self.clone())),
             tools: Arc::new(Cast(self.clone())),
+            settings: if self.world.sabotage == Some(Sabotage::Deploys) { parts.settings } else { config },
             ..parts
         }
     }

@@ -5,16 +5,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use baton_bot_core::effect::Effect;
 use baton_bot_core::ids::{ActorId, AdapterId};
+use baton_bot_core::job::Job;
 use baton_bot_core::ports::store::{
     Claim, Claimed, Commit, CommitId, Committed, DedupKey, Due, FencingToken, History, PendingInput, Renewed, Store,
     StoreError, Sweep,
 };
-use tokio::time::Instant;
+use baton_bot_core::record;
 
 use super::Sabotage;
 use super::process::Process;
-use super::world::tags;
+use super::promises::erasure;
+use super::world::{Erasure, prolong, tags};
 use crate::stage::LEASE;
 
 const ODDS: u64 = 800;
@@ -39,7 +42,7 @@ impl FaultyStore {
             process.delay().await;
             if world.strikes(odds * 6) {
                 world.fault("store", "store outage".into());
-                world.facts().store_away_until = Some(Instant::now() + world.span(500..15_000));
+                prolong(&mut world.facts().store_away_until, world.span(500..15_000));
             }
             if !process.reaches_store() {
                 return Err(StoreError::Unavailable("it is away".into()));
@@ -77,7 +80,10 @@ impl FaultyStore {
 
     async fn commit_and_record(&self, commit: &Commit<'_>) -> Result<Committed, StoreError> {
         let world = &self.process.world;
-        let mut committed = self.inner.commit(commit).await?;
+        let wake_at = commit.wake_at.filter(|_| world.sabotage != Some(Sabotage::Timers));
+        let erase = commit.erase && world.sabotage != Some(Sabotage::Erasure);
+        let snapshot = commit.snapshot.filter(|_| world.sabotage != Some(Sabotage::Erasure));
+        let mut committed = self.inner.commit(&Commit { wake_at, erase, snapshot, ..*commit }).await?;
         if committed == Committed::Fenced && world.sabotage == Some(Sabotage::Fencing) {
             let replica = &world.facts().holders[commit.actor].clone();
             let queues = std::slice::from_ref(commit.queue);
@@ -87,25 +93,50 @@ impl FaultyStore {
         }
         if committed == Committed::Fenced {
             world.fault(format_args!("{} over {}", self.process.name, commit.actor), "fenced".into());
-        } else {
+        } else if world.facts().commits.insert(commit.id.0) {
+            self.follow_erasure(commit);
             self.record(commit);
+            if commit.effects.iter().any(|(_, effect)| effect.contains("🗑 Erased.")) {
+                self.erasure_is_confirmed().await;
+            }
         }
         Ok(committed)
     }
 
     fn record(&self, commit: &Commit<'_>) {
         let world = &self.process.world;
-        if world.facts().commits.insert(commit.id.0) {
-            for record in commit.events.iter().chain(commit.effects.iter().map(|(_, effect)| effect)) {
-                world.require_no_secret(record, "the store");
-                world.stir();
-            }
-            let mut facts = world.facts();
-            for event in commit.events {
-                facts.events.push((commit.actor.clone(), event.clone()));
-                facts.committed_replies.extend(tags("out", event).map(str::to_owned));
+        for record in commit.events.iter().chain(commit.effects.iter().map(|(_, effect)| effect)) {
+            world.require_no_secret(record, "the store");
+            world.stir();
+        }
+        let mut facts = world.facts();
+        for event in commit.events {
+            facts.events.push((commit.actor.clone(), event.clone()));
+            facts.committed_replies.extend(tags("out", event).map(str::to_owned));
+        }
+        let began_in = commit.actor.session().filter(|session| session.is_child()).map(|child| child.birthplace());
+        facts.channels_with_children.extend(began_in.filter(|place| place.thread.is_some()).map(|at| at.channel()));
+    }
+
+    fn follow_erasure(&self, commit: &Commit<'_>) {
+        let mut facts = self.process.world.facts();
+        let position = facts.events.len();
+        if commit.erase {
+            facts.erased_at.insert(commit.actor.clone(), position);
+        }
+        for (_, effect) in commit.effects.iter().filter(|(_, effect)| effect.contains("confirm_in")) {
+            if let Ok(Effect::Chore(Job::Erase { reach, confirm_in: Some(_), .. })) = record::decode(effect) {
+                facts.erasure = Some(Erasure { reach, position, confirmed_after: None });
             }
         }
+    }
+
+    async fn erasure_is_confirmed(&self) {
+        let world = &self.process.world;
+        let said = world.facts().said;
+        world.facts().erasure.iter_mut().for_each(|erasure| erasure.confirmed_after = Some(said));
+        world.fault("a person", "confirmed erasure".into());
+        erasure::leaves_no_words(world, "when it is said to be erased").await;
     }
 }
 

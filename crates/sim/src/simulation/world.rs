@@ -7,16 +7,24 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use baton_bot_core::ids::{ActorId, ModelName, ProfileName, ReplicaId};
-use baton_bot_core::settings::GatewayMode;
+use baton_bot_core::ids::{ActorId, AdapterId, ChatId, ModelName, PlaceId, ProfileName, ReplicaId, RouteName};
+use baton_bot_core::job::Reach;
+use baton_bot_core::settings::{Backend, ChatOptions, GatewayMode, Route, Settings};
+use tokio::sync::broadcast;
 use tokio::time::Instant;
 
 use super::Sabotage;
+use super::upsets::READING_ROUTE;
 use crate::lock;
+use crate::platform::Posted;
 use crate::stage::{SECRET, Stage, usual_settings};
 
 pub struct World {
     pub stage: Stage,
+    /// As the latest deploy has it.
+    pub config: Mutex<Settings>,
+    /// No `watch`, which wakes its receivers in a random order.
+    pub deploys: broadcast::Sender<()>,
     pub sabotage: Option<Sabotage>,
     /// Multiplies the odds of every fault. In some runs it is 0.
     severity: u64,
@@ -43,6 +51,25 @@ pub struct Facts {
     pub ran: BTreeSet<String>,
     pub store_away_until: Option<Instant>,
     pub platforms_away_until: Option<Instant>,
+    pub models_away_until: Option<Instant>,
+    pub replicas_down_until: Option<Instant>,
+    pub had_long_outage: bool,
+    /// When each child that waits for its model last found it away.
+    pub turned_away: BTreeMap<String, Instant>,
+    /// The goals that were given to the profile that can only read.
+    pub reading_jobs: BTreeSet<String>,
+    /// The earliest that each scheduled goal or reminder may come.
+    pub due: BTreeMap<String, Instant>,
+    /// The latest that the bot opened.
+    pub opened_thread: Option<PlaceId>,
+    /// Those with a thread in which a child was started.
+    pub channels_with_children: BTreeSet<PlaceId>,
+    /// How many events people have sent.
+    pub said: usize,
+    /// A run has at most one.
+    pub erasure: Option<Erasure>,
+    /// For each actor that has dropped its journal, where in `events` its new one begins.
+    pub erased_at: BTreeMap<ActorId, usize>,
     /// The kinds of actor that a replica has taken up from a snapshot and later events.
     pub restored_from_snapshots: BTreeSet<String>,
     pub jobs: usize,
@@ -50,20 +77,54 @@ pub struct Facts {
     last_stir: Option<Instant>,
 }
 
+#[derive(Clone)]
+pub struct Erasure {
+    pub reach: Reach,
+    /// Where in the events it was approved.
+    pub position: usize,
+    /// How many events people had sent when it said that all was erased.
+    pub confirmed_after: Option<usize>,
+}
+
+fn first_config(dice: &mut fastrand::Rng, sabotage: Option<Sabotage>) -> Settings {
+    let mut settings = usual_settings();
+    settings.limits.approval_timeout = Duration::from_secs(20);
+    if sabotage == Some(Sabotage::Patience) {
+        settings.limits.outage = Duration::ZERO;
+    }
+    let dev = settings.profiles[&ProfileName::new("dev")].clone();
+    let mut reader = dev.clone();
+    reader.tools.retain(|tool| tool.read_only || sabotage == Some(Sabotage::ToolLimits));
+    settings.profiles.extend([(ProfileName::initial(), dev), (ProfileName::new("reader"), reader)]);
+
+    let delegation = &mut settings.delegation;
+    delegation.gateway_mode = [GatewayMode::Auto, GatewayMode::Post, GatewayMode::Wait][dice.u8(..3) as usize];
+    delegation.max_spawn_depth = 2;
+    delegation.max_concurrent_children = 4;
+    delegation.worktree_isolation = dice.bool();
+    delegation.fallbacks.extend(dice.bool().then(|| ModelName::new("deep")));
+    delegation.backend = Backend::ProfileRoutes;
+    let reading = Route { description: "For reading".into(), target: ProfileName::new("reader") };
+    delegation.profile_routes = [(RouteName::new(READING_ROUTE), reading)].into();
+
+    let in_threads = ChatOptions { reply_in_thread: true, ..ChatOptions::default() };
+    let slack = settings.platforms.entry(AdapterId::new("slack")).or_default();
+    slack.chats.insert(ChatId::new("team"), in_threads);
+    settings
+}
+
 impl World {
     pub fn new(seed: u64, sabotage: Option<Sabotage>) -> Arc<World> {
-        let (mut dice, mut settings) = (fastrand::Rng::with_seed(seed), usual_settings());
-        let mode = [GatewayMode::Auto, GatewayMode::Post, GatewayMode::Wait][dice.u8(..3) as usize];
-        let delegation = &mut settings.delegation;
-        (delegation.gateway_mode, delegation.max_spawn_depth) = (mode, 2);
-        (delegation.max_concurrent_children, delegation.worktree_isolation) = (4, dice.bool());
-        delegation.fallbacks.extend(dice.bool().then(|| ModelName::new("deep")));
-        settings.limits.approval_timeout = Duration::from_secs(20);
-        settings.profiles.insert(ProfileName::initial(), settings.profiles[&ProfileName::new("dev")].clone());
+        let mut dice = fastrand::Rng::with_seed(seed);
+        let settings = first_config(&mut dice, sabotage);
+        let mode = settings.delegation.gateway_mode;
+        let config = Mutex::new(settings.clone());
         let stage = Stage { snapshot_after_bytes: [300, 2_000, 32_000][dice.u8(..3) as usize], ..Stage::new(settings) };
         *lock(&stage.disk.delay) = Duration::from_millis([0, 0, 5, 300][dice.u8(..4) as usize]);
         let world = World {
             stage,
+            config,
+            deploys: broadcast::Sender::new(16),
             sabotage,
             severity: [0, 1, 1, 2, 2, 4, 4, 8][dice.u8(..8) as usize],
             calm: AtomicBool::new(false),
@@ -96,6 +157,11 @@ impl World {
         !self.is_calm() && self.draw(0..odds) < self.severity
     }
 
+    /// No fault strikes in this run but the long outages and deploys.
+    pub fn is_gentle(&self) -> bool {
+        self.severity == 0
+    }
+
     pub fn is_calm(&self) -> bool {
         self.calm.load(Ordering::Relaxed)
     }
@@ -123,7 +189,21 @@ impl World {
     }
 
     pub fn stir(&self) {
-        self.facts().last_stir = Some(Instant::now());
+        self.stir_until(Instant::now());
+    }
+
+    /// The run is not at rest before then.
+    pub fn stir_until(&self, until: Instant) {
+        let mut facts = self.facts();
+        facts.last_stir = facts.last_stir.max(Some(until));
+    }
+
+    /// Checks that no scheduled goal or reminder in this text is early.
+    pub fn require_due(&self, text: &str) {
+        for tag in tags("job", text).chain(tags("cue", text)) {
+            let due = self.facts().due.get(tag).copied();
+            self.require(!lasts(due), || format!("{tag} came before its time"));
+        }
     }
 
     pub fn quiet_for(&self) -> Duration {
@@ -143,6 +223,16 @@ impl World {
     }
 }
 
+/// The first line of a child's result. `None` for any other post.
+pub fn result_header(post: &Posted) -> Option<&str> {
+    post.text.lines().next().filter(|line| line.contains(['✅', '❌', '⏹', '⚠', '⏭']) && line.contains(" · "))
+}
+
+/// Has an outage last at least this much longer.
+pub fn prolong(until: &mut Option<Instant>, span: Duration) {
+    *until = (*until).max(Some(Instant::now() + span));
+}
+
 pub fn lasts(until: Option<Instant>) -> bool {
     until.is_some_and(|until| until > Instant::now())
 }
@@ -151,6 +241,7 @@ pub fn lasts(until: Option<Instant>) -> bool {
 pub fn tags<'a>(kind: &'a str, text: &'a str) -> impl Iterator<Item = &'a str> {
     text.match_indices(kind).filter_map(move |(at, _)| {
         let digits = text[at + kind.len()..].bytes().take_while(u8::is_ascii_digit).count();
-        (digits > 0).then(|| &text[at..at + kind.len() + digits])
+        // An ellipsis may have cut its number short.
+        (digits > 0 && !text[at + kind.len() + digits..].starts_with('…')).then(|| &text[at..at + kind.len() + digits])
     })
 }

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use baton_bot_core::ids::{ModelName, ProfileName};
-use baton_bot_core::settings::Settings;
+use baton_bot_core::ids::{ModelName, ProfileName, RouteName};
+use baton_bot_core::settings::{Backend, Settings};
 use baton_bot_sim::on_virtual_time;
 use baton_bot_sim::script::{Chat, play, play_with};
 
@@ -48,6 +48,60 @@ fn sessions_go_on_after_their_models_and_personalities_are_renamed() {
             posted in bob: The personality sceptic is no longer
             model sees: on everyday.
             ",
+        )
+        .await;
+    });
+}
+
+/// The profile `careful` reads, and asks before it fetches a page. The default one also writes, and does not ask.
+fn with_a_careful_profile(settings: &mut Settings) {
+    let mut careful = settings.profiles[&ProfileName::initial()].clone();
+    careful.tools.retain(|tool| tool.read_only);
+    careful.tools.iter_mut().for_each(|tool| tool.needs_approval = tool.fetches);
+    settings.profiles.insert(ProfileName::new("careful"), careful);
+    settings.delegation.backend = Backend::ProfileRoutes;
+    settings.delegation.profile_routes.get_mut(&RouteName::new("coding")).unwrap().target = ProfileName::new("careful");
+}
+
+#[test]
+fn what_has_lost_its_profile_or_route_takes_the_default_and_gains_no_tool() {
+    on_virtual_time(async {
+        let mut chat = Chat::start(with_a_careful_profile).await;
+        chat.play(
+            "
+            ana: /delegate route=coding dig
+            ana: /schedule in 5m route=coding watch
+            bob: /handoff careful
+            model: Ready.
+            ",
+        )
+        .await;
+        chat.stage.settings.profiles.remove(&ProfileName::new("careful"));
+        chat.stage.settings.delegation.profile_routes.remove(&RouteName::new("coding"));
+        chat.play(
+            r#"
+            -- crash
+            child dig sees: tool read_file
+            child dig lacks: tool write_file
+            child dig: Dug.
+            posted: ✅ 1…Its profile is no longer in the config
+            bob: look at a.test
+            posted in bob: The profile careful is no longer in the config
+            model lacks: tool write_file
+            model: → web_fetch {"url": "a.test"} → delegate_task {"goal": "help"}
+            posted in bob: asks to run
+            bob: /deny
+            child help lacks: tool write_file
+            model: Left it.
+            bob: /handoff profile:default
+            model: Ready.
+            bob: go on
+            model sees: tool write_file
+            -- wait 5m
+            posted in ana: Schedule 1 has lost its route
+            child watch sees: tool read_file
+            child watch lacks: tool write_file
+            "#,
         )
         .await;
     });
@@ -111,6 +165,8 @@ fn a_backlog_is_no_flood_and_a_brake_always_works() {
         posted: over the limit of 2 messages
         ana: /agents stop 1
         posted: ⏹ 1
+        ana: /deny
+        posted: No request is waiting
         ",
     );
     on_virtual_time(async {

@@ -1,6 +1,8 @@
 use std::time::Duration;
 
-use baton_bot_sim::script::{play, play_with};
+use baton_bot_core::settings::Settings;
+use baton_bot_sim::on_virtual_time;
+use baton_bot_sim::script::{Chat, play, play_with};
 
 #[test]
 fn forget_erases_a_session_with_its_children_and_briefs() {
@@ -51,18 +53,114 @@ fn forget_space_erases_a_chat_and_its_threads_and_nothing_else() {
 }
 
 #[test]
-fn a_session_that_nobody_touches_expires() {
+fn forget_reaches_every_place_that_the_session_has_lived_in() {
+    play(
+        "
+        ana in team/7: /delegate feed Mavis
+        child feed: Fed.
+        ana in team/7: /handoff to=slack
+        posted in ana: /resume $CODE
+        ana in slack.ana: /resume $CODE
+        ana in slack.ana: /forget
+        ana presses in slack.ana: Approve
+        posted in slack.ana: Erased.
+        store lacks: Mavis
+    ",
+    );
+}
+
+#[test]
+fn forget_in_a_thread_takes_its_children_off_the_channels_list() {
+    play(
+        "
+        ana in team/7: /delegate feed Mavis
+        ana in team/7: /forget
+        ana presses in team/7: Approve
+        posted: Erased.
+        store lacks: Mavis
+    ",
+    );
+}
+
+#[test]
+fn a_child_that_is_asked_for_as_its_session_is_erased_never_starts() {
+    on_virtual_time(async {
+        let mut chat = Chat::start(|_| {}).await;
+        chat.play("ana: hello\nmodel: Hi.\nana: /forget").await;
+        chat.runtime = None;
+        chat.play(
+            "
+            ana: /delegate feed Mavis
+            ana: /approve
+            -- crash
+            -- wait 5s
+            posted: Erased.
+            child feed is idle
+            store lacks: Mavis
+            ",
+        )
+        .await;
+    });
+}
+
+#[test]
+fn forget_erases_the_sessions_attachments_and_no_others() {
+    play(
+        "
+        ana attaches: old.txt=Zebra => keep this
+        model: Fine.
+        ana: /new
+        ana attaches: pay.txt=Mavis => read this
+        model: Fine.
+        file gram_ana/work/inbox/pay.txt has: Mavis
+        ana: /forget
+        ana presses: Approve
+        posted: Erased.
+        file gram_ana/work/inbox/pay.txt lacks: Mavis
+        file gram_ana/work/inbox/old.txt has: Zebra
+    ",
+    );
+}
+
+fn for_30_days(settings: &mut Settings) {
+    settings.limits.session_lifetime = Some(Duration::from_secs(30 * 86_400));
+}
+
+#[test]
+fn a_session_that_nobody_touches_expires_with_its_files() {
     play_with(
-        |settings| settings.limits.session_lifetime = Some(Duration::from_secs(30 * 86_400)),
+        for_30_days,
+        "
+        ana attaches: cat.txt=Mavis => my cat is Mavis
+        model: Noted.
+        -- down 651h
+        -- down 70h
+        store has: Mavis
+        -- down 3h
+        store lacks: Mavis
+        ana attaches: dog.txt=Rex => hello
+        model sees: hello
+        -- wait 61m
+        file gram_ana/work/inbox/cat.txt lacks: Mavis
+        file gram_ana/work/inbox/dog.txt has: Rex
+    ",
+    );
+}
+
+#[test]
+fn a_jump_of_the_clock_erases_nothing_at_once() {
+    play_with(
+        for_30_days,
         "
         ana: my cat is Mavis
         model: Noted.
-        -- down 29d
-        store has: Mavis
+        -- down 3650d
         -- down 2d
-        store lacks: Mavis
-        ana: hello
-        model sees: hello
+        ana: what is she called
+        model sees: Mavis
+        model: So she is.
+        -- down 2d
+        store has: my cat is Mavis
     ",
     );
 }

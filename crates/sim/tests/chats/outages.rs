@@ -149,6 +149,19 @@ fn a_post_that_never_goes_ends_as_a_dead_letter_and_an_outage_is_waited_out() {
 }
 
 #[test]
+fn an_answer_still_replaces_its_draft_after_an_outage() {
+    on_virtual_time(async {
+        let mut chat = Chat::start(|_| {}).await;
+        chat.play("ana: hello\nmodel: The sk …\nshown: The sk").await;
+        chat.stage.platform(&AdapterId::new("gram")).state().is_away = true;
+        chat.play("model: The sky.\n-- wait 1m").await;
+        chat.stage.platform(&AdapterId::new("gram")).state().is_away = false;
+        chat.play("-- wait 30s\nposted: The sky.").await;
+        assert_eq!(chat.posts().len(), 1);
+    });
+}
+
+#[test]
 fn a_turn_during_which_the_process_keeps_dying_is_given_up_and_a_child_is_not() {
     let kills = "-- crash\n".repeat(4);
     play(&format!(

@@ -68,3 +68,18 @@ fn nobody_ends_a_turn_that_they_may_not_stop() {
         ",
     );
 }
+
+#[test]
+fn new_by_someone_else_drops_no_message_that_waits_behind_a_turn() {
+    play(
+        "
+        bob in team: what is up
+        bob in team: and what is down
+        cat in team: /new
+        model: The sky.
+        model sees: and what is down
+        model: The ground.
+        posted in team: The ground.
+        ",
+    );
+}

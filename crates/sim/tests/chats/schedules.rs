@@ -1,5 +1,6 @@
-use baton_bot_core::settings::Backend;
-use baton_bot_sim::script::{play, play_with};
+use baton_bot_core::settings::{Backend, TimeZone};
+use baton_bot_sim::on_virtual_time;
+use baton_bot_sim::script::{Chat, play, play_with};
 
 #[test]
 fn a_schedule_runs_in_its_persons_time_zone() {
@@ -192,6 +193,57 @@ fn a_schedule_takes_a_route_and_can_be_paused_resumed_and_run() {
         -- wait 1h
         posted: Schedule 1 has lost its route
         child dig sees: on worker.
+        ",
+    );
+}
+
+#[test]
+fn a_change_of_zone_moves_schedules_in_other_chats_in_time() {
+    // It is 08:00 UTC, and 17:00 in Tokyo.
+    play(
+        "
+        ana in team: /schedule every day at 17:05 remind me to stand up
+        ana: /schedule zone Asia/Tokyo
+        -- wait 4m
+        never posted: Reminder
+        -- wait 1m
+        posted in team: Reminder: to stand up
+        ",
+    );
+}
+
+#[test]
+fn a_new_time_zone_in_the_config_moves_schedules_in_time() {
+    on_virtual_time(async {
+        let mut chat = Chat::start(|_| {}).await;
+        chat.play("ana in team: /schedule at 9:05 remind me to stand up").await;
+        // One hour east of UTC.
+        chat.stage.settings.time_zone = TimeZone::get("Europe/Paris").unwrap();
+        chat.play("-- crash\n-- wait 4m\nnever posted: Reminder\n-- wait 1m\nposted in team: Reminder").await;
+    });
+}
+
+#[test]
+fn two_runs_that_are_asked_for_at_once_are_one() {
+    on_virtual_time(async {
+        let mut chat = Chat::start(|_| {}).await;
+        chat.play("ana: /schedule every 1h watch").await;
+        chat.runtime = None;
+        chat.play("ana: /schedule run 1\nana: /schedule run 1\n-- crash\nchild watch: Fine.\nchild watch is idle")
+            .await;
+    });
+}
+
+#[test]
+fn a_channel_stops_listing_children_that_have_left_its_thread() {
+    play(
+        "
+        ana in team/7: /delegate dig
+        ana in team/7: /handoff to=slack
+        posted in ana: /resume $CODE
+        ana in slack.ana: /resume $CODE
+        ana in team: /agents
+        posted in team: No children here yet
         ",
     );
 }

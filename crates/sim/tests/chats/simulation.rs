@@ -1,4 +1,4 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Mutex;
 
@@ -13,20 +13,37 @@ fn seeds() -> Range<u64> {
     first.parse().unwrap()..end.parse().unwrap()
 }
 
+/// One thread for each core, unless `BATON_SEED_THREADS` says otherwise.
+fn threads() -> usize {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    std::env::var("BATON_SEED_THREADS").map_or(cores, |threads| threads.parse().unwrap())
+}
+
 #[test]
 fn every_seed_keeps_the_promises() {
-    let (cores, unreached) = (std::thread::available_parallelism().map_or(1, usize::from), &Mutex::new(faults()));
-    std::thread::scope(|threads| {
-        for core in 0..cores {
-            threads.spawn(move || {
-                for seed in seeds().skip(core).step_by(cores) {
+    let unreached = &Mutex::new(faults());
+    let failed = &Mutex::new(BTreeMap::new());
+    std::thread::scope(|scope| {
+        for thread in 0..threads() {
+            scope.spawn(move || {
+                for seed in seeds().skip(thread).step_by(threads()) {
                     let run = run(seed, None);
-                    assert!(run.broken.is_empty(), "\n{run}\nBATON_SEEDS={seed}..{} runs it again", seed + 1);
                     unreached.lock().unwrap().retain(|fault| !run.faults.contains(fault));
+                    if let Some(first) = run.broken.first() {
+                        println!("seed {seed}: {first}");
+                        failed.lock().unwrap().insert(seed, run.to_string());
+                    }
+                    if (seed + 1).is_multiple_of(5_000) {
+                        println!("seed {seed} has run");
+                    }
                 }
             });
         }
     });
+    let failed = failed.lock().unwrap();
+    if let Some((seed, run)) = failed.first_key_value() {
+        panic!("\n{run}\n{} seeds failed. BATON_SEEDS={seed}..{} runs this one again", failed.len(), seed + 1);
+    }
     let unreached = unreached.lock().unwrap();
     assert!(unreached.is_empty() || seeds().count() < USUAL_SEEDS.count(), "no seed reached {unreached:?}");
 }
@@ -73,6 +90,18 @@ fn faults() -> BTreeSet<String> {
         "platform outage",
         "rate limit",
         "repeated event",
+        "crash after opening a thread",
+        "long provider outage",
+        "long store outage",
+        "long platform outage",
+        "long downtime",
+        "renamed models",
+        "renamed profile",
+        "removed profile and route",
+        "removed personality",
+        "reload",
+        "restart for a deploy",
+        "confirmed erasure",
     ];
     crashes.chain(others.map(String::from)).collect()
 }
@@ -99,4 +128,34 @@ fn it_catches_a_store_that_takes_an_event_twice() {
 #[test]
 fn it_catches_a_store_that_takes_a_letter_twice() {
     assert_caught(Sabotage::LetterDeduplication, &["2 times"]);
+}
+
+#[test]
+fn it_catches_a_store_that_wakes_nobody() {
+    assert_caught(Sabotage::Timers, &["posted 0 times, or elsewhere"]);
+}
+
+#[test]
+fn it_catches_a_store_that_erases_nothing() {
+    assert_caught(Sabotage::Erasure, &["is still in"]);
+}
+
+#[test]
+fn it_catches_a_child_that_an_outage_fails() {
+    assert_caught(Sabotage::Patience, &["should have gone on"]);
+}
+
+#[test]
+fn it_catches_a_session_that_a_deploy_breaks() {
+    assert_caught(Sabotage::Deploys, &["should have gone on"]);
+}
+
+#[test]
+fn it_catches_a_child_with_too_many_tools() {
+    assert_caught(Sabotage::ToolLimits, &["more tools than it was given"]);
+}
+
+#[test]
+fn it_catches_an_answer_that_leaves_its_thread() {
+    assert_caught(Sabotage::Threads, &["where it was not asked for"]);
 }

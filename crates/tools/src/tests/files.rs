@@ -94,7 +94,7 @@ async fn an_attachment_replaces_no_other_file() {
         (".git", "4", "inbox/git"),
     ] {
         let file = File { name: name.into(), bytes: text.into() };
-        assert_eq!(b.tools.save_attachment(&b.workspace, &file).await.unwrap(), path);
+        assert_eq!(b.tools.save_attachment(&b.workspace, &b.session, &file).await.unwrap(), path);
         assert_eq!(b.tools.read(&b.workspace, path, 1).await.unwrap(), Some(file.bytes));
     }
     assert!(matches!(b.tools.read(&b.workspace, "inbox/git", 0).await, Err(DiskError::TooLarge { .. })));

@@ -1,9 +1,10 @@
 use baton_bot_core::ports::adapter::File;
+use baton_bot_core::time::Time;
 
 use super::*;
 
 async fn attach(b: &Bench, name: &str, text: &str) -> String {
-    b.tools.save_attachment(&b.workspace, &File { name: name.into(), bytes: text.into() }).await.unwrap()
+    b.tools.save_attachment(&b.workspace, &b.session, &File { name: name.into(), bytes: text.into() }).await.unwrap()
 }
 
 #[tokio::test]
@@ -49,4 +50,38 @@ async fn what_was_saved_in_the_workspace_is_reached_by_its_path_and_not_by_chanc
     let by_chance = b.ok("search_files", json!({ "pattern": "text" })).await;
     assert!(!by_chance.contains("old") && by_chance.contains("the workspace's own inbox/"), "{by_chance}");
     assert_eq!(b.ok("list_files", json!({ "path": "inbox" })).await, "inbox/a-2.txt\ninbox/a.txt\n");
+}
+
+#[tokio::test]
+async fn an_erased_session_takes_its_attachments_and_their_links_but_none_that_another_was_sent() {
+    let mut b = Bench::new();
+    attach(&b, "pay.txt", "PRIVATE").await;
+    attach(&b, "menu.txt", "for both").await;
+    let first = std::mem::replace(&mut b.session, SessionId::new("chat/s2"));
+    attach(&b, "menu.txt", "for both").await;
+    let space = &b.workspace.space;
+    let inboxes = || ["work/inbox", "data/spaces/chat_1/work/inbox"].map(|at| b.path(at).read_dir().unwrap().count());
+
+    b.tools.erase_files(space, &first, Time(1)).await.unwrap();
+    assert_eq!(inboxes(), [2, 2], "they came later");
+    b.tools.erase_files(space, &first, Time(u64::MAX)).await.unwrap();
+    assert_eq!(b.sh("ls inbox; cat inbox/*").await, "menu.txt\nfor both");
+    assert_eq!(b.tools.homes().await.unwrap()[0].sessions, ["s2".to_owned()].into());
+    b.tools.erase_files(space, &b.session, Time(u64::MAX)).await.unwrap();
+    assert_eq!(inboxes(), [0, 0]);
+}
+
+#[tokio::test]
+async fn a_disk_catches_up_with_an_erasure_once_and_keeps_what_came_since() {
+    let b = Bench::new();
+    let space = &b.workspace.space;
+    let file = b.path("data/spaces/chat_1/work/inbox/pay.txt");
+    attach(&b, "pay.txt", "PRIVATE").await;
+    b.tools.erase_home_until(space, Time(1)).await.unwrap();
+    assert!(file.exists());
+    b.tools.erase_home_until(space, Time(u64::MAX)).await.unwrap();
+    assert!(!file.exists() && !b.path("work/inbox/pay.txt").is_symlink());
+    attach(&b, "pay.txt", "new").await;
+    b.tools.erase_home_until(space, Time(u64::MAX)).await.unwrap();
+    assert!(file.exists());
 }

@@ -134,6 +134,8 @@ async fn an_erased_session_is_in_no_file_by_the_time_that_the_chat_is_told() {
     let _bot = site.start("run");
     site.chat.say(OWNER, &script(json!([["shell", {"command": "seq -f PAYROLL%g 9000"}], "Listed."])));
     site.chat.expect(OWNER, "Listed.").await;
+    site.chat.send_file(OWNER, "pay.txt", b"PAYROLL");
+    site.chat.expect(OWNER, "inbox/pay.txt").await;
     let data = site.home.path().join("data");
     assert!(files_holding("PAYROLL", &data).len() > 1);
     site.chat.command(OWNER, "forget");
@@ -141,6 +143,41 @@ async fn an_erased_session_is_in_no_file_by_the_time_that_the_chat_is_told() {
     site.chat.command(OWNER, "approve 1");
     site.chat.expect(OWNER, "Erased").await;
     assert_eq!(files_holding("PAYROLL", &data), [] as [PathBuf; 0]);
+}
+
+#[tokio::test]
+async fn a_replica_with_a_disk_of_its_own_erases_its_part_when_it_next_runs() {
+    for forget in ["forget", "forget space"] {
+        let site = Site::new().await;
+        let redis = RedisServer::start();
+        let tools = "[profiles.default]\ntools = ['shell']\napproval = 'never'\n";
+        site.configure(&format!("[store]\nurl = '{}'\n{tools}", redis.url()));
+        let mut first = site.start("run");
+        site.chat.send_file(OWNER, "pay.txt", b"PAYROLL");
+        site.chat.expect(OWNER, "inbox/pay.txt").await;
+        let steps = script(json!([["shell", {"command": "seq -f PAYROLL%g 9000"}], "Listed."]));
+        site.chat.command(OWNER, &format!("delegate list {steps}"));
+        site.chat.expect(OWNER, "Listed.").await;
+        first.signal(Signal::TERM);
+        first.ended().await;
+
+        let (data, away) = (site.home.path().join("data"), site.home.path().join("away"));
+        fs::rename(&data, &away).unwrap();
+        let mut second = site.start("run");
+        site.chat.command(OWNER, forget);
+        site.chat.expect(OWNER, "/approve 1").await;
+        site.chat.command(OWNER, "approve 1");
+        site.chat.expect(OWNER, "Erased").await;
+        second.signal(Signal::TERM);
+        second.ended().await;
+
+        fs::remove_dir_all(&data).unwrap();
+        fs::rename(&away, &data).unwrap();
+        assert!(files_holding("PAYROLL", &data).len() >= 3, "an attachment, a long result and a log");
+        let _first = site.start("run");
+        let left = || files_holding("PAYROLL", &data);
+        eventually(|| left().is_empty().then_some(()), || format!("after /{forget}: {:?}", left())).await;
+    }
 }
 
 #[tokio::test]

@@ -30,6 +30,9 @@ impl Actor for Place {
     type Input = PlaceInput;
 
     fn receive(step: &mut Step<'_, Self>, input: PlaceInput) {
+        if step.is_from_forgotten(&input) {
+            return;
+        }
         if let Some(elsewhere) = step.forwarding_address(&input) {
             return step.tell_place(&elsewhere, input);
         }
@@ -40,13 +43,17 @@ impl Actor for Place {
             PlaceInput::Post(post) => step.send(post),
             PlaceInput::From { session, note } => step.take_update(session, note),
             PlaceInput::Mirror { thread, child } => step.emit(PlaceEvent::Mirrored { thread, child }),
+            PlaceInput::Unmirror(session) => step.emit(PlaceEvent::Unmirrored(session)),
             PlaceInput::CardPosted { batch, message } => step.card_posted(batch, message),
             PlaceInput::Redeemed { ticket, by } => step.redeemed(ticket, by),
             PlaceInput::Release { ticket, to, by } => step.release(&ticket, &to, by),
             PlaceInput::Arrive(arrival) => step.arrive(arrival),
             PlaceInput::SetAside(session) => step.session_set_aside(&session),
             PlaceInput::Restored(session) => step.session_restored(&session),
-            PlaceInput::Erase => step.forget_everything(),
+            PlaceInput::ZoneChanged => step.zone_changed(),
+            PlaceInput::Forget(session) => step.forget(&session),
+            PlaceInput::EraseUntil(asked_at) => step.forget_everything(asked_at),
+            PlaceInput::Erase => step.forget_everything(step.cx.now),
         }
     }
 
@@ -69,16 +76,14 @@ impl Actor for Place {
         for batch in step.roster.open_batches() {
             step.refresh_card(&batch);
         }
-        if step.expires(step.cx.settings).is_some_and(|at| at <= step.cx.now) {
-            step.start_afresh();
-        }
+        step.expire();
     }
 
     fn wake_at(&self, now: Time, settings: &Settings) -> Option<Time> {
         let requests = self.requests.iter().map(|request| request.expires);
 
         let tick = self.roster.unfinished().next().map(|_| now + TICK);
-        requests.chain(self.next_run()).chain(tick).chain(self.expires(settings)).min()
+        requests.chain(self.next_run()).chain(tick).chain(self.expiry(now, settings).map(|expiry| expiry.at)).min()
     }
 
     fn queue_name(&self) -> Queue {

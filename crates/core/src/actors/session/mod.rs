@@ -31,9 +31,11 @@ impl Actor for Session {
 
     fn receive(step: &mut Step<'_, Self>, input: SessionInput) {
         match input {
+            SessionInput::Open(_) if step.is_closed() => {}
             SessionInput::Open(opening) => step.open(opening),
             SessionInput::Erase => step.forget_everything(),
             input if !step.opened => step.refuse(input),
+            SessionInput::Forgotten => {}
             SessionInput::Say { from, said, occasion } => step.hear(from, said, occasion),
             SessionInput::Edited { from, said, written, is_overheard } => {
                 step.hear_edit(&from, said, written, is_overheard)
@@ -103,15 +105,17 @@ impl Actor for Session {
         step.begin_turn();
         step.follow_config();
         step.take_next_step();
-        if step.expires(step.cx.settings).is_some_and(|at| at <= step.cx.now) {
-            step.expire();
-        }
+        step.expire();
     }
 
     fn wake_at(&self, now: Time, settings: &Settings) -> Option<Time> {
         let held_back = self.waiting.iter().map(|waiting| waiting.not_before).filter(|at| *at > now);
         let next_try = self.outage().map(|outage| outage.next_try).filter(|at| *at > now);
-        held_back.chain(next_try).chain(self.question_deadline()).chain(self.expires(settings)).min()
+        held_back
+            .chain(next_try)
+            .chain(self.question_deadline())
+            .chain(self.expiry(now, settings).map(|expiry| expiry.at))
+            .min()
     }
 
     fn queue_name(&self) -> Queue {

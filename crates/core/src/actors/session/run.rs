@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::state::session::events::SessionEvent;
-use crate::state::session::{CallState, Session};
+use crate::state::session::{CallState, Session, Wakes};
 use crate::step::actor::Step;
 use crate::turn::reply::{StepOutcome, TakenReply};
 use crate::types::model::{Failure, ModelError, ModelReply};
@@ -13,6 +13,7 @@ use crate::types::task::Ending;
 impl Step<'_, Session> {
     pub(super) fn start_calls(&mut self) {
         if self.call_in(|state| matches!(state, CallState::Queued | CallState::Approved)).is_some() {
+            self.follow_config();
             self.run_calls(&self.offered_tools(&self.cx), self.room_now(&self.cx));
         }
     }
@@ -21,7 +22,9 @@ impl Step<'_, Session> {
         if self.turn.is_some() {
             return;
         }
-        let may_work = if self.child.is_some() { self.is_working_child() } else { !self.shelved };
+        // Whoever shelved it may have had no right to stop its turn, or to drop the messages behind that.
+        let owes_answer = || self.waiting.iter().any(|waiting| waiting.wakes == Wakes::Yes);
+        let may_work = if self.child.is_some() { self.is_working_child() } else { !self.shelved || owes_answer() };
         if may_work && self.is_woken(self.cx.now) {
             self.emit(SessionEvent::TurnBegan);
         } else if self.child.is_none() && self.has_backlog() {

@@ -37,9 +37,8 @@ impl Session {
         let builtins =
             builtins.map(|(tool, spec)| Offered { spec: tool.tailor(spec.clone(), self, cx), builtin: Some(*tool) });
         let trusted = cx.least_access_level(self.people()) == AccessLevel::Trusted;
-        let own = cx.settings.profiles.get(&self.agent.profile).into_iter().flat_map(|profile| &profile.tools);
-        let allowed =
-            own.filter(|spec| trusted || !spec.trusted_only).map(|spec| Offered { spec: spec.clone(), builtin: None });
+        let own = self.agent.tools(cx.settings).filter(|spec| trusted || !spec.trusted_only);
+        let allowed = own.map(|spec| Offered { spec, builtin: None });
         builtins.chain(allowed).filter(|tool| tool.spec.read_only || self.trial().is_none()).collect()
     }
 

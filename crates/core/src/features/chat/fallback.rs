@@ -1,8 +1,8 @@
-//! Which model a session is on when its own has failed, or has left the config.
+//! What a session is on when its own model has failed, or its model, personality or profile has left the config.
 
 use std::time::Duration;
 
-use crate::base::ids::ModelName;
+use crate::base::ids::{ModelName, ProfileName};
 use crate::state::session::events::SessionEvent;
 use crate::state::session::{OwnFailure, Session};
 use crate::step::actor::Step;
@@ -52,11 +52,15 @@ impl Step<'_, Session> {
     /// A session follows its profile. Where its own choice is gone from the config, it takes the usual one.
     pub(crate) fn follow_config(&mut self) {
         let settings = self.cx.settings;
-        let Some(usual) = Agent::of(&self.agent.profile, settings).filter(|_| self.turn.is_some()) else { return };
+        if self.turn.is_none() {
+            return;
+        }
+        self.replace_lost_profile();
+        let Some(usual) = Agent::of(&self.agent.profile, settings) else { return };
         if !settings.models.contains_key(&self.agent.model) {
             self.leave_fallback();
         }
-        let mut agent = self.agent.clone();
+        let mut agent = Agent { profile_tools: usual.profile_tools, ..self.agent.clone() };
         if agent.follows_profile && self.failed_models().is_empty() {
             agent.model = usual.model;
         } else if !settings.models.contains_key(&agent.model) {
@@ -74,6 +78,28 @@ impl Step<'_, Session> {
         if agent != self.agent {
             self.emit(SessionEvent::Reconfigured(agent));
         }
+    }
+
+    /// Takes the default profile, with only those of its tools that the old one had. An outside agent cannot be held to that.
+    fn replace_lost_profile(&mut self) {
+        let settings = self.cx.settings;
+        if settings.profiles.contains_key(&self.agent.profile) || Agent::initial(settings).is_outside(settings) {
+            return;
+        }
+        self.leave_fallback();
+        let mut agent = Agent { profile: ProfileName::initial(), ..self.agent.clone() };
+        let had = agent.profile_tools.take().unwrap_or_default();
+        agent.limit_to(had);
+        let remark = match self.child {
+            Some(_) => "Its profile is no longer in the config, so the default goes on, with no more tools.".into(),
+            None => format!(
+                "The profile {} is no longer in the config, so the default goes on, with no more tools than that had. \
+                 A handoff to another profile brings all of its tools.",
+                self.agent.profile
+            ),
+        };
+        self.remark("⚙️", remark);
+        self.emit(SessionEvent::Reconfigured(agent));
     }
 
     /// What a child's route leads to now.

@@ -19,8 +19,7 @@ impl Tool for SendFileTool {
     }
 
     fn is_offered(&self, session: &Session, cx: &Context<'_>) -> bool {
-        let profile = cx.settings.profiles.get(&session.agent.profile);
-        profile.is_some_and(|profile| profile.tools.iter().any(|tool| tool.name == "read_file"))
+        session.agent.has_tool("read_file", cx.settings)
     }
 
     fn begin(&self, session: &mut Step<'_, Session>, tool_use: &ToolUse<'_>) -> Begun {

@@ -67,7 +67,15 @@ impl Step<'_, Place> {
     }
 
     pub(crate) fn start_batch(&mut self, spawn: SpawnRequest) {
-        let SpawnRequest { parent, tasks, people, asker, mode, backend, thread, replaces } = spawn;
+        let SpawnRequest { parent, mut tasks, people, asker, mode, backend, thread, replaces } = spawn;
+        // Its session has moved here meanwhile, where a schedule's number means another.
+        if matches!(&asker, ReplyTo::Person(from) if self.cx.access.origin(from).space() != self.space_id()) {
+            tasks.iter_mut().for_each(|task| task.schedule = None);
+        }
+        // Two runs fell due before the first had come back from the session. They are one.
+        if tasks.iter().any(|task| task.schedule.is_some_and(|schedule| self.is_running(schedule))) {
+            return;
+        }
         if let Some(task) = tasks.iter().find(|task| self.cx.may_use(&task.agent.profile, &people).is_err()) {
             return self.answer(&asker, Err(format!("The route `{}` is for trusted people only.", task.route)));
         }

@@ -116,7 +116,12 @@ impl Step<'_, Session> {
                 return Err(error);
             }
             (Stage::Drafting { git, authors, .. }, _) => {
-                self.ask_author(briefing, git, authors.into_iter().skip(1).collect(), room)
+                let mut others = Vec::from_iter(authors.iter().skip(1).cloned());
+                // A deploy has renamed its authors, which is no reason to do without one.
+                if others.is_empty() && !authors.iter().any(|author| self.cx.settings.models.contains_key(author)) {
+                    others.push(Agent::initial(self.cx.settings).model);
+                }
+                self.ask_author(briefing, git, others, room)
             }
             (Stage::Saving { text }, Reply::Job(JobResult::BriefWritten(result))) => {
                 self.brief_saved(briefing, text, result)

@@ -23,7 +23,9 @@ impl Step<'_, Place> {
             PlaceInput::From { session, .. } | PlaceInput::SetAside(session) | PlaceInput::Restored(session) => {
                 Some(session)
             }
-            PlaceInput::Incoming(_) | PlaceInput::Erase => return None,
+            PlaceInput::Incoming(_) | PlaceInput::Forget(_) | PlaceInput::EraseUntil(_) | PlaceInput::Erase => {
+                return None;
+            }
             _ => None,
         };
         let moved = self.forwards.iter().find(|(moved, _)| Some(moved.family()) == session.map(SessionId::family));
@@ -106,6 +108,9 @@ impl Step<'_, Place> {
             schedules,
             person,
         };
+        if self.here.thread.is_some() && !arrival.children.is_empty() {
+            self.tell_place(&self.here.channel(), PlaceInput::Unmirror(session.clone()));
+        }
         self.tell_place(to, PlaceInput::Arrive(arrival));
         self.emit(PlaceEvent::Left { session, to: to.clone() });
     }
@@ -173,8 +178,12 @@ impl Step<'_, Place> {
         if !current {
             self.bind(None, None);
         }
+        let brings_schedules = !schedules.is_empty();
         for schedule in schedules {
             self.emit(PlaceEvent::Scheduled(Schedule { number: self.last_schedule + 1, ..schedule }));
+        }
+        if brings_schedules {
+            self.report_zones();
         }
         for Approval { mut owner, matter, .. } in requests {
             rehoming.rename(&mut owner);

@@ -65,8 +65,9 @@ impl Step<'_, Session> {
         let (Some(ours), Some(theirs)) = (profiles.get(&self.agent.profile), profiles.get(profile)) else {
             return true;
         };
+        let our_tools = Vec::from_iter(self.agent.tools(self.cx.settings));
         let covered = |tool: &ToolSpec| {
-            ours.tools.iter().any(|own| own.name == tool.name && (tool.needs_approval || !own.needs_approval))
+            our_tools.iter().any(|own| own.name == tool.name && (tool.needs_approval || !own.needs_approval))
         };
         theirs.outside
             || (theirs.shared_folder.is_some() && theirs.shared_folder != ours.shared_folder)

@@ -3,15 +3,14 @@
 mod phrases;
 mod running;
 mod when;
+mod zones;
 
 use jiff::tz::TimeZone;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::base::ids::UserId;
 use crate::base::scanner::Scanner;
 use crate::base::text;
-use crate::state::access::{Access, AccessEvent};
 use crate::state::place::{Place, PlaceEvent};
 use crate::state::session::{CallState, Session};
 use crate::step::actor::{Context, Step};
@@ -171,7 +170,7 @@ impl Step<'_, Place> {
             return Err(format!("The limit is {MAX_SCHEDULES} schedules in one place."));
         }
         let opening = self.opening();
-        opening.backend.resolve(route.as_deref(), &opening.agent, self.cx.settings)?;
+        let (_, agent) = opening.backend.resolve(route.as_deref(), &opening.agent, self.cx.settings)?;
         let zone = self.cx.zone_of(&owner);
         let next = when.next_after(self.cx.now, &zone).ok_or("That time has passed, or never comes.")?;
         let schedule = Schedule {
@@ -182,11 +181,14 @@ impl Step<'_, Place> {
             next,
             zone: zone.iana_name().map(str::to_owned),
             route,
+            route_tools: agent.profile_tools,
             paused: false,
             last_result: None,
             provenance,
         };
-        Ok(self.put_schedule("🕓 Scheduled", schedule))
+        let confirmation = self.put_schedule("🕓 Scheduled", schedule);
+        self.report_zones();
+        Ok(confirmation)
     }
 
     fn put_schedule(&mut self, lead: &str, schedule: Schedule) -> String {
@@ -208,14 +210,5 @@ impl Step<'_, Place> {
             return Err("Only the person who made it, or an admin, can do that to a schedule.".into());
         }
         Ok(schedule.clone())
-    }
-}
-
-impl Step<'_, Access> {
-    pub(crate) fn set_zone(&mut self, user: UserId, zone: String, confirm_in: Option<ReplyTo>) {
-        if let Some((asker, zone)) = confirm_in.zip(TimeZone::get(&zone).ok()) {
-            self.answer(&asker, Ok(format!("Your time is now {}. Your schedules follow.", self.cx.now.stamp(&zone))));
-        }
-        self.emit(AccessEvent::ZoneSet { user, zone });
     }
 }

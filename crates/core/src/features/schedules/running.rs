@@ -22,13 +22,13 @@ impl Schedule {
 }
 
 impl Place {
-    fn is_running(&self, schedule: &Schedule) -> bool {
-        self.roster.unfinished().any(|child| child.schedule == Some(schedule.number))
+    pub(crate) fn is_running(&self, schedule: u32) -> bool {
+        self.roster.unfinished().any(|child| child.schedule == Some(schedule))
     }
 
     /// A run that falls due beside the last one waits for that to end.
     fn armed_schedules(&self) -> impl Iterator<Item = &Schedule> {
-        self.schedules.iter().filter(|schedule| !schedule.paused && !self.is_running(schedule))
+        self.schedules.iter().filter(|schedule| !schedule.paused && !self.is_running(schedule.number))
     }
 
     pub(crate) fn next_run(&self) -> Option<Time> {
@@ -38,7 +38,9 @@ impl Place {
 
 impl Step<'_, Place> {
     pub(crate) fn run_schedules(&mut self) {
-        self.follow_zones();
+        if self.follow_zones() {
+            self.report_zones();
+        }
         let now = self.cx.now;
         for schedule in Vec::from_iter(self.armed_schedules().filter(|schedule| schedule.next <= now).cloned()) {
             let number = schedule.number;
@@ -55,21 +57,9 @@ impl Step<'_, Place> {
         }
     }
 
-    fn follow_zones(&mut self) {
-        for index in (0..self.schedules.len()).rev() {
-            let schedule = &self.schedules[index];
-            let zone = self.cx.zone_of(&schedule.owner);
-            if schedule.zone.as_deref() != zone.iana_name() {
-                let next = schedule.moved_to(&zone, self.cx.now).unwrap_or(schedule.next);
-                let zone = zone.iana_name().map(str::to_owned);
-                self.emit(PlaceEvent::Scheduled(Schedule { next, zone, ..schedule.clone() }));
-            }
-        }
-    }
-
     pub(super) fn run_now(&mut self, schedule: Schedule) -> Answer {
         let number = schedule.number;
-        if self.is_running(&schedule) {
+        if self.is_running(number) {
             return Err(format!("The last run of schedule {number} has not ended."));
         }
         self.start_run(schedule);
@@ -90,7 +80,7 @@ impl Step<'_, Place> {
 
 impl Step<'_, Session> {
     pub(crate) fn run_schedule(&mut self, schedule: Schedule) {
-        let Schedule { number, goal, route, owner, last_result, provenance, .. } = schedule;
+        let Schedule { number, goal, route, route_tools, owner, last_result, provenance, .. } = schedule;
         let context = last_result.map(|result| self.frame("what the last run reported", &result)).unwrap_or_default();
         let is_gone = self.backend.resolve(route.as_deref(), &self.agent, self.cx.settings).is_err();
         if is_gone {
@@ -100,6 +90,10 @@ impl Step<'_, Session> {
             );
         }
         let task = self.plain_task(goal, route.filter(|_| !is_gone), context);
-        self.delegate_for(owner, task.map(|task| Task { schedule: Some(number), provenance, ..task }));
+        let scheduled = |mut task: Task| {
+            route_tools.filter(|_| is_gone).into_iter().for_each(|tools| task.agent.limit_to(tools));
+            Task { schedule: Some(number), provenance, ..task }
+        };
+        self.delegate_for(owner, task.map(scheduled));
     }
 }

@@ -6,7 +6,7 @@ use crate::base::ids::{BatchId, BriefId, EffectId, ModelName, PlaceId};
 use crate::base::time::Time;
 use crate::state::session::briefing::Briefing;
 use crate::state::session::seen::NamedFile;
-use crate::state::session::{Background, CallState, Outage, OwnFailure, Phase, Takeover, Waiting};
+use crate::state::session::{Background, CallState, Outage, OwnFailure, Phase, Takeover, Tombstone, Waiting};
 use crate::types::agent::Agent;
 use crate::types::brief::{Brief, Draft};
 use crate::types::handoff::Rehoming;
@@ -131,4 +131,10 @@ pub enum SessionEvent {
     Reopened(BatchId),
     /// A task that was skipped waits again, in this batch.
     Revived(BatchId),
+
+    Expiring(Time),
+    /// Begins a journal that replaces an erased one.
+    Erased(Tombstone),
+    /// One more place or space has dropped it.
+    Forgotten,
 }

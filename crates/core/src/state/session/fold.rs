@@ -118,7 +118,10 @@ impl Session {
             SessionEvent::Returned => self.leave_fallback(),
             SessionEvent::Awaiting(outage) => self.in_turn(|turn| turn.outage = Some(outage)),
             SessionEvent::Interrupted => self.in_turn(|turn| turn.interruptions += 1),
-            SessionEvent::Reconfigured(agent) => self.agent = agent,
+            SessionEvent::Reconfigured(agent) => {
+                self.as_child(|child| child.workspace.profile = agent.profile.clone());
+                self.agent = agent;
+            }
             SessionEvent::TakeoverAsked(takeover) => self.takeover = Some(takeover),
             SessionEvent::TakenOver { by, people, at } => {
                 self.touched = at;
@@ -171,6 +174,15 @@ impl Session {
                     child.remarks.clear();
                     child.earlier_answers.clear();
                 });
+            }
+
+            SessionEvent::Expiring(at) => self.expiring = Some(at),
+            SessionEvent::Erased(mut tombstone) => {
+                self.former_homes = std::mem::take(&mut tombstone.former_homes);
+                self.tombstone = Some(tombstone);
+            }
+            SessionEvent::Forgotten => {
+                self.tombstone.iter_mut().for_each(|left| left.unanswered = left.unanswered.saturating_sub(1))
             }
         }
     }
@@ -238,6 +250,9 @@ impl Session {
     fn rehomed(&mut self, to: &Rehoming) {
         if self.space != to.space && self.child.is_none() {
             self.background = Background::Unread;
+        }
+        if self.home != to.home && self.child.is_none() && !self.former_homes.contains(&self.home) {
+            self.former_homes.push(self.home.clone());
         }
         self.home = to.home.clone();
         self.group = to.group;

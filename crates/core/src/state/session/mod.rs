@@ -45,7 +45,7 @@ pub struct Session {
     pub(crate) side: Option<Side>,
     /// The sessions that it was handed from, latest first.
     pub(crate) lineage: Vec<SessionId>,
-    /// Its place has gone on to another session, so it starts no turn until it is resumed.
+    /// Its place has gone on to another session, so it starts no turn of its own accord until it is resumed.
     pub(crate) shelved: bool,
 
     pub(crate) background: Background,
@@ -75,6 +75,27 @@ pub struct Session {
     pub(crate) running: Vec<(Number, String)>,
     pub spent: Spent,
     pub touched: Time,
+
+    /// Where a chat's session has lived before. Each of those knows something of it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) former_homes: Vec<PlaceId>,
+    /// When it was found to be near its expiry.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) expiring: Option<Time>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) tombstone: Option<Tombstone>,
+}
+
+/// What is left of a session that was erased or has expired. Each disk removes its files by this.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Tombstone {
+    pub at: Time,
+    /// It has only expired, and goes on empty.
+    pub stays_open: bool,
+    pub(crate) former_homes: Vec<PlaceId>,
+    /// How many places and spaces have yet to say that they have dropped it.
+    pub(crate) unanswered: usize,
 }
 
 /// What only a child has. Its place keeps a roster entry about it.

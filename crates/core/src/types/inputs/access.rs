@@ -49,6 +49,7 @@ pub enum AccessInput {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         confirm_in: Option<ReplyTo>,
     },
+    UsesZone(ZoneUse),
     Undeliverable(DeadLetter),
     /// Drop what is kept here of this chat's messages.
     Forget(PlaceId),
@@ -61,4 +62,21 @@ pub struct DeadLetter {
     pub why: String,
     pub text: String,
     pub at: Time,
+}
+
+/// A place has found this person's schedules by the clock of this zone.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct ZoneUse {
+    pub(crate) place: PlaceId,
+    pub(crate) user: UserId,
+    /// What their platform says, which counts unless they have named a zone.
+    pub(crate) platform_zone: Option<String>,
+    pub(crate) zone: Option<String>,
+}
+
+impl ZoneUse {
+    pub(crate) fn is_about_the_same(&self, other: &ZoneUse) -> bool {
+        (&self.place, &self.user, &self.platform_zone) == (&other.place, &other.user, &other.platform_zone)
+    }
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::ids::{BatchId, MessageId, PlaceId, SessionId};
+use crate::base::time::Time;
 use crate::types::code::Ticket;
 use crate::types::handoff::{Arrival, Sending};
 use crate::types::incoming::Incoming;
@@ -35,6 +36,8 @@ pub enum PlaceInput {
         thread: PlaceId,
         child: Child,
     },
+    /// This session has left one of this chat's threads, so no more news of its children will come.
+    Unmirror(SessionId),
     /// A thread has posted the card of a batch that is on this roster.
     CardPosted {
         batch: BatchId,
@@ -56,6 +59,13 @@ pub enum PlaceInput {
     SetAside(SessionId),
     /// A session that was set aside can be driven again.
     Restored(SessionId),
+    /// The owner of a schedule here has another time zone.
+    ZoneChanged,
+    /// From a session that has erased itself: drop all of its family, and say when that is done.
+    Forget(SessionId),
+    /// Drop everything, unless that has been done for a request as late as this.
+    EraseUntil(Time),
+    /// What format 1 has for [`PlaceInput::EraseUntil`].
     Erase,
 }
 

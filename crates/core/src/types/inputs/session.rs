@@ -45,6 +45,8 @@ pub enum SessionInput {
     ShelveFor(Requester),
     Rehome(Rehoming),
     Erase,
+    /// A place or a space has dropped what it held of this session.
+    Forgotten,
 
     /// The result of a call that another actor carried out.
     Answered {

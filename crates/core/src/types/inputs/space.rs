@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::ids::{RouteName, SessionId};
+use crate::base::time::Time;
 use crate::types::brief::BriefEntry;
 use crate::types::handoff::Latest;
 use crate::types::intent::OrderChange;
@@ -37,7 +38,10 @@ pub enum SpaceInput {
         latest: Latest,
         asker: Option<ReplyTo>,
     },
-    /// Drop what came from this session's family.
+    /// Drop what came from this session's family, and tell it when that is done.
     Forget(SessionId),
+    /// Drop everything, as was asked at this time.
+    EraseUntil(Time),
+    /// What format 1 has for [`SpaceInput::EraseUntil`].
     Erase,
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use baton_bot_core::ids::PlaceId;
+use baton_bot_core::ids::{PlaceId, SessionId};
 use baton_bot_core::job::{Fetched, Gathered};
 use baton_bot_core::material::Files;
 use baton_bot_core::place::Place;
@@ -31,14 +31,20 @@ pub async fn read_chat(jobs: &Jobs, place: &PlaceId, span: &Span) -> Result<Hist
     read.map_err(|_| "the platform did not answer in time".to_owned())?
 }
 
-pub async fn gather(jobs: &Jobs, workspace: &Workspace, files: Files) -> Gathered {
+pub async fn gather(jobs: &Jobs, workspace: &Workspace, owner: &SessionId, files: Files) -> Gathered {
     Gathered {
-        attachments: fetch_all(jobs, &files.place, workspace, files.attachments).await,
-        pointed_at: fetch_all(jobs, &files.place, workspace, files.pointed_at).await,
+        attachments: fetch_all(jobs, &files.place, workspace, owner, files.attachments).await,
+        pointed_at: fetch_all(jobs, &files.place, workspace, owner, files.pointed_at).await,
     }
 }
 
-async fn fetch_all(jobs: &Jobs, place: &PlaceId, workspace: &Workspace, mut files: Vec<Attachment>) -> Vec<Fetched> {
+async fn fetch_all(
+    jobs: &Jobs,
+    place: &PlaceId,
+    workspace: &Workspace,
+    owner: &SessionId,
+    mut files: Vec<Attachment>,
+) -> Vec<Fetched> {
     let mut all = Vec::new();
     if files.len() > MAX_ATTACHMENTS {
         let names: Vec<_> = files.drain(MAX_ATTACHMENTS..).map(|attachment| attachment.name).collect();
@@ -46,7 +52,7 @@ async fn fetch_all(jobs: &Jobs, place: &PlaceId, workspace: &Workspace, mut file
         all.push(Fetched::Failed { name: names.join(", "), why });
     }
     for attachment in files {
-        let fetched = fetch(jobs, place, workspace, &attachment).await;
+        let fetched = fetch(jobs, place, workspace, owner, &attachment).await;
         all.extend(fetched.unwrap_or_else(|why| vec![Fetched::Failed { name: attachment.name, why }]));
     }
     all
@@ -80,6 +86,7 @@ async fn fetch(
     jobs: &Jobs,
     place: &PlaceId,
     workspace: &Workspace,
+    owner: &SessionId,
     attachment: &Attachment,
 ) -> Result<Vec<Fetched>, String> {
     let services = jobs.services.current();
@@ -91,7 +98,7 @@ async fn fetch(
     if let Some(model) = transcriber.filter(|_| attachment.voice) {
         return Ok(vec![Fetched::Speech { text: services.models.transcribe(model, file).await.map_err(error_text)? }]);
     }
-    let path = services.workspaces.save_attachment(workspace, &file).await.map_err(error_text)?;
+    let path = services.workspaces.save_attachment(workspace, owner, &file).await.map_err(error_text)?;
     if !IMAGE_TYPES.contains(&attachment.media_type.as_str()) {
         return Ok(vec![Fetched::Document { path }]);
     }
@@ -99,9 +106,10 @@ async fn fetch(
         |path, media_type: &str| Fetched::Image(Image { path, media_type: media_type.into(), bytes: Vec::new() });
     let shown = match services.workspaces.shrink_picture(file).await {
         Ok(None) => return Ok(vec![image(path, &attachment.media_type)]),
-        Ok(Some(small)) => {
-            image(services.workspaces.save_attachment(workspace, &small).await.map_err(error_text)?, "image/jpeg")
-        }
+        Ok(Some(small)) => image(
+            services.workspaces.save_attachment(workspace, owner, &small).await.map_err(error_text)?,
+            "image/jpeg",
+        ),
         Err(error) => Fetched::Failed { name: format!("a look at {}", attachment.name), why: error_text(error) },
     };
     Ok(vec![Fetched::Document { path }, shown])

@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 use std::sync::Arc;
-use std::time::Duration;
 
 use baton_bot_core::ids::PlaceId;
 use baton_bot_core::ports::adapter::Adapter;
@@ -20,8 +19,6 @@ pub(crate) struct Jobs {
     pub views: Arc<Views>,
     pub mail: Arc<Mail>,
     pub logs: Arc<LiveLogs>,
-    /// The pause after a read that the store did not answer.
-    pub retry_after: Duration,
 }
 
 pub(super) fn error_text(error: impl Display) -> String {

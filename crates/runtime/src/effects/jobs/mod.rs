@@ -8,8 +8,8 @@ mod handles;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use baton_bot_core::ids::EffectId;
 use baton_bot_core::ids::SpaceId;
+use baton_bot_core::ids::{ActorId, EffectId};
 use baton_bot_core::job::{CONVENTIONS_FILE, HOME_FILES, Job, JobResult, Prepared, STANDING_FILE};
 use baton_bot_core::ports::workspaces::Workspace;
 use baton_bot_core::ports::workspaces::{DiskError, Workspaces};
@@ -26,12 +26,14 @@ use crate::util::services::Services;
 
 const MAX_CONVENTIONS_BYTES: u64 = 4_000_000;
 
-pub(crate) async fn run(jobs: Arc<Jobs>, id: EffectId, job: Job) -> JobResult {
+pub(crate) async fn run(jobs: Arc<Jobs>, actor: ActorId, id: EffectId, job: Job) -> JobResult {
     let services = jobs.services.current();
     let disk = &*services.workspaces;
     match job {
         Job::Prepare { workspace, read_home } => JobResult::Prepared(prepare(&services, workspace, read_home).await),
-        Job::Gather { workspace, files } => JobResult::Gathered(gather(&jobs, &workspace, files).await),
+        Job::Gather { workspace, files } => {
+            JobResult::Gathered(gather(&jobs, &workspace, &actor.session().unwrap_or_default(), files).await)
+        }
         Job::ReadChat { place, span } => JobResult::ChatRead(read_chat(&jobs, &place, &span).await),
         Job::CloseWorktree { session, workspace } => {
             futures::join!(services.tools.release(&session), services.agents.release(&session));
@@ -69,7 +71,9 @@ pub(crate) async fn run(jobs: Arc<Jobs>, id: EffectId, job: Job) -> JobResult {
         Job::WriteStanding { space, text } => {
             JobResult::StandingWritten(write_standing(&services, &space, &text).await.map_err(error_text))
         }
-        Job::Erase { reach, confirm_in } => JobResult::Erased { result: erase(&jobs, id, reach).await, confirm_in },
+        Job::Erase { reach, at, confirm_in } => {
+            JobResult::Erased { result: erase(&jobs, id, reach, at).await, confirm_in }
+        }
     }
 }
 
