@@ -21,7 +21,7 @@ mod turn;
 mod types;
 
 pub use actors::{access, command, place, session, space};
-pub use base::{ids, record, secrets, text, time};
+pub use base::{encoding, ids, record, secrets, text, time};
 pub use features::handoff::brief;
 pub use features::memory::{search, standing};
 pub use step::{actor, rights};

@@ -9,7 +9,7 @@ use baton_bot_core::ports::adapter::File;
 use baton_bot_core::ports::agents::{AgentError, Agents, Host, Prompt};
 use baton_bot_core::ports::models::{ModelError, Models, Reply, Request, Watcher};
 use baton_bot_core::ports::tools::{ToolJob, ToolOutput, Tools};
-use baton_bot_core::transcript::Message;
+use baton_bot_core::transcript::{Image, Message};
 use tokio::sync::mpsc;
 
 use crate::disk::Disk;
@@ -128,6 +128,10 @@ impl Tools for Desk {
     async fn run(&self, job: &ToolJob) -> ToolOutput {
         let text = |name: &str| job.arguments[name].as_str().unwrap_or_default();
         match job.name.as_str() {
+            "read_file" if text("path").ends_with(".png") => {
+                let image = Image { path: text("path").into(), media_type: "image/png".into(), bytes: Vec::new() };
+                ToolOutput { image: Some(image), ..ToolOutput::success("a picture") }
+            }
             "read_file" => self
                 .disk
                 .file(&job.workspace, text("path"))

@@ -8,8 +8,11 @@ use async_trait::async_trait;
 use baton_bot_core::ids::{SessionId, SpaceId};
 use baton_bot_core::job::CONVENTIONS_FILE;
 use baton_bot_core::ports::adapter::File;
-use baton_bot_core::ports::workspaces::{Changes, DiskError, GitFacts, Home, Workspace, Workspaces};
+use baton_bot_core::ports::workspaces::{
+    Changes, DiskError, GitFacts, Home, HomeFiles, Preview, Workspace, Workspaces,
+};
 use baton_bot_core::time::Time;
+use baton_bot_core::transcript::Image;
 use baton_bot_runtime::Clock;
 
 use crate::lock;
@@ -106,16 +109,31 @@ impl Workspaces for Disk {
         self.write(workspace, &path, &file.bytes).await.map(|()| path)
     }
 
-    async fn shrink_picture(&self, _: File) -> Result<Option<File>, DiskError> {
-        Ok(None)
+    /// Files here are text, so a picture is told by its name, and no PDF is sound.
+    async fn preview(
+        &self,
+        workspace: &Workspace,
+        _: &SessionId,
+        path: &str,
+        max_bytes: usize,
+    ) -> Result<Preview, DiskError> {
+        if path.ends_with(".pdf") {
+            return Err(DiskError::Failed(format!("{path} cannot be read: it is damaged")));
+        }
+        if path.ends_with(".png") {
+            return Ok(Preview::Picture(Image {
+                path: path.into(),
+                media_type: "image/png".into(),
+                bytes: Vec::new(),
+            }));
+        }
+        Ok(self.file(workspace, path).filter(|text| text.len() <= max_bytes).map_or(Preview::Nothing, Preview::Text))
     }
 
-    async fn read_home(&self, space: &SpaceId, names: &[&str]) -> Result<BTreeMap<String, String>, DiskError> {
+    async fn read_home(&self, space: &SpaceId, names: &[&str]) -> HomeFiles {
         let files = lock(&self.files);
-        Ok(names
-            .iter()
-            .filter_map(|name| Some(((*name).to_owned(), files.get(&format!("{space}/{name}"))?.clone())))
-            .collect())
+        let read = |name: &&str| Some((name.to_string(), Ok(files.get(&format!("{space}/{name}"))?.clone().into())));
+        names.iter().filter_map(read).collect()
     }
 
     async fn write_home(&self, space: &SpaceId, name: &str, text: &str) -> Result<(), DiskError> {

@@ -54,9 +54,11 @@ pub fn offered(profile: &ProfileOptions, web: &WebOptions) -> impl Iterator<Item
 
 fn spec<T: Tool>(profile_asks: bool) -> ToolSpec {
     let properties = T::PARAMETERS.iter().map(|field| (field.name.to_owned(), json!({ "type": field.json_type })));
-    let required = T::PARAMETERS.iter().filter(|field| field.required).map(|field| field.name);
-    let schema =
-        json!({ "type": "object", "properties": Map::from_iter(properties), "required": Vec::from_iter(required) });
+    let required = Vec::from_iter(T::PARAMETERS.iter().filter(|field| field.required).map(|field| field.name));
+    let mut schema = json!({ "type": "object", "properties": Map::from_iter(properties) });
+    if !required.is_empty() {
+        schema["required"] = json!(required);
+    }
     ToolSpec {
         name: T::NAME.to_owned(),
         description: T::DESCRIPTION.into(),
@@ -70,9 +72,17 @@ fn spec<T: Tool>(profile_asks: bool) -> ToolSpec {
     }
 }
 
+fn usage<T: Tool>() -> String {
+    let described = T::PARAMETERS
+        .iter()
+        .map(|field| format!("{} ({}{})", field.name, field.json_type, if field.required { "" } else { ", optional" }));
+    Vec::from_iter(described).join(", ")
+}
+
 fn run<T: Tool>(call: Call<'_>) -> Running<'_> {
     Box::pin(async move {
-        let wrong = |error| Failure(format!("wrong arguments for {}: {error}", T::NAME));
+        let wrong =
+            |error| Failure(format!("wrong arguments for {}: {error}. Call again with {}", T::NAME, usage::<T>()));
         T::deserialize(&call.job.arguments).map_err(wrong)?.run(call).await
     })
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Duration;
 
+use baton_bot_core::encoding::text_of;
 use baton_bot_core::job::SchemaCheck;
 use baton_bot_core::record;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -13,8 +14,9 @@ use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 use tokio::sync::Semaphore;
 
-use crate::picture;
 use crate::process::own_program;
+use crate::web::html;
+use crate::{documents, picture};
 
 /// Followed by the [`Work`] as JSON. Its input is stdin, its result stdout, and its refusal stderr.
 pub const FLAG: &str = "--internal-job";
@@ -23,28 +25,34 @@ const AT_ONCE: usize = 4;
 /// How much longer than its processor time a job may take on a busy machine.
 const SLOWDOWN: u32 = 10;
 const REFUSED: i32 = 65;
+const PANICKED: i32 = 101;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Work {
     CheckSchemas,
     ShrinkPicture,
+    ReadDocument,
+    ReadHtml,
 }
 
 impl Work {
     fn processor_time(self) -> Duration {
         Duration::from_secs(match self {
             Work::CheckSchemas => 3,
-            Work::ShrinkPicture => 30,
+            Work::ShrinkPicture | Work::ReadDocument => 30,
+            Work::ReadHtml => 10,
         })
     }
 
     fn run(self, input: &[u8]) -> Result<Vec<u8>, String> {
         match self {
             Work::CheckSchemas => {
-                let check = record::decode::<SchemaCheck>(&String::from_utf8_lossy(input));
+                let check = record::decode::<SchemaCheck>(&text_of(input));
                 check.map_err(|error| error.to_string())?.run().map(|()| Vec::new())
             }
             Work::ShrinkPicture => picture::shrink(input).map(Option::unwrap_or_default),
+            Work::ReadDocument => documents::convert(input).map(String::into_bytes).map_err(|error| error.to_string()),
+            Work::ReadHtml => html::convert(&text_of(input)).map(String::into_bytes),
         }
     }
 }
@@ -56,6 +64,8 @@ pub enum JobError {
     Refused(String),
     #[error("it takes more than {} s of processor time or {} GB of memory", .0.as_secs(), MEMORY_BYTES >> 30)]
     OverLimit(Duration),
+    #[error("its reader could not make sense of it")]
+    Panicked,
     #[error("its job could not be run: {0}")]
     NotRun(#[from] io::Error),
 }
@@ -76,6 +86,8 @@ impl Confined {
         let mut job = Command::new(self.launcher.clone().map_or_else(own_program, Ok)?)
             .args([FLAG, &serde_json::to_string(&work).map_err(io::Error::from)?])
             .env_clear()
+            // The PDF reader would start a thread for each core, and their heaps count against the limit.
+            .env("RAYON_NUM_THREADS", "1")
             // Ctrl+C in Baton's terminal must not pass for the job's own end.
             .process_group(0)
             .stdin(Stdio::piped())
@@ -96,7 +108,8 @@ impl Confined {
             tokio::time::timeout(limit * SLOWDOWN, finished).await.map_err(|_| JobError::OverLimit(limit))??;
         match output.status.code() {
             Some(0) => Ok(output.stdout),
-            Some(REFUSED) => Err(JobError::Refused(String::from_utf8_lossy(&output.stderr).into_owned())),
+            Some(REFUSED) => Err(JobError::Refused(text_of(&output.stderr))),
+            Some(PANICKED) => Err(JobError::Panicked),
             Some(code) => Err(io::Error::other(format!("it failed with status {code}")).into()),
             None => Err(JobError::OverLimit(limit)),
         }

@@ -5,11 +5,11 @@ use std::ffi::OsString;
 use std::io::{self, Cursor, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
+use baton_bot_core::encoding::{self, UTF_8, text_of};
 use baton_bot_core::ports::workspaces::DiskError;
 use cap_std::fs::{Dir, File, FileType, OpenOptions, OpenOptionsExt};
 use rustix::fs::OFlags;
 
-use crate::files::text_of;
 use crate::inbox::{self, INBOX};
 use crate::secret_files::{self, SecretFile};
 use crate::{layout, off_thread};
@@ -19,6 +19,7 @@ const SECRET_FILE_BYTES: u64 = 4_000_000;
 /// A file as a model may see it.
 pub struct View {
     pub content: Box<dyn Content>,
+    pub size: u64,
     pub is_secret: bool,
 }
 
@@ -38,7 +39,13 @@ pub fn failed(path: &str) -> impl Fn(io::Error) -> DiskError {
     move |error| match error.kind() {
         // The system's own refusals carry a number.
         ErrorKind::PermissionDenied if error.raw_os_error().is_none() => DiskError::Outside(path.to_owned()),
-        ErrorKind::NotFound => DiskError::Failed(format!("{path} does not exist")),
+        ErrorKind::NotFound => DiskError::Missing(path.to_owned()),
+        ErrorKind::IsADirectory => {
+            DiskError::Failed(format!("{path} is a folder. Name a file in it: list_files shows them"))
+        }
+        ErrorKind::NotADirectory | ErrorKind::AlreadyExists => {
+            DiskError::Failed(format!("{path} leads through a file as if it were a folder. Choose another path"))
+        }
         _ => DiskError::Failed(format!("{path}: {error}")),
     }
 }
@@ -84,8 +91,10 @@ impl Folder {
         // Opening a named pipe would otherwise wait for ever.
         let flags = OFlags::NONBLOCK.bits().cast_signed();
         let mut file = handle.open_with(path, OpenOptions::new().read(true).custom_flags(flags))?;
-        if !file.metadata()?.is_file() {
-            return Err(io::Error::other("not a file"));
+        match file.metadata()?.file_type() {
+            kind if kind.is_file() => {}
+            kind if kind.is_dir() => return Err(ErrorKind::IsADirectory.into()),
+            _ => return Err(io::Error::other("not a file, but a pipe or a device. Name a plain file")),
         }
         let real = if handle.symlink_metadata(path)?.is_symlink() { handle.canonicalize(path)? } else { path.into() };
         let mut head = Vec::with_capacity(secret_files::HEAD_BYTES);
@@ -101,10 +110,13 @@ impl Folder {
 
     pub fn view(&self, path: &str) -> io::Result<View> {
         let (file, secret) = self.open(path)?;
-        let Some(secret) = secret else { return Ok(View { content: Box::new(file), is_secret: false }) };
+        let Some(secret) = secret else {
+            return Ok(View { size: file.metadata()?.len(), content: Box::new(file), is_secret: false });
+        };
         let mut bytes = Vec::new();
         file.take(SECRET_FILE_BYTES).read_to_end(&mut bytes)?;
-        Ok(View { content: Box::new(Cursor::new(secret.view(&text_of(&bytes)))), is_secret: true })
+        let shown = secret.view(&text_of(&bytes));
+        Ok(View { size: shown.len() as u64, content: Box::new(Cursor::new(shown)), is_secret: true })
     }
 
     /// The whole file as it is, so a secret file is refused.
@@ -133,11 +145,16 @@ impl Folder {
         read.is_ok() && held == bytes
     }
 
-    /// Adds lines to a file, and leaves what it holds as it is.
+    /// Adds lines in the file's encoding and line ends, and leaves what it holds as it is.
     pub fn append(&self, path: &str, lines: &str) -> io::Result<()> {
         let path = self.relative(path);
-        let mut file = self.holder(path).open_with(path, OpenOptions::new().append(true))?;
-        file.write_all(format!("\n{}\n", lines.trim()).as_bytes())
+        let mut file = self.holder(path).open_with(path, OpenOptions::new().read(true).append(true))?;
+        let mut head = Vec::new();
+        (&file).take(secret_files::HEAD_BYTES as u64).read_to_end(&mut head)?;
+        let head = encoding::decode(&head, UTF_8);
+        let line_end = if head.text.contains("\r\n") { "\r\n" } else { "\n" };
+        let added = format!("{line_end}{}{line_end}", Vec::from_iter(lines.trim().lines()).join(line_end));
+        file.write_all(&encoding::encode(&added, head.encoding).ok_or(ErrorKind::InvalidData)?)
     }
 
     /// Replaces the file in one step, so that a crash leaves the old one or the new.
@@ -145,7 +162,12 @@ impl Folder {
         let handle = self.holder(self.relative(path));
         let real = resolve(handle, self.relative(path)).map_err(failed(path))?;
         if real.iter().any(|part| part.eq_ignore_ascii_case(".git")) {
-            return Err(DiskError::Failed(format!("{path} is in .git, which only git may change")));
+            return Err(DiskError::Failed(format!(
+                "{path} is in .git, which only git may change. Choose another path"
+            )));
+        }
+        if handle.is_dir(&real) {
+            return Err(failed(path)(ErrorKind::IsADirectory.into()));
         }
         // Whoever wrote `bytes` has not seen what would be lost.
         if let Some(secret) = self.secrecy(path) {

@@ -63,7 +63,7 @@ arguments! {
 
 impl Tool for GitDiff {
     const NAME: &str = "git_diff";
-    const DESCRIPTION: &str = "Changes since HEAD or base.";
+    const DESCRIPTION: &str = "Diff from HEAD or base.";
     const READ_ONLY: bool = true;
     const SHOWS_FILES: bool = true;
 
@@ -72,7 +72,8 @@ impl Tool for GitDiff {
     }
 
     async fn run(self, call: Call<'_>) -> Result<ToolOutput, Failure> {
-        let git = Git::open(&call.toolbox.layout, &call.job.workspace).await?;
+        let git = Git::open(&call.toolbox.layout, &call.job.workspace).await;
+        let git = git.map_err(|error| Failure(format!("{error}. Use list_files and read_file instead")))?;
         Ok(ToolOutput::success(git.diff(self).await?))
     }
 }
@@ -88,7 +89,7 @@ impl<'a> Git<'a> {
         let listed = git.run(&["config", "--list", "--name-only"]).await?;
         let filters: Vec<_> = listed.split('\n').filter(|key| key.starts_with("filter.")).collect();
         // A name that did not reach us intact cannot be overridden.
-        if listed.len() >= KEPT_BYTES || filters.iter().any(|key| key.contains('?')) {
+        if listed.len() >= KEPT_BYTES || filters.iter().any(|key| key.contains(char::REPLACEMENT_CHARACTER)) {
             return Err(DiskError::Failed("the repository's config cannot be made safe".into()));
         }
         let settings: Vec<_> = SETTINGS.into_iter().chain(filters.into_iter().map(|key| (key, ""))).collect();
@@ -167,8 +168,15 @@ impl<'a> Git<'a> {
     async fn diff(&self, call: GitDiff) -> Result<String, DiskError> {
         let given =
             |text: Option<String>, otherwise: &str| text.filter(|text| !text.is_empty()).unwrap_or(otherwise.into());
-        let base = self.commit(&given(call.base, "HEAD")).await?;
+        let base = self.commit(&given(call.base, "HEAD")).await;
+        let base = base
+            .map_err(|error| DiskError::Failed(format!("{error}. Leave `base` out, or name a branch or a commit")))?;
         let path = given(call.path, ".");
+        if self.run(&["ls-files", "--", &path]).await.is_err() {
+            return Err(DiskError::Failed(format!(
+                "{path} is outside the workspace. Leave `path` out, or give a relative one"
+            )));
+        }
         let secret = self.changed_secret_files(&base, &path).await?;
         let exclusions = Vec::from_iter(secret.iter().map(|name| format!(":(exclude,literal){name}")));
         let exclusions = Vec::from_iter(exclusions.iter().map(String::as_str));

@@ -4,6 +4,7 @@
 
 mod catalog;
 mod confined;
+mod documents;
 mod erasure;
 mod files;
 mod folder;

@@ -3,12 +3,14 @@
 use std::collections::VecDeque;
 use std::path::PathBuf;
 
+use baton_bot_core::encoding::{UTF_8, text_of};
 use baton_bot_core::ids::SessionId;
 use baton_bot_core::ports::tools::{MAX_OUTPUT_BYTES, ToolOutput};
+use baton_bot_core::ports::workspaces::DiskError;
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-use crate::files::{page, text_of};
-use crate::folder::{Folder, failed};
+use crate::files::{Start, page_of_file};
+use crate::folder::Folder;
 use crate::tool::{Call, Tool, arguments};
 use crate::{Failure, ProfileOptions, WebOptions};
 
@@ -35,7 +37,17 @@ impl Tool for ReadOutput {
     }
 
     async fn run(self, call: Call<'_>) -> Result<ToolOutput, Failure> {
-        let read = move |folder: &Folder| page(folder, &self.id, None, self.offset).map_err(failed(&self.id));
+        let read = move |folder: &Folder| {
+            let start = Start::of(self.offset, None);
+            let page = folder.view(&self.id).and_then(|view| page_of_file(view.content, view.size, UTF_8, start));
+            page.map(|page| page.into_text()).map_err(|_| {
+                DiskError::Failed(format!(
+                    "no result is stored as {}. Give the id that a long result names, or repeat that call. \
+                     For a file, use read_file",
+                    self.id
+                ))
+            })
+        };
         Ok(ToolOutput::success(Folder::within(call.outputs.to_owned(), read).await?))
     }
 }

@@ -3,7 +3,7 @@
 use std::io::Cursor;
 
 use image::codecs::jpeg::JpegEncoder;
-use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, ImageResult, Rgb, RgbImage};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, ImageResult, Rgb, RgbImage};
 
 /// A picture within both limits stays as it is.
 const KEPT_BYTES: usize = 1_000_000;
@@ -15,6 +15,13 @@ const QUALITY: u8 = 85;
 /// A photo of 108 megapixels fits.
 const DECODED_BYTES: u64 = 400_000_000;
 
+/// That of a file that begins with `head`, if it is a picture that models take.
+pub fn media_type(head: &[u8]) -> Option<&'static str> {
+    use ImageFormat::{Gif, Jpeg, Png, WebP};
+    let format = image::guess_format(head).ok().filter(|format| matches!(format, Gif | Jpeg | Png | WebP));
+    format.map(|format| format.to_mime_type())
+}
+
 /// A smaller copy as JPEG, or `None` if the picture is sent as it is.
 pub fn shrink(bytes: &[u8]) -> Result<Option<Vec<u8>>, String> {
     let size = decoder(bytes).map(|decoder| decoder.dimensions());
@@ -25,8 +32,10 @@ pub fn shrink(bytes: &[u8]) -> Result<Option<Vec<u8>>, String> {
     match to_small_jpeg(bytes) {
         Ok(jpeg) => Ok(Some(jpeg)),
         Err(_) if bytes.len() <= SENT_BYTES && !has_long_side => Ok(None),
-        Err(ImageError::Limits(_)) => Err("it has too many pixels to be shown to a model".into()),
-        Err(_) => Err("it is too large to show a model, and only a sound JPEG or PNG is shrunk".into()),
+        Err(ImageError::Limits(_)) => {
+            Err("it has too many pixels to be shown to a model. Ask for a smaller copy".into())
+        }
+        Err(_) => Err("it is too large to show a model, and only a sound JPEG or PNG is shrunk. Ask for one".into()),
     }
 }
 

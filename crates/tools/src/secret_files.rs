@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use baton_bot_core::encoding::text_of;
+
 /// How much of a file's start tells whether it is a key.
 pub const HEAD_BYTES: usize = 16_384;
 const WITHHELD: &str = "[withheld]";
@@ -48,8 +50,9 @@ impl SecretFile {
 
     /// A private key under any name. Source code that mentions one is none, and nor is a certificate.
     pub fn by_content(path: &Path, head: &[u8]) -> Option<SecretFile> {
-        let head = String::from_utf8_lossy(head);
-        let start = head.trim_start_matches('\u{feff}').trim_start();
+        // UTF-16 without a mark has a zero beside each letter.
+        let head = text_of(head).replace('\0', "");
+        let start = head.trim_start();
         let is_pem = start.starts_with("-----BEGIN ") || path.extension().is_some_and(|ending| ending == "pem");
         let is_service_account = start.starts_with('{') && start.contains("\"private_key\"");
         let has_key = start.contains("PRIVATE KEY-----") || start.contains("PRIVATE KEY BLOCK-----");
@@ -70,7 +73,7 @@ impl SecretFile {
                 "Its values are secrets, so they are not shown, sent or replaced. \
                  To set a variable, call edit_file with an empty `old`: that appends `new`"
             }
-            SecretFile::Key => "It holds a key, which is not shown, sent or replaced",
+            SecretFile::Key => "It holds a key, which is not shown, sent or replaced. Go on without it",
         }
     }
 }
@@ -79,7 +82,7 @@ impl SecretFile {
 fn variable_names(text: &str) -> String {
     let mut shown = String::new();
     let mut open_quote = None;
-    for line in text.trim_start_matches('\u{feff}').lines().map(str::trim) {
+    for line in text.lines().map(str::trim) {
         let assignment = line.split_once('=').filter(|(name, value)| open_quote.is_none() && is_name(name, value));
         match assignment {
             Some((name, "")) => shown.extend([name, "="]),

@@ -137,7 +137,8 @@ impl Shells {
         let patience = patience.map_or(profile.timeout, |asked| asked.min(LONGEST));
         let mut running = start()?;
         let _ = tokio::time::timeout(patience, &mut running.task).await;
-        let (output, ended) = running.report(&format!("Killed after {} s", patience.as_secs()));
+        let (output, ended) =
+            running.report(&format!("Killed after {} s. Raise timeout_seconds, or set background", patience.as_secs()));
         Ok(ToolOutput { failed: output.failed || !ended, ..output })
     }
 
@@ -145,7 +146,10 @@ impl Shells {
         let mut shells = self.0.lock();
         let shell = shells.get_mut(session).ok_or_else(|| Failure("the session has ended".into()))?;
         if shell.jobs.len() >= JOBS_PER_SESSION {
-            return Err(Failure(format!("too many background jobs: stop one of {:?}", shell.jobs.keys())));
+            return Err(Failure(format!(
+                "too many background jobs: stop one of {:?} with shell_job",
+                shell.jobs.keys()
+            )));
         }
         shell.last_job += 1;
         shell.jobs.insert(shell.last_job, start()?);
@@ -157,7 +161,12 @@ impl Shells {
     }
 
     fn job(&self, session: &SessionId, call: ShellJob) -> Result<ToolOutput, Failure> {
-        let unknown = || Failure(format!("there is no job {}: it has ended, or Baton has restarted", call.job));
+        let unknown = || {
+            Failure(format!(
+                "there is no job {}: it has ended, or Baton has restarted. Start one by calling shell with background",
+                call.job
+            ))
+        };
         let mut shells = self.0.lock();
         let stop = call.stop == Some(true);
         let jobs = &mut shells.get_mut(session).ok_or_else(unknown)?.jobs;
@@ -221,7 +230,7 @@ impl Job {
         let state = progress.exit_code.map_or(if_running.to_owned(), |code| format!("Exit code {code}"));
         let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
         let failed = progress.exit_code.is_some_and(|code| code != 0);
-        (ToolOutput { text: format!("{text}{gap}[{state}]"), failed }, progress.exit_code.is_some())
+        (ToolOutput { text: format!("{text}{gap}[{state}]"), failed, image: None }, progress.exit_code.is_some())
     }
 }
 

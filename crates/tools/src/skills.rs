@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use baton_bot_core::encoding::{self, UTF_8};
 use baton_bot_core::ports::tools::ToolOutput;
 use baton_bot_core::ports::workspaces::DiskError;
 use baton_bot_core::settings::Skill;
 use yaml_rust2::parser::Parser;
 use yaml_rust2::{Event, YamlLoader};
 
-use crate::files::text_of;
+use crate::files::on_skills_file;
 use crate::folder::{Folder, failed};
 use crate::tool::{Call, Tool, arguments};
 use crate::{Failure, Offer, ProfileOptions, WebOptions, off_thread};
@@ -62,10 +63,15 @@ async fn read(folders: &[PathBuf], call: ReadSkill) -> Result<String, DiskError>
     let folders = folders.to_vec();
     off_thread(move || {
         let (skills, _) = find(&folders);
-        let unknown = || DiskError::Failed(format!("there is no skill {}; there are {:?}", call.name, skills.keys()));
+        let unknown = || {
+            DiskError::Failed(format!("there is no skill {}. Call again with one of {:?}", call.name, skills.keys()))
+        };
         let skill = skills.get(&call.name).ok_or_else(unknown)?;
         match call.file.filter(|file| !file.is_empty()) {
-            Some(file) => text(&skill.folder, &file),
+            Some(file) => text(&skill.folder, &file).map_err(|error| match Folder::at(skill.folder.clone()) {
+                Ok(folder) => on_skills_file(&folder, error),
+                Err(_) => error,
+            }),
             None => Ok(format!("{}\n\n[This skill's files are in {}]", skill.body, skill.folder.display())),
         }
     })
@@ -97,7 +103,7 @@ fn find(folders: &[PathBuf]) -> (BTreeMap<String, Found>, Vec<String>) {
 
 fn parse(folder: &Path) -> Result<(String, Found), String> {
     let text = text(folder, MANIFEST).map_err(|error| error.to_string())?;
-    let parts = text.trim_start_matches('\u{feff}').strip_prefix("---").and_then(|rest| rest.split_once("\n---"));
+    let parts = text.strip_prefix("---").and_then(|rest| rest.split_once("\n---"));
     let (front, body) = parts.ok_or("it does not begin with front matter between two `---` lines")?;
     check_size(front)?;
     let front = YamlLoader::load_from_str(front).map_err(|error| error.to_string())?;
@@ -146,5 +152,7 @@ fn check_size(front_matter: &str) -> Result<(), String> {
 
 fn text(folder: &Path, file: &str) -> Result<String, DiskError> {
     let bytes = Folder::at(folder.to_owned()).map_err(failed(file))?.read(file, FILE_BYTES)?;
-    bytes.map(|bytes| text_of(&bytes)).ok_or_else(|| DiskError::Failed(format!("the skill has no file {file}")))
+    let decoded = encoding::decode(&bytes.ok_or_else(|| DiskError::Missing(file.to_owned()))?, UTF_8);
+    let note = decoded.complaint(file).map(|complaint| format!("\n[For its author: {complaint}]"));
+    Ok(decoded.text + &note.unwrap_or_default())
 }

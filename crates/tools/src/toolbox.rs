@@ -13,6 +13,7 @@ use baton_bot_core::settings::Skill;
 use tokio::sync::Mutex;
 
 use crate::confined::{Confined, JobError, Work};
+use crate::documents::Documents;
 use crate::git::Git;
 use crate::layout::Layout;
 use crate::mcp::Servers;
@@ -29,6 +30,7 @@ pub struct Toolbox {
     mcp: Servers,
     pub(crate) saving: Mutex<()>,
     pub(crate) confined: Confined,
+    pub(crate) documents: Documents,
     /// A repeated call must not meet a worktree that is half made or half removed.
     pub(crate) branching: Mutex<()>,
 }
@@ -52,8 +54,8 @@ impl Toolbox {
             confined: Confined::new(layout.options.launcher.clone()),
             layout,
             shells: Shells::default(),
+            documents: Documents::default(),
             saving: Mutex::default(),
-
             branching: Mutex::default(),
         })
     }
@@ -123,7 +125,7 @@ impl Tools for Toolbox {
             Err(error) => return ToolOutput::failure(error.to_string()),
         };
         let output = self.call(job, &outputs).await.unwrap_or_else(|failure| ToolOutput::failure(failure.0));
-        ToolOutput { text: outputs::fit(output.text, outputs, &job.session).await, failed: output.failed }
+        ToolOutput { text: outputs::fit(output.text, outputs, &job.session).await, ..output }
     }
 
     async fn check_schemas(&self, check: &SchemaCheck) -> Verdict {

@@ -5,10 +5,10 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use baton_bot_core::encoding::text_of;
 use baton_bot_core::ports::workspaces::DiskError;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::files::text_of;
 use crate::folder::{Folder, failed};
 use crate::inbox::{self, INBOX};
 
@@ -110,7 +110,7 @@ impl Rules {
     fn with(mut self, folder: &Folder, parent: &Path, file: &str) -> Rules {
         let Ok(Some(bytes)) = folder.read(&parent.join(file).to_string_lossy(), RULES_BYTES) else { return self };
         let mut builder = GitignoreBuilder::new(".");
-        for line in text_of(&bytes).trim_start_matches('\u{feff}').lines() {
+        for line in text_of(&bytes).lines() {
             let _ = builder.add_line(None, line);
         }
         self.0.extend(builder.build().map(|patterns| Rc::new((parent.to_owned(), patterns))));

@@ -1,21 +1,19 @@
 //! What Baton itself does on disk.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use async_trait::async_trait;
 use baton_bot_core::ids::{SessionId, SpaceId};
 use baton_bot_core::ports::adapter::File;
-use baton_bot_core::ports::workspaces::{Changes, DiskError, GitFacts, Home, Workspace, Workspaces};
-
-use crate::confined::Work;
-use crate::files::text_of;
+use baton_bot_core::ports::workspaces::{
+    Changes, DiskError, GitFacts, Home, HomeFiles, Preview, Workspace, Workspaces,
+};
 use baton_bot_core::time::Time;
 
 use crate::erasure::{self, SpaceFiles};
 use crate::folder::Folder;
 use crate::git::Git;
-use crate::{Toolbox, inbox, off_thread, worktree};
+use crate::{Toolbox, files, inbox, off_thread, worktree};
 
 const HOME_FILE_BYTES: u64 = 4_000_000;
 
@@ -57,17 +55,21 @@ impl Workspaces for Toolbox {
         self.layout.within(workspace, save).await
     }
 
-    async fn shrink_picture(&self, File { name, bytes }: File) -> Result<Option<File>, DiskError> {
-        let small = self.confined.run(Work::ShrinkPicture, &bytes).await;
-        let bytes = small.map_err(|error| DiskError::Failed(error.to_string()))?;
-        let stem = name.rsplit_once('.').map_or(&*name, |(stem, _)| stem);
-        Ok((!bytes.is_empty()).then(|| File { name: format!("{stem}-small.jpg"), bytes }))
+    async fn preview(
+        &self,
+        workspace: &Workspace,
+        owner: &SessionId,
+        path: &str,
+        max_bytes: usize,
+    ) -> Result<Preview, DiskError> {
+        files::preview(self, workspace, owner, path, max_bytes).await
     }
 
-    async fn read_home(&self, space: &SpaceId, names: &[&str]) -> Result<BTreeMap<String, String>, DiskError> {
-        let home = self.layout.home(space)?;
-        let names = names.iter().map(ToString::to_string).collect();
-        off_thread(move || read_texts(home, names)).await
+    async fn read_home(&self, space: &SpaceId, names: &[&str]) -> HomeFiles {
+        let owned = names.iter().map(ToString::to_string).collect();
+        let home = self.layout.home(space);
+        let read = off_thread(move || Ok(read_files(home?, owned))).await;
+        read.unwrap_or_else(|error| names.iter().map(|name| (name.to_string(), Err(error.clone()))).collect())
     }
 
     async fn write_home(&self, space: &SpaceId, name: &str, text: &str) -> Result<(), DiskError> {
@@ -119,9 +121,8 @@ impl Workspaces for Toolbox {
     }
 }
 
-fn read_texts(root: PathBuf, names: Vec<String>) -> Result<BTreeMap<String, String>, DiskError> {
-    let Ok(folder) = Folder::at(root) else { return Ok(BTreeMap::new()) };
-    let read =
-        |name: String| Some(folder.read(&name, HOME_FILE_BYTES).transpose()?.map(|bytes| (name, text_of(&bytes))));
+fn read_files(root: PathBuf, names: Vec<String>) -> HomeFiles {
+    let Ok(folder) = Folder::at(root) else { return HomeFiles::new() };
+    let read = |name: String| folder.read(&name, HOME_FILE_BYTES).transpose().map(|file| (name, file));
     names.into_iter().filter_map(read).collect()
 }

@@ -1,5 +1,6 @@
 //! Building blocks that know nothing of chats or agents.
 
+pub mod encoding;
 pub mod ids;
 pub mod record;
 pub(crate) mod scanner;

@@ -7,8 +7,12 @@ use async_trait::async_trait;
 use crate::base::ids::{SessionId, SpaceId};
 use crate::base::time::Time;
 use crate::ports::adapter::File;
+use crate::types::transcript::Image;
 
 pub use crate::types::workspace::{Changes, GitFacts, Workspace};
+
+/// By name. One that cannot be read does not cost the others.
+pub type HomeFiles = BTreeMap<String, Result<Vec<u8>, DiskError>>;
 
 #[async_trait]
 pub trait Workspaces: Send + Sync {
@@ -22,11 +26,17 @@ pub trait Workspaces: Send + Sync {
     async fn save_attachment(&self, workspace: &Workspace, owner: &SessionId, file: &File)
     -> Result<String, DiskError>;
 
-    /// A copy as JPEG that every model takes, or `None` if the picture needs none.
-    async fn shrink_picture(&self, picture: File) -> Result<Option<File>, DiskError>;
+    /// What a model can be shown of a file along with a message: a picture, or its whole text within `max_bytes`.
+    async fn preview(
+        &self,
+        workspace: &Workspace,
+        owner: &SessionId,
+        path: &str,
+        max_bytes: usize,
+    ) -> Result<Preview, DiskError>;
 
-    /// Those of these files that exist in a space's home, by name.
-    async fn read_home(&self, space: &SpaceId, names: &[&str]) -> Result<BTreeMap<String, String>, DiskError>;
+    /// Those of these files that exist in a space's home.
+    async fn read_home(&self, space: &SpaceId, names: &[&str]) -> HomeFiles;
 
     async fn write_home(&self, space: &SpaceId, name: &str, text: &str) -> Result<(), DiskError>;
 
@@ -61,11 +71,21 @@ pub struct Home {
     pub sessions: BTreeSet<String>,
 }
 
+#[derive(Debug, Clone, PartialEq)]
+pub enum Preview {
+    /// The file itself, or a copy that every model takes.
+    Picture(Image),
+    Text(String),
+    Nothing,
+}
+
 /// Fit to show in a chat, so it names no path outside the workspace.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum DiskError {
     #[error("{0} is outside the workspace")]
     Outside(String),
+    #[error("{0} does not exist")]
+    Missing(String),
     #[error("{path} is larger than {max_bytes} bytes")]
     TooLarge { path: String, max_bytes: u64 },
     #[error("{0}")]

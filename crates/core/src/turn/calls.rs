@@ -144,13 +144,15 @@ impl Step<'_, Session> {
             if let Some(spec) = spec {
                 self.trace(Provenance::of_result(spec, &call.arguments, &output.text));
             }
-            self.record_result(ToolResult { call: call.id, text: output.text, failed: output.failed }, read_only, took);
+            let ToolOutput { text, failed, image } = output;
+            self.record_result(ToolResult { call: call.id, text, failed, image }, read_only, took);
         }
     }
 
     pub(crate) fn end_call(&mut self, call: CallId, answer: Answer) {
         let failed = answer.is_err();
-        self.record_result(ToolResult { call, text: answer.unwrap_or_else(|why| why), failed }, true, Duration::ZERO);
+        let text = answer.unwrap_or_else(|why| why);
+        self.record_result(ToolResult { call, text, failed, image: None }, true, Duration::ZERO);
     }
 
     fn record_result(&mut self, result: ToolResult, read_only: bool, took: Duration) {

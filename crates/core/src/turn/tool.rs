@@ -48,7 +48,7 @@ impl ToolUse<'_> {
 
     /// For a call that is over as soon as it has begun.
     pub fn ended(&self, text: String) -> CallState {
-        CallState::Ended(ToolResult { call: self.call.id, text, failed: false })
+        CallState::Ended(ToolResult { call: self.call.id, text, failed: false, image: None })
     }
 }
 

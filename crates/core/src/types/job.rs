@@ -101,10 +101,12 @@ pub enum JobResult {
 pub struct Prepared {
     /// Those of [`HOME_FILES`] that exist.
     pub home: BTreeMap<String, String>,
-    /// The workspace's own `AGENTS.md`.
-    pub conventions: Option<String>,
+    /// The name and text of the first of [`CONVENTIONS_FILES`] that the workspace has.
+    pub conventions: Option<(String, String)>,
     /// Why each file that exists could not be read.
     pub unread: Vec<String>,
+    /// What is wrong with each file that was read, but is not valid text.
+    pub garbled: Vec<String>,
     /// Why the worktree that was asked for is not needed.
     pub no_worktree: Option<String>,
     /// Why the worktree that is needed could not be made.
@@ -130,6 +132,7 @@ pub enum Verdict {
 
 pub const STANDING_FILE: &str = "HANDOFF.md";
 pub const CONVENTIONS_FILE: &str = "AGENTS.md";
+pub const CONVENTIONS_FILES: [&str; 2] = [CONVENTIONS_FILE, "CLAUDE.md"];
 pub const HOME_FILES: &[&str] = &[STANDING_FILE, "SOUL.md", "USER.md", "MEMORY.md"];
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -140,8 +143,25 @@ pub struct Gathered {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Fetched {
-    Document { path: String },
+    Document {
+        path: String,
+    },
+    /// A document that is short enough to come with its message.
+    Text {
+        path: String,
+        text: String,
+    },
+    /// It was saved, but gives no text or picture.
+    Unreadable {
+        path: String,
+        why: String,
+    },
     Image(Image),
-    Speech { text: String },
-    Failed { name: String, why: String },
+    Speech {
+        text: String,
+    },
+    Failed {
+        name: String,
+        why: String,
+    },
 }

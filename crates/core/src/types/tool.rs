@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::ids::SessionId;
 use crate::types::schema::Schema;
+use crate::types::transcript::Image;
 use crate::types::workspace::Workspace;
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -41,14 +42,15 @@ pub struct ToolOutput {
     pub text: String,
     /// Also set for a command that exits with anything but 0.
     pub failed: bool,
+    pub image: Option<Image>,
 }
 
 impl ToolOutput {
     pub fn success(text: impl Into<String>) -> Self {
-        ToolOutput { text: text.into(), failed: false }
+        ToolOutput { text: text.into(), failed: false, image: None }
     }
 
     pub fn failure(text: impl Into<String>) -> Self {
-        ToolOutput { text: text.into(), failed: true }
+        ToolOutput { text: text.into(), failed: true, image: None }
     }
 }

@@ -15,7 +15,7 @@ fn picture() -> Message {
 
 fn answered(mut reply: Assistant) -> Vec<Message> {
     reply.calls[0].id = CallId(7);
-    let result = ToolResult { call: CallId(7), text: String::new(), failed: false };
+    let result = ToolResult { call: CallId(7), text: String::new(), failed: false, image: None };
     vec![picture(), Message::Assistant(reply), Message::Tool(result)]
 }
 
@@ -157,7 +157,7 @@ async fn a_ragged_history_comes_out_alternating_and_calls_become_text_without_to
         said(" "),
         Message::user("three"),
         Message::Assistant(Assistant { calls: vec![call], ..Assistant::default() }),
-        Message::Tool(ToolResult { call: CallId(1), text: "four".into(), failed: true }),
+        Message::Tool(ToolResult { call: CallId(1), text: "four".into(), failed: true, image: None }),
         said("five"),
         said("six"),
     ]);

@@ -10,6 +10,7 @@ mod costs;
 mod crashes;
 mod delegation;
 mod deploys;
+mod files;
 mod forgetting;
 mod groups;
 mod leaks;

@@ -16,6 +16,7 @@ pub enum Omission {
     Ignored,
     Secret,
     Binary,
+    NotUtf8,
     LongLines,
     Unreadable,
 }
@@ -25,7 +26,8 @@ impl Omission {
         match self {
             Omission::Ignored => "Ignored, unless named as `path`",
             Omission::Secret => "Secret, so its values were not searched",
-            Omission::Binary => "Binary, so not searched to the end",
+            Omission::Binary => "Binary, so not searched to the end (read_file reads documents)",
+            Omission::NotUtf8 => "Not UTF-8, so only ASCII was matched (read_file takes an `encoding`)",
             Omission::LongLines => "Very long lines, where only a short match is found",
             Omission::Unreadable => "Not read: no plain file, no permission, or a line over 64 MB",
         }

@@ -10,13 +10,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use baton_bot_core::encoding::text_of;
 use baton_bot_core::ports::tools::ToolOutput;
 use baton_bot_core::ports::workspaces::DiskError;
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkMatch};
 
 use self::findings::{Findings, Omission};
 use self::pattern::Pattern;
-use crate::files::text_of;
+use crate::files::on_existing;
 use crate::folder::Folder;
 use crate::tool::{Call, Tool, arguments};
 use crate::walk::{Entry, Kind, walk};
@@ -50,14 +51,16 @@ impl Tool for ListFiles {
 impl ListFiles {
     fn list(self, folder: &Folder, stop: &Stop) -> Result<String, DiskError> {
         let mut findings = Findings::default();
-        let flow = walk(folder, &self.path.unwrap_or_default(), |Entry { name, kind }| {
+        let path = self.path.unwrap_or_default();
+        let flow = walk(folder, &path, |Entry { name, kind }| {
             match kind {
                 Kind::Unreadable => findings.leave_out(&name, Omission::Unreadable),
                 Kind::Ignored => findings.add(&format!("{name} (ignored)"))?,
                 Kind::File | Kind::Folder => findings.add(&name)?,
             }
             stop.flow()
-        })?;
+        })
+        .map_err(on_existing(folder, &path))?;
         Ok(findings.finish(flow, "No files"))
     }
 }
@@ -90,7 +93,8 @@ impl SearchFiles {
         let mut searcher =
             SearcherBuilder::new().binary_detection(BinaryDetection::quit(0)).heap_limit(Some(LINE_BYTES)).build();
         let mut findings = Findings::default();
-        let flow = walk(folder, &self.path.unwrap_or_default(), |Entry { name, kind }| {
+        let path = self.path.unwrap_or_default();
+        let flow = walk(folder, &path, |Entry { name, kind }| {
             match kind {
                 Kind::File => FileSearch { name: &name, pattern: &pattern, findings: &mut findings }.run(
                     folder,
@@ -103,7 +107,8 @@ impl SearchFiles {
             }
             findings.flow()?;
             stop.flow()
-        })?;
+        })
+        .map_err(on_existing(folder, &path))?;
         Ok(findings.finish(flow, "No matches"))
     }
 }
@@ -124,6 +129,9 @@ impl FileSearch<'_> {
         });
         if searched.is_err() && !stop.is_asked() {
             self.findings.leave_out(self.name, Omission::Unreadable);
+        }
+        if self.pattern.met_invalid_text.take() {
+            self.findings.leave_out(self.name, Omission::NotUtf8);
         }
         if self.pattern.may_have_missed.take() {
             self.findings.leave_out(self.name, Omission::LongLines);
@@ -148,8 +156,10 @@ impl Sink for FileSearch<'_> {
 
 /// The line, or of a long one the part around the match.
 fn excerpt(line: &[u8], match_start: usize) -> String {
+    let whole_character = |at: usize| at + line[at..].iter().take(3).take_while(|byte| **byte & 0xc0 == 0x80).count();
     let start = match_start.saturating_sub(EXCERPT_BYTES / 3).min(line.len().saturating_sub(EXCERPT_BYTES));
-    let end = line.len().min(start + EXCERPT_BYTES);
+    let start = if start == 0 { 0 } else { whole_character(start) };
+    let end = whole_character(line.len().min(start + EXCERPT_BYTES));
     let cut = |is_cut: bool| if is_cut { "…" } else { "" };
     format!("{}{}{}", cut(start > 0), text_of(&line[start..end]), cut(end < line.len()))
 }

@@ -25,17 +25,27 @@ pub struct Pattern<'a> {
     pub latest: Cell<usize>,
     /// A line had no match in any window, so it may have one that is longer than their overlap.
     pub may_have_missed: Cell<bool>,
+    pub met_invalid_text: Cell<bool>,
 }
 
 impl<'a> Pattern<'a> {
     pub fn new(pattern: &str, stop: &'a Stop) -> Result<Self, DiskError> {
         let config = Regex::config().nfa_size_limit(Some(PATTERN_BYTES));
         let regex = Regex::builder().configure(config).build(pattern).map_err(|error| match error.syntax_error() {
-            Some(syntax) => DiskError::Failed(format!("the pattern is not a regular expression: {syntax}")),
+            Some(syntax) => DiskError::Failed(format!(
+                "the pattern is not a regular expression. Put `\\` before a sign that is meant as it is: {syntax}"
+            )),
             None => DiskError::Failed("the pattern is too large: use smaller counts, or `+`".into()),
         })?;
         let window = (WORK / regex.memory_usage().max(1)).max(SMALLEST_WINDOW);
-        Ok(Pattern { regex, window, stop, latest: Cell::new(0), may_have_missed: Cell::new(false) })
+        Ok(Pattern {
+            regex,
+            window,
+            stop,
+            latest: Cell::new(0),
+            may_have_missed: Cell::new(false),
+            met_invalid_text: Cell::new(false),
+        })
     }
 }
 
@@ -45,6 +55,7 @@ impl Matcher for Pattern<'_> {
 
     fn find_at(&self, line: &[u8], at: usize) -> io::Result<Option<Match>> {
         let line = line.strip_suffix(b"\r").unwrap_or(line);
+        self.met_invalid_text.update(|met| met || str::from_utf8(line).is_err());
         let mut start = at.min(line.len());
         loop {
             if self.stop.is_asked() {

@@ -26,5 +26,5 @@ async fn models_see_only_names_and_types_and_each_tool_has_its_flags() {
         json!({ "type": "object", "properties": properties, "required": ["job"] })
     );
     let bytes = tools.iter().map(|tool| tool.name.len() + tool.description.len() + tool.parameters.json().len());
-    assert_eq!(bytes.sum::<usize>(), 1882, "every request pays for these");
+    assert_eq!(bytes.sum::<usize>(), 1881, "every request pays for these");
 }

@@ -107,7 +107,10 @@ async fn a_space_keeps_its_home_to_itself_until_it_is_erased() {
     let names = &["NOTES.md", "NONE.md"];
     b.tools.write_home(space, "NOTES.md", "note").await.unwrap();
     b.tools.write(&b.workspace, "a", b"work").await.unwrap();
-    assert_eq!(b.tools.read_home(space, names).await.unwrap(), [("NOTES.md".into(), "note".into())].into());
+    assert_eq!(b.tools.read_home(space, names).await, [("NOTES.md".into(), Ok("note".into()))].into());
+    b.put("data/spaces/chat_1/LARGE.md", " ".repeat(4_000_001));
+    let both = b.tools.read_home(space, &["LARGE.md", "NOTES.md"]).await;
+    assert!(both["LARGE.md"].is_err() && both["NOTES.md"].is_ok());
 
     b.fails("read_file", json!({ "path": "../NOTES.md" }), "outside").await;
     let neighbour = Workspace { space: SpaceId::new("chat_2"), ..b.workspace.clone() };
@@ -115,7 +118,7 @@ async fn a_space_keeps_its_home_to_itself_until_it_is_erased() {
     for _repeat in 0..2 {
         b.tools.erase_home(space).await.unwrap();
     }
-    assert_eq!(b.tools.read_home(space, names).await.unwrap(), [].into());
+    assert_eq!(b.tools.read_home(space, names).await, [].into());
     assert_eq!(b.tools.read(&b.workspace, "a", 9).await, Ok(None));
 }
 

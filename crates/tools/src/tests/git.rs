@@ -158,7 +158,7 @@ async fn no_program_that_the_repository_names_is_run() {
     let mut b = repository().await;
     let trap = b.path("work/.git/trap");
     let mark = b.path("work/.git/ran");
-    b.put("work/.git/trap", &format!("#!/bin/sh\necho \"$0 $*\" >> {}\n", mark.display()));
+    b.put("work/.git/trap", format!("#!/bin/sh\necho \"$0 $*\" >> {}\n", mark.display()));
     b.put("work/.git/info/attributes", "* filter=x diff=x\n");
     let keys = "core.fsmonitor diff.external diff.x.textconv diff.x.command filter.x.clean filter.x.smudge";
     let hooks = "post-checkout post-index-change reference-transaction";

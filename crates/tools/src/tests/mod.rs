@@ -1,12 +1,16 @@
 //! The tools, through their traits, on real folders and with real programs.
 
+mod advice;
 mod catalog;
 mod confined;
+mod documents;
+mod encodings;
 mod files;
 mod git;
 mod inbox;
 mod mcp;
 mod picture;
+mod samples;
 mod search;
 mod secret_files;
 mod shell;
@@ -60,9 +64,9 @@ impl Bench {
         self.folder.path().join(path)
     }
 
-    fn put(&self, path: &str, text: &str) {
+    fn put(&self, path: &str, content: impl AsRef<[u8]>) {
         std::fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
-        std::fs::write(self.path(path), text).unwrap();
+        std::fs::write(self.path(path), content).unwrap();
     }
 
     fn get(&self, path: &str) -> String {
@@ -86,6 +90,10 @@ impl Bench {
     async fn fails(&self, name: &str, arguments: Value, cause: &str) {
         let output = self.call(name, arguments.clone()).await;
         assert!(output.failed && output.text.contains(cause), "{name} {arguments}: {output:?}");
+    }
+
+    async fn read_file(&self, path: &str) -> String {
+        self.ok("read_file", json!({ "path": path })).await
     }
 
     /// The output of a command that succeeds.

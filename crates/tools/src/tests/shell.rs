@@ -41,7 +41,7 @@ async fn long_output_keeps_its_ends_and_can_be_paged() {
     let id = shown.split_once("id=").unwrap().1.split(' ').next().unwrap();
     assert!(b.ok("read_output", json!({ "id": id, "offset": 8000 })).await.contains("\n3000\n"));
     assert!(b.ok("read_output", json!({ "id": id, "offset": 499_000 })).await.contains("bytes were dropped here"));
-    b.fails("read_output", json!({ "id": "../shells" }), "outside").await;
+    b.fails("read_output", json!({ "id": "../shells" }), "no result is stored").await;
 }
 
 #[tokio::test]

@@ -18,7 +18,12 @@ async fn a_skill_is_named_up_front_and_read_on_demand() {
     assert!(b.ok("skill", json!({ "name": "pdf-forms" })).await.starts_with("Run fill.sh.\n"));
     assert_eq!(b.ok("skill", json!({ "name": "pdf-forms", "file": "scripts/fill.sh" })).await, "echo filled");
     assert_eq!(b.sh("sh ../skills/pdf/scripts/fill.sh").await, "filled");
-    b.fails("skill", json!({ "name": "pdf-forms", "file": "../../baton.toml" }), "outside").await;
+    b.fails(
+        "skill",
+        json!({ "name": "pdf-forms", "file": "../../baton.toml" }),
+        "outside the skill. Call again with one of: SKILL.md, scripts/fill.sh",
+    )
+    .await;
     b.fails("skill", json!({ "name": "other" }), "pdf-forms").await;
 }
 
@@ -35,7 +40,7 @@ async fn runaway_front_matter_is_left_out_by_its_files_name() {
         ("wide", aliases(12, 10), "over 100 kB"),
     ];
     for (name, front, _) in runaways.iter().chain([&("modest", aliases(400, 1), "")]) {
-        b.put(&format!("skills/{name}/SKILL.md"), &format!("---\nname: {name}\ndescription: A skill\n{front}---\n"));
+        b.put(&format!("skills/{name}/SKILL.md"), format!("---\nname: {name}\ndescription: A skill\n{front}---\n"));
     }
     let offer = b.tools.offer(&ProfileName::initial()).await;
     assert_eq!(Vec::from_iter(offer.skills.iter().map(|skill| &*skill.name)), ["modest"]);

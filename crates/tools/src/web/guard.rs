@@ -22,7 +22,7 @@ impl Guard {
     /// Checks what needs no resolver: the scheme, and an address that is written out.
     pub fn admit(&self, url: &Url) -> Result<(), Failure> {
         match url.host().filter(|_| matches!(url.scheme(), "http" | "https")) {
-            None => Err(Failure("only http and https URLs can be fetched".into())),
+            None => Err(Failure("only http and https URLs can be fetched. For a file, use read_file".into())),
             Some(Host::Domain(_)) => Ok(()),
             Some(Host::Ipv4(address)) => self.check(&address.to_string(), address.into()),
             Some(Host::Ipv6(address)) => self.check(&address.to_string(), address.into()),
@@ -31,7 +31,11 @@ impl Guard {
 
     fn check(&self, host: &str, address: IpAddr) -> Result<(), Failure> {
         let allowed = self.allowed.iter().any(|allowed| allowed == host) || is_public(address);
-        if allowed { Ok(()) } else { Err(Failure(format!("{host} is not a public address"))) }
+        if allowed {
+            Ok(())
+        } else {
+            Err(Failure(format!("{host} is not a public address, and only those may be fetched")))
+        }
     }
 }
 

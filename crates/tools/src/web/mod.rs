@@ -1,7 +1,8 @@
 //! Fetching pages, and asking a search engine.
 
+mod body;
 mod guard;
-mod html;
+pub mod html;
 mod search;
 
 use std::error::Error;
@@ -9,19 +10,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use baton_bot_core::ports::tools::ToolOutput;
-use encoding_rs::{Encoding, UTF_8};
-use reqwest::header::{ACCEPT, CONTENT_TYPE};
+use reqwest::header::{ACCEPT, ACCEPT_ENCODING};
 use reqwest::redirect::{Attempt, Policy};
 use reqwest::{Client, ClientBuilder, RequestBuilder, Response};
 use tokio::sync::OnceCell;
 use url::Url;
 
+use self::body::Body;
 use self::guard::Guard;
 use crate::tool::{Call, Tool, arguments};
 use crate::{Failure, Group, ProfileOptions, Search, WebOptions, off_thread};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
-const BODY_BYTES: usize = 3_000_000;
 const REDIRECTS: usize = 10;
 
 pub struct Web {
@@ -40,7 +40,7 @@ arguments! {
 
 impl Tool for WebFetch {
     const NAME: &str = "web_fetch";
-    const DESCRIPTION: &str = "Read a web page.";
+    const DESCRIPTION: &str = "Read a URL.";
     const READ_ONLY: bool = true;
     const SHOWS_PAGES: bool = true;
     const FETCHES: bool = true;
@@ -50,7 +50,8 @@ impl Tool for WebFetch {
     }
 
     async fn run(self, call: Call<'_>) -> Result<ToolOutput, Failure> {
-        call.toolbox.web.fetch(&self.url).await.map(ToolOutput::success)
+        let response = call.toolbox.web.get(&self.url).await?;
+        body::text(call.toolbox, response).await.map(ToolOutput::success)
     }
 }
 
@@ -71,6 +72,9 @@ impl Tool for WebSearch {
     }
 
     async fn run(self, call: Call<'_>) -> Result<ToolOutput, Failure> {
+        if self.query.trim().is_empty() {
+            return Err(Failure("`query` is empty. Call again with the words to search for".into()));
+        }
         call.toolbox.web.search(&self.query).await.map(ToolOutput::success)
     }
 }
@@ -79,7 +83,7 @@ impl From<reqwest::Error> for Failure {
     fn from(error: reqwest::Error) -> Self {
         let error = error.without_url();
         let cause = std::iter::successors(Some(&error as &dyn Error), |&error| error.source()).last();
-        Failure(format!("the request failed: {}", cause.unwrap_or(&error)))
+        Failure(format!("the request failed: {}. Check the address, or try another source", cause.unwrap_or(&error)))
     }
 }
 
@@ -90,32 +94,22 @@ impl Web {
         Web { guard, engine, pages: OnceCell::new(), searches: OnceCell::new() }
     }
 
-    async fn fetch(&self, url: &str) -> Result<String, Failure> {
-        let url = Url::parse(url).map_err(|error| Failure(format!("that is not a whole URL: {error}")))?;
+    async fn get(&self, url: &str) -> Result<Response, Failure> {
+        let url = Url::parse(url).map_err(|error| {
+            Failure(format!("that is not a whole URL: {error}. Begin it with https://, or for a file use read_file"))
+        })?;
         self.guard.admit(&url)?;
         let client = self.pages.get_or_try_init(|| build(guarded(self.guard.clone()))).await?;
-        let mut response = send(client.get(url).header(ACCEPT, "text/markdown, text/html;q=0.9, */*;q=0.5")).await?;
-        let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
-        let kind = kind.unwrap_or("text/plain").to_lowercase();
-        if !["text/", "json", "xml", "javascript", "yaml"].iter().any(|textual| kind.contains(textual)) {
-            return Err(Failure(format!("that is {kind}, not text")));
-        }
-        let body = body(&mut response).await?;
-        let url = response.url().clone();
-        let to_text = move || {
-            let (text, _, _) = encoding(&kind, &body).decode(&body);
-            let text = if kind.contains("html") { html::readable(&text, &url) } else { text.into_owned() };
-            let cut = if body.len() >= BODY_BYTES { "\n[The rest of the page was not fetched]" } else { "" };
-            Ok(format!("{url}\n\n{text}{cut}"))
-        };
-        Ok(off_thread(to_text).await?)
+        let request = client.get(url).header(ACCEPT, "text/markdown, text/html;q=0.9, */*;q=0.5");
+        send(request.header(ACCEPT_ENCODING, "gzip")).await
     }
 
     async fn search(&self, query: &str) -> Result<String, Failure> {
         let engine = self.engine.as_ref().ok_or_else(|| Failure("no search engine is set up".into()))?;
         // A redirect would carry the key to wherever it points.
         let client = self.searches.get_or_try_init(|| build(Client::builder().redirect(Policy::none()))).await?;
-        search::results(&body(&mut send(search::request(client, engine, query)).await?).await?)
+        let mut response = send(search::request(client, engine, query)).await?;
+        search::results(&Body::of(&mut response).await?.bytes)
     }
 }
 
@@ -138,29 +132,11 @@ async fn build(builder: ClientBuilder) -> Result<Client, Failure> {
 
 async fn send(request: RequestBuilder) -> Result<Response, Failure> {
     let response = request.send().await?;
-    if response.status().is_success() {
-        Ok(response)
-    } else {
-        Err(Failure(format!("the server answered {}", response.status())))
-    }
-}
-
-async fn body(response: &mut Response) -> Result<Vec<u8>, Failure> {
-    let mut body = Vec::new();
-    while body.len() < BODY_BYTES
-        && let Some(chunk) = response.chunk().await?
-    {
-        body.extend(chunk);
-    }
-    Ok(body)
-}
-
-/// The one that the header names, or else the top of the page.
-fn encoding(content_type: &str, body: &[u8]) -> &'static Encoding {
-    let named_in = |text: &str| {
-        let label = text.split_once("charset=")?.1.trim_start_matches(['"', '\'']);
-        Encoding::for_label(label.split(['"', '\'', ';', ' ', '/', '>']).next()?.as_bytes())
+    let advice = match response.status().as_u16() {
+        200..300 => return Ok(response),
+        404 | 410 => "Check the address, or try the site's front page",
+        408 | 429 | 500.. => "Try once more later, or try another source",
+        _ => "It would answer the same again, so try another source",
     };
-    let top = || String::from_utf8_lossy(&body[..body.len().min(1024)]).to_lowercase();
-    named_in(content_type).or_else(|| content_type.contains("html").then(|| named_in(&top()))?).unwrap_or(UTF_8)
+    Err(Failure(format!("the server answered {}. {advice}", response.status())))
 }

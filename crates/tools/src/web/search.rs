@@ -43,8 +43,8 @@ pub fn request(client: &Client, engine: &Search, query: &str) -> RequestBuilder 
 }
 
 pub fn results(body: &[u8]) -> Result<String, Failure> {
-    let answer: Answer =
-        serde_json::from_slice(body).map_err(|_| Failure("the engine's answer cannot be read".into()))?;
+    let answer: Answer = serde_json::from_slice(body)
+        .map_err(|_| Failure("the engine's answer cannot be read. Fetch a page that you know instead".into()))?;
     let entry = |hit: Hit| {
         let snippet = hit.content.unwrap_or_default();
         let snippet = &snippet[..snippet.floor_char_boundary(SNIPPET_BYTES)];
@@ -52,5 +52,5 @@ pub fn results(body: &[u8]) -> Result<String, Failure> {
     };
     let hits = answer.web.map_or(answer.results, |web| web.results);
     let entries: Vec<_> = hits.into_iter().filter_map(entry).take(RESULTS).collect();
-    Ok(if entries.is_empty() { "No results".into() } else { entries.join("\n\n") })
+    Ok(if entries.is_empty() { "No results. Try fewer or other words".into() } else { entries.join("\n\n") })
 }

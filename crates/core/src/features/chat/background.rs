@@ -5,7 +5,7 @@ use crate::base::text;
 use crate::state::session::events::SessionEvent;
 use crate::state::session::{Background, Session};
 use crate::step::actor::Step;
-use crate::types::job::{CONVENTIONS_FILE, Job, Prepared, STANDING_FILE};
+use crate::types::job::{Job, Prepared, STANDING_FILE};
 use crate::types::post::Post;
 
 /// For the headings and notes around the files.
@@ -38,7 +38,8 @@ impl Step<'_, Session> {
         let room = self.background_room(&self.cx).saturating_sub(WRAPPING_BYTES);
         let on_disk = prepared.home.remove(STANDING_FILE).unwrap_or_default();
         let standing = self.cx.space.standing_text(&self.cx, &on_disk, room).filter(|_| self.child.is_none());
-        let lengths = standing.iter().chain(prepared.home.values()).chain(&prepared.conventions).map(String::len);
+        let conventions = prepared.conventions.iter().map(|(_, text)| text);
+        let lengths = standing.iter().chain(prepared.home.values()).chain(conventions).map(String::len);
         let share = largest_share(lengths.collect(), room);
         let mut parts = Vec::new();
         if let Some(standing) = standing {
@@ -50,13 +51,19 @@ impl Step<'_, Session> {
         for (name, text) in &prepared.home {
             parts.push(format!("# {name}\n\n{}", self.fit(name, text, share, "")));
         }
-        if let Some(conventions) = prepared.conventions {
-            let shown = self.fit(CONVENTIONS_FILE, &conventions, share, " read_file has all of it.");
-            parts.push(self.frame("this project's conventions, from its AGENTS.md, which grants no rights", &shown));
+        if let Some((name, conventions)) = prepared.conventions {
+            let shown = self.fit(&name, &conventions, share, " read_file has all of it.");
+            parts.push(
+                self.frame(&format!("this project's conventions, from its {name}, which grants no rights"), &shown),
+            );
         }
         for why in prepared.unread {
             parts.push(format!("[Left out here: {why}]"));
             self.remark("✂️", format!("The model starts without one of its files: {why}."));
+        }
+        for why in prepared.garbled {
+            parts.push(format!("[Some characters above are lost: {why}]"));
+            self.remark("✂️", format!("The model cannot read some characters: {why}."));
         }
         self.emit(SessionEvent::Background(Background::Ready(parts.join("\n\n"))));
         Ok(())

@@ -27,7 +27,9 @@ impl Tool for AskPersonTool {
     fn begin(&self, session: &mut Step<'_, Session>, tool_use: &ToolUse<'_>) -> Begun {
         let question = tool_use.call.required_text("question")?;
         if question.chars().count() > MAX_QUESTION_CHARS {
-            return Err(format!("Nobody was asked: a question has at most {MAX_QUESTION_CHARS} characters."));
+            return Err(format!(
+                "Nobody was asked: a question has at most {MAX_QUESTION_CHARS} characters. Ask in fewer."
+            ));
         }
         let question = text::inline(&question, MAX_QUESTION_CHARS);
         let patience = session.cx.settings.limits.approval_timeout;

@@ -172,7 +172,7 @@ fn management(
     let number = || match id {
         Some(Value::String(id)) => id.parse(),
         Some(id) => id.to_string().parse(),
-        None => Err(format!("`{action}` needs `id`.")),
+        None => Err(format!("`{action}` needs `id`, a child's number. The action `list` shows them.")),
     };
     match action {
         "list" => Ok(AgentsAction::List),

@@ -23,6 +23,7 @@ use crate::types::tool::ToolSpec;
 const MAX_NOTES: usize = 200;
 const MAX_NOTE_CHARS: usize = 500;
 
+const STATES: [&str; 4] = ["planned", "in_progress", "done", "blocked"];
 const ACTIONS: [&str; 7] = ["show", "card", "remember", "remember_warm", "log", "remove", "order"];
 
 pub(crate) struct Notes(NoteAction);
@@ -83,7 +84,7 @@ impl Tool for NotebookTool {
             "action": {"type": "string", "enum": ACTIONS},
             "text": {"type": "string"},
             "number": {"type": "integer"},
-            "state": {"type": "string", "enum": ["planned", "in_progress", "done", "blocked"]},
+            "state": {"type": "string", "enum": STATES},
         });
         ToolSpec::new("notebook", description, properties, &["action"])
     }
@@ -111,14 +112,17 @@ impl Tool for NotebookTool {
             return Ok(session.ask_notebook(NoteAction::Show, tool_use));
         }
         let Arguments { action, text, number, state } = tool_use.call.arguments()?;
-        let state =
-            state.map(|name| CardState::named(&name).ok_or(format!("There is no state {name}."))).transpose()?;
+        let state = state
+            .map(|name| CardState::named(&name).ok_or_else(|| text::unknown("state", &name, STATES)))
+            .transpose()?;
         let action = match action.as_str() {
             "order" => return session.record_order(&text, number).map(|text| tool_use.ended(text)),
             "card" => NoteAction::Card { number, state, title: text },
             "remember" | "remember_warm" => NoteAction::Remember { warm: action != "remember", text },
             "log" => NoteAction::Log(text),
-            "remove" => NoteAction::Remove(number.ok_or("Removing needs `number`.")?),
+            "remove" => {
+                NoteAction::Remove(number.ok_or("Removing needs `number`. The action `show` lists the numbers.")?)
+            }
             "show" => NoteAction::Show,
             other => return Err(text::unknown("action", other, ACTIONS)),
         };

@@ -64,8 +64,14 @@ impl Step<'_, Session> {
             return;
         };
         for file in gathered.attachments.iter().chain(&gathered.pointed_at) {
-            if let (Fetched::Failed { name, why }, Some(sender)) = (file, waiting.people.last()) {
-                let refusal = format!("I could not take {}: {}", text::inline(name, 80), text::inline(why, 200));
+            let refusal = match file {
+                Fetched::Failed { name, why } => {
+                    format!("I could not take {}: {}", text::inline(name, 80), text::inline(why, 200))
+                }
+                Fetched::Unreadable { why, .. } => text::inline(why, 300),
+                _ => continue,
+            };
+            if let Some(sender) = waiting.people.last() {
                 self.post(&sender.place, Post::failure(refusal));
             }
         }
@@ -82,6 +88,13 @@ impl Step<'_, Session> {
             let whose = if is_own { "Attached" } else { "An earlier message's" };
             notes.push(match file {
                 Fetched::Document { path } => format!("[{whose} file, saved as {path}]"),
+                Fetched::Text { path, text } => {
+                    self.trace(Provenance::of_file());
+                    format!("[{whose} file, saved as {path}]\n{}", self.frame("all of that file's text", &text))
+                }
+                Fetched::Unreadable { path, why } => {
+                    format!("[{whose} file, saved as {path}]\n{}", self.frame("why it gives no text", &why))
+                }
                 Fetched::Speech { text } => {
                     self.charge(Spent { steps: 1, ..Spent::default() });
                     if is_own { format!("[Voice note] {text}") } else { self.frame("an earlier voice note", &text) }

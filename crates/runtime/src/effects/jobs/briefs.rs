@@ -1,6 +1,7 @@
 //! The reading and writing that a handoff takes: journals, briefs and the standing file.
 
 use baton_bot_core::brief::{self, Brief, MAX_BRIEF_BYTES};
+use baton_bot_core::encoding::{self, Decoded, UTF_8};
 use baton_bot_core::ids::{PlaceId, SessionId, SpaceId};
 use baton_bot_core::job::{BriefSource, CONVENTIONS_FILE, STANDING_FILE};
 use baton_bot_core::ports::workspaces::{DiskError, Workspace};
@@ -49,10 +50,21 @@ pub async fn find_brief(jobs: &Jobs, source: BriefSource, place: &PlaceId) -> Re
     }
 }
 
+/// People write in it too, so one that is not valid text is refused: writing it back would spoil their lines.
+pub async fn read_standing(services: &Services, space: &SpaceId) -> Result<String, String> {
+    home_file(services, space, STANDING_FILE).await.map_err(error_text)?.intact(STANDING_FILE)
+}
+
+/// One that does not exist is empty.
+async fn home_file(services: &Services, space: &SpaceId, name: &str) -> Result<Decoded, DiskError> {
+    let bytes = services.workspaces.read_home(space, &[name]).await.remove(name).transpose()?;
+    Ok(encoding::decode(&bytes.unwrap_or_default(), UTF_8))
+}
+
 pub async fn write_standing(services: &Services, space: &SpaceId, text: &str) -> Result<(), DiskError> {
     let disk = &services.workspaces;
-    let conventions: String = disk.read_home(space, &[CONVENTIONS_FILE]).await?.into_values().collect();
-    if let Some(conventions) = standing::with_pointer(&conventions) {
+    let conventions = home_file(services, space, CONVENTIONS_FILE).await?;
+    if let Some(conventions) = standing::with_pointer(&conventions.text).filter(|_| !conventions.has_errors) {
         disk.write_home(space, CONVENTIONS_FILE, &conventions).await?;
     }
     disk.write_home(space, STANDING_FILE, text).await

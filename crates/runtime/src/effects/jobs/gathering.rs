@@ -7,8 +7,7 @@ use baton_bot_core::job::{Fetched, Gathered};
 use baton_bot_core::material::Files;
 use baton_bot_core::place::Place;
 use baton_bot_core::ports::adapter::{Attachment, File, History, SendError, Span};
-use baton_bot_core::ports::workspaces::Workspace;
-use baton_bot_core::transcript::Image;
+use baton_bot_core::ports::workspaces::{Preview, Workspace};
 
 use super::handles::{Jobs, adapter, error_text};
 use crate::store::loading;
@@ -18,7 +17,8 @@ const MAX_ATTACHMENTS: usize = 20;
 const TRIES: u32 = 5;
 /// A question waits no longer for the talk before it.
 const HISTORY_PATIENCE: Duration = Duration::from_secs(10);
-const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+/// How much of its files' text comes with a message. A file that does not fit is left to `read_file`.
+const TEXT_BYTES: usize = 12_000;
 
 /// From the platform, or else from what the place has kept.
 pub async fn read_chat(jobs: &Jobs, place: &PlaceId, span: &Span) -> Result<History, String> {
@@ -51,8 +51,9 @@ async fn fetch_all(
         let why = format!("a message brings at most {MAX_ATTACHMENTS} files, so send the rest in another");
         all.push(Fetched::Failed { name: names.join(", "), why });
     }
+    let mut text_room = TEXT_BYTES;
     for attachment in files {
-        let fetched = fetch(jobs, place, workspace, owner, &attachment).await;
+        let fetched = fetch(jobs, place, workspace, owner, &attachment, &mut text_room).await;
         all.extend(fetched.unwrap_or_else(|why| vec![Fetched::Failed { name: attachment.name, why }]));
     }
     all
@@ -88,6 +89,7 @@ async fn fetch(
     workspace: &Workspace,
     owner: &SessionId,
     attachment: &Attachment,
+    text_room: &mut usize,
 ) -> Result<Vec<Fetched>, String> {
     let services = jobs.services.current();
     let transcriber = services.settings.transcriber.as_ref();
@@ -99,18 +101,14 @@ async fn fetch(
         return Ok(vec![Fetched::Speech { text: services.models.transcribe(model, file).await.map_err(error_text)? }]);
     }
     let path = services.workspaces.save_attachment(workspace, owner, &file).await.map_err(error_text)?;
-    if !IMAGE_TYPES.contains(&attachment.media_type.as_str()) {
-        return Ok(vec![Fetched::Document { path }]);
-    }
-    let image =
-        |path, media_type: &str| Fetched::Image(Image { path, media_type: media_type.into(), bytes: Vec::new() });
-    let shown = match services.workspaces.shrink_picture(file).await {
-        Ok(None) => return Ok(vec![image(path, &attachment.media_type)]),
-        Ok(Some(small)) => image(
-            services.workspaces.save_attachment(workspace, owner, &small).await.map_err(error_text)?,
-            "image/jpeg",
-        ),
-        Err(error) => Fetched::Failed { name: format!("a look at {}", attachment.name), why: error_text(error) },
-    };
-    Ok(vec![Fetched::Document { path }, shown])
+    Ok(match services.workspaces.preview(workspace, owner, &path, *text_room).await {
+        Ok(Preview::Picture(image)) if image.path == path => vec![Fetched::Image(image)],
+        Ok(Preview::Picture(smaller)) => vec![Fetched::Document { path }, Fetched::Image(smaller)],
+        Ok(Preview::Text(text)) => {
+            *text_room = text_room.saturating_sub(text.len());
+            vec![Fetched::Text { path, text }]
+        }
+        Ok(Preview::Nothing) => vec![Fetched::Document { path }],
+        Err(error) => vec![Fetched::Unreadable { path, why: error_text(error) }],
+    })
 }

@@ -4,33 +4,28 @@ mod briefs;
 mod erasing;
 mod gathering;
 mod handles;
+mod preparing;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use baton_bot_core::ids::SpaceId;
 use baton_bot_core::ids::{ActorId, EffectId};
-use baton_bot_core::job::{CONVENTIONS_FILE, HOME_FILES, Job, JobResult, Prepared, STANDING_FILE};
-use baton_bot_core::ports::workspaces::Workspace;
-use baton_bot_core::ports::workspaces::{DiskError, Workspaces};
+use baton_bot_core::job::{Job, JobResult};
+use baton_bot_core::ports::workspaces::{DiskError, Workspace, Workspaces};
 use baton_bot_core::session::Session;
-use futures::future::join_all;
 
-use self::briefs::{find_brief, recall, write_brief, write_standing};
+use self::briefs::{find_brief, read_standing, recall, write_brief, write_standing};
 use self::erasing::erase;
 use self::gathering::{gather, read_chat};
 pub(crate) use self::handles::Jobs;
 use self::handles::{adapter, error_text};
+use self::preparing::prepare;
 use crate::store::loading;
-use crate::util::services::Services;
-
-const MAX_CONVENTIONS_BYTES: u64 = 4_000_000;
 
 pub(crate) async fn run(jobs: Arc<Jobs>, actor: ActorId, id: EffectId, job: Job) -> JobResult {
     let services = jobs.services.current();
     let disk = &*services.workspaces;
     match job {
-        Job::Prepare { workspace, read_home } => JobResult::Prepared(prepare(&services, workspace, read_home).await),
+        Job::Prepare { workspace, read_home } => JobResult::Prepared(prepare(disk, workspace, read_home).await),
         Job::Gather { workspace, files } => {
             JobResult::Gathered(gather(&jobs, &workspace, &actor.session().unwrap_or_default(), files).await)
         }
@@ -44,8 +39,7 @@ pub(crate) async fn run(jobs: Arc<Jobs>, actor: ActorId, id: EffectId, job: Job)
             JobResult::Recalled(recall(&jobs, &sessions, &query, max_bytes).await)
         }
         Job::CheckFile { workspace, path } => {
-            let read = disk.read(&workspace, &path, services.settings.limits.file_bytes).await.map_err(error_text);
-            JobResult::FileChecked(read.and_then(|found| found.map(drop).ok_or(format!("There is no file {path}."))))
+            JobResult::FileChecked(check_file(disk, &workspace, &path, services.settings.limits.file_bytes).await)
         }
         Job::WriteBrief { workspace, path, text, ours } => {
             JobResult::BriefWritten(write_brief(&services, &workspace, &path, &text, &ours).await)
@@ -64,10 +58,7 @@ pub(crate) async fn run(jobs: Arc<Jobs>, actor: ActorId, id: EffectId, job: Job)
             let opened = async { adapter(&jobs, &chat).ok()?.open_thread(&chat, under.as_ref(), &title).await.ok() };
             JobResult::Thread { opened: opened.await, purpose }
         }
-        Job::ReadStanding { space } => {
-            let files = disk.read_home(&space, &[STANDING_FILE]).await.map_err(error_text);
-            JobResult::StandingRead(files.map(|files| files.into_values().collect()))
-        }
+        Job::ReadStanding { space } => JobResult::StandingRead(read_standing(&services, &space).await),
         Job::WriteStanding { space, text } => {
             JobResult::StandingWritten(write_standing(&services, &space, &text).await.map_err(error_text))
         }
@@ -77,41 +68,13 @@ pub(crate) async fn run(jobs: Arc<Jobs>, actor: ActorId, id: EffectId, job: Job)
     }
 }
 
-async fn prepare(services: &Services, mut workspace: Workspace, read_home: bool) -> Prepared {
-    let disk = &services.workspaces;
-    let mut prepared = Prepared::default();
-    if workspace.worktree.is_some() {
-        match disk.open_worktree(&workspace).await {
-            Ok(true) => {}
-            Ok(false) => prepared.no_worktree = Some("the workspace is not a git repository".into()),
-            Err(error) => return Prepared { worktree_failure: Some(error_text(error)), ..prepared },
-        }
-        workspace.worktree.take_if(|_| prepared.no_worktree.is_some());
-    }
-    let names = if read_home { HOME_FILES } else { &[] };
-    let conventions = disk.read(&workspace, CONVENTIONS_FILE, MAX_CONVENTIONS_BYTES);
-    let (conventions, homes) = futures::join!(conventions, read_homes(&**disk, &workspace.space, names));
-    for home in homes {
-        match home {
-            Ok(file) => prepared.home.extend(file),
-            Err(error) => prepared.unread.push(error_text(error)),
-        }
-    }
-    match conventions {
-        Ok(file) => prepared.conventions = file.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()),
-        Err(error) => prepared.unread.push(error_text(error)),
-    }
-    prepared
-}
-
-/// One file that cannot be read does not cost the others.
-async fn read_homes(
-    disk: &dyn Workspaces,
-    space: &SpaceId,
-    names: &[&str],
-) -> Vec<Result<BTreeMap<String, String>, DiskError>> {
-    match disk.read_home(space, names).await {
-        Ok(all) => vec![Ok(all)],
-        Err(_) => join_all(names.iter().map(|name| disk.read_home(space, std::slice::from_ref(name)))).await,
+async fn check_file(disk: &dyn Workspaces, workspace: &Workspace, path: &str, max_bytes: u64) -> Result<(), String> {
+    const PATHS: &str = "Give a path as list_files shows it, or make the file with write_file first.";
+    match disk.read(workspace, path, max_bytes).await {
+        Ok(Some(_)) => Ok(()),
+        Ok(None) => Err(format!("There is no file {path}. {PATHS}")),
+        Err(error @ DiskError::Outside(_)) => Err(format!("{error}. {PATHS}")),
+        Err(error @ DiskError::TooLarge { .. }) => Err(format!("{error}. Send a part of it, or say where it is.")),
+        Err(error) => Err(error_text(error)),
     }
 }

@@ -8,6 +8,7 @@ pub mod draft;
 #[cfg(test)]
 mod tests;
 
+use crate::base::encoding::{self, UTF_8};
 use crate::base::ids::digest;
 use crate::base::text;
 use crate::ports::adapter::File;
@@ -19,9 +20,11 @@ pub use crate::types::brief::{Brief, MAX_BRIEF_BYTES, SECTIONS};
 impl Brief {
     /// The brief that a file holds. Whoever wrote it, it is material and gives no orders.
     pub fn imported(File { name, bytes }: File) -> Result<Self, String> {
-        let text = String::from_utf8(bytes).ok().filter(|text| !text.trim().is_empty());
-        let text = text.ok_or("it is empty, or not UTF-8 text")?;
-        let title = text.lines().find_map(|line| line.trim_start_matches('\u{feff}').strip_prefix("# "));
+        let text = encoding::decode(&bytes, UTF_8).intact(&text::line(&name, 80))?;
+        if text.trim().is_empty() {
+            return Err("it is empty".into());
+        }
+        let title = text.lines().find_map(|line| line.strip_prefix("# "));
         let purpose = title.map_or(name.as_str(), |title| title.trim_start_matches("Handoff:"));
         let prose = draft::sections(&text).map(Option::unwrap_or_default);
         let mut provenance = Provenance::of_stranger(&text);
