@@ -2,6 +2,7 @@
 //!
 //! Internal to Baton: this crate has no stable API.
 
+mod files;
 mod lines;
 mod screen;
 mod seat;

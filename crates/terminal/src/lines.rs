@@ -4,8 +4,9 @@ use std::io::{BufRead, Read};
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use baton_bot_core::encoding::{self, UTF_8};
 use baton_bot_core::ids::{AdapterId, MessageId, PlaceId, UserId};
-use baton_bot_core::ports::adapter::{Adapter, Capabilities, Intake, Outgoing, Part, Rejected, SendError};
+use baton_bot_core::ports::adapter::{Adapter, Attachment, Capabilities, Intake, Outgoing, Part, Rejected, SendError};
 use tokio::io::{AsyncWrite, AsyncWriteExt};
 use tokio::sync::{Mutex, mpsc};
 
@@ -26,7 +27,11 @@ impl Input {
             let mut line = Vec::new();
             while source.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line).is_ok_and(|read| read > 0) {
                 let too_long = line.len() as u64 == MAX_LINE_BYTES && !line.ends_with(b"\n");
-                let taken = sender.blocking_send(String::from_utf8_lossy(&line).into_owned()).is_ok();
+                let decoded = encoding::decode(&line, UTF_8);
+                if decoded.has_errors {
+                    tracing::warn!("a line of input is not valid UTF-8: \u{fffd} stands for what could not be read");
+                }
+                let taken = sender.blocking_send(decoded.text).is_ok();
                 if !taken || (too_long && source.skip_until(b'\n').is_err()) {
                     return;
                 }
@@ -124,6 +129,10 @@ impl Adapter for Lines {
         let printed = self.show(Some(Shown::of(message))).await;
         printed.map_err(|error| SendError::Refused(format!("the terminal is closed: {error}")))?;
         Ok(MessageId::new(message.key))
+    }
+
+    async fn download(&self, attachment: &Attachment, _max_bytes: u64) -> Result<Vec<u8>, SendError> {
+        self.seat.files.download(attachment)
     }
 
     async fn direct_place(&self, _user: &UserId) -> Result<PlaceId, SendError> {

@@ -1,10 +1,13 @@
 //! Who sits at a terminal, and what their typing means.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use baton_bot_core::ids::{AdapterId, ChatId, MessageId, PlaceId, UserId};
-use baton_bot_core::ports::adapter::{Body, Capabilities, Incoming, Intake, Person, Said};
+use baton_bot_core::ports::adapter::{Body, Capabilities, File, Incoming, Intake, Person, Said};
 use baton_bot_core::settings::Platform;
+
+use crate::files::Files;
 
 const PERSON: &str = "you";
 
@@ -35,16 +38,32 @@ pub fn platform(one_shot: bool) -> Platform {
 }
 
 /// One terminal's place.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Seat {
     pub place: PlaceId,
+    name: String,
+    pub(crate) files: Arc<Files>,
 }
 
 impl Seat {
     /// The same `id` finds the same conversation again.
     pub fn new(id: &str) -> Self {
         let adapter = AdapterId::new(format!("{}~{id}", platform_id()));
-        Seat { place: PlaceId { adapter, chat: ChatId::new("local"), thread: None } }
+        Seat {
+            place: PlaceId { adapter, chat: ChatId::new("local"), thread: None },
+            name: "user".into(),
+            files: Arc::default(),
+        }
+    }
+
+    /// What a model calls the person.
+    pub fn with_name(self, name: Option<&str>) -> Self {
+        Seat { name: name.map_or(self.name, str::to_owned), ..self }
+    }
+
+    /// They go with the first thing that is sent.
+    pub fn with_files(self, files: Vec<File>) -> Self {
+        Seat { files: Arc::new(Files::new(files)), ..self }
     }
 
     /// Stores what was typed, however long the store is away.
@@ -57,15 +76,16 @@ impl Seat {
     }
 
     fn event(&self, typed: &str) -> Option<Incoming> {
-        let text = Some(typed.trim_start_matches('\u{feff}').trim()).filter(|text| !text.is_empty())?;
+        let text = Some(typed.trim()).filter(|text| !text.is_empty())?;
         let key = format!("{:032x}", fastrand::u128(..));
         // `/etc/hosts is empty` is no command.
         let is_name = |word: &str| word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let attachments = self.files.take();
         let body = match text.strip_prefix('/').filter(|line| line.split_whitespace().next().is_some_and(is_name)) {
-            Some(line) => Body::Command { line: line.trim().into(), quote: None, attachments: Vec::new() },
-            None => Body::Message(Said { id: MessageId::new(&key), text: text.into(), ..Said::default() }),
+            Some(line) => Body::Command { line: line.trim().into(), quote: None, attachments },
+            None => Body::Message(Said { id: MessageId::new(&key), text: text.into(), attachments, ..Said::default() }),
         };
-        let from = Person { id: person(), name: PERSON.into(), anonymous: false };
+        let from = Person { id: person(), name: self.name.clone(), anonymous: false };
         Some(Incoming {
             key,
             place: self.place.clone(),

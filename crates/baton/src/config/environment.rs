@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::source::{ConfigError, read_env};
 
 /// A `.env` is never loaded into the process, so that no command that Baton starts inherits it.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Environment(BTreeMap<String, String>);
 
 impl FromIterator<(String, String)> for Environment {

@@ -20,7 +20,7 @@ mod tools;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::SocketAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -179,6 +179,27 @@ impl Config {
             secrets: Vec::new(),
             weak_secrets: BTreeSet::new(),
         }
+    }
+
+    /// The tools' options, with `folder` as the workspace of every profile that names none.
+    pub fn tools_working_in(&self, folder: &Path, source: &Source) -> Result<baton_bot_tools::Options, OptionsError> {
+        let mut tools = self.tools.clone();
+        for profile in tools.profiles.values_mut() {
+            profile.workspace.get_or_insert_with(|| folder.to_owned());
+        }
+        // A project's own `.env` is a secret file like any other, unless Baton's keys came from it.
+        if source.path.is_none() && source.environment == Environment::of_process() {
+            tools.hidden.retain(|hidden| !source.files().contains(hidden));
+        }
+        Toolbox::new(tools.clone()).map(|_| tools)
+    }
+
+    pub fn set_tools(&mut self, tools: baton_bot_tools::Options) {
+        for (name, profile) in &mut self.settings.profiles {
+            let workspace = tools.profiles.get(name).and_then(|options| options.workspace.as_deref());
+            profile.shared_folder = workspace.map(profiles::folder_id);
+        }
+        self.tools = tools;
     }
 
     pub fn set_local_model(&mut self, options: ModelOptions) {

@@ -102,7 +102,7 @@ fn access(table: &Table) -> Platform {
         trusted,
         chat_options: everywhere,
         chats: chats.entries().into_iter().map(chat).collect(),
-        one_shot: false,
+        ..Platform::default()
     }
 }
 

@@ -73,6 +73,6 @@ pub fn read(field: &Field, models: &[ModelName], personalities: &Personalities, 
     profiles
 }
 
-fn folder_id(folder: &Path) -> FolderId {
+pub fn folder_id(folder: &Path) -> FolderId {
     FolderId::new(digest(&PathBuf::from_iter(folder.components()).to_string_lossy()))
 }

@@ -39,6 +39,58 @@ fn with_no_config_a_chat_goes_on_across_runs_and_a_one_shot_stands_alone() {
 }
 
 #[test]
+fn files_go_with_the_first_message_and_a_bad_one_stops_the_run() {
+    let machine = Machine::new();
+    serve_llama_cpp(&machine);
+    let utf16 = "\u{feff}an apple".encode_utf16().flat_map(u16::to_le_bytes);
+    std::fs::write(machine.home.path().join("basket.txt"), Vec::from_iter(utf16)).unwrap();
+    let both = machine.baton(&["chat", "-q", "count", "--file", "basket.txt", "--file", "-"], "an apple, an apple");
+    assert_eq!(both.out, "3 apples\n", "{both:?}");
+    assert!(machine.baton(&["chat", "--file", "basket.txt"], "count\nagain\n").out.ends_with("1 apples\n"));
+
+    for (file, cause) in [("none.txt", "--file none.txt: No such file"), ("-", "--file -: it is empty")] {
+        let refused = machine.baton(&["chat", "-q", "count", "--file", file], "");
+        assert!(refused.status == Some(1) && refused.err.contains(cause), "{refused:?}");
+    }
+    assert!(machine.baton(&["chat", "--file", "-"], "").err.contains("ask with -q"));
+}
+
+#[test]
+fn a_rewrite_of_the_standing_file_garbles_no_line_of_a_persons() {
+    let machine = Machine::new();
+    serve_llama_cpp(&machine);
+    let update = || machine.baton(&["chat"], "/handoff update\n").out;
+    assert!(update().contains("Updated"));
+    let space = machine.home.path().join("baton/spaces").read_dir().unwrap().next().unwrap().unwrap();
+    let file = space.path().join("HANDOFF.md");
+    let ours = std::fs::read_to_string(&file).unwrap();
+
+    let western = [ours.as_bytes(), b"Ask M\xfcller.\n"].concat();
+    std::fs::write(&file, &western).unwrap();
+    assert!(update().contains("is not valid UTF-8"));
+    assert_eq!(std::fs::read(&file).unwrap(), western);
+    assert!(machine.baton(&["chat"], "/new\nhello\n").out.contains("cannot read some characters"));
+
+    let unicode = Vec::from_iter(format!("\u{feff}{ours}Ask Müller.\n").encode_utf16().flat_map(u16::to_le_bytes));
+    std::fs::write(&file, unicode).unwrap();
+    assert!(update().contains("Updated"));
+    assert!(std::fs::read_to_string(&file).unwrap().contains("Ask Müller."));
+}
+
+#[test]
+fn a_profile_has_a_conversation_of_its_own() {
+    let machine = Machine::new();
+    serve_llama_cpp(&machine);
+    machine.configure("[personalities]\ngrocer = 'You hold an apple.'\n[profiles.shop]\npersonality = 'grocer'\n");
+    assert_eq!(machine.baton(&["chat"], "an apple, an apple\n").out, "2 apples\n");
+    assert_eq!(machine.baton(&["chat", "--profile", "shop"], "count\n").out, "1 apples\n");
+    assert_eq!(machine.baton(&["chat", "--profile", "shop", "-q", "count"], "").out, "1 apples\n");
+    assert_eq!(machine.baton(&["chat"], "count\n").out, "2 apples\n");
+    let unknown = machine.baton(&["chat", "--profile", "shpo"], "");
+    assert!(unknown.status == Some(1) && unknown.err.contains("Did you mean `shop`?"), "{unknown:?}");
+}
+
+#[test]
 fn init_takes_the_model_on_this_machine_and_doctor_finds_it() {
     let machine = Machine::new();
     serve_llama_cpp(&machine);

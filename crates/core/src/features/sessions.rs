@@ -54,7 +54,7 @@ impl Step<'_, Place> {
             home: self.here.clone(),
             group: self.group,
             space: self.space_id(),
-            agent: Agent::initial(self.cx.settings),
+            agent: Agent::initial_in(&self.here, self.cx.settings),
             backend: self.cx.space.backend.unwrap_or(self.cx.settings.delegation.backend),
             role: Role::Chat,
             brief: None,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{ModelName, PersonalityName, ProfileName};
+use crate::base::ids::{ModelName, PersonalityName, PlaceId, ProfileName};
 use crate::types::settings::Settings;
 use crate::types::tool::ToolSpec;
 
@@ -74,6 +74,12 @@ impl Agent {
 
     pub fn initial(settings: &Settings) -> Agent {
         Agent::of(&ProfileName::initial(), settings).unwrap_or_default()
+    }
+
+    /// What a new session in `place` starts as.
+    pub fn initial_in(place: &PlaceId, settings: &Settings) -> Agent {
+        let chosen = settings.platforms.get(&place.adapter.platform()).and_then(|platform| platform.profile.as_ref());
+        chosen.and_then(|profile| Agent::of(profile, settings)).unwrap_or_else(|| Agent::initial(settings))
     }
 
     pub fn is_outside(&self, settings: &Settings) -> bool {

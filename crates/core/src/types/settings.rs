@@ -212,6 +212,8 @@ pub struct Platform {
     pub chats: BTreeMap<ChatId, ChatOptions>,
     /// The process answers one question and exits, so `oneshot_max_children` applies.
     pub one_shot: bool,
+    /// What new sessions start on, if not `default`.
+    pub profile: Option<ProfileName>,
 }
 
 /// How the bot behaves in a group.

@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use baton_bot_core::ids::{AdapterId, MessageId, PlaceId, UserId};
-use baton_bot_core::ports::adapter::{Adapter, Capabilities, Intake, Outgoing, Part, Rejected, SendError};
+use baton_bot_core::ports::adapter::{Adapter, Attachment, Capabilities, Intake, Outgoing, Part, Rejected, SendError};
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::{Notify, mpsc};
 
@@ -163,6 +163,10 @@ impl Adapter for Screen {
     async fn show_typing(&self, _place: &PlaceId) {
         self.change(|state| state.typing_until = Some(Instant::now() + TYPING_LASTS));
         self.stirred.notify_one();
+    }
+
+    async fn download(&self, attachment: &Attachment, _max_bytes: u64) -> Result<Vec<u8>, SendError> {
+        self.seat.files.download(attachment)
     }
 
     async fn direct_place(&self, _user: &UserId) -> Result<PlaceId, SendError> {

@@ -42,6 +42,7 @@ async fn model(State(pauses): State<Arc<Semaphore>>, headers: HeaderMap, Json(re
     let deltas = match last.rsplit_once("say: ") {
         _ if last.contains("check_in") && request["model"] != "toolless" => call("check_in", json!({"word": "ready"})),
         _ if last.ends_with("use the shell") => call("shell", json!({"command": "echo say: approved"})),
+        _ if last.ends_with("read the plan") => call("read_file", json!({"path": "plan.txt"})),
         Some((_, words)) => {
             words.split('…').map(|part| json!({"content": part.to_uppercase().replace("\\E", "\x1b")})).collect()
         }

@@ -3,5 +3,6 @@
 mod consent;
 mod console;
 mod home;
+mod project;
 mod screen;
 mod set_up;

@@ -1,21 +1,28 @@
 //! `baton chat`: the same product in the terminal.
 
+mod files;
+mod project;
+
 use std::io::{self, BufReader, IsTerminal, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use baton_bot_core::agent::Agent;
+use baton_bot_core::ids::{ProfileName, digest};
 use baton_bot_core::place::Place;
 use baton_bot_core::ports::adapter::Adapter;
 use baton_bot_core::session::Session;
+use baton_bot_core::settings::Platform;
 use baton_bot_runtime::{Halted, Role, Settled, inspect};
 use baton_bot_terminal::{Format, Input, Lines, Screen, Seat};
 use tokio::signal::unix::{SignalKind, signal};
 use tracing::level_filters::LevelFilter;
 
-use crate::config::{Config, Source};
+use self::project::Project;
+use crate::config::{Config, Source, suggestion};
 use crate::identity::{self, Identity};
 use crate::local;
 use crate::logging::Log;
@@ -31,6 +38,15 @@ pub struct Options {
     /// Ask one thing, wait for all the work that it starts, and print the answer
     #[arg(long, short, value_name = "TEXT", allow_hyphen_values = true)]
     query: Option<String>,
+    /// Send a file with the first message; `-` is stdin, with -q. May be repeated
+    #[arg(long, value_name = "PATH")]
+    file: Vec<PathBuf>,
+    /// Talk to this profile, in a conversation of its own
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
+    /// Work on this folder, without being asked
+    #[arg(long, value_name = "PATH")]
+    workspace: Option<PathBuf>,
     /// Print one JSON object for each message
     #[arg(long)]
     json: bool,
@@ -41,31 +57,65 @@ pub struct Options {
 
 pub async fn run(options: Options, source: &Source, mut config: Config, may_install: bool) -> Result<ExitCode> {
     ensure!(options.query.as_ref().is_none_or(|text| !text.trim().is_empty()), "-q needs something to ask");
+    let reads_stdin = options.file.iter().any(|path| files::is_stdin(path));
+    ensure!(!reads_stdin || options.query.is_some(), "`--file -` takes all of stdin, so ask with -q");
+    let profile = known_profile(options.profile.as_deref(), &config)?;
+    let files = files::read(&options.file, config.settings.limits.file_bytes)?;
+    let interactive =
+        options.query.is_none() && !options.json && io::stdin().is_terminal() && io::stdout().is_terminal();
+    let project = match &options.workspace {
+        Some(folder) => project::named(&mut config, source, &profile, folder)
+            .with_context(|| format!("--workspace {}", folder.display()))?,
+        None if interactive => project::offer(&mut config, source, &profile)?,
+        None => Project::None,
+    };
+    let platform = baton_bot_terminal::platform(options.query.is_some());
+    let platform = Platform { profile: Some(profile.clone()), ..platform };
+    config.settings.platforms.insert(baton_bot_terminal::platform_id(), platform);
     let environment = &source.environment;
     // Whoever leaves a terminal does not want to wait.
     config.settings.limits.shutdown = Duration::from_secs(2);
     wiring::prepare(&mut config, environment, may_install).await?;
-    let interactive =
-        options.query.is_none() && !options.json && io::stdin().is_terminal() && io::stdout().is_terminal();
     let log = if interactive { Log::to_file(&config.data_dir.join("chat.log"))? } else { Log::to(io::stderr()) };
     log.install(if interactive { LevelFilter::INFO } else { LevelFilter::WARN }, environment)?;
+    let seat = |id: &str| Seat::new(id).with_name(environment.get("USER")).with_files(files);
     if let Some(text) = options.query {
-        return ask(text, options.json, config, log).await;
+        let seat = seat(&format!("{:016x}", identity::random()?));
+        return ask(text, options.json, &seat, config, log).await;
     }
     let identity = Identity::claim(&config.data_dir, "terminal")?;
-    let seat = Seat::new(&identity.id);
+    let seat = seat(&seat_id(&identity, &profile, &project));
     if !interactive {
         in_lines(if options.json { Format::Json } else { Format::Text }, &seat, config, log).await?;
     } else if options.plain || !Screen::is_possible() || environment.get("TERM") == Some("dumb") {
+        project.notice().inspect(|notice| eprintln!("{notice}"));
         eprintln!(
             "/help lists the commands. Ctrl+D leaves once all work is done; Ctrl+C leaves it for the next start."
         );
         in_lines(Format::Prompted, &seat, config, log).await?;
         eprintln!();
     } else {
-        on_screen(environment.get("NO_COLOR").is_none(), &seat, config, log).await?;
+        on_screen(environment.get("NO_COLOR").is_none(), &project, &seat, config, log).await?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn known_profile(name: Option<&str>, config: &Config) -> Result<ProfileName> {
+    let profile = name.map_or_else(ProfileName::initial, ProfileName::new);
+    let known = &config.settings.profiles;
+    let advice = || suggestion(profile.as_str(), known.keys().map(ProfileName::as_str));
+    ensure!(known.contains_key(&profile), "There is no profile `{profile}`. {}", advice());
+    Ok(profile)
+}
+
+/// Each profile and project has a conversation of its own, so that unfinished work never resumes in another folder.
+fn seat_id(identity: &Identity, profile: &ProfileName, project: &Project) -> String {
+    match project.folder() {
+        None if *profile == ProfileName::initial() => identity.id.clone(),
+        folder => {
+            format!("{}-{:.12}", identity.id, digest(&format!("{profile} {}", folder.unwrap_or("".as_ref()).display())))
+        }
+    }
 }
 
 async fn in_lines(format: Format, seat: &Seat, config: Config, log: Log) -> Result<()> {
@@ -73,7 +123,7 @@ async fn in_lines(format: Format, seat: &Seat, config: Config, log: Log) -> Resu
     serve(Arc::new(Lines::new(seat.clone(), input, tokio::io::stdout(), format)), seat, config, log).await.map(drop)
 }
 
-async fn on_screen(colour: bool, seat: &Seat, config: Config, log: Log) -> Result<()> {
+async fn on_screen(colour: bool, project: &Project, seat: &Seat, config: Config, log: Log) -> Result<()> {
     let screen = Screen::new(seat.clone());
     let bot = Bot::start(Config { bots: vec![screen.clone()], ..config }, Role::All, log).await?;
     // Left to themselves, these would end the process with the terminal still raw.
@@ -81,7 +131,8 @@ async fn on_screen(colour: bool, seat: &Seat, config: Config, log: Log) -> Resul
     let mut hangup = signal(SignalKind::hangup())?;
     let mut quit = signal(SignalKind::quit())?;
     let roster = StoredRoster { bot: &bot, place: &seat.place };
-    let tty = screen.open(model_notice(&bot, seat).await, colour)?;
+    let notices = Vec::from_iter([model_notice(&bot, seat).await].into_iter().chain(project.notice()));
+    let tty = screen.open(notices.join("\n\n"), colour)?;
     let ended = tokio::select! {
         ended = stop.unless_asked(finished(&bot, seat)) => ended,
         () = screen.follow(&roster) => None,
@@ -99,7 +150,7 @@ async fn on_screen(colour: bool, seat: &Seat, config: Config, log: Log) -> Resul
 /// Names the model that will answer. What was printed while finding it lies hidden behind the screen.
 async fn model_notice(bot: &Bot, seat: &Seat) -> String {
     let settings = &bot.config.settings;
-    let agent = current_agent(bot, seat).await.unwrap_or_else(|| Agent::initial(settings));
+    let agent = current_agent(bot, seat).await.unwrap_or_else(|| Agent::initial_in(&seat.place, settings));
     if settings.profiles.get(&agent.profile).is_some_and(|profile| profile.outside) {
         return format!("Talking to the outside agent `{}`.", agent.profile);
     }
@@ -115,11 +166,9 @@ async fn current_agent(bot: &Bot, seat: &Seat) -> Option<Agent> {
 }
 
 /// Only the answer goes to stdout, and what was said on the way to it to stderr. JSON has both, in order.
-async fn ask(text: String, json: bool, mut config: Config, log: Log) -> Result<ExitCode> {
-    config.settings.platforms.insert(baton_bot_terminal::platform_id(), baton_bot_terminal::platform(true));
-    let seat = Seat::new(&format!("{:016x}", identity::random()?));
+async fn ask(text: String, json: bool, seat: &Seat, config: Config, log: Log) -> Result<ExitCode> {
     let terminal = Arc::new(Lines::one_shot(seat.clone(), text));
-    let settled = serve(terminal.clone(), &seat, config, log).await?;
+    let settled = serve(terminal.clone(), seat, config, log).await?;
     let said = terminal.kept().await;
     let answers = settled.iter().flat_map(|settled| &settled.answers);
     let mut answers: Vec<_> = answers.flat_map(|answer| terminal.render(answer)).map(|part| part.markup).collect();
