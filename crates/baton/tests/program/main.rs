@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod local_model;
+mod small_model;
 mod terminal;
 
 use std::io::Write;
