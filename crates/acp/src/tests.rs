@@ -109,7 +109,8 @@ impl Bench {
     }
 
     async fn prompt(&self, text: &str) -> Result<String, AgentError> {
-        let workspace = Workspace { space: SpaceId::new("chat_1"), profile: ProfileName::initial(), worktree: None };
+        let workspace =
+            Workspace { space: SpaceId::new("chat_1"), profile: ProfileName::initial(), ..Workspace::default() };
         let prompt =
             Prompt { session: SessionId::new("chat/s"), workspace, briefing: "WORD-b".into(), text: text.into() };
         tokio::time::timeout(Duration::from_secs(240), self.agents.prompt(&prompt, self))

@@ -53,10 +53,14 @@ impl Layout {
 
     /// The folder that a workspace's worktrees are made from.
     pub fn base(&self, workspace: &Workspace) -> Result<PathBuf, DiskError> {
-        match &self.profile(&workspace.profile)?.workspace {
-            Some(shared) => Ok(shared.clone()),
-            None => self.own(&workspace.space),
-        }
+        self.shared(workspace)?.cloned().map_or_else(|| self.own(&workspace.space), Ok)
+    }
+
+    /// `None`: it is the space's own folder.
+    pub fn shared(&self, workspace: &Workspace) -> Result<Option<&PathBuf>, DiskError> {
+        let inherited = workspace.folder_of.as_ref().and_then(|owner| self.options.profiles.get(owner));
+        let own = self.profile(&workspace.profile)?.workspace.as_ref();
+        Ok(own.or(inherited.and_then(|owner| owner.workspace.as_ref())))
     }
 
     pub fn root(&self, workspace: &Workspace) -> Result<PathBuf, DiskError> {

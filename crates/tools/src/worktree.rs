@@ -40,7 +40,7 @@ fn marker(folder: &Path) -> PathBuf {
 pub async fn open(layout: &Layout, workspace: &Workspace) -> Result<bool, DiskError> {
     let base = layout.base(workspace)?;
     // A space's own folder is nobody's checkout, until it becomes a repository.
-    if layout.profile(&workspace.profile)?.workspace.is_none() && !exists(&base.join(".git")).await? {
+    if layout.shared(workspace)?.is_none() && !exists(&base.join(".git")).await? {
         return Ok(false);
     }
     let tree = Worktree::of(layout, workspace).await?;

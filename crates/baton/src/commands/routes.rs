@@ -4,10 +4,11 @@ use std::io::{IsTerminal, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use baton_bot_core::agent::Agent;
 use baton_bot_core::settings::{Backend, Delegation};
 use clap::{Args, Subcommand};
 
-use crate::config::{Config, Source, agree_to_written, routes, suggestion};
+use crate::config::{Config, Source, agree_to_written, nearest, routes, suggestion};
 use crate::prompt::ask;
 
 #[derive(Subcommand)]
@@ -32,7 +33,7 @@ pub struct Change {
     /// What an agent reads when it picks a route
     #[arg(long)]
     description: Option<String>,
-    /// The model that it leads to, for the backend model_map
+    /// The model that it leads to, for the backend model_map: a name, or an id on the default model's server
     #[arg(long, conflicts_with = "profile")]
     model: Option<String>,
     /// The profile that it leads to, for the backend profile_routes
@@ -70,12 +71,33 @@ pub fn run(action: Option<Action>, source: &Source, config: &Config) -> Result<(
             return save(source, routes::remove(&source.text.replace("\r\n", "\n"), route.backend, &route.name)?);
         }
     };
-    let text = source.text.replace("\r\n", "\n");
-    save(source, routes::set(&text, route.backend, &route.name, &route.description, &route.target)?)?;
+    let (text, target) = with_target(source.text.replace("\r\n", "\n"), &route, config)?;
+    save(source, routes::set(&text, route.backend, &route.name, &route.description, &target)?)?;
     if config.settings.delegation.backend != route.backend {
         eprintln!("Agents are offered it after `/delegation {0}`, or with `backend = \"{0}\"`.", route.backend.name());
     }
     Ok(())
+}
+
+/// The config's text and the name of the route's target in it. A raw id becomes a model that is named after the route.
+fn with_target(text: String, route: &Route, config: &Config) -> Result<(String, String)> {
+    let names = || config.models.keys().map(|name| name.as_str());
+    // A slip in a name is refused when the config is saved.
+    if route.backend != Backend::ModelMap || nearest(&route.target, names()).is_some() {
+        return Ok((text, route.target.clone()));
+    }
+    if let Some((name, _)) = config.models.iter().find(|(_, model)| model.id == route.target) {
+        return Ok((text, name.to_string()));
+    }
+    let mut name = route.name.clone();
+    while names().any(|taken| taken == name) {
+        name.push('_');
+    }
+    let usual = Agent::initial(&config.settings).model;
+    let text = routes::add_model(&text, &name, &route.target, usual.as_str())?;
+    let text = text.context("a raw id needs a server: put the default model under [models] first")?;
+    eprintln!("{} becomes the model `{name}`, on the server of `{usual}`.", route.target);
+    Ok((text, name))
 }
 
 fn menu(source: &Source, config: &Config) -> Result<()> {
@@ -180,6 +202,6 @@ fn save(source: &Source, text: String) -> Result<()> {
     file.as_file().sync_all()?;
     file.persist(&real)?;
     agree_to_written(path, &text)?;
-    eprintln!("Saved {}.", real.display());
+    eprintln!("Saved {}. A running bot loads it on SIGHUP: `kill -HUP PID`.", real.display());
     Ok(())
 }

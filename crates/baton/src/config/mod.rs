@@ -38,7 +38,7 @@ pub use self::models::usual_model;
 use self::reader::Reader;
 pub use self::reader::is_name;
 pub use self::source::{ConfigError, FILE_NAME, Source, agree_to_written, read_text, tokens_of, with_local_env};
-pub use self::suggest::suggestion;
+pub use self::suggest::{nearest, suggestion};
 use self::table::Table;
 
 /// The name of the model that is found on this machine when there is no other.

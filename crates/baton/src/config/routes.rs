@@ -25,6 +25,22 @@ pub fn set(text: &str, backend: Backend, name: &str, description: &str, target: 
     Ok(document.to_string())
 }
 
+/// Adds a model with this id on the server of the model `like`, which stays the default. `None` if the text lacks that.
+pub fn add_model(text: &str, name: &str, id: &str, like: &str) -> Result<Option<String>, TomlError> {
+    let mut document: DocumentMut = text.parse()?;
+    let Some(old) = document.get("models").and_then(|models| models.get(like)).cloned() else { return Ok(None) };
+    if let Some(model) = descend(&mut document, &["models", name]) {
+        model.insert("model", toml_edit::value(id.replace("${", "$${")));
+        for key in ["provider", "base_url", "api_key"] {
+            old.get(key).and_then(Item::as_str).map(|written| model.insert(key, toml_edit::value(written)));
+        }
+    }
+    if let Some(profile) = descend(&mut document, &["profiles", "default"]) {
+        profile.entry("model").or_insert(toml_edit::value(like));
+    }
+    Ok(Some(document.to_string()))
+}
+
 pub fn remove(text: &str, backend: Backend, name: &str) -> Result<String, TomlError> {
     let mut document: DocumentMut = text.parse()?;
     let removed = descend(&mut document, &["delegation", backend.name()]).and_then(|routes| routes.remove(name));

@@ -20,6 +20,7 @@ impl Actor for Space {
                 step.emit(SpaceEvent::BackendSet(backend));
                 step.answer(&asker, Ok(confirmation));
             }
+            SpaceInput::SetThreadModel(model) => step.emit(SpaceEvent::ThreadModelSet(model)),
             SpaceInput::Orders(change) => {
                 step.emit(SpaceEvent::Orders(change));
                 step.rewrite_file(None);

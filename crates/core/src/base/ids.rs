@@ -238,5 +238,9 @@ pub struct EffectId(pub u64);
 
 /// SHA-256 in hexadecimal.
 pub fn digest(text: &str) -> String {
-    format!("{:x}", Sha256::digest(text))
+    digest_bytes(text.as_bytes())
+}
+
+pub fn digest_bytes(bytes: &[u8]) -> String {
+    format!("{:x}", Sha256::digest(bytes))
 }

@@ -10,7 +10,9 @@ use crate::step::sending::Response;
 use crate::types::agent::Agent;
 use crate::types::handoff::{Binding, Rehoming};
 use crate::types::inputs::session::{Directive, Opening, Role, SessionInput};
+use crate::types::inputs::space::SpaceInput;
 use crate::types::person::Requester;
+use crate::types::task::Number;
 
 pub(crate) const SESSION_NAME_LENGTH: usize = 10;
 
@@ -26,6 +28,9 @@ impl Command for New {
 
     fn run(self, place: &mut Step<'_, Place>, invocation: Invocation) -> Result<Response, String> {
         place.bind(None, Some(invocation.by));
+        if place.here.thread.is_none() && place.cx.space.thread_model.is_some() {
+            place.tell_space(&place.space_id(), SpaceInput::SetThreadModel(None));
+        }
         Ok(Response::Text(match place.roster.unfinished().count() {
             0 => "🆕 New session. `/resume` brings back an earlier one.".into(),
             running => format!("🆕 New session. {} will still report here.", text::count(running, "child", "children")),
@@ -50,11 +55,13 @@ impl Step<'_, Place> {
     }
 
     pub(crate) fn opening(&self) -> Opening {
+        let usual = Agent::initial_in(&self.here, self.cx.settings);
+        let chosen = self.cx.space.thread_model.clone().filter(|_| self.ours);
         Opening {
             home: self.here.clone(),
             group: self.group,
             space: self.space_id(),
-            agent: Agent::initial_in(&self.here, self.cx.settings),
+            agent: chosen.map(|model| usual.on(model)).unwrap_or(usual),
             backend: self.cx.space.backend.unwrap_or(self.cx.settings.delegation.backend),
             role: Role::Chat,
             brief: None,
@@ -93,6 +100,29 @@ impl Step<'_, Place> {
             renumbered: Vec::new(),
         };
         self.tell_session(&session, SessionInput::Rehome(rehoming));
+    }
+
+    /// Leaves a command for whoever wrote the message that it replies to, or else for the current session.
+    pub(crate) fn direct_author(&mut self, Invocation { by, about, .. }: Invocation, directive: Directive) -> Response {
+        let Some(author) = about else { return self.direct(by, directive) };
+        self.tell_session(&author, SessionInput::Directive { by, directive });
+        Response::Deferred
+    }
+
+    /// The same, for a command that no child takes.
+    pub(crate) fn direct_chat(&mut self, invocation: Invocation, directive: Directive) -> Result<Response, String> {
+        match self.number_about(&invocation) {
+            Some(number) => Err(format!(
+                "That message is child {number}'s, which keeps its agent. `/agents retry {number} ROUTE` runs it on another. \
+                 For this chat, send the command by itself."
+            )),
+            None => Ok(self.direct_author(invocation, directive)),
+        }
+    }
+
+    /// Of the child whose message a command replies to.
+    pub(crate) fn number_about(&self, invocation: &Invocation) -> Option<Number> {
+        Some(self.roster.by_session(invocation.about.as_ref()?)?.number.clone())
     }
 
     /// Leaves a command for the current session to answer.

@@ -9,7 +9,7 @@ use crate::base::time::Time;
 use crate::ports::adapter::File;
 use crate::types::transcript::Image;
 
-pub use crate::types::workspace::{Changes, GitFacts, Workspace};
+pub use crate::types::workspace::{Changes, GitFacts, OwnFile, Workspace};
 
 /// By name. One that cannot be read does not cost the others.
 pub type HomeFiles = BTreeMap<String, Result<Vec<u8>, DiskError>>;

@@ -32,7 +32,7 @@ pub struct Place {
     pub current: Option<Binding>,
     /// Latest first.
     pub earlier: Vec<Binding>,
-    /// The latest session that was sent a brief and has no thread of its own.
+    /// A session that format 1 sent a brief to, and that has no thread of its own.
     pub(crate) guest: Option<SessionId>,
     pub roster: Roster,
     /// The latest children of this chat's threads, each with its thread.
@@ -74,6 +74,8 @@ pub struct Place {
     pub(crate) overheard: Overheard,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) warned_of_hiding: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) awaited_steers: Vec<AwaitedSteer>,
     /// The chats' sessions that it has dropped lately, whose envelopes may still be on their way.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) forgotten: Vec<SessionId>,
@@ -83,6 +85,15 @@ pub struct Place {
     /// When it was found to be near its expiry.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) expiring: Option<Time>,
+}
+
+/// Someone has pressed Steer, and has said nothing since.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct AwaitedSteer {
+    pub(crate) from: UserId,
+    pub(crate) to: SessionId,
+    pub(crate) until: Time,
 }
 
 /// Who was given a message.
@@ -121,6 +132,7 @@ pub enum PlaceEvent {
         at: Time,
     },
     WarnedOfHiding,
+    AwaitsSteer(AwaitedSteer),
     /// It is a thread that we opened.
     Claimed,
     /// The session so far, if any, becomes an earlier one.
@@ -188,6 +200,7 @@ impl Place {
     fn fold(&mut self, event: PlaceEvent) {
         match event {
             PlaceEvent::Heard { from, group, more_follows, at, written, message } => {
+                self.awaited_steers.retain(|steer| steer.from != from && at < steer.until);
                 self.last_speaker = Some((from.clone(), at));
                 if let Some(message) = message {
                     self.last_message = Some(message.clone());
@@ -218,6 +231,7 @@ impl Place {
                 self.touched = Some(at);
             }
             PlaceEvent::WarnedOfHiding => self.warned_of_hiding = true,
+            PlaceEvent::AwaitsSteer(steer) => self.awaited_steers.push(steer),
             PlaceEvent::Claimed => self.ours = true,
             PlaceEvent::Bound(binding) => {
                 if binding.is_none() || self.current.is_some() {

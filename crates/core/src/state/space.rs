@@ -2,18 +2,19 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{ActorId, RouteName, SessionId};
+use crate::base::ids::{ActorId, ModelName, RouteName, SessionId};
 use crate::base::time::Time;
 use crate::state::State;
 use crate::state::notebook::{Notebook, NotebookChange};
 use crate::state::standing::{StandingChange, StandingFile};
 use crate::types::brief::BriefEntry;
-use crate::types::handoff::Latest;
+use crate::types::handoff::{Latest, Project};
 use crate::types::intent::{Order, OrderChange, UserMessage};
 use crate::types::settings::Backend;
 use crate::types::spending::Spent;
 
 const MAX_BRIEFS: usize = 500;
+const MAX_PROJECTS: usize = 5;
 const MAX_WORDS_BYTES: usize = 6_000;
 const DAYS_OF_SPENDING: u64 = 31;
 
@@ -22,6 +23,9 @@ const DAYS_OF_SPENDING: u64 = 31;
 pub struct Space {
     /// `None`: as the config says.
     pub(crate) backend: Option<Backend>,
+    /// What was chosen in the channel, for the threads that the bot opens there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) thread_model: Option<ModelName>,
     pub(crate) orders: Vec<Order>,
     pub(crate) notebook: Notebook,
     pub briefs: Vec<BriefEntry>,
@@ -30,6 +34,9 @@ pub struct Space {
     pub(crate) latest: Latest,
     /// The unsifted words of the latest sessions that asked for them to be kept.
     pub(crate) words: Vec<(SessionId, UserMessage)>,
+    /// Of the sessions that last asked for theirs to be kept, latest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) projects: Vec<(SessionId, Project)>,
     pub(crate) file: StandingFile,
     /// When it was last erased. Nothing that was said before then comes to a model unasked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -53,6 +60,7 @@ pub struct DaySpent {
 #[serde(rename_all = "snake_case")]
 pub enum SpaceEvent {
     BackendSet(Backend),
+    ThreadModelSet(Option<ModelName>),
     Orders(OrderChange),
     Noted(NotebookChange),
     Briefed(BriefEntry),
@@ -74,6 +82,11 @@ impl Space {
                 self.words.remove(0);
             }
         }
+        if let Some(project) = latest.project.take() {
+            self.projects.retain(|(session, _)| *session != latest.session);
+            self.projects.insert(0, (latest.session.clone(), project));
+            self.projects.truncate(MAX_PROJECTS);
+        }
         self.latest = latest;
     }
 
@@ -92,6 +105,7 @@ impl State for Space {
     fn apply(&mut self, event: &SpaceEvent) {
         match event.clone() {
             SpaceEvent::BackendSet(backend) => self.backend = Some(backend),
+            SpaceEvent::ThreadModelSet(model) => self.thread_model = model,
             SpaceEvent::Orders(change) => {
                 change.apply_to(&mut self.orders);
                 self.words.iter_mut().for_each(|(_, words)| change.strike_from(words));

@@ -1,5 +1,6 @@
 //! The shape of a chat command. Its parser, `/help`, completion and each platform's menu follow from one declaration.
 
+use crate::base::ids::SessionId;
 use crate::base::scanner::Scanner;
 use crate::base::text;
 use crate::state::place::Place;
@@ -36,6 +37,8 @@ pub(crate) type Parsed = Box<dyn FnOnce(&mut Step<'_, Place>, Invocation) -> Res
 pub(crate) struct Invocation {
     pub by: Requester,
     pub material: Material,
+    /// The child that wrote the message which the command replies to.
+    pub about: Option<SessionId>,
 }
 
 impl Invocation {

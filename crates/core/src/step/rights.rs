@@ -5,6 +5,7 @@ use jiff::tz::TimeZone;
 use crate::base::ids::{PlaceId, ProfileName, UserId};
 use crate::state::place::Place;
 use crate::step::actor::{Context, Step};
+use crate::types::agent::Agent;
 use crate::types::settings::ChatOptions;
 
 pub use crate::types::person::Requester;
@@ -40,18 +41,21 @@ impl Context<'_> {
         people.iter().map(|who| self.access_level(who)).min().unwrap_or(AccessLevel::Stranger)
     }
 
-    /// Why these people may not work with this profile, if they may not.
-    pub(crate) fn may_use(&self, name: &ProfileName, people: &[Requester]) -> Result<(), String> {
-        let profiles = &self.settings.profiles;
-        let chats_own = profiles.get(&ProfileName::initial()).and_then(|profile| profile.shared_folder.as_ref());
-        match profiles.get(name).filter(|_| self.least_access_level(people) < AccessLevel::Trusted) {
-            Some(profile) if profile.outside => Err("Outside agents are for trusted people only.".into()),
-            Some(profile) if profile.shared_folder.as_ref().is_some_and(|folder| Some(folder) != chats_own) => {
-                Err(format!(
-                    "The profile `{name}` has a workspace of its own, so it is for trusted people only. \
-                 `/handoff profile:default` is for everyone."
-                ))
-            }
+    /// Why these people may not work with this agent, if they may not.
+    pub(crate) fn may_use(&self, agent: &Agent, people: &[Requester]) -> Result<(), String> {
+        if self.least_access_level(people) == AccessLevel::Trusted {
+            return Ok(());
+        }
+        if agent.is_outside(self.settings) {
+            return Err("Outside agents are for trusted people only.".into());
+        }
+        let usual = self.settings.profiles.get(&ProfileName::initial()).and_then(|usual| usual.shared_folder.as_ref());
+        match agent.shared_folder(self.settings) {
+            Some(folder) if Some(folder) != usual => Err(format!(
+                "The profile `{}` has a workspace of its own, so it is for trusted people only. \
+                 `/handoff profile:default` is for everyone.",
+                agent.folder_of.as_ref().unwrap_or(&agent.profile)
+            )),
             _ => Ok(()),
         }
     }

@@ -44,7 +44,7 @@ impl Step<'_, Session> {
             _ if !settings.profiles.contains_key(&agent.profile) => {
                 Some(format!("The profile `{}` is no longer in the config. `/handoff` to another.", agent.profile))
             }
-            _ => self.cx.may_use(&agent.profile, self.people()).and(self.within_day_budget()).err(),
+            _ => self.cx.may_use(agent, self.people()).and(self.within_day_budget()).err(),
         }
     }
 

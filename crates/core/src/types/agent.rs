@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{ModelName, PersonalityName, PlaceId, ProfileName};
+use crate::base::ids::{FolderId, ModelName, PersonalityName, PlaceId, ProfileName, SpaceId};
 use crate::types::settings::Settings;
 use crate::types::tool::ToolSpec;
+use crate::types::workspace::Workspace;
 
 /// Tools by name, each with whether it needs an approval.
 pub(crate) type Toolset = BTreeMap<String, bool>;
@@ -21,6 +22,9 @@ pub struct Agent {
     /// Nobody chose its model, so that changes with its profile's.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub follows_profile: bool,
+    /// The profile whose `workspace` the work was in when it came to this one, which names none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) folder_of: Option<ProfileName>,
     /// What its profile was last seen to have, in case that leaves the config. The default one never does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) profile_tools: Option<Toolset>,
@@ -37,6 +41,7 @@ impl Agent {
             model: found.model.clone(),
             personality: found.personality.clone(),
             follows_profile: true,
+            folder_of: None,
             profile_tools: (*profile != ProfileName::initial())
                 .then(|| found.tools.iter().map(|tool| (tool.name.clone(), tool.needs_approval)).collect()),
             tool_limit: None,
@@ -80,6 +85,31 @@ impl Agent {
     pub fn initial_in(place: &PlaceId, settings: &Settings) -> Agent {
         let chosen = settings.platforms.get(&place.adapter.platform()).and_then(|platform| platform.profile.as_ref());
         chosen.and_then(|profile| Agent::of(profile, settings)).unwrap_or_else(|| Agent::initial(settings))
+    }
+
+    /// Work keeps its workspace, unless the profile that takes it up names another.
+    pub(crate) fn after(self, earlier: &Agent, settings: &Settings) -> Agent {
+        let folder_of = earlier.folder(settings).filter(|_| self.folder(settings).is_none());
+        Agent { folder_of: folder_of.map(|(owner, _)| owner.clone()).or(self.folder_of.clone()), ..self }
+    }
+
+    fn folder<'a>(&'a self, settings: &'a Settings) -> Option<(&'a ProfileName, &'a FolderId)> {
+        let mut owners = [&self.profile].into_iter().chain(&self.folder_of);
+        owners.find_map(|owner| Some((owner, settings.profiles.get(owner)?.shared_folder.as_ref()?)))
+    }
+
+    /// `None`: it works in its space's own folder.
+    pub(crate) fn shared_folder<'a>(&'a self, settings: &'a Settings) -> Option<&'a FolderId> {
+        self.folder(settings).map(|(_, folder)| folder)
+    }
+
+    pub(crate) fn workspace_in(&self, space: &SpaceId) -> Workspace {
+        Workspace {
+            space: space.clone(),
+            profile: self.profile.clone(),
+            folder_of: self.folder_of.clone(),
+            worktree: None,
+        }
     }
 
     pub fn is_outside(&self, settings: &Settings) -> bool {

@@ -13,6 +13,7 @@ pub const SECTIONS: [&str; 5] = ["Goal", "Current Progress", "What Worked", "Wha
 /// The largest file that is taken for a brief.
 pub const MAX_BRIEF_BYTES: u64 = 100_000;
 const MAX_ENTRIES: usize = 40;
+const FAILURE_BYTES: usize = 700;
 
 /// A model's own words, for each of [`SECTIONS`].
 pub type Prose = [String; 5];
@@ -57,7 +58,7 @@ pub struct Draft {
     pub sifted: u64,
 }
 
-/// What a session's tools have done, latest last. Paths and commands only, never contents.
+/// What a session's tools have done, latest last. Paths, commands and the ends of failures, never a file's contents.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Activity {
@@ -67,23 +68,31 @@ pub struct Activity {
     pub failed: Vec<String>,
     /// Children that have ended.
     pub reports: Vec<String>,
+    /// The latest command that failed and has not succeeded since, with the end of its output.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_failure: Option<(String, String)>,
 }
 
 impl Activity {
-    pub(crate) fn record(&mut self, call: &ToolCall, result: &ToolResult, read_only: bool) {
+    /// Returns the path of the file that the call has changed, if any.
+    pub(crate) fn record(&mut self, call: &ToolCall, result: &ToolResult, read_only: bool) -> Option<String> {
         let arguments: serde_json::Value = serde_json::from_str(&call.arguments).unwrap_or_default();
         let argument = |name: &str| arguments[name].as_str().map(|value| text::line(value, 160));
         let path = argument("path");
         let command = argument("command");
         let called = |subject: &String| format!("{} {subject}", call.name);
-        let Some(entry) =
-            command.clone().or_else(|| path.as_ref().map(called)).or_else(|| argument("url").as_ref().map(called))
-        else {
-            return;
-        };
+        let entry =
+            command.clone().or_else(|| path.as_ref().map(called)).or_else(|| argument("url").as_ref().map(called))?;
         // A later run of the same thing supersedes the earlier one.
         self.failed.retain(|old| old.split(" → ").next() != Some(&entry));
         self.succeeded.retain(|old| *old != entry);
+        self.last_failure.take_if(|(failed, _)| *failed == entry);
+        if result.failed && command.is_some() {
+            let output = result.text.trim_end();
+            let end = &output[output.ceil_char_boundary(output.len().saturating_sub(FAILURE_BYTES))..];
+            self.last_failure = Some((entry.clone(), end.into()));
+        }
+        let has_changed = !(result.failed || read_only || command.is_some());
         match path {
             _ if result.failed => {
                 let last_line = result.text.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
@@ -94,6 +103,7 @@ impl Activity {
             }
             _ => remember(&mut self.succeeded, entry),
         }
+        arguments["path"].as_str().filter(|_| has_changed).map(str::to_owned)
     }
 
     pub(crate) fn reported(&mut self, headline: String) {

@@ -50,6 +50,9 @@ pub struct Sending {
     pub asker: Option<ReplyTo>,
     /// The end of the sentence that confirms it.
     pub receipt: String,
+    /// The receiver works in another folder.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_elsewhere: bool,
 }
 
 /// Someone wants a fresh session from a brief.
@@ -121,4 +124,18 @@ pub struct Latest {
     pub goals: Vec<Goal>,
     /// What people wrote there that no model has sifted for orders. `None` leaves what was kept before.
     pub words: Option<Vec<UserMessage>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<Project>,
+}
+
+/// Where one session's work stands. Each part is one line, or empty.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Project {
+    pub title: String,
+    pub status: String,
+    pub worked: String,
+    pub failed: String,
+    pub files: String,
+    pub next: String,
 }

@@ -35,6 +35,8 @@ pub struct UserMessage {
     pub number: u64,
     /// A model has looked through it for orders and goals.
     pub sifted: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub answered: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -114,6 +116,11 @@ impl UserMessage {
         (!text.is_empty()).then(|| UserMessage { text, author: author.clone(), authority, ..UserMessage::default() })
     }
 
+    /// `Ana`, or `Ana (answered)`.
+    pub(crate) fn label(&self) -> String {
+        format!("{}{}", text::line(&self.author.name, 40), if self.answered { " (answered)" } else { "" })
+    }
+
     pub(crate) fn order(&self, quote: String) -> Order {
         Order { text: quote, author: self.author.clone(), lasting: self.authority }
     }
@@ -148,6 +155,12 @@ impl Intent {
         self.withdrawn.truncate(MAX_ORDERS);
     }
 
+    /// These hold in this session from now on, whatever its space says.
+    pub(crate) fn adoption(orders: Vec<Order>) -> OrderChange {
+        let add = orders.into_iter().map(|order| Order { lasting: false, ..order }).collect();
+        OrderChange { add, remove: Vec::new() }
+    }
+
     /// The space's, then this session's own.
     pub(crate) fn orders_in_force(&self, of_space: &[Order]) -> Vec<Order> {
         let mut orders = of_space.to_vec();
@@ -171,7 +184,7 @@ impl Intent {
         let mut kept = Vec::new();
         for words in first.into_iter().chain(later) {
             let text = text::clip(&words.text, longest).into_owned();
-            if let Some(left) = room.checked_sub(cost(&text) + cost(&words.author.name) + 10) {
+            if let Some(left) = room.checked_sub(cost(&text) + cost(&words.label()) + 10) {
                 room = left;
                 kept.push(UserMessage { text, ..words.clone() });
             }

@@ -13,7 +13,7 @@ use crate::types::inputs::place::ThreadPurpose;
 use crate::types::material::Files;
 use crate::types::person::Requester;
 use crate::types::transcript::Image;
-use crate::types::workspace::{Changes, GitFacts, Workspace};
+use crate::types::workspace::{Changes, GitFacts, OwnFile, Workspace};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -31,6 +31,8 @@ pub enum Job {
     ReadChat { place: PlaceId, span: Span },
     /// Kills the session's processes and tidies its worktree. Gives [`JobResult::Closed`].
     CloseWorktree { session: SessionId, workspace: Workspace },
+    /// Copies a session's files to the same workspace of another space. Gives [`JobResult::Carried`].
+    Carry { session: SessionId, from: Workspace, to: SpaceId, files: Vec<OwnFile> },
     /// Gives [`JobResult::Git`].
     LookAtGit { workspace: Workspace },
     /// Searches these sessions' journals. Gives [`JobResult::Recalled`].
@@ -84,6 +86,7 @@ pub enum JobResult {
     Gathered(Gathered),
     ChatRead(Result<History, String>),
     Closed(Result<Option<Changes>, String>),
+    Carried(Carried),
     Git(Option<GitFacts>),
     Recalled(Result<String, String>),
     FileChecked(Result<(), String>),
@@ -164,4 +167,22 @@ pub enum Fetched {
         name: String,
         why: String,
     },
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Carried {
+    pub to: SpaceId,
+    pub files: Vec<OwnFile>,
+    /// Each of the others, with why.
+    pub left: Vec<String>,
+}
+
+impl Fetched {
+    pub(crate) fn path(&self) -> Option<&str> {
+        match self {
+            Fetched::Document { path } | Fetched::Text { path, .. } | Fetched::Unreadable { path, .. } => Some(path),
+            Fetched::Image(image) => Some(&image.path),
+            Fetched::Speech { .. } | Fetched::Failed { .. } => None,
+        }
+    }
 }

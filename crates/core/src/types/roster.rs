@@ -45,6 +45,9 @@ pub struct Child {
     /// The tasks that it comes after.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) after: Vec<SessionId>,
+    /// It started from a brief, by `/handoff`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) was_sent: bool,
     /// The schedule that started it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) schedule: Option<u32>,
@@ -74,7 +77,7 @@ pub struct Batch {
     pub(crate) people: Vec<Requester>,
     pub(crate) thread: Option<PlaceId>,
     pub(crate) card: Option<MessageId>,
-    /// A person stopped something, so its end gives the parent no turn.
+    /// A person stopped all of it, so its end gives the parent no turn.
     pub(crate) hushed: bool,
 }
 

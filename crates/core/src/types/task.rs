@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::ids::{BatchId, ModelName, PlaceId, RouteName, SessionId};
 use crate::base::text;
 use crate::types::agent::Agent;
+use crate::types::brief::Brief;
 use crate::types::material::Material;
 use crate::types::person::Requester;
 use crate::types::post::Post;
@@ -71,6 +72,9 @@ pub struct Task {
     pub memories: Vec<String>,
     #[serde(default, skip_serializing_if = "Material::is_empty")]
     pub material: Material,
+    /// It was handed off, rather than delegated.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub brief: Option<Brief>,
     pub route: RouteName,
     pub agent: Agent,
     pub schema: Option<serde_json::Value>,

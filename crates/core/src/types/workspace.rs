@@ -4,12 +4,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::ids::{ProfileName, SpaceId};
 
-/// Names a folder without holding its path: the profile's `workspace`, or else the space's own `work/`.
+/// Names a folder without holding its path: the `workspace` of `profile`, or of `folder_of`, or else the space's own `work/`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Workspace {
     pub space: SpaceId,
     pub profile: ProfileName,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder_of: Option<ProfileName>,
     /// A child's own git worktree of that folder. Letters, digits and `-`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub worktree: Option<String>,
@@ -30,4 +32,14 @@ pub struct Changes {
     pub branch: String,
     /// Against where the branch began, new and uncommitted files included: `2 files changed, 9 insertions(+)`.
     pub stat: String,
+}
+
+/// A file that a session wrote or was sent.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct OwnFile {
+    pub path: String,
+    /// Digests of the copies that it left behind in moves. It may replace those when it comes back.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub versions: Vec<String>,
 }

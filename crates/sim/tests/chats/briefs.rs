@@ -107,10 +107,14 @@ fn a_brief_replaces_only_a_brief_of_this_space() {
     play(
         r#"
         file gram_ana/work/README.md: mine
+        ana: hello
+        model: Hi.
         ana: /handoff purpose=x output=README.md
+        author: ok
         posted: was not saved…did not write…[file README.md]
         file gram_ana/work/README.md has: mine
         ana: /handoff purpose=x output=../out.md
+        author: ok
         posted: outside the workspace
         ana: /handoff output=a.md
         posted: What is this handoff for?
@@ -150,51 +154,17 @@ fn a_fresh_session_starts_from_a_kept_brief_or_a_file() {
 }
 
 #[test]
-fn a_sent_brief_gets_a_thread_and_what_was_learned_comes_back() {
-    play(
-        r#"
-        ana in slack.ana: never touch billing
-        model: Sure.
-        ana in slack.ana: /handoff purpose="review the schema" target=dev
-        author: ✗ 503
-        author sees: on deep.
-        author: ok
-        posted in slack.ana: Sent a brief to dev…thread of its own
-        model sees: on deep.…[HANDOFF]…review the schema…never touch billing
-        model: I will review it.
-        posted in slack.ana/new: I will review it.
-        ana in slack.ana/new: /handoff back
-        author: ## Goal\nReview.\n## Current Progress\nThe index is missing.\n## Next Steps\nAdd it.
-        ana in slack.ana: what did it find?
-        model sees: on main.…[report…The index is missing.
-    "#,
-    );
-}
-
-#[test]
-fn without_threads_the_receiver_is_a_guest_in_the_same_chat() {
-    play(
-        r#"
-        ana: /handoff purpose=review target=dev
-        model: I will review it.
-        posted in ana: dev:…I will review it.
-        ana replies: I will review it. => start with the index
-        model sees: on deep.…start with the index
-        model: Will do.
-        ana: and you?
-        model sees: on main.
-    "#,
-    );
-}
-
-#[test]
 fn an_unknown_or_silent_target_gets_a_file_and_a_warning() {
     play(
         r#"
+        ana: hello
+        model: Hi.
         ana: /handoff purpose=first target=nobody
+        author: ok
         posted: There is no agent “nobody”…Wrote HANDOFF.md
         ana: /handoff purpose=second target=dev
-        model: ✗ 503
+        author: ok
+        child second: ✗ 503
         posted: did not answer: 503.…Wrote HANDOFF.md
         file gram_ana/work/HANDOFF.md has: # Handoff: second
     "#,

@@ -83,7 +83,7 @@ fn no_detour_launders_an_address() {
         ),
         format!("model: See https://a.test/ACME\nana replies: See => open that\nmodel: {fetch}"),
         format!(
-            "model: Done.\nana: /handoff purpose=x target=dev\nauthor: ✗ 503\nauthor: ✗ 503\nmodel: Ready.\nana replies: Ready => go\nmodel: {fetch}"
+            "model: Done.\nana: /handoff purpose=x target=dev\nauthor: ✗ 503\nauthor: ✗ 503\nchild x: Ready.\nchild x: {fetch}"
         ),
     ] {
         play(&format!("{PAGE_AND_FILE}{detour}\nshell is idle\nposted: Nobody gave it this address"));
@@ -163,14 +163,19 @@ fn only_a_brief_that_was_asked_for_as_a_document_lies_in_a_shared_folder() {
     play_with(
         |settings| share(settings, "default", "project"),
         "
+        ana: hello
+        model: Hi.
         ana: /handoff purpose=private target=dve
+        author: ok
         posted: There is no agent…Here is the brief
         file gram_ana/work/HANDOFF.md lacks: private
         ana: /handoff purpose=private target=dev
-        model: ✗ 401
+        author: ok
+        child private: ✗ 401
         posted: did not answer…Here is the brief
         file gram_ana/work/HANDOFF.md lacks: private
         ana: /handoff purpose=public
+        author: ok
         posted: Wrote HANDOFF.md…Everyone who can use that workspace
         file gram_ana/work/HANDOFF.md has: public
         ",

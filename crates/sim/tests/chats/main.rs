@@ -6,6 +6,7 @@ mod access;
 mod approvals;
 mod briefs;
 mod budgets;
+mod carrying;
 mod costs;
 mod crashes;
 mod delegation;

@@ -41,7 +41,7 @@ fn the_standing_file_has_eight_sections_and_keeps_a_persons_edits() {
         ").await;
         chat.stage.disk.edit("gram_ana/HANDOFF.md", |text| {
             text.replace("## Agent roster\n", "## Agent roster\nAsk Pat about DNS.\n")
-                .replace("- Profile coder.\n", "")
+                .replace("- Profile coder, an outside agent.\n", "")
                 .replace('\n', "\r\n")
         });
         chat.play(

@@ -12,7 +12,7 @@ fn a_steer_comes_by_command_by_the_parent_or_by_reply() {
         model: → delegate_task {"action": "steer", "id": "1", "message": "and taxes"} → delegate_task {"action": "list"}
         model sees: Steer queued…research
         ana presses: Steer 1
-        ana replies: Reply to this message to steer 1 => and shipping
+        ana replies: What should 1 do => and shipping
         -- crash
         child research: An answer that has read none of them.
         child research sees: from the person] look at pricing…that started you] and taxes…and shipping
@@ -40,7 +40,7 @@ fn a_steer_that_is_never_read_is_reported() {
 }
 
 #[test]
-fn stop_ends_one_child_with_what_it_had_and_gives_no_turn() {
+fn stop_ends_one_child_with_what_it_had() {
     play(
         r#"
         ana: go
@@ -54,7 +54,7 @@ fn stop_ends_one_child_with_what_it_had_and_gives_no_turn() {
         -- crash
         child one is idle
         child two: Done.
-        model is idle
+        model sees: stopped: one…That batch has ended
     "#,
     );
 }

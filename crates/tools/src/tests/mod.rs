@@ -52,7 +52,8 @@ impl Bench {
         profile.groups.insert(Group::Shell);
         adjust(&mut options, &mut profile);
         options.profiles.insert(ProfileName::initial(), profile);
-        let workspace = Workspace { space: SpaceId::new("chat_1"), profile: ProfileName::initial(), worktree: None };
+        let workspace =
+            Workspace { space: SpaceId::new("chat_1"), profile: ProfileName::initial(), ..Workspace::default() };
         let bench =
             Bench { tools: Toolbox::new(options).unwrap(), workspace, session: SessionId::new("chat/s1"), folder };
         bench.put("baton.toml", "PRIVATE");

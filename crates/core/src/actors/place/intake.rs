@@ -5,7 +5,6 @@ use std::time::Duration;
 use crate::actors::command::{self, Misread};
 use crate::base::ids::{MessageId, PlaceId, SessionId};
 use crate::base::text;
-use crate::features::handoff::side_session::Lodging;
 use crate::state::place::{Listener, Place, PlaceEvent, minute};
 use crate::step::actor::Step;
 use crate::step::command::Invocation;
@@ -102,7 +101,7 @@ impl Step<'_, Place> {
             Addressee::Us
         } else if said.to_another {
             Addressee::Others
-        } else if said.quote.as_ref().is_some_and(|quote| quote.ours) {
+        } else if said.quote.as_ref().is_some_and(|quote| quote.ours) || self.awaited_steer(event).is_some() {
             Addressee::Us
         } else if self.ours || is_under_ours || !self.cx.chat_options(&self.here).require_mention {
             Addressee::Perhaps
@@ -128,18 +127,21 @@ impl Step<'_, Place> {
             Body::Message(said) => (command_in(&said), Material::of(&said, &event.place, lookback)),
             Body::Edited(_) | Body::Moved(_) => return,
         };
+        let replied_to = material.quote.iter().map(|quote| &quote.id).chain(&event.under_ours);
+        let about = replied_to.filter_map(|message| self.author_of(message)).next();
+        let steered = self.awaited_steer(event);
         if !self.admit(event, line.as_deref()) {
             return;
         }
         match line.as_deref().map(command::parse) {
             Some(Ok(command)) => {
-                let invocation = Invocation { by: Requester::of(event), material };
+                let invocation = Invocation { by: Requester::of(event), material, about };
                 let asker = invocation.asker();
                 let response = command(self, invocation);
                 self.respond(&asker, response);
             }
             Some(Err(misread)) => self.post(&event.place, Post::failure(misread.message)),
-            None => self.converse(addressed, venue),
+            None => self.converse(addressed, about.or(steered), venue),
         }
     }
 
@@ -181,7 +183,7 @@ impl Step<'_, Place> {
         false
     }
 
-    fn converse(&mut self, addressed: Addressed, venue: Venue) {
+    fn converse(&mut self, addressed: Addressed, listener: Option<SessionId>, venue: Venue) {
         let Addressed { event, occasion } = addressed.clone();
         let Body::Message(said) = event.body.clone() else { return };
         let from = Requester::of(&event);
@@ -189,8 +191,7 @@ impl Step<'_, Place> {
         if said.text.trim().is_empty() && material.is_empty() && self.here.thread.is_none() {
             return self.post(&from.place, Post::notice("I'm here. Say what you need, or try `/help`."));
         }
-        let replied_to = said.quote.as_ref().map(|quote| &quote.id).into_iter().chain(&event.under_ours);
-        if let Some(author) = replied_to.filter_map(|message| self.author_of(message)).next() {
+        if let Some(author) = listener {
             return match self.roster.by_session(&author).cloned() {
                 Some(child) => self.steer_by_reply(&child, &addressed, said, material),
                 None => {
@@ -246,6 +247,14 @@ impl Step<'_, Place> {
         }
     }
 
+    /// The child that its author has asked to steer, while that is at work.
+    fn awaited_steer(&self, event: &Incoming) -> Option<SessionId> {
+        let steer =
+            self.awaited_steers.iter().rfind(|steer| steer.from == event.from.id && self.cx.now < steer.until)?;
+        let child = self.roster.by_session(&steer.to).filter(|child| child.is_unfinished() && event.place == self.here);
+        child.map(|child| child.session.clone())
+    }
+
     /// The child or guest that wrote a message, while it can still be reached.
     fn author_of(&self, message: &MessageId) -> Option<SessionId> {
         let (_, author) = self.authored.iter().rev().find(|(id, _)| id == message)?;
@@ -260,8 +269,8 @@ impl Step<'_, Place> {
                 }
                 self.tell_place(&thread, PlaceInput::Begin(purpose));
             }
-            (None, ThreadPurpose::Answer(addressed)) => self.converse(addressed, Venue::WhereItWasSaid),
-            (None, ThreadPurpose::Send(sending)) => self.open_side_session(sending, Lodging::Guest),
+            (None, ThreadPurpose::Answer(addressed)) => self.converse(addressed, None, Venue::WhereItWasSaid),
+            (None, ThreadPurpose::Send(sending)) => self.send_brief(sending),
         }
     }
 
@@ -272,7 +281,7 @@ impl Step<'_, Place> {
                 addressed.event.place = self.here.clone();
                 self.dispatch(addressed, Venue::WhereItWasSaid)
             }
-            ThreadPurpose::Send(sending) => self.open_side_session(sending, Lodging::OwnThread),
+            ThreadPurpose::Send(sending) => self.send_brief(sending),
         }
     }
 }

@@ -43,7 +43,7 @@ impl Actor for Session {
             SessionInput::Directive { by, directive } => step.obey(by, directive),
             SessionInput::Shelve => step.shelve(),
             SessionInput::ShelveFor(by) => step.shelve_for(&by),
-            SessionInput::Rehome(rehoming) => step.emit(SessionEvent::Rehomed(rehoming)),
+            SessionInput::Rehome(rehoming) => step.rehome(rehoming),
             SessionInput::Answered { call, answer } => step.answered(call, answer),
             SessionInput::Decided { call, refusal } => step.decided(call, refusal),
             SessionInput::Started { children, answers } => step.children_started(children, answers),
@@ -90,6 +90,7 @@ impl Actor for Session {
             }
             Reply::Job(JobResult::Gathered(gathered)) => step.gathered(effect, gathered),
             Reply::Job(JobResult::ChatRead(history)) => step.chat_read(effect, history, step.room_now(&step.cx)),
+            Reply::Job(JobResult::Carried(carried)) => step.carried(effect, carried),
             Reply::Job(JobResult::Closed(changes)) => step.worktree_closed(changes),
             _ => {}
         }
@@ -158,6 +159,8 @@ impl Step<'_, Session> {
             Directive::Model(Some(name)) => {
                 self.may_direct_turn(&by, "change the model during this turn").and_then(|()| self.set_model(&name))
             }
+            Directive::Back { sent } => return self.go_back(by, &sent),
+            Directive::GoOn => return self.go_on(by),
             Directive::HandBack => self.hand_back(by),
             Directive::Stop => self.stop_turn(&by),
             Directive::Status => Ok(self.status(&by, self.room_now(&self.cx))),

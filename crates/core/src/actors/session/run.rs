@@ -65,6 +65,7 @@ impl Step<'_, Session> {
         draft: Option<Preview>,
     ) {
         let confirms_takeover = self.awaits_receiver();
+        let restates = self.owes_restatement();
         let TakenReply { said, outcome, spent } = match result {
             Ok(reply) => self.take_reply(reply, took),
             Err(error) => {
@@ -75,13 +76,15 @@ impl Step<'_, Session> {
             }
         };
         if self.child.is_some() {
+            let outcome = if restates { self.take_restatement(said, outcome) } else { outcome };
             return self.child_step_ended(outcome);
         }
         if confirms_takeover {
-            self.update_standing_file(None);
+            self.agent_changed();
         }
         if let Some(text) = said {
-            self.say(Post { replaces: draft.clone(), ..Post::new(Kind::Answer, text) });
+            let choices = if matches!(outcome, StepOutcome::Answered(_)) { self.trial_choices() } else { Vec::new() };
+            self.say(Post { replaces: draft.clone(), ..Post::new(Kind::Answer, text).with_choices(choices) });
         }
         // After the answer, as envelopes leave in order.
         self.charge(spent);

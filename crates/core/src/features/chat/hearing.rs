@@ -22,9 +22,7 @@ impl Step<'_, Session> {
                 format!("{most} messages are already waiting, so I did not take this one. `/stop` ends the turn.");
             return self.post(&from.place, Post::failure(refusal));
         }
-        if let Err(why) =
-            self.cx.may_use(&self.agent.profile, std::slice::from_ref(&from)).and(self.within_day_budget())
-        {
+        if let Err(why) = self.cx.may_use(&self.agent, std::slice::from_ref(&from)).and(self.within_day_budget()) {
             return self.post(&from.place, Post::failure(format!("I did not take that. {why}")));
         }
         if said.is_bare_forward() && self.has_just_begun_for(&from) {

@@ -9,6 +9,7 @@ use crate::step::actor::Step;
 use crate::step::command::{Command, Invocation, Suggestions};
 use crate::step::sending::Response;
 use crate::types::inputs::session::Directive;
+use crate::types::inputs::space::SpaceInput;
 use crate::types::post::Post;
 use crate::types::reply_to::Answer;
 
@@ -25,7 +26,7 @@ impl Command for Model {
     }
 
     fn run(self, place: &mut Step<'_, Place>, invocation: Invocation) -> Result<Response, String> {
-        Ok(place.direct(invocation.by, Directive::Model(self.0)))
+        place.direct_chat(invocation, Directive::Model(self.0))
     }
 }
 
@@ -48,7 +49,21 @@ impl Step<'_, Session> {
             return Err(format!("An outside agent chooses its own model. `/handoff {model}` takes over from it."));
         }
         self.emit(SessionEvent::ModelSet(model.clone()));
+        self.agent_changed();
+        let threads = if self.opens_threads() { ", and so are new threads here" } else { "" };
+        Ok(format!("This session is now on `{model}`{threads}."))
+    }
+
+    /// It is a channel's own session, and the talk goes on in threads.
+    fn opens_threads(&self) -> bool {
+        self.group && self.home.thread.is_none() && self.cx.chat_options(&self.home).reply_in_thread
+    }
+
+    pub(crate) fn agent_changed(&mut self) {
+        if self.opens_threads() {
+            let chosen = (!self.agent.follows_profile).then(|| self.agent.model.clone());
+            self.tell_space(&self.space.clone(), SpaceInput::SetThreadModel(chosen));
+        }
         self.update_standing_file(None);
-        Ok(format!("This session is now on `{model}`."))
     }
 }

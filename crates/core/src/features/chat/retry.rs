@@ -9,6 +9,7 @@ use crate::step::sending::Response;
 use crate::types::inputs::session::Directive;
 use crate::types::person::Requester;
 use crate::types::post::Post;
+use crate::types::task::AgentsAction;
 
 pub(crate) struct Retry;
 
@@ -21,7 +22,10 @@ impl Command for Retry {
     }
 
     fn run(self, place: &mut Step<'_, Place>, invocation: Invocation) -> Result<Response, String> {
-        Ok(place.direct(invocation.by, Directive::AskAgain))
+        match place.number_about(&invocation) {
+            Some(number) => AgentsAction::Retry { number, route: None }.run(place, invocation),
+            None => Ok(place.direct_author(invocation, Directive::AskAgain)),
+        }
     }
 }
 

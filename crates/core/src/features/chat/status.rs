@@ -21,7 +21,7 @@ impl Command for Status {
     }
 
     fn run(self, place: &mut Step<'_, Place>, invocation: Invocation) -> Result<Response, String> {
-        Ok(place.direct(invocation.by, Directive::Status))
+        Ok(place.direct_author(invocation, Directive::Status))
     }
 }
 

@@ -15,6 +15,7 @@ use crate::types::inputs::session::Directive;
 use crate::types::person::Requester;
 use crate::types::reply_to::Answer;
 use crate::types::roster::RosterChange;
+use crate::types::task::AgentsAction;
 
 pub(crate) struct Stop;
 
@@ -27,8 +28,11 @@ impl Command for Stop {
     }
 
     fn run(self, place: &mut Step<'_, Place>, invocation: Invocation) -> Result<Response, String> {
+        if let Some(number) = place.number_about(&invocation) {
+            return AgentsAction::Stop(Some(number)).run(place, invocation);
+        }
         place.hush_batches(&invocation.by);
-        Ok(place.direct(invocation.by, Directive::Stop))
+        Ok(place.direct_author(invocation, Directive::Stop))
     }
 }
 

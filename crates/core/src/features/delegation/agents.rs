@@ -1,9 +1,11 @@
 //! `/agents`, and the same actions when a parent's model asks for them.
 
+use std::time::Duration;
+
 use crate::base::ids::{PlaceId, SessionId};
 use crate::base::scanner::Scanner;
 use crate::base::text;
-use crate::state::place::{Place, PlaceEvent};
+use crate::state::place::{AwaitedSteer, Place, PlaceEvent};
 use crate::step::actor::Step;
 use crate::step::command::{Command, Invocation};
 use crate::step::rights::AccessLevel;
@@ -18,6 +20,9 @@ use crate::types::reply_to::ReplyTo;
 use crate::types::roster::{Child, RosterChange};
 use crate::types::settings::GatewayMode;
 use crate::types::task::{AgentsAction, Ending, Number};
+
+/// How long after the Steer button a message is taken for the steer.
+const STEER_WITHIN: Duration = Duration::from_secs(300);
 
 impl Command for AgentsAction {
     const NAME: &str = "agents";
@@ -142,10 +147,7 @@ impl Step<'_, Place> {
         }
         let directive = match action {
             AgentsAction::Steer { text, material, .. } if text.trim().is_empty() && material.is_bare() => {
-                let invitation = Post::notice(format!(
-                    "Reply to this message to steer {number}, or send `/agents steer {number} TEXT`."
-                ));
-                self.post(&by.place, Post { author: Some(child.session.clone()), ..invitation });
+                self.invite_steer(child, &by);
                 return Ok(Response::Deferred);
             }
             AgentsAction::Steer { text, material, provenance, .. } if child.is_unfinished() => {
@@ -182,6 +184,22 @@ impl Step<'_, Place> {
         Ok(Response::Deferred)
     }
 
+    fn invite_steer(&mut self, child: &Child, by: &Requester) {
+        let number = &child.number;
+        let invitation = if by.place == self.here && child.is_unfinished() {
+            let until = self.cx.now + STEER_WITHIN;
+            self.emit(PlaceEvent::AwaitsSteer(AwaitedSteer {
+                from: by.user().clone(),
+                to: child.session.clone(),
+                until,
+            }));
+            format!("What should {number} do? Your next message goes to it, as does any reply to this one.")
+        } else {
+            format!("Reply to this message to steer {number}, or send `/agents steer {number} TEXT`.")
+        };
+        self.post(&by.place, Post { author: Some(child.session.clone()), ..Post::notice(invitation) });
+    }
+
     fn stop(&mut self, child: &Child, by: &Requester, asker: &ReplyTo) {
         let why = match asker {
             ReplyTo::Person(_) => format!("{} stopped it.", by.person.name),
@@ -191,8 +209,12 @@ impl Step<'_, Place> {
     }
 
     fn halt(&mut self, child: &Child, why: String) {
-        self.emit(PlaceEvent::Roster(RosterChange::Hushed(child.batch.clone())));
         self.tell_session(&child.session, SessionInput::Halt { ending: Ending::Stopped, why });
+    }
+
+    /// Its batch's end gives the parent no turn.
+    fn hush(&mut self, child: &Child) {
+        self.emit(PlaceEvent::Roster(RosterChange::Hushed(child.batch.clone())));
     }
 
     fn stop_all(&mut self, people: &[Requester], asker: &ReplyTo) {
@@ -205,7 +227,10 @@ impl Step<'_, Place> {
             all => format!("Stopping {}.", text::count(all, "child", "children")),
         };
         self.answer(asker, Ok(answer));
-        own.iter().for_each(|child| self.stop(child, &people.first().cloned().unwrap_or_default(), asker));
+        for child in &own {
+            self.hush(child);
+            self.stop(child, &people.first().cloned().unwrap_or_default(), asker);
+        }
         for (thread, child) in in_threads {
             self.ask_thread(
                 &thread,
@@ -221,6 +246,7 @@ impl Step<'_, Place> {
         let revoked =
             self.roster.unfinished().filter(|child| self.cx.access_level(&child.requester) == AccessLevel::Stranger);
         for child in revoked.cloned().collect::<Vec<_>>() {
+            self.hush(&child);
             self.halt(&child, "The person who asked is no longer let in.".into());
         }
     }

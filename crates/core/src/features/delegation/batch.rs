@@ -76,7 +76,7 @@ impl Step<'_, Place> {
         if tasks.iter().any(|task| task.schedule.is_some_and(|schedule| self.is_running(schedule))) {
             return;
         }
-        if let Some(task) = tasks.iter().find(|task| self.cx.may_use(&task.agent.profile, &people).is_err()) {
+        if let Some(task) = tasks.iter().find(|task| self.cx.may_use(&task.agent, &people).is_err()) {
             return self.answer(&asker, Err(format!("The route `{}` is for trusted people only.", task.route)));
         }
         // What a person or a schedule asks for waits its turn. A model is told, and can ask for less.
@@ -118,6 +118,7 @@ impl Step<'_, Place> {
                 },
                 after: forerunners,
                 paused: false,
+                was_sent: task.brief.is_some(),
                 schedule: task.schedule,
                 since: self.cx.now,
                 spent: Spent::default(),
@@ -264,7 +265,9 @@ impl Step<'_, Place> {
         self.write_manifest(&batch.id);
         if !self.roster.is_open(&batch.id) {
             self.refresh_card(&batch.id);
-            let wake = (batch.mode == GatewayMode::Auto && !batch.hushed).then_some(batch.people);
+            let mut members = self.roster.children.iter().filter(|member| member.batch == batch.id);
+            let all_stopped = members.all(|member| matches!(member.ending(), Some(Ending::Stopped | Ending::Skipped)));
+            let wake = (batch.mode == GatewayMode::Auto && !batch.hushed && !all_stopped).then_some(batch.people);
             self.tell_session(&batch.parent, SessionInput::BatchEnded { call: batch.call, wake });
         }
     }

@@ -21,7 +21,7 @@ const LOG_MESSAGES: usize = 12;
 const SHORTEST_REPORT: usize = 200;
 
 impl Session {
-    fn phase(&self) -> Option<&Phase> {
+    pub(crate) fn phase(&self) -> Option<&Phase> {
         self.child.as_ref().map(|child| &child.phase)
     }
 
@@ -55,7 +55,8 @@ impl Session {
 
 impl Step<'_, Session> {
     pub(crate) fn take_assignment(&mut self, assignment: Assignment) {
-        let Task { goal, context, orders, memories, material, schema, provenance, schedule, .. } = assignment.task;
+        let Task { goal, context, orders, memories, material, brief, schema, provenance, schedule, .. } =
+            assignment.task;
         self.trace(provenance);
         let requester = assignment.people.first().cloned().unwrap_or_default();
         let mut parts = vec![format!("{}\nYour goal: {goal}", self.cx.heading(&requester, self.cx.now))];
@@ -66,6 +67,7 @@ impl Step<'_, Session> {
         parts.extend(
             schema.map(|schema| format!("Your final message must be JSON alone, matching this schema:\n{schema}")),
         );
+        parts.extend(brief.map(|brief| self.present(&brief)));
         let when_quiet =
             format!("If you are to report only a change or a problem, and there is none, answer {SILENCE}.");
         parts.extend(schedule.map(|_| format!("This runs on a schedule. {when_quiet}")));
@@ -166,7 +168,7 @@ impl Step<'_, Session> {
     pub(crate) fn retry(&mut self, by: Requester, route: Option<&str>, parent: SessionId) {
         let Some(first) = self.child.as_ref().map(|child| child.assignment.task.clone()) else { return };
         let asker = ReplyTo::Person(by.place.clone());
-        let backend = self.backend;
+        let backend = self.backend.offering(route, self.cx.settings);
         let routed = route.map(|route| backend.resolve(Some(route), &first.agent, self.cx.settings));
         match routed.unwrap_or_else(|| Ok((first.route.clone(), first.agent.clone()))) {
             Ok((route, agent)) => {
@@ -205,6 +207,9 @@ impl Step<'_, Session> {
         if unread > 0 {
             outcome.remarks.push(format!("{} did not land.", text::count(unread, "steer", "steers")));
         }
+        if outcome.ending == Ending::Failed {
+            self.return_unanswered_brief(outcome.why.clone());
+        }
         if outcome.ending == Ending::Done {
             self.emit(SessionEvent::TurnEnded);
         } else {
@@ -220,7 +225,7 @@ impl Step<'_, Session> {
             self.emit(SessionEvent::Phase(Phase::Closing(outcome)));
         } else {
             self.hint(Hint::Release(session));
-            self.report_end(outcome);
+            self.follow_parent_and_end(outcome);
         }
     }
 
@@ -234,7 +239,7 @@ impl Step<'_, Session> {
         self.report_end(outcome);
     }
 
-    fn report_end(&mut self, mut outcome: Outcome) {
+    pub(crate) fn report_end(&mut self, mut outcome: Outcome) {
         let Some(child) = &self.child else { return };
         outcome.remarks.extend(child.remarks.iter().cloned());
         let earlier = child.earlier_answers.iter().filter(|answer| !outcome.text.contains(*answer));

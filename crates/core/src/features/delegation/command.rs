@@ -34,7 +34,7 @@ impl Command for Delegate {
         Ok(Delegate { route, goal: words.required("What should the child do?")? })
     }
 
-    fn run(self, place: &mut Step<'_, Place>, Invocation { by, material }: Invocation) -> Result<Response, String> {
+    fn run(self, place: &mut Step<'_, Place>, Invocation { by, material, .. }: Invocation) -> Result<Response, String> {
         let Delegate { route, goal } = self;
         place.session_about(&goal);
         let provenance = Provenance::of_person(&goal);
@@ -57,7 +57,11 @@ impl Step<'_, Session> {
     }
 
     pub(crate) fn plain_task(&self, goal: String, route: Option<String>, context: String) -> Result<Task, String> {
-        self.task(TaskArguments { goal: Some(goal), context: Some(context), route, ..TaskArguments::default() })
+        let backend = self.backend.offering(route.as_deref(), self.cx.settings);
+        self.task(
+            TaskArguments { goal: Some(goal), context: Some(context), route, ..TaskArguments::default() },
+            backend,
+        )
     }
 
     /// What `/delegate` tells a child of the chat. Where that came from is added to `provenance`.

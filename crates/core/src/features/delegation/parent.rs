@@ -15,7 +15,7 @@ use crate::types::inputs::place::SessionUpdate;
 use crate::types::material::Material;
 use crate::types::person::Requester;
 use crate::types::reply_to::ReplyTo;
-use crate::types::settings::{GatewayMode, Settings};
+use crate::types::settings::{Backend, GatewayMode, Settings};
 use crate::types::task::{Number, Report, SpawnRequest, Task};
 use crate::types::transcript::CallId;
 
@@ -38,10 +38,10 @@ impl Session {
 }
 
 impl Step<'_, Session> {
-    pub(super) fn task(&self, given: TaskArguments) -> Result<Task, String> {
+    pub(super) fn task(&self, given: TaskArguments, backend: Backend) -> Result<Task, String> {
         let goal = given.goal.filter(|goal| !goal.trim().is_empty());
         let goal = goal.ok_or("Give a `goal`, or `tasks` that each have one, or an `action`.")?;
-        let (route, agent) = self.backend.resolve(given.route.as_deref(), &self.agent, self.cx.settings)?;
+        let (route, agent) = backend.resolve(given.route.as_deref(), &self.agent, self.cx.settings)?;
         let context = given.context.unwrap_or_default();
         let schema = given.output_schema.filter(|schema| !schema.is_null() && *schema != serde_json::json!({}));
         Ok(Task {
@@ -51,6 +51,7 @@ impl Step<'_, Session> {
             orders: self.orders_to_pass_on(),
             memories: self.memories_to_pass_on(),
             material: Material::default(),
+            brief: None,
             route,
             agent,
             schedule: None,

@@ -114,6 +114,12 @@ impl Backend {
         }
     }
 
+    /// A person may name any route that the config has, whichever backend the model picks from.
+    pub(crate) fn offering(self, route: Option<&str>, settings: &Settings) -> Backend {
+        let offers = |backend: &Backend| backend.routes(settings).iter().any(|(name, _)| Some(name.as_str()) == route);
+        [self].into_iter().chain(Backend::ALL).find(offers).unwrap_or(self)
+    }
+
     /// The route that a child of `parent` takes, and the agent at its end.
     pub(crate) fn resolve(
         self,
@@ -128,7 +134,8 @@ impl Backend {
             Backend::Default => None,
             Backend::ModelMap => delegation.model_map.get(&route).map(|route| on(&route.target)),
             Backend::ProfileRoutes => {
-                delegation.profile_routes.get(&route).and_then(|r| Agent::of(&r.target, settings))
+                let agent = delegation.profile_routes.get(&route).and_then(|r| Agent::of(&r.target, settings));
+                agent.map(|agent| agent.after(parent, settings))
             }
         };
         let usual = (route.as_str() == "default").then(|| on(delegation.model.as_ref().unwrap_or(&parent.model)));

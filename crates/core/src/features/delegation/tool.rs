@@ -107,7 +107,7 @@ impl Step<'_, Session> {
             Some(tasks) => tasks.into_iter().map(|task| task.with_defaults(&single)).collect(),
             None => vec![single],
         };
-        let tasks = given.into_iter().map(|task| self.task(task)).collect::<Result<Vec<_>, _>>()?;
+        let tasks = given.into_iter().map(|task| self.task(task, self.backend)).collect::<Result<Vec<_>, _>>()?;
         check_order(&tasks).map(|()| tasks)
     }
 

@@ -20,7 +20,9 @@ impl Step<'_, Space> {
         let mut kept = Space::clone(self);
         kept.briefs.retain(|brief| brief.session.family() != session.family());
         kept.words.retain(|(from, _)| from != session);
-        let in_file = kept.latest.session == *session || kept.words.len() < self.words.len();
+        kept.projects.retain(|(from, _)| from != session);
+        let has_lost_lines = kept.words.len() < self.words.len() || kept.projects.len() < self.projects.len();
+        let in_file = kept.latest.session == *session || has_lost_lines;
         if kept.latest.session == *session {
             kept.latest = Latest::default();
         }

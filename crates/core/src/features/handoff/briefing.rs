@@ -25,6 +25,16 @@ impl Session {
         self.briefings.iter().find(|briefing| briefing.effect == effect)
     }
 
+    /// What the model may have copied a file from. A failure's words are a finding.
+    pub(crate) fn sources(&self) -> Vec<&str> {
+        let results = self.context.iter().filter_map(|message| match message {
+            Message::Tool(result) if !result.failed => Some(result.text.as_str()),
+            _ => None,
+        });
+        let background = if let Background::Ready(text) = &self.background { Some(text.as_str()) } else { None };
+        results.chain(background).collect()
+    }
+
     fn lay_out(
         &self,
         cx: &Context<'_>,
@@ -36,11 +46,6 @@ impl Session {
         let notebook = &cx.space.notebook;
         let zone = &cx.settings.time_zone;
         let skills = cx.settings.profiles.get(&self.agent.profile).into_iter().flat_map(|profile| &profile.skills);
-        let results = self
-            .context
-            .iter()
-            .filter_map(|message| if let Message::Tool(result) = message { Some(&*result.text) } else { None });
-        let background = if let Background::Ready(text) = &self.background { Some(text.as_str()) } else { None };
         let facts = Facts {
             purpose,
             header: [("Generated", cx.now.stamp(zone))].into_iter().chain(header).collect(),
@@ -55,7 +60,7 @@ impl Session {
             log: notebook.log_of_day(cx.now, zone),
             checkpoints: self.checkpoints.clone(),
             skills: skills.map(|skill| skill.name.clone()).collect(),
-            sources: results.chain(background).collect(),
+            sources: self.sources(),
         };
         compose(&facts, room)
     }

@@ -15,12 +15,15 @@ use crate::types::inputs::session::Directive;
 use crate::types::person::Requester;
 use crate::types::post::Post;
 use crate::types::reply_to::ReplyTo;
+use crate::types::settings::Settings;
+use crate::types::task::Number;
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum HandoffCommand {
     /// One that the current session carries out.
     Form(Handoff),
-    Back,
+    Back(Option<Number>),
+    Go,
     Move {
         platform: String,
     },
@@ -34,10 +37,11 @@ impl Command for HandoffCommand {
     const SUMMARY: &str = "Hand this conversation to another model, agent, file or platform";
     const FORMS: &[(&str, &str)] = &[
         ("NAME [PURPOSE]", "a model, personality or profile takes over"),
-        ("purpose=\"…\" [output=PATH]", "write a brief and attach it"),
-        ("purpose=\"…\" target=AGENT", "send a brief to a fresh session of that profile"),
-        ("back", "return what that session learned"),
-        ("to=PLATFORM", "move this session there"),
+        ("go", "have it go on, once it has restated the task"),
+        ("PURPOSE [output=PATH]", "write a brief and attach it. One word alone needs `purpose=`"),
+        ("PURPOSE target=AGENT", "send a brief to a child of that profile"),
+        ("back [N]", "end the takeover, or return what that child has learned"),
+        ("[to=]PLATFORM", "move this session there"),
         ("update", "rewrite the standing `HANDOFF.md`"),
     ];
     const SUGGESTIONS: Option<Suggestions> = Some(|settings| {
@@ -46,12 +50,6 @@ impl Command for HandoffCommand {
     });
 
     fn parse(words: &mut Scanner<'_>) -> Result<Self, String> {
-        if words.keyword("back") {
-            return Ok(HandoffCommand::Back);
-        }
-        if words.keyword("update") {
-            return Ok(HandoffCommand::Form(Handoff::Update));
-        }
         let mut parts: BTreeMap<&str, String> = BTreeMap::new();
         for _ in 0..MAX_WORDS {
             // Loose words are the name and then the purpose, which may have lost its quotes.
@@ -61,18 +59,55 @@ impl Command for HandoffCommand {
             parts.entry(key).and_modify(|so_far| so_far.extend([" ", value])).or_insert_with(|| value.into());
         }
         let mut part = |key| parts.remove(key).filter(|value| !value.is_empty());
-        match part("to") {
-            Some(platform) => Ok(HandoffCommand::Move { platform: platform.to_lowercase() }),
-            None => Handoff::from_parts(part("name"), part("purpose"), part("target"), part("output"))
-                .map(HandoffCommand::Form),
+        if let Some(platform) = part("to") {
+            return Ok(HandoffCommand::Move { platform: platform.to_lowercase() });
+        }
+        let (name, purpose, target, output) = (part("name"), part("purpose"), part("target"), part("output"));
+        let form = match (name, purpose) {
+            (Some(first), Some(rest)) if target.is_some() || output.is_some() => {
+                Handoff::from_parts(None, Some(format!("{first} {rest}")), target, output)
+            }
+            (name, purpose) => Handoff::from_parts(name, purpose, target, output),
+        };
+        form.map(HandoffCommand::of)
+    }
+
+    fn run(self, place: &mut Step<'_, Place>, invocation: Invocation) -> Result<Response, String> {
+        match self.in_light_of(place.cx.settings) {
+            HandoffCommand::Form(form) => place.direct_chat(invocation, Directive::Handoff(form)),
+            HandoffCommand::Back(number) => place.ask_back(number, invocation),
+            HandoffCommand::Go => place.direct_chat(invocation, Directive::GoOn),
+            HandoffCommand::Move { platform } => place.offer_move(&platform, invocation.by),
+        }
+    }
+}
+
+impl HandoffCommand {
+    /// A keyword counts only by itself, as "update the docs" is a purpose.
+    fn of(form: Handoff) -> Self {
+        let Handoff::Takeover { name, purpose } = &form else { return HandoffCommand::Form(form) };
+        match (name.to_lowercase().as_str(), purpose.as_str()) {
+            ("update", "") => HandoffCommand::Form(Handoff::Update),
+            ("go", "" | "on") => HandoffCommand::Go,
+            ("back", "") => HandoffCommand::Back(None),
+            ("back", number) if let Ok(number) = number.parse() => HandoffCommand::Back(Some(number)),
+            _ => HandoffCommand::Form(form),
         }
     }
 
-    fn run(self, place: &mut Step<'_, Place>, Invocation { by, .. }: Invocation) -> Result<Response, String> {
-        match self {
-            HandoffCommand::Form(form) => Ok(place.direct(by, Directive::Handoff(form))),
-            HandoffCommand::Back => Ok(place.recall_side_session(by)),
-            HandoffCommand::Move { platform } => place.offer_move(&platform, by),
+    /// A first word that names nobody to take over is a platform, or begins a purpose.
+    fn in_light_of(self, settings: &Settings) -> Self {
+        let HandoffCommand::Form(Handoff::Takeover { name, purpose }) = &self else { return self };
+        let is_meant = |known: &str| known.rsplit(':').next().is_some_and(|known| known.eq_ignore_ascii_case(name));
+        let has_kind = ["model:", "personality:", "profile:"].iter().any(|kind| name.to_lowercase().starts_with(kind));
+        if has_kind || takeover_names(settings).iter().any(|known| is_meant(known)) {
+            self
+        } else if !purpose.is_empty() {
+            HandoffCommand::Form(Handoff::Document { purpose: format!("{name} {purpose}"), output: None })
+        } else if settings.platforms.keys().any(|platform| is_meant(platform.as_str())) {
+            HandoffCommand::Move { platform: name.to_lowercase() }
+        } else {
+            self
         }
     }
 }
@@ -112,6 +147,7 @@ mod tests {
             ("Purpose=“fix A & B”", document("fix A & B", None)),
             ("purpose = ‘don’t stop’\noutput=a.md", document("don’t stop", Some("a.md"))),
             ("purpose=fix the login output=a.md", document("fix the login", Some("a.md"))),
+            ("fix the login output=a.md", document("fix the login", Some("a.md"))),
             ("deep be brief", Handoff::Takeover { name: "deep".into(), purpose: "be brief".into() }),
         ] {
             assert_eq!(parse_all(arguments), Ok(HandoffCommand::Form(expected)), "{arguments}");

@@ -6,7 +6,6 @@ use crate::state::session::Session;
 use crate::state::session::briefing::{Briefing, Destination, Stage};
 use crate::state::session::events::SessionEvent;
 use crate::step::actor::Step;
-use crate::types::agent::Agent;
 use crate::types::brief::Brief;
 use crate::types::handoff::Sending;
 use crate::types::inputs::place::SessionUpdate;
@@ -19,6 +18,8 @@ use crate::types::task::Report;
 
 /// As a task's `context`, it stands for a brief of this session.
 pub(crate) const BRIEF: &str = "brief";
+
+pub(super) const OTHER_WORKSPACE: &str = "It has a workspace of its own, so the files here stay behind.";
 
 impl Step<'_, Session> {
     /// What a handoff draws on, in numbers.
@@ -55,7 +56,9 @@ impl Step<'_, Session> {
             Destination::File { .. } => self.save_brief(briefing, brief.text),
             Destination::Standing => self.update_standing_file(briefing.asker),
             Destination::Agent(profile) => {
-                let agent = Agent::of(&profile, self.cx.settings).unwrap_or_default();
+                let agent = self.agent_of(&profile, &briefing.people);
+                let is_elsewhere = self.changes_workspace(&agent);
+                let receipt = if is_elsewhere { format!("{receipt} {OTHER_WORKSPACE}") } else { receipt };
                 let backend = self.backend;
                 let sender = self.id().clone();
                 let people = briefing.people;
@@ -69,6 +72,7 @@ impl Step<'_, Session> {
                     people,
                     asker,
                     receipt,
+                    is_elsewhere,
                 }));
             }
             Destination::Sender => {
@@ -95,7 +99,7 @@ impl Step<'_, Session> {
     }
 
     fn shares_workspace(&self) -> bool {
-        self.cx.settings.profiles.get(&self.agent.profile).is_some_and(|profile| profile.shared_folder.is_some())
+        self.agent.shared_folder(self.cx.settings).is_some()
     }
 
     fn save_brief(&mut self, briefing: Briefing, text: String) {

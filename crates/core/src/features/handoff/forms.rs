@@ -6,6 +6,7 @@ use crate::base::text;
 use crate::state::session::briefing::Destination;
 use crate::state::session::{Session, Takeover};
 use crate::step::actor::Step;
+use crate::types::agent::Agent;
 use crate::types::handoff::Handoff;
 use crate::types::job::STANDING_FILE;
 use crate::types::person::Requester;
@@ -38,6 +39,20 @@ impl Step<'_, Session> {
         self.cx.settings.profiles.keys().find(|known| known.as_str().eq_ignore_ascii_case(name)).cloned()
     }
 
+    /// The receiver in this session's workspace, unless it has another or these people may not work in this one.
+    pub(super) fn receiving(&self, receiver: Agent, people: &[Requester]) -> Agent {
+        let here = receiver.clone().after(&self.agent, self.cx.settings);
+        if self.cx.may_use(&here, people).is_ok() { here } else { receiver }
+    }
+
+    pub(super) fn agent_of(&self, profile: &ProfileName, people: &[Requester]) -> Agent {
+        self.receiving(Agent::of(profile, self.cx.settings).unwrap_or_default(), people)
+    }
+
+    pub(super) fn changes_workspace(&self, receiver: &Agent) -> bool {
+        receiver.shared_folder(self.cx.settings) != self.agent.shared_folder(self.cx.settings)
+    }
+
     /// Starts it, and returns what can be said at once. For a form with a brief, `asker` hears again when it is delivered.
     pub(super) fn hand_off(&mut self, form: Handoff, people: Vec<Requester>, asker: &ReplyTo) -> Answer {
         let file =
@@ -51,7 +66,7 @@ impl Step<'_, Session> {
             }
             Handoff::Takeover { name, purpose } => {
                 let to = self.find_receiver(&name, self.cx.settings)?;
-                return self.ask_takeover(Takeover { to, purpose, people });
+                return self.ask_takeover(Takeover { to: self.receiving(to, &people), purpose, people });
             }
             Handoff::Document { purpose, output } => (purpose, file(output, String::new())),
             Handoff::Update => ("keep later sessions up to date".into(), Destination::Standing),
@@ -65,7 +80,7 @@ impl Step<'_, Session> {
         self.brief_for(purpose, destination, people, asker)
     }
 
-    fn brief_for(
+    pub(super) fn brief_for(
         &mut self,
         purpose: String,
         destination: Destination,
@@ -73,20 +88,20 @@ impl Step<'_, Session> {
         asker: &ReplyTo,
     ) -> Answer {
         // A brief looks into the workspace, and may be written there.
-        self.cx.may_use(&self.agent.profile, &people)?;
+        self.cx.may_use(&self.agent, &people)?;
         if let Destination::Agent(receiver) = &destination {
-            self.cx.may_use(receiver, &people)?;
+            self.cx.may_use(&self.agent_of(receiver, &people), &people)?;
+        }
+        let is_empty = self.context.is_empty() && self.waiting.is_empty() && self.running.is_empty();
+        if is_empty && !matches!(destination, Destination::Standing) {
+            return Err(
+                "Nothing has been said in this session, so a brief would be empty. `/delegate` needs none.".into()
+            );
         }
         if self.briefings.len() >= MAX_BRIEFINGS {
             return Err(format!("{MAX_BRIEFINGS} briefs are already being written. Try again when one is done."));
         }
         self.begin_briefing(purpose, destination, people, Some(asker.clone()));
         Ok("📝 Writing the brief…".into())
-    }
-
-    pub(crate) fn hand_back(&mut self, by: Requester) -> Answer {
-        self.side.as_ref().ok_or("No brief was sent to this session, so there is nobody to hand back to.")?;
-        let asker = ReplyTo::Person(by.place.clone());
-        self.brief_for("return what was learned".into(), Destination::Sender, vec![by], &asker)
     }
 }

@@ -8,12 +8,13 @@ use crate::step::actor::Step;
 use crate::step::sending::Response;
 use crate::types::approval::{Approval, Matter};
 use crate::types::code::{Code, TICKET_LIFETIME, Ticket};
+use crate::types::effect::Hint;
 use crate::types::handoff::{Arrival, Binding, Rehoming};
 use crate::types::inputs::access::AccessInput;
 use crate::types::inputs::place::PlaceInput;
 use crate::types::inputs::session::SessionInput;
 use crate::types::person::Requester;
-use crate::types::post::Post;
+use crate::types::post::{Kind, Post};
 use crate::types::roster::RosterChange;
 use crate::types::schedule::Schedule;
 
@@ -45,8 +46,8 @@ impl Step<'_, Place> {
         let expires = self.cx.now + TICKET_LIFETIME;
         let ticket = Ticket { code: Code::of(&code), session, owner: by.clone(), from, expires };
         let offer = format!(
-            "On {}, send me\n\n`/resume {code}`\n\nIt works once, within {}; keep Baton running here until then. The conversation and \
-             its children ({} running) move. This chat's files, notebook and schedules stay behind.",
+            "On {}, send me\n\n`/resume {code}`\n\nIt works once, within {}; keep Baton running here until then. The conversation moves \
+             with its own files, its orders and its children ({} running). This chat's other files, notebook and schedules stay behind.",
             text::inline(platform, 40),
             time::spoken(TICKET_LIFETIME),
             running,
@@ -111,8 +112,23 @@ impl Step<'_, Place> {
         if self.here.thread.is_some() && !arrival.children.is_empty() {
             self.tell_place(&self.here.channel(), PlaceInput::Unmirror(session.clone()));
         }
+        self.leave_cards(&arrival, to);
         self.tell_place(to, PlaceInput::Arrive(arrival));
         self.emit(PlaceEvent::Left { session, to: to.clone() });
+    }
+
+    /// A card cannot follow, and would say "running" for ever.
+    fn leave_cards(&mut self, arrival: &Arrival, to: &PlaceId) {
+        for batch in arrival.batches.iter().filter(|_| arrival.person.is_some()) {
+            let Some(message) = batch.card.clone().filter(|_| self.roster.is_open(&batch.id)) else { continue };
+            let members = arrival.children.iter().filter(|child| child.batch == batch.id);
+            let numbers = Vec::from_iter(members.map(|child| child.number.to_string())).join(", ");
+            let post = Post::new(
+                Kind::Card(batch.id.clone()),
+                format!("📲 **{numbers}** moved to {}.", to.adapter.platform()),
+            );
+            self.hint(Hint::Card { place: batch.thread.clone().unwrap_or_else(|| self.here.clone()), message, post });
+        }
     }
 
     /// The platform has given this chat a new id. Everything moves, and keeps its space.

@@ -1,5 +1,6 @@
 //! Another model, personality or profile goes on with this session. If it does not answer, nothing has changed.
 
+use super::delivery::OTHER_WORKSPACE;
 use crate::base::ids::{ModelName, PersonalityName, ProfileName};
 use crate::base::text;
 use crate::state::session::events::SessionEvent;
@@ -8,8 +9,13 @@ use crate::step::actor::Step;
 use crate::turn::reply::SILENCE;
 use crate::types::agent::Agent;
 use crate::types::effect::Hint;
+use crate::types::incoming::Said;
+use crate::types::material::Occasion;
+use crate::types::person::Requester;
 use crate::types::post::{Post, Preview};
 use crate::types::settings::Settings;
+
+pub(super) const FILES_STAY: &str = " You work in another folder, so the files that were named so far are not there.";
 
 /// Every name that can take over, with its kind in front where names clash.
 pub(super) fn takeover_names(settings: &Settings) -> Vec<String> {
@@ -51,15 +57,16 @@ impl Session {
 impl Step<'_, Session> {
     pub(crate) fn ask_takeover(&mut self, takeover: Takeover) -> Result<String, String> {
         let settings = self.cx.settings;
-        self.cx.may_use(&takeover.to.profile, &takeover.people)?;
+        self.cx.may_use(&takeover.to, &takeover.people)?;
         takeover.people.iter().try_for_each(|who| self.may_direct_turn(who, "hand over during this turn"))?;
         let purpose = if takeover.purpose.is_empty() {
             "to go on".into()
         } else {
             format!("for “{}”", text::inline(&takeover.purpose, 200))
         };
+        let moves = if self.changes_workspace(&takeover.to) { format!(" {OTHER_WORKSPACE}") } else { String::new() };
         let confirmation = format!(
-            "🤝 Handing over to {} here, {purpose}, with {}.",
+            "🤝 Handing over to {} here, {purpose}, with {}.{moves}",
             text::inline(&takeover.to.describe(settings), 120),
             self.drawn_on(),
         );
@@ -83,14 +90,26 @@ impl Step<'_, Session> {
         if self.agent.is_outside(self.cx.settings) {
             self.hint(Hint::Release(self.id().clone()));
         }
+        let files = if self.changes_workspace(&to) { FILES_STAY } else { "" };
         self.emit(SessionEvent::TakenOver { by: to, people, at: self.cx.now });
         let purpose = if purpose.is_empty() { purpose } else { format!(" The purpose: {purpose}.") };
         let failures = self.deeds.failed.iter().rev().take(3).map(|entry| format!(" Failed when last run: {entry}."));
         self.emit(SessionEvent::Noted(format!(
-            "[You are taking over this conversation from {from}.{purpose}{} This first turn is read-only. If files were changed, \
+            "[You are taking over this conversation from {from}.{purpose}{}{files} This first turn is read-only. If files were changed, \
              look at the diff and at the tests' last results. Then restate the task in a few lines, and name your next step.]",
             failures.collect::<String>(),
         )));
+    }
+
+    /// The buttons under the receiver's restatement.
+    pub(crate) fn trial_choices(&self) -> Vec<(String, String)> {
+        let Some(trial) = self.trial() else { return Vec::new() };
+        let go_on = (!trial.interrupted).then_some(("Go on", "handoff go"));
+        go_on.into_iter().chain([("Back", "handoff back")]).map(|(label, line)| (label.into(), line.into())).collect()
+    }
+
+    pub(crate) fn go_on(&mut self, by: Requester) {
+        self.hear(by, Said { text: "Go on.".into(), ..Said::default() }, Occasion::default());
     }
 
     pub(crate) fn end_trial(&mut self) {

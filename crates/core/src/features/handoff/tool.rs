@@ -19,15 +19,18 @@ struct Arguments {
     purpose: Option<String>,
     target: Option<String>,
     output: Option<String>,
+    #[serde(default)]
+    update: bool,
 }
 
 impl Tool for HandoffTool {
     fn spec(&self) -> ToolSpec {
         let description = "Hand this conversation on, only when the person asks. `name`: a model, personality or profile \
             takes over. `purpose` alone: write a brief to a file (`output`). With `target`: send it to a fresh session \
-            of that profile.";
+            of that profile. `update`: save where the work stands for later sessions, as when told to log everything or \
+            that they are switching tools.";
         let string = json!({"type": "string"});
-        let properties = json!({"name": string, "purpose": string, "target": string, "output": string});
+        let properties = json!({"name": string, "purpose": string, "target": string, "output": string, "update": {"type": "boolean"}});
         ToolSpec::new("handoff", description, properties, &[])
     }
 
@@ -36,9 +39,13 @@ impl Tool for HandoffTool {
     }
 
     fn begin(&self, session: &mut Step<'_, Session>, tool_use: &ToolUse<'_>) -> Begun {
-        let Arguments { name, purpose, target, output } = tool_use.call.arguments()?;
+        let Arguments { name, purpose, target, output, update } = tool_use.call.arguments()?;
         let given = |value: Option<String>| value.filter(|value| !value.trim().is_empty());
-        let form = Handoff::from_parts(given(name), given(purpose), given(target), given(output))?;
+        let form = if update {
+            Handoff::Update
+        } else {
+            Handoff::from_parts(given(name), given(purpose), given(target), given(output))?
+        };
         let receiver = match &form {
             Handoff::Takeover { name, .. } => Some(session.find_receiver(name, session.cx.settings)?.profile),
             Handoff::Send { target, .. } => session.find_profile(target),
@@ -61,16 +68,14 @@ impl Tool for HandoffTool {
 impl Step<'_, Session> {
     /// The profile has a tool or a workspace that this one lacks, or runs one without the approval that this one needs.
     fn widens(&self, profile: &ProfileName) -> bool {
-        let profiles = &self.cx.settings.profiles;
-        let (Some(ours), Some(theirs)) = (profiles.get(&self.agent.profile), profiles.get(profile)) else {
-            return true;
-        };
+        let Some(theirs) = self.cx.settings.profiles.get(profile) else { return true };
         let our_tools = Vec::from_iter(self.agent.tools(self.cx.settings));
         let covered = |tool: &ToolSpec| {
             our_tools.iter().any(|own| own.name == tool.name && (tool.needs_approval || !own.needs_approval))
         };
         theirs.outside
-            || (theirs.shared_folder.is_some() && theirs.shared_folder != ours.shared_folder)
+            || (theirs.shared_folder.is_some()
+                && theirs.shared_folder.as_ref() != self.agent.shared_folder(self.cx.settings))
             || !theirs.tools.iter().all(covered)
     }
 }

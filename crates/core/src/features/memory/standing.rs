@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use crate::base::ids::digest;
 use crate::base::{secrets, text};
+use crate::features::handoff::brief::prose::own_words;
 use crate::state::session::Session;
 use crate::state::space::{Space, SpaceEvent};
 use crate::state::standing::{StandingChange, StandingFile};
 use crate::step::actor::{Context, Step};
 use crate::types::agent::Agent;
-use crate::types::handoff::Latest;
+use crate::types::handoff::{Latest, Project};
 use crate::types::inputs::space::SpaceInput;
 use crate::types::job::{Job, STANDING_FILE};
 use crate::types::reply_to::ReplyTo;
@@ -28,6 +29,9 @@ const SECTIONS: [&str; 8] = [
 
 /// How much of people's own words the standing file takes.
 const STANDING_ROOM: usize = 4_000;
+/// For each part of a project.
+const PART_CHARS: usize = 600;
+const EMPTY: &str = "- Nothing yet.";
 
 impl Step<'_, Session> {
     /// People's unsifted words outlive the session only when someone asks for that, so `asker` brings them along.
@@ -36,9 +40,27 @@ impl Step<'_, Session> {
         words.retain(|words| words.authority);
         let session = self.id().clone();
         let agent = self.agent.describe(self.cx.settings);
-        let latest =
-            Latest { session, agent, goals: self.intent.goals.clone(), words: asker.is_some().then_some(words) };
+        let goals = self.intent.goals.clone();
+        let project = asker.as_ref().and_then(|_| self.project());
+        let latest = Latest { session, agent, goals, words: asker.is_some().then_some(words), project };
         self.tell_space(&self.space.clone(), SpaceInput::Update { latest, asker });
+    }
+
+    /// `None` until a model has written a brief, or a file has been changed.
+    fn project(&self) -> Option<Project> {
+        let sources = self.sources();
+        let one_line = |prose: &String| {
+            let prose = own_words(prose, &sources, usize::from(u16::MAX));
+            let items = prose.lines().map(|line| line.trim_start_matches(['-', '*', ' ']));
+            text::line(&Vec::from_iter(items).join(" "), PART_CHARS)
+        };
+        let [goal, status, worked, failed, next] = self.prose.each_ref().map(one_line);
+        let files = Vec::from_iter(self.deeds.changed.iter().rev().cloned()).join(", ");
+        if [&goal, &status, &next, &files].iter().all(|part| part.is_empty()) {
+            return None;
+        }
+        let title = if goal.is_empty() { format!("Session {}", self.id().short()) } else { text::line(&goal, 160) };
+        Some(Project { title, status, worked, failed, files: text::line(&files, PART_CHARS), next })
     }
 }
 
@@ -82,13 +104,14 @@ impl Space {
     /// The file as it would be written now, for a session to read. `None` while there is nothing to tell.
     pub(crate) fn standing_text(&self, cx: &Context<'_>, on_disk: &str, room: usize) -> Option<String> {
         let notes = self.notebook.open_cards().len() + self.notebook.hot_memories().len();
-        let told = self.orders.len() + self.latest.goals.len() + self.words.len() + notes;
+        let told = self.orders.len() + self.projects.len() + self.latest.goals.len() + self.words.len() + notes;
         (told > 0 || !on_disk.is_empty()).then(|| self.file.merge(&self.fresh_lines(cx, room / 4), on_disk))
     }
 
     fn confirmation(&self) -> String {
         format!(
-            "Updated the standing `HANDOFF.md`, which every new session here reads: {}, {}, {} and {}.",
+            "Updated the standing `HANDOFF.md`, which every new session here reads: {}, {}, {}, {} and {}.",
+            text::count(self.projects.len(), "project", "projects"),
             text::count(self.orders.len(), "order", "orders"),
             text::count(self.words.len(), "recent message", "recent messages"),
             text::count(self.notebook.open_cards().len(), "open card", "open cards"),
@@ -108,7 +131,12 @@ impl Space {
         let memories = latest_notes("Memory", self.notebook.hot_memories(), room);
         let goals = self.latest.goals.iter().map(|goal| format!("Goal ({}): “{}”", goal.state.word(), goal.text));
         let cards = latest_notes("Card", self.notebook.open_cards(), room);
-        let roster = settings.profiles.iter().map(|(name, profile)| format!("Profile {name}. {}", profile.description));
+        let projects = self.projects.iter().flat_map(|(_, project)| project.lines());
+        let roster = settings.profiles.iter().map(|(name, profile)| {
+            let agent = if profile.outside { "an outside agent".into() } else { format!("on {}", profile.model) };
+            format!("Profile {name}, {agent}. {}", profile.description)
+        });
+        let summary = self.projects.first().map(|(_, latest)| format!(". {} {}", latest.title, latest.status));
         let tools =
             settings.profiles.get(&Agent::initial(settings).profile).into_iter().flat_map(|profile| &profile.tools);
         let tools = format!("Tools: {}.", text::choices(tools.map(|tool| &tool.name)));
@@ -120,15 +148,29 @@ impl Space {
         let sections: [Vec<String>; 8] = [
             you.collect(),
             people.into_iter().chain(memories).collect(),
-            goals.chain(cards).collect(),
+            projects.chain(goals).chain(cards).collect(),
             roster.collect(),
             vec![tools, keys.into()],
             orders.chain(words).collect(),
             vec![upkeep.into()],
-            vec![cx.now.stamp(&settings.time_zone)],
+            vec![cx.now.stamp(&settings.time_zone) + &text::line(&summary.unwrap_or_default(), 160)],
         ];
         sections
             .map(|lines| lines.iter().map(|line| format!("- {}", text::line(&secrets::scrub(line), 4000))).collect())
+    }
+}
+
+impl Project {
+    fn lines(&self) -> impl Iterator<Item = String> {
+        let parts = [
+            ("Status and decisions", &self.status),
+            ("What worked", &self.worked),
+            ("What did not", &self.failed),
+            ("Key files", &self.files),
+            ("Next steps", &self.next),
+        ];
+        let parts = parts.into_iter().filter(|(_, part)| !part.is_empty());
+        [format!("**{}**", self.title)].into_iter().chain(parts.map(|(label, part)| format!("{label}: {part}")))
     }
 }
 
@@ -149,7 +191,7 @@ impl StandingFile {
             let print = fingerprint(line);
             match heading {
                 Some(index) => section = index,
-                None if line.is_empty() || line == TITLE || self.made.contains(&print) || ours.contains(&print) => {}
+                None if ["", TITLE, EMPTY].contains(&line) || self.made.contains(&print) || ours.contains(&print) => {}
                 None => theirs[section].push(line),
             }
         }
@@ -160,7 +202,7 @@ impl StandingFile {
         let sections = SECTIONS.iter().zip(fresh).zip(theirs).map(|((title, fresh), theirs)| {
             let lines: Vec<_> =
                 fresh.iter().map(String::as_str).filter(|line| !struck_out(line)).chain(theirs).collect();
-            format!("\n## {title}\n\n{}\n", lines.join("\n"))
+            format!("\n## {title}\n\n{}\n", if lines.is_empty() { EMPTY.into() } else { lines.join("\n") })
         });
         format!("{TITLE}\n{}", sections.collect::<String>())
     }

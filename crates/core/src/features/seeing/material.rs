@@ -14,6 +14,7 @@ use crate::types::post::Post;
 use crate::types::provenance::Provenance;
 use crate::types::spending::Spent;
 use crate::types::transcript::Image;
+use crate::types::workspace::OwnFile;
 
 /// Any one message of any platform fits.
 pub(super) const MAX_QUOTE_BYTES: usize = 40_000;
@@ -80,6 +81,11 @@ impl Step<'_, Session> {
     }
 
     pub(super) fn describe_files(&mut self, gathered: Gathered) -> (String, Vec<Image>) {
+        let paths = gathered.attachments.iter().chain(&gathered.pointed_at).filter_map(Fetched::path);
+        let saved = Vec::from_iter(paths.map(|path| OwnFile { path: path.into(), versions: Vec::new() }));
+        if !saved.is_empty() {
+            self.emit(SessionEvent::Owns(saved));
+        }
         let own = gathered.attachments.into_iter().map(|file| (file, true));
         let others = gathered.pointed_at.into_iter().map(|file| (file, false));
         let mut notes = Vec::new();

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{BatchId, BriefId, EffectId, ModelName, PlaceId};
+use crate::base::ids::{BatchId, BriefId, EffectId, ModelName, PlaceId, SpaceId};
 use crate::base::time::Time;
 use crate::state::session::briefing::Briefing;
 use crate::state::session::seen::NamedFile;
@@ -19,6 +19,7 @@ use crate::types::settings::Backend;
 use crate::types::spending::Spent;
 use crate::types::task::Number;
 use crate::types::transcript::{Assistant, CallId, Image, ToolResult};
+use crate::types::workspace::OwnFile;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -108,6 +109,11 @@ pub enum SessionEvent {
     },
     TakeoverUndone,
     TrialEnded,
+    /// The agent before the latest takeover goes on.
+    HandedBack,
+    Owns(Vec<OwnFile>),
+    /// A child's files are now in this space.
+    Carried(SpaceId),
     Briefing(Briefing),
     Drafted {
         draft: Draft,

@@ -5,15 +5,17 @@ use crate::state::State;
 use crate::state::session::events::SessionEvent;
 use crate::state::session::{Background, Call, CallState, ChildRole, Phase, Session, Side, Trial, Turn, Wakes, Window};
 use crate::types::agent::Agent;
-use crate::types::brief::Draft;
+use crate::types::brief::{Brief, Draft};
 use crate::types::handoff::Rehoming;
 use crate::types::inputs::session::{Opening, Role};
 use crate::types::person::Requester;
 use crate::types::spending::Spent;
 use crate::types::transcript::{Assistant, CallId, Message, ToolResult};
-use crate::types::workspace::Workspace;
+use crate::types::workspace::OwnFile;
 
 const MAX_LINEAGE: usize = 32;
+const MAX_EARLIER_AGENTS: usize = 10;
+const MAX_OWN_FILES: usize = 500;
 const MAX_CHECKPOINTS: usize = 5;
 /// How far back a repeated step is noticed.
 const RECENT_STEPS: usize = 12;
@@ -129,11 +131,15 @@ impl Session {
             }
             SessionEvent::TakeoverUndone => {
                 if let Some((agent, context, window)) = self.turn.as_mut().and_then(|turn| turn.trial.take()?.undo) {
+                    self.earlier_agents.pop();
                     self.switch(agent);
                     self.context = context;
                     self.window = window;
                 }
             }
+            SessionEvent::HandedBack => self.earlier_agents.pop().into_iter().for_each(|agent| self.switch(agent)),
+            SessionEvent::Owns(files) => files.into_iter().for_each(|file| self.own(file)),
+            SessionEvent::Carried(space) => self.as_child(|child| child.workspace.space = space),
             SessionEvent::TrialEnded => self.in_turn(|turn| {
                 turn.trial = None;
                 turn.expects_answer = false;
@@ -218,18 +224,16 @@ impl Session {
         self.agent = agent;
         self.backend = backend;
         let brief = brief.map(|(brief, _)| brief);
-        if let Some(brief) = brief.clone() {
-            self.intent = brief.intent;
-            self.prose = brief.prose;
-            self.lineage = brief.lineage;
-            self.lineage.truncate(MAX_LINEAGE);
-        }
+        brief.iter().for_each(|brief| self.begin_from(brief));
         match role {
             Role::Chat => {}
             Role::Side { sender, guest } => self.side = Some(Side { sender, guest, unanswered: brief }),
             Role::Child(assignment) => {
-                let workspace =
-                    Workspace { space: self.space.clone(), profile: self.agent.profile.clone(), worktree: None };
+                let workspace = self.agent.workspace_in(&self.space);
+                if let Some(brief) = assignment.task.brief.clone() {
+                    self.begin_from(&brief);
+                    self.side = Some(Side { sender: assignment.parent.clone(), guest: true, unanswered: Some(brief) });
+                }
                 let phase =
                     if assignment.task.after.is_empty() && !assignment.queued { Phase::Working } else { Phase::Held };
 
@@ -245,6 +249,22 @@ impl Session {
                 });
             }
         }
+    }
+
+    fn begin_from(&mut self, brief: &Brief) {
+        self.intent = brief.intent.clone();
+        self.prose = brief.prose.clone();
+        self.lineage = brief.lineage.iter().take(MAX_LINEAGE).cloned().collect();
+    }
+
+    fn own(&mut self, mut file: OwnFile) {
+        if let Some(position) = self.own_files.iter().position(|old| old.path == file.path) {
+            let old = self.own_files.remove(position);
+            file.versions.extend(old.versions.into_iter().take(MAX_LINEAGE));
+            file.versions.dedup();
+        }
+        self.own_files.push(file);
+        self.own_files.drain(..self.own_files.len().saturating_sub(MAX_OWN_FILES));
     }
 
     fn rehomed(&mut self, to: &Rehoming) {
@@ -319,6 +339,10 @@ impl Session {
                 trial.undo = None;
             }
         });
+        let is_answer = message.calls.is_empty() && !message.text.is_empty() && self.trial().is_none();
+        if is_answer && !self.waiting.iter().any(|waiting| waiting.wakes == Wakes::Yes) {
+            self.intent.words.iter_mut().for_each(|words| words.answered = true);
+        }
         if !message.text.is_empty() || !message.calls.is_empty() {
             self.context.push(Message::Assistant(message));
         }
@@ -333,7 +357,8 @@ impl Session {
     fn call_ended(&mut self, result: ToolResult, read_only: bool, spent: Spent) {
         self.spend(spent);
         if let Some(call) = self.turn.iter().flat_map(|turn| &turn.calls).find(|call| call.call.id == result.call) {
-            self.deeds.record(&call.call, &result, read_only);
+            let written = self.deeds.record(&call.call, &result, read_only);
+            written.into_iter().for_each(|path| self.own(OwnFile { path, versions: Vec::new() }));
         }
         self.set_call(result.call, CallState::Ended(result));
         let Some(turn) = &mut self.turn else { return };
@@ -387,6 +412,10 @@ impl Session {
         let earlier = self.turn.as_mut().and_then(|turn| turn.trial.take());
         let interrupted = earlier.as_ref().map_or(self.turn.is_some(), |trial| trial.interrupted);
         let undo = earlier.and_then(|trial| trial.undo);
+        if undo.is_none() {
+            self.earlier_agents.push(self.agent.clone());
+            self.earlier_agents.drain(..self.earlier_agents.len().saturating_sub(MAX_EARLIER_AGENTS));
+        }
         let undo = undo.unwrap_or_else(|| (self.agent.clone(), self.context.clone(), self.window.clone()));
         let turn = self.turn.get_or_insert_default();
         turn.trial = Some(Trial { undo: Some(undo), interrupted });

@@ -23,7 +23,7 @@ use crate::types::settings::{Backend, Settings};
 use crate::types::spending::Spent;
 use crate::types::task::{Assignment, Number, Outcome};
 use crate::types::transcript::{Image, Message, ToolCall, ToolResult};
-use crate::types::workspace::Workspace;
+use crate::types::workspace::{OwnFile, Workspace};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -58,6 +58,9 @@ pub struct Session {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) last_people: Vec<Requester>,
     pub(crate) takeover: Option<Takeover>,
+    /// Who had the session before each takeover, latest last.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) earlier_agents: Vec<Agent>,
     pub(crate) briefings: Vec<Briefing>,
     pub(crate) window: Window,
     pub(crate) last_call: u64,
@@ -68,6 +71,9 @@ pub struct Session {
     #[serde(default, skip_serializing_if = "Seen::is_empty")]
     pub(crate) seen: Seen,
     pub(crate) deeds: Activity,
+    /// What goes along in a move, latest last.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) own_files: Vec<OwnFile>,
     pub(crate) prose: Prose,
     /// Its latest briefs, a line each.
     pub(crate) checkpoints: Vec<String>,
@@ -123,7 +129,7 @@ pub enum Phase {
     /// Until the tasks that it comes after are done.
     Held,
     Working,
-    /// Its worktree is being tidied.
+    /// Its worktree is being tidied, or its files carried to where its parent has moved.
     Closing(Outcome),
     Ended,
 }
@@ -133,7 +139,7 @@ pub enum Phase {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Side {
     pub sender: SessionId,
-    /// It has no thread of its own, and signs its messages in its sender's place.
+    /// It signs its messages in its sender's place. Only in format 1 can it have a thread of its own instead.
     pub guest: bool,
     /// Kept until its model first answers, to be written to a file if it never does.
     pub unanswered: Option<Brief>,
@@ -312,7 +318,7 @@ impl Session {
     pub fn workspace(&self) -> Workspace {
         match &self.child {
             Some(child) => child.workspace.clone(),
-            None => Workspace { space: self.space.clone(), profile: self.agent.profile.clone(), worktree: None },
+            None => self.agent.workspace_in(&self.space),
         }
     }
 

@@ -111,5 +111,6 @@ pub enum SessionUpdate {
 #[serde(rename_all = "snake_case")]
 pub enum ThreadPurpose {
     Answer(Addressed),
+    /// Only format 1 opens a thread for a brief.
     Send(Sending),
 }

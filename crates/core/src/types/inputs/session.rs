@@ -134,7 +134,7 @@ pub struct Opening {
 pub enum Role {
     Chat,
     Child(Assignment),
-    /// It was sent a brief. `guest`: it has no thread of its own, and signs its messages in its sender's place.
+    /// What format 1 has for a child that was sent a brief. `guest`: it has no thread of its own.
     Side {
         sender: SessionId,
         guest: bool,
@@ -161,6 +161,11 @@ pub enum Directive {
     Handoff(Handoff),
     RunSchedule(Schedule),
     HandBack,
+    /// `/handoff back`, with the children that it may mean.
+    Back {
+        sent: Vec<(Number, SessionId)>,
+    },
+    GoOn,
     AskAgain,
     Model(Option<String>),
     Stop,

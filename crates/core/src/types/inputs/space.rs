@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{RouteName, SessionId};
+use crate::base::ids::{ModelName, RouteName, SessionId};
 use crate::base::time::Time;
 use crate::types::brief::BriefEntry;
 use crate::types::handoff::Latest;
@@ -21,6 +21,7 @@ pub enum SpaceInput {
         asker: ReplyTo,
         confirmation: String,
     },
+    SetThreadModel(Option<ModelName>),
     Orders(OrderChange),
     Note {
         action: NoteAction,

@@ -1,6 +1,7 @@
 //! Carries out [`Job`]s.
 
 mod briefs;
+mod carrying;
 mod erasing;
 mod gathering;
 mod handles;
@@ -14,6 +15,7 @@ use baton_bot_core::ports::workspaces::{DiskError, Workspace, Workspaces};
 use baton_bot_core::session::Session;
 
 use self::briefs::{find_brief, read_standing, recall, write_brief, write_standing};
+use self::carrying::carry;
 use self::erasing::erase;
 use self::gathering::{gather, read_chat};
 pub(crate) use self::handles::Jobs;
@@ -33,6 +35,9 @@ pub(crate) async fn run(jobs: Arc<Jobs>, actor: ActorId, id: EffectId, job: Job)
         Job::CloseWorktree { session, workspace } => {
             futures::join!(services.tools.release(&session), services.agents.release(&session));
             JobResult::Closed(disk.close_worktree(&workspace).await.map_err(error_text))
+        }
+        Job::Carry { session, from, to, files } => {
+            JobResult::Carried(carry(&services, &session, from, to, files).await)
         }
         Job::LookAtGit { workspace } => JobResult::Git(disk.git_facts(&workspace).await),
         Job::Recall { sessions, query, max_bytes } => {

@@ -1,5 +1,6 @@
 //! Lays a brief out within its room. Orders and goals always fit; everything else gives way to them.
 
+use super::prose::{indented, own_words};
 use crate::base::{secrets, text};
 use crate::types::brief::{Activity, Prose, SECTIONS};
 use crate::types::intent::{Intent, Order};
@@ -31,7 +32,7 @@ pub struct Facts<'a> {
 }
 
 /// Bytes, or six for each word if that is more.
-fn cost(text: &str) -> usize {
+pub(super) fn cost(text: &str) -> usize {
     text.len().max(6 * text.split_whitespace().count())
 }
 
@@ -64,14 +65,17 @@ pub fn compose(facts: &Facts<'_>, room: usize) -> String {
         given("Checkpoints", &facts.checkpoints),
     ];
     let worked = [latest("Succeeded when last run", &activity.succeeded)];
-    let failed = [latest("Failed when last run", &activity.failed)];
+    let output = activity.last_failure.as_ref().map(|(command, output)| {
+        format!("The end of the output of `{}`:\n\n{}", text::line(command, 160), indented(output.lines()))
+    });
+    let output = output.filter(|output| cost(output) <= 4 * share).unwrap_or_default();
+    let failed = [latest("Failed when last run", &activity.failed), output];
     let next = [given("Open cards", &facts.cards), given("Skills at hand", &facts.skills)];
     left = left.saturating_sub([&progress[..], &worked, &failed, &next].concat().iter().map(|part| cost(part)).sum());
 
     let quoted = |text: &str| text.lines().map(|line| format!("> {line}\n")).collect::<String>();
     let words = facts.intent.unsifted(left, |text| cost(&quoted(text)));
-    let words: String =
-        words.iter().map(|words| format!("\n{}:\n{}", name(&words.author), quoted(&words.text))).collect();
+    let words: String = words.iter().map(|words| format!("\n{}:\n{}", words.label(), quoted(&words.text))).collect();
     let words =
         if words.is_empty() { words } else { format!("What people wrote, word for word; later words win:\n{words}") };
 
@@ -97,23 +101,4 @@ fn list(title: &str, entries: impl Iterator<Item = String>, room: usize) -> Stri
     let bullets = entries.map(|entry| format!("- {}\n", text::line(&entry, 400))).collect();
     let fitting = text::fitting(bullets, room, cost, |others| format!("- {others} more\n")).concat();
     if fitting.is_empty() { fitting } else { format!("{title}:\n{fitting}") }
-}
-
-/// A model's prose without headings, code blocks or lines copied from a file.
-fn own_words(prose: &str, sources: &[&str], room: usize) -> String {
-    let mut in_code = false;
-    let mut kept = Vec::new();
-    // Each line is looked for in every source, so what cannot fit is not looked at.
-    for line in text::clip(prose, MAX_ROOM).lines() {
-        let is_fence = line.trim_start().starts_with("```") || line.trim_start().starts_with("~~~");
-        in_code ^= is_fence;
-        let bare = line.trim_start_matches(['-', '*', '>', '#', ' ']).trim_end();
-        let copied = bare.len() >= 30 && sources.iter().any(|source| source.contains(bare));
-        if !(is_fence || in_code || copied) {
-            kept.push(if line.trim_start().starts_with('#') { bare } else { line }.to_owned());
-        }
-    }
-    let text = kept.join("\n");
-    let fitting = text.len() * room / cost(&text).max(1);
-    if fitting >= text.len() { text } else { format!("{}…", &text[..text.floor_char_boundary(fitting)]) }
 }

@@ -7,8 +7,8 @@ use crate::types::transcript::Message;
 
 pub const SYSTEM: &str = "You write a handoff brief, so that another agent can continue a piece of work without asking \
 anyone to explain it again. Write for the stated purpose: the intent, decisions with their reasons, open questions, the \
-next action, and which skills to use. Keep exact names, ids and numbers. Point to files and commits; never copy their \
-contents. No transcript, no secrets, no personal data that the task does not need. Under 400 words.
+next action, and which skills to use. Keep exact names, ids, numbers, commands and error messages. Point to files and \
+commits; never copy their contents. No transcript, no secrets, no personal data that the task does not need. Under 400 words.
 
 Answer with exactly these headings:
 ## Goal
@@ -23,7 +23,7 @@ ORDER: \"a rule or preference that should keep holding\"
 REPLACE 2: \"a later order that contradicts standing order 2\"
 WITHDRAW 2: \"the words that cancel standing order 2\"
 GOAL open: \"something that they want achieved\"
-Write GOAL done or GOAL dropped for a goal, new or known, that needs no more work.";
+Write GOAL done or GOAL dropped for a goal, new or known, that needs no more work. A request that has been answered is done.";
 
 /// The most that a model is given to read, whatever its window.
 const MAX_REQUEST_BYTES: usize = 150_000;
@@ -45,7 +45,7 @@ pub fn request(material: &Material<'_>, room: usize) -> (String, u64) {
     let mut fresh = String::new();
     let mut offered = 0;
     for words in material.intent.words.iter().filter(|words| !words.sifted) {
-        let entry = format!("{}: {}\n", text::line(&words.author.name, 40), words.text);
+        let entry = format!("{}: {}\n", words.label(), words.text);
         if !fresh.is_empty() && fresh.len() + entry.len() > room / 2 {
             break;
         }

@@ -5,6 +5,7 @@
 
 pub(crate) mod compose;
 pub mod draft;
+pub(crate) mod prose;
 #[cfg(test)]
 mod tests;
 

@@ -62,7 +62,14 @@ fn any_input_gives_five_sections_in_under_3000_words_with_no_invented_order() {
             }
         }
         let mut list = || (0..40).map(|_| noise(random, 60)).collect::<Vec<_>>();
-        let activity = Activity { changed: list(), read: list(), succeeded: list(), failed: list(), reports: list() };
+        let activity = Activity {
+            changed: list(),
+            read: list(),
+            succeeded: list(),
+            failed: list(),
+            reports: list(),
+            last_failure: Some((list().concat(), list().concat())),
+        };
         let facts = Facts {
             purpose: &list().concat(),
             header: Vec::new(),
