@@ -2,6 +2,7 @@
 
 pub mod encoding;
 pub mod ids;
+mod json_path;
 pub mod record;
 pub(crate) mod scanner;
 pub mod secrets;

@@ -3,21 +3,19 @@
 //! A release may add fields with defaults. A new variant or a changed meaning raises [`FORMAT`]. Migrations leave
 //! records as they were written, so the types read those of every earlier format too.
 
-use std::collections::BTreeMap;
 use std::io::Write;
 
 use serde::Serialize;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
-use serde_json::value::RawValue;
-use serde_path_to_error::Segment;
+use serde::de::{DeserializeOwned, IgnoredAny};
+
+use super::json_path::JsonPath;
 
 /// The one number for all that is stored: records, keys, tables and exports.
 pub const FORMAT: u32 = 2;
 /// Most records fit, and so are written without growing.
 const USUAL_BYTES: usize = 512;
-/// Free-form JSON may be as deep as serde_json parses, 128 levels, and our types wrap it in fewer than this many more.
-const MAX_WRAPPING: usize = 32;
+/// Free-form JSON may be as deep as serde_json parses, 128 levels, and our types wrap it in far fewer than as many again.
+const MAX_DEPTH: usize = 256;
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum RecordError {
@@ -28,59 +26,58 @@ pub enum RecordError {
 }
 
 pub fn encode(value: &impl Serialize) -> String {
-    let mut record = Vec::with_capacity(USUAL_BYTES);
     // Our types have only text keys, so this cannot fail; if it did, the record would read as damaged.
-    drop(write!(record, "{FORMAT}:"));
-    drop(serde_json::to_writer(&mut record, value));
-    String::from_utf8(record).unwrap_or_default()
+    try_encode(value).unwrap_or_default()
 }
 
+// The code for the stored types is large. Only what is never inlined is compiled once for all crates.
+#[inline(never)]
+pub(super) fn try_encode(value: &impl Serialize) -> Option<String> {
+    let mut record = Vec::with_capacity(USUAL_BYTES);
+    write!(record, "{FORMAT}:").ok()?;
+    serde_json::to_writer(&mut record, value).ok()?;
+    String::from_utf8(record).ok()
+}
+
+#[inline(never)]
 pub fn decode<T: DeserializeOwned>(record: &str) -> Result<T, RecordError> {
+    let json = without_format(record)?;
+    let mut is_deep = false;
+    loop {
+        let mut reader = serde_json::Deserializer::from_str(json);
+        if is_deep {
+            reader.disable_recursion_limit();
+        }
+        match T::deserialize(&mut reader).and_then(|value| reader.end().map(|()| value)) {
+            Ok(value) => return Ok(value),
+            Err(_) if JsonPath::at_end_of(json).deepest > MAX_DEPTH => {
+                return Err(RecordError::Unreadable("it is nested too deep".into()));
+            }
+            Err(error) if is_deep => return Err(unreadable(json, &error)),
+            Err(_) => is_deep = true,
+        }
+    }
+}
+
+fn without_format(record: &str) -> Result<&str, RecordError> {
     let unnumbered = || RecordError::Unreadable("it has no format number".into());
     let (format, json) = record.split_once(':').ok_or_else(unnumbered)?;
     let format = format.parse().map_err(|_| unnumbered())?;
-    if format > FORMAT {
-        return Err(RecordError::Newer(format));
-    }
-    // The second way is slower, but reads deep records too and finds the field that is wrong.
-    serde_json::from_str(json).or_else(|_| {
-        serde_path_to_error::deserialize(parse_deep(json, MAX_WRAPPING)?).map_err(|error| unreadable(&error))
-    })
+    if format > FORMAT { Err(RecordError::Newer(format)) } else { Ok(json) }
 }
 
-/// Takes outer levels off until what is left is within serde_json's limit.
-fn parse_deep(json: &str, levels: usize) -> Result<Value, RecordError> {
-    let error = match serde_json::from_str(json) {
-        Ok(value) => return Ok(value),
-        Err(error) => error,
+fn unreadable(json: &str, error: &serde_json::Error) -> RecordError {
+    if let Err(error) = serde_json::from_str::<IgnoredAny>(json) {
+        let fault = if error.is_eof() { "cut short" } else { "not JSON" };
+        return RecordError::Unreadable(format!("it is {fault} at column {}", error.column()));
+    }
+    let field = match JsonPath::at_end_of(&json[..json.floor_char_boundary(error.column())]).to_string() {
+        path if path.is_empty() => "the record".into(),
+        path => format!("`{path}`"),
     };
-    let levels = levels.checked_sub(1).ok_or_else(|| RecordError::Unreadable("it is nested too deep".into()))?;
-    if let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(json) {
-        items.into_iter().map(|item| parse_deep(item.get(), levels)).collect()
-    } else if let Ok(fields) = serde_json::from_str::<BTreeMap<String, &RawValue>>(json) {
-        fields.into_iter().map(|(name, field)| Ok((name, parse_deep(field.get(), levels)?))).collect()
-    } else {
-        Err(not_json(&error))
-    }
-}
-
-fn unreadable(error: &serde_path_to_error::Error<serde_json::Error>) -> RecordError {
-    let path: Vec<_> = error.path().iter().map(segment_name).collect();
-    let field = if path.is_empty() { "the record".into() } else { format!("`{}`", path.join(".")) };
-    RecordError::Unreadable(format!("{field} {}", fault(&error.inner().to_string())))
-}
-
-fn not_json(error: &serde_json::Error) -> RecordError {
-    let fault = if error.is_eof() { "cut short" } else { "not JSON" };
-    RecordError::Unreadable(format!("it is {fault} at column {}", error.column()))
-}
-
-/// A map's keys come as fields do, so only what is spelt like a field is shown.
-fn segment_name(segment: &Segment) -> String {
-    match segment {
-        Segment::Map { key } if !key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') => "?".into(),
-        _ => segment.to_string(),
-    }
+    let message = error.to_string();
+    let message = message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
+    RecordError::Unreadable(format!("{field} {}", fault(message)))
 }
 
 /// Serde's message without the value that it quotes, which does not belong in a log.
@@ -100,6 +97,10 @@ fn fault(message: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeMap;
+
+    use serde_json::Value;
+
     use super::*;
 
     #[derive(Debug, serde::Deserialize)]
@@ -117,6 +118,8 @@ mod tests {
             (r#"1:{"said":{"turns":[4711]}}"#, "`said.turns.[0]` should be u8"),
             (r#"1:{"said":{"files":{"mavis.md":1}}}"#, "`said.files.?` should be a string"),
             (r#"1:{"said":{"turns":[]}}"#, "`said` lacks the field `files`"),
+            (r#"1:{"said":{"free":["\"{,",{}],"turns":[1,[2]]}}"#, "`said.turns.[1]` should be u8"),
+            (r#"1:{"mavis":1}"#, "the record has an unknown variant"),
             (r#"1:"mavis""#, "the record has an unknown variant"),
             (r#"1:{"said":{"free":{"mavis":"#, "it is cut short at column 25"),
             (r#"1:{"said":{"turns":[],"files":{},"free":0}} mavis"#, "it is not JSON at column 43"),

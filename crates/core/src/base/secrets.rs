@@ -9,6 +9,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::record;
+
 /// No ordinary text holds it, so a call that does is about to put it in a secret's place.
 pub const MASK: &str = "[secret withheld]";
 
@@ -94,13 +96,19 @@ impl Redactor {
 
     /// Masks every string inside `value`. What cannot be masked is not given back.
     pub fn all<T: Serialize + DeserializeOwned>(&self, value: T) -> Result<T, Unmaskable> {
-        let json = serde_json::to_string(&value).map_err(|_| Unmaskable)?;
-        // Few values hold a secret, and text is cheaper to search than a tree is to build.
-        if !self.in_json.iter().any(|secret| secret.find(json.as_bytes()).is_some()) {
-            return Ok(value);
+        match self.masked_record(&record::try_encode(&value).ok_or(Unmaskable)?)? {
+            Some(masked) => record::decode(&masked).map_err(|_| Unmaskable),
+            None => Ok(value),
         }
-        let tree = serde_json::to_value(value).map_err(|_| Unmaskable)?;
-        serde_json::from_value(self.masked(tree)).map_err(|_| Unmaskable)
+    }
+
+    /// `None` if it holds no secret.
+    fn masked_record(&self, record: &str) -> Result<Option<String>, Unmaskable> {
+        // Few values hold a secret, and text is cheaper to search than a tree is to build.
+        if !self.in_json.iter().any(|secret| secret.find(record.as_bytes()).is_some()) {
+            return Ok(None);
+        }
+        Ok(Some(record::encode(&self.masked(record::decode(record).map_err(|_| Unmaskable)?))))
     }
 
     fn masked(&self, tree: Value) -> Value {

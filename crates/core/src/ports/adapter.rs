@@ -70,16 +70,6 @@ pub trait Adapter: Send + Sync {
         Err(SendError::Unsupported)
     }
 
-    /// The last `limit` messages of a thread before this one, oldest first.
-    async fn thread_history(
-        &self,
-        _thread: &PlaceId,
-        _before: &MessageId,
-        _limit: usize,
-    ) -> Result<Vec<Quote>, SendError> {
-        Err(SendError::Unsupported)
-    }
-
     /// Fails as soon as more than `max_bytes` have come.
     async fn download(&self, _attachment: &Attachment, _max_bytes: u64) -> Result<Vec<u8>, SendError> {
         Err(SendError::Unsupported)
