@@ -5,6 +5,7 @@
 mod adapters;
 mod desk;
 mod fixtures;
+mod handoff;
 mod main_job;
 mod model;
 mod operations;
