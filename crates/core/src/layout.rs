@@ -17,6 +17,7 @@ const PARTS: &[&str] = &[
     "features::approvals",
     "features::pairing",
     "features::memory",
+    "features::seeing",
     "features::chat",
     "features::handoff",
     "features::delegation",

@@ -247,7 +247,7 @@ async fn storm(fail_over: FailOver) {
     println!(
         "{} children in {seconds} s, {} kills, {} fail-overs: {lost} results lost, {unmarked} unmarked repeats, \
          {marked} marked as possible repeats, {failed} children failed, {requests} model requests for {} steps, \
-         {refused} more during the outage, {renamed} children went on under the model's new name",
+         {refused} more during the outage, {renamed} posts tell of the model's new name",
         children(),
         fleet.kills,
         redis.promotions(),
@@ -257,5 +257,6 @@ async fn storm(fail_over: FailOver) {
     assert!(refused > 0 && renamed > 0, "no child met the outage, or the new name");
     assert_eq!(failed, 0, "children failed");
     let wrong: Vec<_> = (0..).zip(copies).filter(|(_, copies)| *copies == (0, 0) || copies.0 > 1).collect();
-    assert!(wrong.is_empty(), "children, with their unmarked and marked copies: {wrong:?}");
+    let quarantined = site.baton("quarantine", 0).await;
+    assert!(wrong.is_empty(), "children, with their unmarked and marked copies: {wrong:?}\n{quarantined}");
 }

@@ -17,6 +17,7 @@ use super::agents::all_children;
 use crate::config::Config;
 
 const POLL: Duration = Duration::from_millis(300);
+const FIRST_LINE_POLLS: usize = 5;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -30,9 +31,16 @@ pub struct Options {
 pub async fn run(options: Options, config: &Config) -> Result<()> {
     let store = baton_bot_store::open(&config.store).await?;
     let (mut place, child) = choose(all_children(&*store).await?, options.id.trim())?;
-    let mut log = Log::of(&child, &config.data_dir)?;
-    log.print_more(&*store, &child).await?;
     let mut running = options.follow && child.is_unfinished();
+    let mut log = Log::of(&child, &config.data_dir)?;
+    // A child's first lines reach the disk a moment after its start reaches the store.
+    for _ in 0..FIRST_LINE_POLLS {
+        if running && matches!(log, Log::Stored(_)) {
+            tokio::time::sleep(POLL).await;
+            log = Log::of(&child, &config.data_dir)?;
+        }
+    }
+    log.print_more(&*store, &child).await?;
     while running {
         running = is_running(&*store, &mut place, &child).await?;
         // The last lines reach the disk a moment after the child's end reaches the store.

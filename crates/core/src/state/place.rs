@@ -340,6 +340,10 @@ impl Place {
         self.current.as_ref().map(|binding| &binding.session)
     }
 
+    pub(crate) fn is_running(&self, schedule: u32) -> bool {
+        self.roster.unfinished().any(|child| child.schedule == Some(schedule))
+    }
+
     /// Something here will end without anyone's doing.
     pub fn is_busy(&self) -> bool {
         self.requests.is_empty() && self.roster.children.iter().any(Child::is_unfinished)

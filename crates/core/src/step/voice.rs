@@ -2,6 +2,7 @@
 
 use crate::base::text;
 use crate::state::session::Session;
+use crate::state::session::events::SessionEvent;
 use crate::step::actor::Step;
 use crate::types::effect::Hint;
 use crate::types::inputs::place::{PlaceInput, SessionUpdate};
@@ -27,6 +28,15 @@ impl Step<'_, Session> {
         match self.turn.as_ref().and_then(|turn| turn.thread.clone()) {
             Some(thread) => self.post(&thread, post),
             None => self.update_home(SessionUpdate::Post(post)),
+        }
+    }
+
+    /// Tells the chat now, or a child's requester with its result.
+    pub(crate) fn remark(&mut self, mark: &str, remark: String) {
+        if self.child.is_some() {
+            self.emit(SessionEvent::Remarked(remark));
+        } else {
+            self.say(Post::notice(format!("{mark} {}", text::inline(&remark, 400))));
         }
     }
 

@@ -64,7 +64,7 @@ struct Queued<T> {
 enum Request {
     ToModel,
     ToAgent,
-    ToTool { job: ToolJob, repeatable: bool },
+    ToTool { job: Box<ToolJob>, repeatable: bool },
 }
 
 /// Work that ends in a reply. It does nothing until it is run.
@@ -130,7 +130,7 @@ impl EffectQueue {
                 make_ready(Kind::Repeatable, models.clone().consult(model, system, text, patient).boxed())
             }
             Effect::Tool { job, repeatable } => {
-                self.requests.push(Queued { id, effect: Request::ToTool { job, repeatable }, in_doubt })
+                self.requests.push(Queued { id, effect: Request::ToTool { job: Box::new(job), repeatable }, in_doubt })
             }
             Effect::Chore(job) => make_ready(
                 Kind::Repeatable,
@@ -185,7 +185,7 @@ impl EffectQueue {
                 }
                 Request::ToTool { job, repeatable } => {
                     let stream = models.streams.open(session.id().clone(), session.audience());
-                    let call = tools.clone().run(job, in_doubt && !repeatable);
+                    let call = tools.clone().run(*job, in_doubt && !repeatable);
                     (if repeatable { Kind::Repeatable } else { Kind::Unrepeatable }, stream.typing_during(call).boxed())
                 }
                 Request::ToModel => (Kind::Repeatable, models.clone().request(session, cx).boxed()),

@@ -174,7 +174,7 @@ impl Tools for Cast {
             sleep(world.span(0..3_000)).await;
             ToolOutput::success(format!("KEY={SECRET}"))
         };
-        self.0.call("tool", ODDS / 2, running).await
+        self.0.call("tool", ODDS / 6, running).await
     }
 
     async fn release(&self, _: &SessionId) {}

@@ -47,7 +47,10 @@ impl Actor for Place {
             PlaceInput::CardPosted { batch, message } => step.card_posted(batch, message),
             PlaceInput::Redeemed { ticket, by } => step.redeemed(ticket, by),
             PlaceInput::Release { ticket, to, by } => step.release(&ticket, &to, by),
-            PlaceInput::Arrive(arrival) => step.arrive(arrival),
+            PlaceInput::Arrive(arrival) => {
+                step.arrive(arrival);
+                step.report_zones();
+            }
             PlaceInput::SetAside(session) => step.session_set_aside(&session),
             PlaceInput::Restored(session) => step.session_restored(&session),
             PlaceInput::ZoneChanged => step.zone_changed(),

@@ -90,7 +90,11 @@ impl Actor for Session {
             }
             Reply::Job(JobResult::Gathered(gathered)) => step.gathered(effect, gathered),
             Reply::Job(JobResult::ChatRead(history)) => step.chat_read(effect, history, step.room_now(&step.cx)),
-            Reply::Job(JobResult::Carried(carried)) => step.carried(effect, carried),
+            Reply::Job(JobResult::Carried(carried)) => {
+                if let Some(outcome) = step.carried(effect, carried) {
+                    step.follow_parent_and_end(outcome);
+                }
+            }
             Reply::Job(JobResult::Closed(changes)) => step.worktree_closed(changes),
             _ => {}
         }

@@ -6,7 +6,6 @@ use crate::state::session::events::SessionEvent;
 use crate::state::session::{Background, Session};
 use crate::step::actor::Step;
 use crate::types::job::{Job, Prepared, STANDING_FILE};
-use crate::types::post::Post;
 
 /// For the headings and notes around the files.
 const WRAPPING_BYTES: usize = 700;
@@ -81,15 +80,6 @@ impl Step<'_, Session> {
         );
         self.remark("✂️", format!("{sizes} Its middle is left out."));
         format!("{}\n[{sizes}{way_to_rest}]", text::clip(text, share))
-    }
-
-    /// Tells the chat now, or a child's requester with its result.
-    pub(crate) fn remark(&mut self, mark: &str, remark: String) {
-        if self.child.is_some() {
-            self.emit(SessionEvent::Remarked(remark));
-        } else {
-            self.say(Post::notice(format!("{mark} {}", text::inline(&remark, 400))));
-        }
     }
 }
 

@@ -64,6 +64,6 @@ impl Step<'_, Session> {
             let chosen = (!self.agent.follows_profile).then(|| self.agent.model.clone());
             self.tell_space(&self.space.clone(), SpaceInput::SetThreadModel(chosen));
         }
-        self.update_standing_file(None);
+        self.update_standing_file(None, None);
     }
 }

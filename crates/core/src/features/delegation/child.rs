@@ -21,10 +21,6 @@ const LOG_MESSAGES: usize = 12;
 const SHORTEST_REPORT: usize = 200;
 
 impl Session {
-    pub(crate) fn phase(&self) -> Option<&Phase> {
-        self.child.as_ref().map(|child| &child.phase)
-    }
-
     pub(super) fn is_unfinished_child(&self) -> bool {
         matches!(self.phase(), Some(Phase::Held | Phase::Working))
     }
@@ -226,6 +222,14 @@ impl Step<'_, Session> {
         } else {
             self.hint(Hint::Release(session));
             self.follow_parent_and_end(outcome);
+        }
+    }
+
+    pub(crate) fn follow_parent_and_end(&mut self, outcome: Outcome) {
+        if self.follow_parent(&outcome.text) {
+            self.emit(SessionEvent::Phase(Phase::Closing(outcome)));
+        } else {
+            self.report_end(outcome);
         }
     }
 

@@ -15,5 +15,6 @@ mod outage;
 mod output_schema;
 mod parent;
 pub mod routing;
+mod sent;
 pub mod steering;
 pub mod tool;

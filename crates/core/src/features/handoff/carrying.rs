@@ -92,17 +92,14 @@ impl Step<'_, Session> {
         }
     }
 
-    /// A child's result must be readable where it lands.
-    pub(crate) fn follow_parent_and_end(&mut self, outcome: Outcome) {
+    /// A child's result must be readable where it lands. Returns whether files are on their way there.
+    pub(crate) fn follow_parent(&mut self, result: &str) -> bool {
         let from = self.workspace();
-        if from.space != self.space && self.carry(from, self.files_named_in(&outcome.text)).is_some() {
-            self.emit(SessionEvent::Phase(Phase::Closing(outcome)));
-        } else {
-            self.report_end(outcome);
-        }
+        from.space != self.space && self.carry(from, self.files_named_in(result)).is_some()
     }
 
-    pub(crate) fn carried(&mut self, effect: EffectId, Carried { to, files, left }: Carried) {
+    /// Returns the outcome of a child that waited for its files in order to end.
+    pub(crate) fn carried(&mut self, effect: EffectId, Carried { to, files, left }: Carried) -> Option<Outcome> {
         self.emit(SessionEvent::Owns(files));
         let remark = (!left.is_empty()).then(|| {
             let more = |count| format!("{count} more");
@@ -112,7 +109,7 @@ impl Step<'_, Session> {
             Some(Phase::Closing(mut outcome)) => {
                 self.settle_in(to);
                 outcome.remarks.extend(remark);
-                return self.follow_parent_and_end(outcome);
+                return Some(outcome);
             }
             Some(Phase::Ended) => self.settle_in(to),
             _ => {}
@@ -122,5 +119,6 @@ impl Step<'_, Session> {
             self.emit(SessionEvent::Gathered { effect, text, images: Vec::new() });
         }
         remark.into_iter().for_each(|remark| self.say(Post::failure(text::inline(&remark, 1_500))));
+        None
     }
 }

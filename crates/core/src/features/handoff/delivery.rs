@@ -54,7 +54,7 @@ impl Step<'_, Session> {
                 self.emit(SessionEvent::Shrunk { brief: format!("{note}\n\n{}", brief.text), keep });
             }
             Destination::File { .. } => self.save_brief(briefing, brief.text),
-            Destination::Standing => self.update_standing_file(briefing.asker),
+            Destination::Standing => self.update_standing_file(briefing.asker, self.project()),
             Destination::Agent(profile) => {
                 let agent = self.agent_of(&profile, &briefing.people);
                 let is_elsewhere = self.changes_workspace(&agent);

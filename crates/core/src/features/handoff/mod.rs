@@ -13,6 +13,7 @@ mod compaction;
 pub mod delivery;
 mod forms;
 mod moving;
+mod project;
 pub mod resume;
 mod sending;
 pub mod takeover;

@@ -194,12 +194,8 @@ impl Step<'_, Place> {
         if !current {
             self.bind(None, None);
         }
-        let brings_schedules = !schedules.is_empty();
         for schedule in schedules {
             self.emit(PlaceEvent::Scheduled(Schedule { number: self.last_schedule + 1, ..schedule }));
-        }
-        if brings_schedules {
-            self.report_zones();
         }
         for Approval { mut owner, matter, .. } in requests {
             rehoming.rename(&mut owner);

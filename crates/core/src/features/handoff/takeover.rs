@@ -15,7 +15,7 @@ use crate::types::person::Requester;
 use crate::types::post::{Post, Preview};
 use crate::types::settings::Settings;
 
-pub(super) const FILES_STAY: &str = " You work in another folder, so the files that were named so far are not there.";
+pub(crate) const FILES_STAY: &str = " You work in another folder, so the files that were named so far are not there.";
 
 /// Every name that can take over, with its kind in front where names clash.
 pub(super) fn takeover_names(settings: &Settings) -> Vec<String> {

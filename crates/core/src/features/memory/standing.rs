@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use crate::base::ids::digest;
 use crate::base::{secrets, text};
-use crate::features::handoff::brief::prose::own_words;
 use crate::state::session::Session;
 use crate::state::space::{Space, SpaceEvent};
 use crate::state::standing::{StandingChange, StandingFile};
@@ -29,38 +28,18 @@ const SECTIONS: [&str; 8] = [
 
 /// How much of people's own words the standing file takes.
 const STANDING_ROOM: usize = 4_000;
-/// For each part of a project.
-const PART_CHARS: usize = 600;
 const EMPTY: &str = "- Nothing yet.";
 
 impl Step<'_, Session> {
     /// People's unsifted words outlive the session only when someone asks for that, so `asker` brings them along.
-    pub(crate) fn update_standing_file(&mut self, asker: Option<ReplyTo>) {
+    pub(crate) fn update_standing_file(&mut self, asker: Option<ReplyTo>, project: Option<Project>) {
         let mut words = self.intent.unsifted(STANDING_ROOM, str::len);
         words.retain(|words| words.authority);
         let session = self.id().clone();
         let agent = self.agent.describe(self.cx.settings);
         let goals = self.intent.goals.clone();
-        let project = asker.as_ref().and_then(|_| self.project());
         let latest = Latest { session, agent, goals, words: asker.is_some().then_some(words), project };
         self.tell_space(&self.space.clone(), SpaceInput::Update { latest, asker });
-    }
-
-    /// `None` until a model has written a brief, or a file has been changed.
-    fn project(&self) -> Option<Project> {
-        let sources = self.sources();
-        let one_line = |prose: &String| {
-            let prose = own_words(prose, &sources, usize::from(u16::MAX));
-            let items = prose.lines().map(|line| line.trim_start_matches(['-', '*', ' ']));
-            text::line(&Vec::from_iter(items).join(" "), PART_CHARS)
-        };
-        let [goal, status, worked, failed, next] = self.prose.each_ref().map(one_line);
-        let files = Vec::from_iter(self.deeds.changed.iter().rev().cloned()).join(", ");
-        if [&goal, &status, &next, &files].iter().all(|part| part.is_empty()) {
-            return None;
-        }
-        let title = if goal.is_empty() { format!("Session {}", self.id().short()) } else { text::line(&goal, 160) };
-        Some(Project { title, status, worked, failed, files: text::line(&files, PART_CHARS), next })
     }
 }
 

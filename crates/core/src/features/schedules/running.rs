@@ -22,10 +22,6 @@ impl Schedule {
 }
 
 impl Place {
-    pub(crate) fn is_running(&self, schedule: u32) -> bool {
-        self.roster.unfinished().any(|child| child.schedule == Some(schedule))
-    }
-
     /// A run that falls due beside the last one waits for that to end.
     fn armed_schedules(&self) -> impl Iterator<Item = &Schedule> {
         self.schedules.iter().filter(|schedule| !schedule.paused && !self.is_running(schedule.number))

@@ -311,6 +311,10 @@ pub enum CallState {
 }
 
 impl Session {
+    pub(crate) fn phase(&self) -> Option<&Phase> {
+        self.child.as_ref().map(|child| &child.phase)
+    }
+
     pub fn id(&self) -> &SessionId {
         &self.id
     }
