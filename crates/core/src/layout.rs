@@ -16,6 +16,7 @@ const PARTS: &[&str] = &[
     "features::sessions",
     "features::approvals",
     "features::pairing",
+    "features::linking",
     "features::memory",
     "features::seeing",
     "features::chat",

@@ -61,27 +61,40 @@ impl Receiver {
 
     async fn receive(&self) -> Result<(), Rejected> {
         if self.adapter.capabilities().single_receiver {
-            return self.receive_under_lease().await;
+            // A replica that stands by is as ready as it can be.
+            let stand_by = || self.ingress.set_connected(true);
+            let receive = || {
+                self.ingress.set_connected(false);
+                self.adapter.receive(self.ingress.clone())
+            };
+            return self.under_lease(stand_by, receive).await;
         }
         self.ingress.set_connected(false);
         self.tasks.stopping.run_until_cancelled(self.adapter.receive(self.ingress.clone())).await.unwrap_or(Ok(()))
     }
 
-    async fn receive_under_lease(&self) -> Result<(), Rejected> {
+    /// Shows other processes that a terminal is open, also while it only waits for its work.
+    pub async fn stay_present(self) {
+        drop(self.under_lease(|| {}, std::future::pending).await);
+    }
+
+    async fn under_lease<F: Future<Output = Result<(), Rejected>>>(
+        &self,
+        stand_by: impl Fn(),
+        work: impl Fn() -> F,
+    ) -> Result<(), Rejected> {
         let id = ActorId::receiver(self.adapter.id());
         let Some(lease) = self.leases.enter(&id) else { return Ok(()) };
         let ended = loop {
-            // A replica that stands by is as ready as it can be.
-            self.ingress.set_connected(true);
+            stand_by();
             let Some(token) = self.tasks.stopping.run_until_cancelled(self.wait_for_lease(&id, &lease)).await else {
                 break Ok(());
             };
-            self.ingress.set_connected(false);
             let ended = tokio::select! {
                 biased;
                 () = lease.lost() => None,
                 () = self.tasks.stopping.cancelled() => Some(Ok(())),
-                ended = self.adapter.receive(self.ingress.clone()) => Some(ended),
+                ended = work() => Some(ended),
             };
             lease.end();
             if let Some(ended) = ended {
@@ -99,7 +112,8 @@ impl Receiver {
         loop {
             let token = self.random.token();
             let until = self.holder.lease_end();
-            if let Ok(Claimed::Held(_)) = self.ingress.store.claim(&self.holder.claim(id, token)).await {
+            let claim = self.holder.claim(id, token, &self.holder.own_queues);
+            if let Ok(Claimed::Held(_)) = self.ingress.store.claim(&claim).await {
                 lease.begin(token, until);
                 return token;
             }

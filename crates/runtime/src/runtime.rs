@@ -11,6 +11,7 @@ use baton_bot_core::place::Place;
 use baton_bot_core::ports::adapter::Rejected;
 use baton_bot_core::ports::store::StoreError;
 use baton_bot_core::secrets::Unmaskable;
+use baton_bot_core::settings::Presence;
 use tokio::sync::Mutex;
 use tokio::task::JoinSet;
 
@@ -68,6 +69,10 @@ impl Runtime {
             for adapter in wiring.adapters.values() {
                 receivers.spawn(wiring.receiver(adapter.clone()).run());
             }
+        }
+        let is_open = |id: &AdapterId| wiring.services.current().settings.presence(id) == Presence::Open;
+        for (_, adapter) in wiring.adapters.iter().filter(|(id, _)| is_open(id)) {
+            wiring.tasks.spawn(wiring.receiver(adapter.clone()).stay_present());
         }
         wiring.tasks.spawn(Arc::new(wiring.driver()).run(wakes));
         wiring.tasks.spawn(wiring.sweeper().run());
@@ -136,6 +141,11 @@ impl Runtime {
             }
             tokio::time::sleep(Duration::from_millis(100)).await;
         }
+    }
+
+    /// Has a place post what it missed while it was closed.
+    pub fn reopen(&self, place: &PlaceId) {
+        self.mail.wake(&place.actor(), WakeReason::Mail);
     }
 
     /// Waits until no actor is being driven here.

@@ -17,6 +17,7 @@ use parking_lot::Mutex;
 use tokio::sync::mpsc;
 
 use crate::actor::activation::Activator;
+use crate::actor::closed_places::ClosedPlaces;
 use crate::actor::crash_counter::CrashCounter;
 use crate::actor::driver::Driver;
 use crate::actor::quarantine::Quarantine;
@@ -145,7 +146,7 @@ impl Wiring {
                 settled: Mutex::default(),
             }),
             views: Arc::new(Views::new(store.clone())),
-            holder: Arc::new(Holder { replica: parts.replica, lease_length: parts.lease, queues }),
+            holder: Arc::new(Holder::new(parts.replica, parts.lease, queues)),
             logs: Arc::new(LiveLogs::new(parts.data_dir)),
             clock: parts.clock,
             next_sweep: Arc::default(),
@@ -192,6 +193,14 @@ impl Wiring {
                 store: self.store.clone(),
                 leases: self.leases.clone(),
                 holder: self.holder.clone(),
+            },
+            closed_places: ClosedPlaces {
+                store: self.store.clone(),
+                views: self.views.clone(),
+                services: self.services.clone(),
+                holder: self.holder.clone(),
+                random: self.random.clone(),
+                served: Mutex::default(),
             },
             holder: self.holder.clone(),
             leases: self.leases.clone(),

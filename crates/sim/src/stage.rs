@@ -6,7 +6,7 @@ use std::time::Duration;
 use baton_bot_core::ids::{AdapterId, ChatId, ModelName, PersonalityName, ProfileName, ReplicaId, RouteName};
 use baton_bot_core::ports::adapter::Adapter;
 use baton_bot_core::ports::tools::ToolSpec;
-use baton_bot_core::settings::{self, ModelInfo, Price, Profile, Route, Settings};
+use baton_bot_core::settings::{self, ModelInfo, Presence, Price, Profile, Route, Settings};
 use baton_bot_core::time::Time;
 use baton_bot_runtime::{Clock, Parts, Role};
 use baton_bot_store::MemoryStore;
@@ -57,13 +57,14 @@ impl Stage {
 
     /// What one more process starts with. Each needs a seed of its own.
     pub fn parts(&self, replica: &str, seed: u64) -> Parts {
+        let open = self.platforms.iter().filter(|platform| self.settings.presence(platform.id()) != Presence::Closed);
         Parts {
             store: corpus::tapped(Arc::new(self.store.another_process())),
             models: self.desk.clone(),
             tools: self.desk.clone(),
             workspaces: self.disk.clone(),
             agents: self.desk.clone(),
-            adapters: self.platforms.iter().map(|platform| platform.clone() as Arc<dyn Adapter>).collect(),
+            adapters: open.map(|platform| platform.clone() as Arc<dyn Adapter>).collect(),
             settings: self.settings.clone(),
             secrets: vec![SECRET.into()],
             replica: ReplicaId::new(replica),

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use baton_bot_core::ids::{AdapterId, ChatId, MessageId, PlaceId, UserId};
 use baton_bot_core::ports::adapter::{Body, Capabilities, File, Incoming, Intake, Person, Said};
-use baton_bot_core::settings::Platform;
+use baton_bot_core::settings::{Platform, Presence};
 
 use crate::files::Files;
 
@@ -32,9 +32,10 @@ pub(crate) fn person() -> UserId {
     UserId { realm: platform_id(), id: PERSON.into() }
 }
 
-/// Whoever can start the program is an admin.
-pub fn platform(one_shot: bool) -> Platform {
-    Platform { allow_users: [PERSON.into()].into(), admins: [PERSON.into()].into(), one_shot, ..Platform::default() }
+/// As a process sees it that is no terminal itself. Whoever can start the program is an admin.
+pub fn platform() -> Platform {
+    let people = || [PERSON.into()].into();
+    Platform { allow_users: people(), admins: people(), presence: Presence::Closed, ..Platform::default() }
 }
 
 /// One terminal's place.

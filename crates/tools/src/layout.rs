@@ -3,7 +3,7 @@
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use baton_bot_core::ids::{ProfileName, SpaceId};
+use baton_bot_core::ids::{FolderId, ProfileName, SpaceId};
 use baton_bot_core::ports::workspaces::{DiskError, Workspace};
 
 use crate::folder::{Folder, failed};
@@ -53,14 +53,27 @@ impl Layout {
 
     /// The folder that a workspace's worktrees are made from.
     pub fn base(&self, workspace: &Workspace) -> Result<PathBuf, DiskError> {
-        self.shared(workspace)?.cloned().map_or_else(|| self.own(&workspace.space), Ok)
+        self.shared(workspace)?.map_or_else(|| self.own(&workspace.space), Ok)
     }
 
     /// `None`: it is the space's own folder.
-    pub fn shared(&self, workspace: &Workspace) -> Result<Option<&PathBuf>, DiskError> {
+    pub fn shared(&self, workspace: &Workspace) -> Result<Option<PathBuf>, DiskError> {
         let inherited = workspace.folder_of.as_ref().and_then(|owner| self.options.profiles.get(owner));
         let own = self.profile(&workspace.profile)?.workspace.as_ref();
-        Ok(own.or(inherited.and_then(|owner| owner.workspace.as_ref())))
+        match (own.or(inherited.and_then(|owner| owner.workspace.as_ref())), &workspace.project) {
+            (None, Some(project)) => self.project(project).map(Some),
+            (folder, _) => Ok(folder.cloned()),
+        }
+    }
+
+    /// A terminal registered it, and may have had another config than this process.
+    fn project(&self, id: &FolderId) -> Result<PathBuf, DiskError> {
+        let folder = project_link(&self.options.data_dir, id)?.canonicalize();
+        let folder = folder.map_err(|_| DiskError::Failed("this session's project is not on this machine".into()))?;
+        if self.options.hidden.iter().any(|hidden| hidden.starts_with(&folder)) {
+            return Err(DiskError::Failed("this session's project holds Baton's own config or data".into()));
+        }
+        Ok(folder)
     }
 
     pub fn root(&self, workspace: &Workspace) -> Result<PathBuf, DiskError> {
@@ -116,6 +129,19 @@ impl Layout {
             network: profile.network,
             blocked_ports: self.options.blocked_ports.clone(),
         }
+    }
+}
+
+fn project_link(data_dir: &Path, id: &FolderId) -> Result<PathBuf, DiskError> {
+    Ok(data_dir.join("projects").join(file_name(id.as_str())?))
+}
+
+/// Lets every process on this data folder find a project by its id.
+pub fn register_project(data_dir: &Path, id: &FolderId, folder: &Path) -> Result<(), DiskError> {
+    make(&data_dir.join("projects"))?;
+    match std::os::unix::fs::symlink(folder, project_link(data_dir, id)?) {
+        Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => Err(failed("the project")(error)),
+        _ => Ok(()),
     }
 }
 

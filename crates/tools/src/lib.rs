@@ -29,6 +29,7 @@ mod web;
 mod workspaces;
 mod worktree;
 
+pub use layout::register_project;
 pub use options::{
     Approval, Group, McpServer, McpTransport, Options, OptionsError, ProfileOptions, Search, Secret, WebOptions,
 };

@@ -87,8 +87,12 @@ impl Toolbox {
     /// Makes a worktree of the profile's workspace, and removes it. Of a profile with no `workspace` it tries only git.
     pub async fn try_isolation(&self, profile: &ProfileName) -> Result<(), DiskError> {
         let name = format!("doctor-{:x}", fastrand::u32(..));
-        let workspace =
-            Workspace { space: SpaceId::new(&name), profile: profile.clone(), folder_of: None, worktree: Some(name) };
+        let workspace = Workspace {
+            space: SpaceId::new(&name),
+            profile: profile.clone(),
+            worktree: Some(name),
+            ..Workspace::default()
+        };
         let tried = async {
             let base = Workspace { worktree: None, ..workspace.clone() };
             Git::in_folder(&self.layout, self.layout.ready(&base).await?, self.layout.jail(&base)?).await?;

@@ -41,7 +41,7 @@ impl Workspaces for Toolbox {
     ) -> Result<String, DiskError> {
         let own = self.layout.own(&workspace.space)?;
         let profile = self.layout.profile(&workspace.profile)?;
-        let with_programs = self.layout.shared(workspace)?.cloned().filter(|_| profile.runs_programs());
+        let with_programs = self.layout.shared(workspace)?.filter(|_| profile.runs_programs());
         let file = file.clone();
         let owner = owner.clone();
         let files = SpaceFiles::of(&self.layout, &workspace.space)?;

@@ -6,6 +6,7 @@ use std::process::ExitStatus;
 
 use baton_bot_tests::{Place, Platform, Telegram, eventually, program};
 use rustix::process::{Pid, Signal, kill_process};
+use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, Command};
 
 use crate::model::Model;
@@ -72,6 +73,11 @@ pub struct Process {
 }
 
 impl Process {
+    /// For a process that was given a pipe as its stdin.
+    pub async fn type_line(&mut self, line: &str) {
+        self.child.stdin.as_mut().unwrap().write_all(format!("{line}\n").as_bytes()).await.unwrap();
+    }
+
     /// Both stdout and stderr.
     pub fn printed(&self) -> String {
         fs::read_to_string(&self.output).unwrap()

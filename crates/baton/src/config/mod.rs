@@ -24,7 +24,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use baton_bot_core::ids::{ModelName, ProfileName};
+use baton_bot_core::ids::{FolderId, ModelName, ProfileName};
 use baton_bot_core::ports::adapter::Adapter;
 use baton_bot_core::settings::Settings;
 use baton_bot_models::{ModelOptions, Provider};
@@ -132,7 +132,7 @@ impl Config {
         let (bots, mut platforms): (_, BTreeMap<_, _>) =
             platforms::read(root).into_iter().map(|(bot, rules)| (bot.clone(), (bot.id().clone(), rules))).unzip();
         // Only `baton chat` receives there, but every process must know it: sessions and their children move.
-        platforms.insert(baton_bot_terminal::platform_id(), baton_bot_terminal::platform(false));
+        platforms.insert(baton_bot_terminal::platform_id(), baton_bot_terminal::platform());
 
         let store_table = root.table("store", "where everything is kept");
         let store = store::options(&store_table, &data_dir);
@@ -181,8 +181,8 @@ impl Config {
         }
     }
 
-    /// The tools' options, with `folder` as the workspace of every profile that names none.
-    pub fn tools_working_in(&self, folder: &Path, source: &Source) -> Result<baton_bot_tools::Options, OptionsError> {
+    /// Lets sessions work on a folder that holds nothing of Baton's own.
+    pub fn admit_project(&mut self, folder: &Path, source: &Source) -> Result<FolderId, OptionsError> {
         let mut tools = self.tools.clone();
         for profile in tools.profiles.values_mut() {
             profile.workspace.get_or_insert_with(|| folder.to_owned());
@@ -191,15 +191,9 @@ impl Config {
         if source.path.is_none() && source.environment == Environment::of_process() {
             tools.hidden.retain(|hidden| !source.files().contains(hidden));
         }
-        Toolbox::new(tools.clone()).map(|_| tools)
-    }
-
-    pub fn set_tools(&mut self, tools: baton_bot_tools::Options) {
-        for (name, profile) in &mut self.settings.profiles {
-            let workspace = tools.profiles.get(name).and_then(|options| options.workspace.as_deref());
-            profile.shared_folder = workspace.map(profiles::folder_id);
-        }
-        self.tools = tools;
+        Toolbox::new(tools.clone())?;
+        self.tools.hidden = tools.hidden;
+        Ok(profiles::folder_id(folder))
     }
 
     pub fn set_local_model(&mut self, options: ModelOptions) {

@@ -23,11 +23,12 @@ impl Actor for Access {
             AccessInput::Revoke(user) => step.emit(AccessEvent::Revoked(user)),
             AccessInput::OfferOwnership(code) => step.offer_ownership(code),
             AccessInput::WithdrawOwnership => step.emit(AccessEvent::OwnershipEnds(step.cx.now)),
-            AccessInput::Issue { ticket, offer } => {
-                step.post(&ticket.from, offer);
-                step.emit(AccessEvent::Issued { ticket, at: step.cx.now });
-            }
+            AccessInput::Issue { ticket, offer } => step.issue(ticket, offer),
             AccessInput::Redeem { code, by, place } => step.redeem(&code, by, &place),
+            AccessInput::OfferLink { who, code, offer } => step.offer_link(who, code, offer),
+            AccessInput::Link { code, by } => step.link(&code, by),
+            AccessInput::Unlink(who) => step.remove_link(&who),
+            AccessInput::Visited(who) => step.emit(AccessEvent::Visited(who)),
             AccessInput::Renamed { old, new } => step.emit(AccessEvent::Renamed { old, new }),
             AccessInput::SetZone { user, zone, confirm_in } => step.set_zone(user, zone, confirm_in),
             AccessInput::UsesZone(used) => step.emit(AccessEvent::ZoneUsed(used, step.cx.now)),

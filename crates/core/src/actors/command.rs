@@ -12,6 +12,7 @@ use crate::features::delegation::routing::DelegationCommand;
 use crate::features::forgetting::Forget;
 use crate::features::handoff::command::HandoffCommand;
 use crate::features::handoff::resume::Resume;
+use crate::features::linking::LinkCommand;
 use crate::features::memory::notebook::Notes;
 use crate::features::memory::orders::Orders;
 use crate::features::pairing::Pair;
@@ -36,6 +37,7 @@ pub const COMMANDS: &[CommandSpec] = &[
     CommandSpec::of::<Model>(),
     CommandSpec::of::<New>(),
     CommandSpec::of::<Resume>(),
+    CommandSpec::of::<LinkCommand>(),
     CommandSpec::of::<Stop>(),
     CommandSpec::of::<Retry>(),
     CommandSpec::of::<Status>(),

@@ -1,11 +1,13 @@
 //! The product's rules. A feature has its own commands and tools, and uses only the features before it in this order:
-//! `sessions`, `approvals`, `pairing`, `memory`, `chat`, `handoff`, `delegation`, `schedules`, `forgetting`.
+//! `sessions`, `approvals`, `pairing`, `linking`, `memory`, `seeing`, `chat`, `handoff`, `delegation`, `schedules`,
+//! `forgetting`.
 
 pub mod approvals;
 pub mod chat;
 pub mod delegation;
 pub mod forgetting;
 pub mod handoff;
+pub mod linking;
 pub mod memory;
 pub mod pairing;
 pub mod schedules;

@@ -5,16 +5,18 @@ use std::time::Duration;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{ActorId, PlaceId, UserId};
+use crate::base::ids::{ActorId, PlaceId, SpaceId, UserId};
 use crate::base::time::Time;
 use crate::state::State;
-use crate::types::code::{Code, Ticket};
+use crate::types::code::{Code, TICKET_LIFETIME, Ticket};
 use crate::types::inputs::access::{DeadLetter, ZoneUse};
+use crate::types::link::Link;
 use crate::types::person::Requester;
 use crate::types::settings::Settings;
 
 pub(crate) const PAIRING_LIFETIME: Duration = Duration::from_secs(3600);
 const MAX_DEAD_LETTERS: usize = 100;
+const MAX_DEPARTURES: usize = 16;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -32,6 +34,13 @@ pub struct Access {
     /// The places to tell when a zone changes, each with when it said so.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) zone_uses: Vec<(ZoneUse, Time)>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    links: Vec<Link>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) link_offers: Vec<Knock>,
+    /// The latest places that gave out a code for a move, and that may have closed since.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    departures: Vec<PlaceId>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -64,6 +73,12 @@ pub enum AccessEvent {
         at: Time,
     },
     Redeemed(Code),
+    Departure(PlaceId),
+    LinkOffered(Knock),
+    /// It replaces the link that any of its accounts had.
+    Linked(Link),
+    Unlinked(UserId),
+    Visited(Requester),
     Renamed {
         old: PlaceId,
         new: PlaceId,
@@ -105,6 +120,32 @@ impl Access {
         self.renamed.iter().find(|(new, _)| is_its_chat(new)).map_or(place, |(_, old)| old)
     }
 
+    pub(crate) fn link_of(&self, user: &UserId) -> Option<&Link> {
+        self.links.iter().find(|link| link.has(user))
+    }
+
+    /// That of the person whose direct chats are this space.
+    pub(crate) fn link_in(&self, space: &SpaceId) -> Option<&Link> {
+        self.links.iter().find(|link| link.accounts.iter().any(|account| account.place.space() == *space))
+    }
+
+    /// The same person's direct chats on other platforms.
+    pub fn linked_spaces(&self, space: &SpaceId) -> Vec<SpaceId> {
+        let accounts = self.link_in(space).into_iter().flat_map(|link| &link.accounts);
+        accounts.map(|account| account.place.space()).filter(|other| other != space).collect()
+    }
+
+    /// The places that a session may be fetched from.
+    pub fn reachable_places(&self) -> impl Iterator<Item = &PlaceId> {
+        self.links.iter().flat_map(|link| &link.places).chain(&self.departures)
+    }
+
+    fn unlink(&mut self, user: &UserId) {
+        self.links.iter_mut().filter(|link| link.has(user)).for_each(|link| link.remove(user));
+        self.links.retain(|link| link.accounts.len() > 1);
+        self.link_offers.retain(|offer| offer.who.user() != user);
+    }
+
     /// The zone that they have named, or else their platform's, or else the config's.
     pub(crate) fn zone_of(&self, user: &UserId, platform_zone: Option<&str>, settings: &Settings) -> TimeZone {
         let named = self.zones.iter().find(|(owner, _)| owner == user).map(|(_, zone)| zone.as_str());
@@ -122,6 +163,9 @@ impl Access {
             .chain(self.renamed.into_iter().map(|(new, old)| AccessEvent::Renamed { old, new }))
             .chain(self.zones.into_iter().map(|(user, zone)| AccessEvent::ZoneSet { user, zone }))
             .chain(self.zone_uses.into_iter().map(|(used, at)| AccessEvent::ZoneUsed(used, at)))
+            .chain(self.links.into_iter().map(AccessEvent::Linked))
+            .chain(self.link_offers.into_iter().map(AccessEvent::LinkOffered))
+            .chain(self.departures.into_iter().map(AccessEvent::Departure))
             .chain(self.dead_letters.into_iter().map(AccessEvent::Undeliverable))
     }
 }
@@ -145,7 +189,10 @@ impl State for Access {
                 self.ownership.take_if(|_| member.admin);
                 self.members.push(member);
             }
-            AccessEvent::Revoked(user) => self.members.retain(|member| *member.who.user() != user),
+            AccessEvent::Revoked(user) => {
+                self.members.retain(|member| *member.who.user() != user);
+                self.unlink(&user);
+            }
             AccessEvent::OwnershipOffered(code) => self.ownership = Some(code),
             AccessEvent::OwnershipEnds(at) => self.ownership_ends = at,
             AccessEvent::Issued { ticket, at } => {
@@ -153,6 +200,24 @@ impl State for Access {
                 self.tickets.push(ticket);
             }
             AccessEvent::Redeemed(code) => self.tickets.retain(|ticket| ticket.code != code),
+            AccessEvent::Departure(place) => {
+                self.departures.retain(|old| *old != place);
+                self.departures.insert(0, place);
+                self.departures.truncate(MAX_DEPARTURES);
+            }
+            AccessEvent::LinkOffered(offer) => {
+                self.link_offers
+                    .retain(|old| old.who.user() != offer.who.user() && offer.at < old.at + TICKET_LIFETIME);
+                self.link_offers.push(offer);
+            }
+            AccessEvent::Linked(link) => {
+                link.accounts.iter().for_each(|account| self.unlink(account.user()));
+                self.links.push(link);
+            }
+            AccessEvent::Unlinked(user) => self.unlink(&user),
+            AccessEvent::Visited(who) => {
+                self.links.iter_mut().filter(|link| link.has(who.user())).for_each(|link| link.visit(who.place.clone()))
+            }
             AccessEvent::Renamed { old, new } => self.renamed.push((new, self.origin(&old).channel())),
             AccessEvent::ZoneSet { user, zone } => {
                 self.zones.retain(|(owner, _)| *owner != user);

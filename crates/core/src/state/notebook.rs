@@ -14,6 +14,9 @@ pub struct Notebook {
     pub(crate) notes: Vec<Note>,
     pub(crate) last_number: u32,
     log: Vec<(Time, String)>,
+    /// Only in a view: the memories of linked spaces, which have no number here.
+    #[serde(skip)]
+    pub(crate) linked: Vec<Note>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -87,7 +90,15 @@ impl Notebook {
     }
 
     pub(crate) fn hot_memories(&self) -> Vec<String> {
-        self.lines(|kind| kind == NoteKind::HotMemory)
+        let linked = self.linked.iter().filter(|note| note.kind == NoteKind::HotMemory).map(|note| note.text.clone());
+        self.lines(|kind| kind == NoteKind::HotMemory).into_iter().chain(linked).collect()
+    }
+
+    /// Returns the hot ones among the other's memories.
+    pub(crate) fn include(&mut self, other: &Notebook) -> Vec<String> {
+        let memories = other.notes.iter().rev().filter(|note| !matches!(note.kind, NoteKind::Card(_)));
+        self.linked.extend(memories.clone().cloned());
+        memories.filter(|note| note.kind == NoteKind::HotMemory).map(|note| note.text.clone()).collect()
     }
 
     /// Latest first.

@@ -10,6 +10,7 @@ use crate::types::approval::Approval;
 use crate::types::handoff::Binding;
 use crate::types::incoming::Quote;
 use crate::types::material::Cursor;
+use crate::types::post::Post;
 use crate::types::provenance::Provenance;
 use crate::types::roster::{Child, Roster, RosterChange};
 use crate::types::schedule::Schedule;
@@ -85,6 +86,9 @@ pub struct Place {
     /// When it was found to be near its expiry.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) expiring: Option<Time>,
+    /// What was for it while it was closed, and had nowhere else to go.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) unseen: Vec<Post>,
 }
 
 /// Someone has pressed Steer, and has said nothing since.
@@ -138,6 +142,11 @@ pub enum PlaceEvent {
     /// The session so far, if any, becomes an earlier one.
     Bound(Option<Binding>),
     Titled(String),
+    /// It has arrived, and becomes the latest of the earlier ones.
+    Listed(Binding),
+    Unseen(Post),
+    /// All that was unseen has been sent.
+    Seen,
     /// What format 1 has for [`PlaceEvent::Quarantined`].
     Dropped(SessionId),
     Quarantined(Binding),
@@ -245,6 +254,9 @@ impl Place {
                 self.current = binding;
             }
             PlaceEvent::Titled(title) => self.current.iter_mut().for_each(|binding| binding.title = title.clone()),
+            PlaceEvent::Listed(binding) => self.earlier.insert(0, binding),
+            PlaceEvent::Unseen(post) => self.unseen.push(post),
+            PlaceEvent::Seen => self.unseen.clear(),
             PlaceEvent::Dropped(session) => self.drop_session(&session),
             PlaceEvent::Quarantined(binding) => {
                 self.drop_session(&binding.session);
@@ -334,6 +346,12 @@ impl Place {
     /// The current session or an earlier one.
     pub(crate) fn binding(&self, session: &SessionId) -> Option<&Binding> {
         self.current.iter().chain(&self.earlier).find(|binding| binding.session == *session)
+    }
+
+    /// Those that have a title, each with the time of its last use where that is known.
+    pub fn bindings(&self) -> Vec<Binding> {
+        let current = self.current.clone().map(|it| Binding { since: self.touched.unwrap_or(it.since), ..it });
+        current.into_iter().chain(self.earlier.iter().cloned()).filter(|binding| !binding.title.is_empty()).collect()
     }
 
     pub(crate) fn session(&self) -> Option<&SessionId> {

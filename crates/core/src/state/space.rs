@@ -44,6 +44,9 @@ pub struct Space {
     /// The sessions that wait to hear that their words are gone.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) forgetting: Vec<SessionId>,
+    /// Only in a view: the orders and memories that it has from linked spaces, a line each.
+    #[serde(skip)]
+    pub(crate) from_linked: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -74,6 +77,16 @@ pub enum SpaceEvent {
 }
 
 impl Space {
+    /// For a view: adds the orders and hot memories of the same person's direct chats on another platform.
+    pub fn include(&mut self, linked: &Space) {
+        let is_new = |order: &&Order| self.orders.iter().all(|own| own.text != order.text);
+        let orders = Vec::from_iter(linked.orders.iter().filter(is_new).cloned());
+        let memories = self.notebook.include(&linked.notebook);
+        self.from_linked.extend(orders.iter().map(|order| format!("Standing order: {}", order.text)));
+        self.from_linked.extend(memories.iter().map(|memory| format!("Memory: {memory}")));
+        self.orders.extend(orders);
+    }
+
     fn update(&mut self, mut latest: Latest) {
         if let Some(words) = latest.words.take() {
             self.words.retain(|(session, _)| *session != latest.session);

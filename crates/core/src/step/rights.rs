@@ -51,6 +51,11 @@ impl Context<'_> {
         }
         let usual = self.settings.profiles.get(&ProfileName::initial()).and_then(|usual| usual.shared_folder.as_ref());
         match agent.shared_folder(self.settings) {
+            folder @ Some(_) if folder == agent.project.as_ref() => {
+                Err("This session works on a project from the terminal, so it is for trusted people only. \
+                     `/new` starts another."
+                    .into())
+            }
             Some(folder) if Some(folder) != usual => Err(format!(
                 "The profile `{}` has a workspace of its own, so it is for trusted people only. \
                  `/handoff profile:default` is for everyone.",

@@ -25,6 +25,9 @@ pub struct Agent {
     /// The profile whose `workspace` the work was in when it came to this one, which names none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) folder_of: Option<ProfileName>,
+    /// The folder that a person opened a terminal on. A profile's `workspace` comes first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) project: Option<FolderId>,
     /// What its profile was last seen to have, in case that leaves the config. The default one never does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) profile_tools: Option<Toolset>,
@@ -42,6 +45,7 @@ impl Agent {
             personality: found.personality.clone(),
             follows_profile: true,
             folder_of: None,
+            project: None,
             profile_tools: (*profile != ProfileName::initial())
                 .then(|| found.tools.iter().map(|tool| (tool.name.clone(), tool.needs_approval)).collect()),
             tool_limit: None,
@@ -83,14 +87,17 @@ impl Agent {
 
     /// What a new session in `place` starts as.
     pub fn initial_in(place: &PlaceId, settings: &Settings) -> Agent {
-        let chosen = settings.platforms.get(&place.adapter.platform()).and_then(|platform| platform.profile.as_ref());
-        chosen.and_then(|profile| Agent::of(profile, settings)).unwrap_or_else(|| Agent::initial(settings))
+        let platform = settings.platforms.get(&place.adapter.platform());
+        let chosen = platform.and_then(|platform| Agent::of(platform.profile.as_ref()?, settings));
+        let project = platform.and_then(|platform| platform.project.clone());
+        Agent { project, ..chosen.unwrap_or_else(|| Agent::initial(settings)) }
     }
 
     /// Work keeps its workspace, unless the profile that takes it up names another.
     pub(crate) fn after(self, earlier: &Agent, settings: &Settings) -> Agent {
         let folder_of = earlier.folder(settings).filter(|_| self.folder(settings).is_none());
-        Agent { folder_of: folder_of.map(|(owner, _)| owner.clone()).or(self.folder_of.clone()), ..self }
+        let folder_of = folder_of.map(|(owner, _)| owner.clone()).or(self.folder_of.clone());
+        Agent { folder_of, project: earlier.project.clone(), ..self }
     }
 
     fn folder<'a>(&'a self, settings: &'a Settings) -> Option<(&'a ProfileName, &'a FolderId)> {
@@ -100,7 +107,7 @@ impl Agent {
 
     /// `None`: it works in its space's own folder.
     pub(crate) fn shared_folder<'a>(&'a self, settings: &'a Settings) -> Option<&'a FolderId> {
-        self.folder(settings).map(|(_, folder)| folder)
+        self.folder(settings).map(|(_, folder)| folder).or(self.project.as_ref())
     }
 
     pub(crate) fn workspace_in(&self, space: &SpaceId) -> Workspace {
@@ -108,6 +115,7 @@ impl Agent {
             space: space.clone(),
             profile: self.profile.clone(),
             folder_of: self.folder_of.clone(),
+            project: self.project.clone(),
             worktree: None,
         }
     }

@@ -139,3 +139,11 @@ pub struct Project {
     pub files: String,
     pub next: String,
 }
+
+/// A linked person wants the list of their sessions on all devices, or the one of this name.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct SessionSearch {
+    pub by: Requester,
+    pub name: Option<String>,
+}

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::ids::{BriefId, MessageId, PlaceId, SessionId, SpaceId};
 use crate::base::time::Time;
 use crate::types::brief::Brief;
-use crate::types::handoff::{Binding, Resumption};
+use crate::types::handoff::{Binding, Resumption, SessionSearch};
 use crate::types::incoming::{Attachment, History, Span};
 use crate::types::inputs::place::ThreadPurpose;
 use crate::types::material::Files;
@@ -45,6 +45,8 @@ pub enum Job {
     FindBrief { source: BriefSource, errand: Resumption },
     /// Reads a session that its place no longer lists. Gives [`JobResult::Session`].
     FindSession { session: SessionId, by: Requester },
+    /// Reads which sessions these places have. Gives [`JobResult::Sessions`].
+    ListSessions { places: Vec<PlaceId>, search: SessionSearch },
     /// Gives [`JobResult::SchemasChecked`].
     CheckSchemas(SchemaCheck),
     /// Gives [`JobResult::Thread`].
@@ -94,6 +96,7 @@ pub enum JobResult {
     Brief { found: Result<Brief, String>, resumption: Resumption },
     Thread { opened: Option<PlaceId>, purpose: ThreadPurpose },
     Session { found: Result<Option<Binding>, String>, by: Requester },
+    Sessions { found: Result<Vec<(PlaceId, Binding)>, String>, search: SessionSearch },
     SchemasChecked { answer: Option<String>, verdict: Verdict },
     StandingRead(Result<String, String>),
     StandingWritten(Result<(), String>),

@@ -10,6 +10,7 @@ pub mod incoming;
 pub mod inputs;
 pub mod intent;
 pub mod job;
+pub mod link;
 pub mod material;
 pub mod model;
 pub mod note;

@@ -214,6 +214,26 @@ pub struct Platform {
     pub one_shot: bool,
     /// What new sessions start on, if not `default`.
     pub profile: Option<ProfileName>,
+    /// The folder that new sessions work on, if their profile names none.
+    pub project: Option<FolderId>,
+    pub presence: Presence,
+}
+
+/// Whether a platform's places are there all the time.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Presence {
+    #[default]
+    Steady,
+    /// Each is open only while its own process runs, and this is such a process.
+    Open,
+    /// The same, but this process is another. It drives a place only while that is closed.
+    Closed,
+}
+
+impl Settings {
+    pub fn presence(&self, adapter: &AdapterId) -> Presence {
+        self.platforms.get(&adapter.platform()).map(|platform| platform.presence).unwrap_or_default()
+    }
 }
 
 /// How the bot behaves in a group.

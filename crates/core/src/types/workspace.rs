@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{ProfileName, SpaceId};
+use crate::base::ids::{FolderId, ProfileName, SpaceId};
 
-/// Names a folder without holding its path: the `workspace` of `profile`, or of `folder_of`, or else the space's own `work/`.
+/// Names a folder without holding its path: the `workspace` of `profile`, or of `folder_of`, or `project`, or else the
+/// space's own `work/`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Workspace {
@@ -12,6 +13,8 @@ pub struct Workspace {
     pub profile: ProfileName,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub folder_of: Option<ProfileName>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<FolderId>,
     /// A child's own git worktree of that folder. Letters, digits and `-`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub worktree: Option<String>,

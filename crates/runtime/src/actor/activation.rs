@@ -174,7 +174,7 @@ impl<A: Actor> Activation<'_, A> {
     fn next_hold(&self, queue: &Queue) -> Hold {
         let holder = &self.activator.holder;
         let out_of_time = self.stop_by().is_some_and(|by| by <= Instant::now());
-        if out_of_time || !holder.queues.contains(queue) {
+        if out_of_time || !holder.queues().contains(queue) {
             Hold::Release
         } else if self.effects.is_empty() {
             Hold::ReleaseIfNoInput(holder.lease_length)

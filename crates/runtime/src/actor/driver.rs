@@ -133,7 +133,7 @@ impl Driver {
         let id = claimant.id;
         let cached = self.idle_actors.take::<A>(id).unwrap_or_else(|| Loaded::blank(id));
         // What the first step will see is read in the same round trip.
-        let views = self.activator.stepper.views.for_actor(&*cached.state);
+        let views = self.activator.stepper.views.for_actor(id, &*cached.state);
         let (held, _) = futures::join!(self.claim(claimant, cached.commit_id), views);
         let Some(held) = held? else { return Ok(()) };
 
@@ -154,7 +154,8 @@ impl Driver {
         let Claimant { id, lease, token, .. } = claimant;
         let buffered = lease.take_buffered();
         let until = holder.lease_end();
-        let claim = Claim { known, inputs: &buffered.inputs, ..holder.claim(id, token) };
+        let queues = holder.queues();
+        let claim = Claim { known, inputs: &buffered.inputs, ..holder.claim(id, token, &queues) };
         let claimed = store.retry(|| store.claim(&claim)).await?;
         buffered.confirm_stored();
         let Claimed::Held(held) = claimed else { return Ok(None) };

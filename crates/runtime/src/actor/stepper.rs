@@ -46,7 +46,7 @@ impl Stepper {
         id: &'a ActorId,
         loaded: &'a mut Loaded<A>,
     ) -> Result<Steps<'a, A>, DriveError> {
-        let views = self.views.for_actor(&*loaded.state).await?;
+        let views = self.views.for_actor(id, &*loaded.state).await?;
         let decisions = Decisions::new(loaded.last_effect, self.random.bytes());
         Ok(Steps { stepper: self, id, state: Arc::make_mut(&mut loaded.state), views, decisions })
     }
@@ -119,7 +119,7 @@ impl<A: Actor> Steps<'_, A> {
     }
 
     async fn step(&mut self, act: impl FnOnce(&mut Step<'_, A>)) -> Result<(), DriveError> {
-        self.stepper.views.follow_space(&mut self.views, &*self.state).await?;
+        self.stepper.views.follow_space(&mut self.views, self.id, &*self.state).await?;
         let services = self.stepper.services.current();
         let step = || {
             let cx = self.stepper.context(&services, &self.views);

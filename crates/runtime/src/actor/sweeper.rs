@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use baton_bot_core::ports::store::{StoreError, Sweep};
 
+use super::closed_places::ClosedPlaces;
 use super::quarantine::Quarantine;
 use crate::lease::holder::Holder;
 use crate::lease::renewer::LeaseRenewer;
@@ -25,6 +26,7 @@ pub(crate) struct Sweeper {
     pub store: StoreClient,
     pub renewer: LeaseRenewer,
     pub holder: Arc<Holder>,
+    pub closed_places: ClosedPlaces,
     pub leases: Arc<Leases>,
     pub mail: Arc<Mail>,
     pub quarantine: Arc<Quarantine>,
@@ -69,9 +71,10 @@ impl Sweeper {
         if is_first {
             self.quarantine.schedule_trials(&self.holder).await?;
         }
+        self.closed_places.look().await?;
         let limit = if is_first { FIRST_SWEEP_LIMIT } else { SWEEP_LIMIT };
         let reclaim = is_first.then_some((&self.holder.replica, self.holder.lease_length));
-        let due = self.store.due(&Sweep { queues: &self.holder.queues, reclaim, limit }).await?;
+        let due = self.store.due(&Sweep { queues: &self.holder.queues(), reclaim, limit }).await?;
         self.metrics.due_actors.set(due.actors.len());
         for actor in &due.actors {
             self.mail.wake(actor, WakeReason::Sweep);

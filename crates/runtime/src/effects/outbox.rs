@@ -69,6 +69,10 @@ impl Sending {
                 self.note_outcome(post);
                 sent
             }
+            // Its place has closed, and finds another way.
+            Err(error) if !self.outbox.adapters.contains_key(&self.place.adapter) => {
+                Delivery::Dead { post, why: error.to_string() }
+            }
             Err(error) => {
                 self.outbox.metrics.dead_letters.add();
                 tracing::warn!(

@@ -55,19 +55,31 @@ impl Views {
     }
 
     /// The access list seldom changes which space is an actor's, so both are read at once.
-    pub async fn for_actor(&self, actor: &impl Actor) -> Result<ActorViews, LoadError> {
+    pub async fn for_actor(&self, id: &ActorId, actor: &impl Actor) -> Result<ActorViews, LoadError> {
         let likely_space = actor.space(&self.last_access());
-        let (access, space) = futures::try_join!(self.access(), self.space(likely_space.as_ref()))?;
-        let mut views = ActorViews { access, space, space_id: likely_space };
-        self.follow_space(&mut views, actor).await?;
+        let (access, _) = futures::try_join!(self.access(), self.space(likely_space.as_ref()))?;
+        let mut views = ActorViews { access, space: Arc::default(), space_id: None };
+        self.follow_space(&mut views, id, actor).await?;
         Ok(views)
     }
 
     /// A step may have given the actor its space, or another space.
-    pub async fn follow_space(&self, views: &mut ActorViews, actor: &impl Actor) -> Result<(), LoadError> {
-        let space_id = actor.space(&views.access);
+    pub async fn follow_space(
+        &self,
+        views: &mut ActorViews,
+        id: &ActorId,
+        actor: &impl Actor,
+    ) -> Result<(), LoadError> {
+        let linked = |space: &SpaceId| views.access.linked_spaces(space);
+        // A space needs a view of itself only for what it has from linked ones.
+        let space_id = actor.space(&views.access).or_else(|| id.space().filter(|own| !linked(own).is_empty()));
         if space_id != views.space_id {
-            views.space = self.space(space_id.as_ref()).await?;
+            let mut space = self.space(space_id.as_ref()).await?;
+            for other in Vec::from_iter(space_id.iter().flat_map(linked)) {
+                let other = self.space(Some(&other)).await?;
+                Arc::make_mut(&mut space).include(&other);
+            }
+            views.space = space;
             views.space_id = space_id;
         }
         Ok(())

@@ -11,6 +11,7 @@
 //! | `file PATH: TEXT`, `file PATH has: P`, `file PATH lacks: P` | writes or checks a file under `SPACE/` |
 //! | `store lacks: P` | no record of any actor matches |
 //! | `-- crash`, `-- wait 5m`, `-- down 5m` | kills and restarts; lets time pass; both |
+//! | `-- gram closes`, `-- gram opens` | restarts without that platform, as if it were a terminal; with it again |
 //! | `-- the disk takes 5s` | to read a new session's files |
 //! | `-- the platform fails: FAULT, …` | `down`, `busy`, `lost`, `closed`, `blocked`, or `moved CHAT` |
 //!
@@ -22,15 +23,15 @@ pub(crate) mod people;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use baton_bot_core::ids::{ChatId, MessageId, PlaceId};
+use baton_bot_core::ids::{AdapterId, ChatId, MessageId, PlaceId};
 use baton_bot_core::ports::adapter::SendError;
 use baton_bot_core::ports::store::Store;
-use baton_bot_core::settings::Settings;
+use baton_bot_core::settings::{Presence, Settings};
 use baton_bot_runtime::Runtime;
 use baton_bot_store::ManagedStore;
 
 use crate::platform::Posted;
-use crate::stage::{Stage, usual_settings};
+use crate::stage::{LEASE, Stage, usual_settings};
 use crate::{lock, on_virtual_time, snapshots};
 
 /// Long enough for everything that needs no answer from the test.
@@ -108,6 +109,14 @@ impl Chat {
             ["file", path] => drop(lock(&self.stage.disk.files).insert((*path).into(), text.clone())),
             ["store", verb] => return check(verb, text, &self.stored().await),
             ["--", "crash"] => self.restart(Duration::ZERO).await,
+            ["--", platform, verb @ ("closes" | "opens")] => {
+                let presence = if *verb == "closes" { Presence::Closed } else { Presence::Open };
+                let platform = self.stage.settings.platforms.get_mut(&AdapterId::new(*platform));
+                platform.ok_or("there is no such platform")?.presence = presence;
+                self.restart(Duration::ZERO).await;
+                self.runtime.iter().for_each(|runtime| runtime.reopen(&people::place("ana")));
+                tokio::time::sleep(LEASE * 2).await;
+            }
             ["--", "down", span] => self.restart(duration(span)?).await,
             ["--", "wait", span] => tokio::time::sleep(duration(span)?).await,
             ["--", "the", "disk", "takes", span] => *lock(&self.stage.disk.delay) = duration(span)?,

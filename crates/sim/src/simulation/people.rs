@@ -1,4 +1,4 @@
-//! People who talk, delegate, schedule, steer, stop, hand off, move and forget, and who answer some of what they are asked.
+//! People who talk, delegate, schedule, steer, stop, hand off, link, move and forget, and who answer some of what they are asked.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -39,6 +39,7 @@ pub struct People {
     /// The repeating schedules, by their goals.
     repeating: BTreeMap<String, Repeating>,
     has_said_forget: bool,
+    has_asked_to_link: bool,
 }
 
 struct Repeating {
@@ -49,7 +50,14 @@ struct Repeating {
 
 impl People {
     pub fn new(world: Arc<World>) -> Self {
-        People { world, said: Vec::new(), noticed: BTreeSet::new(), repeating: BTreeMap::new(), has_said_forget: false }
+        People {
+            world,
+            said: Vec::new(),
+            noticed: BTreeSet::new(),
+            repeating: BTreeMap::new(),
+            has_said_forget: false,
+            has_asked_to_link: false,
+        }
     }
 
     pub fn act(&mut self) {
@@ -58,7 +66,7 @@ impl People {
         let opened_thread = world.facts().opened_thread.clone();
         let at = opened_thread.filter(|_| seat == "slack.team" && world.draw(0..3) > 0).unwrap_or_else(|| place(seat));
         let number = world.pick(&["1", "1", "2", "3", "1.1"]);
-        let text = match world.draw(0..38) {
+        let text = match world.draw(0..43) {
             0..11 => world.tag("line"),
             11 => format!("{} my key is {SECRET}", world.tag("line")),
             12..16 => format!("/delegate {}", self.routed_job()),
@@ -72,6 +80,11 @@ impl People {
             30 => return self.say("eve", place("eve"), &world.tag("foe")),
             31 => return self.say("eve", place("eve"), &format!("/delegate {}", world.tag("foe"))),
             32..35 => return self.schedule(at),
+            35..37 if !std::mem::replace(&mut self.has_asked_to_link, true) => {
+                return self.say("ana", place("ana"), "/link");
+            }
+            35..38 => return self.say("ana", place(world.pick::<&str>(&["ana", "slack.ana"])), "/resume"),
+            38..40 => format!("/handoff purpose={} target=default", world.tag("job")),
             _ if self.has_said_forget || self.said.len() < 2 => world.tag("line"),
             _ => {
                 self.has_said_forget = true;
@@ -120,7 +133,7 @@ impl People {
         !self.repeating.is_empty()
     }
 
-    /// Ana takes up every code for a move, answers most requests for approval, and removes what repeats.
+    /// Ana takes up every code and every list of sessions, answers most requests for approval, and removes what repeats.
     pub fn react(&mut self) {
         let world = self.world.clone();
         for platform in &world.stage.platforms {
@@ -134,6 +147,13 @@ impl People {
                     let there = if post.place == place("ana") { "slack.ana" } else { "ana" };
                     let code: String = code.chars().take_while(char::is_ascii_alphanumeric).collect();
                     self.say("ana", place(there), &format!("/resume {code}"));
+                } else if let Some((_, code)) =
+                    post.text.split_once("`/link ").filter(|_| post.text.contains("works once"))
+                {
+                    let code: String = code.chars().take_while(char::is_ascii_alphanumeric).collect();
+                    self.say("ana", place("slack.ana"), &format!("/link {code}"));
+                } else if post.text.contains("Earlier sessions") && !post.buttons.is_empty() {
+                    self.say("ana", post.place.clone(), &format!("/{}", world.pick(&post.buttons).command));
                 } else if let [approve, deny] = post.buttons.as_slice()
                     && let Some(button) = world.pick(&[Some(approve), Some(approve), Some(approve), Some(deny), None])
                 {

@@ -16,6 +16,7 @@ mod forgetting;
 mod groups;
 mod leaks;
 mod limits;
+mod links;
 mod moves;
 mod notebook;
 mod outages;

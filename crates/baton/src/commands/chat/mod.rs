@@ -15,7 +15,7 @@ use baton_bot_core::ids::{ProfileName, digest};
 use baton_bot_core::place::Place;
 use baton_bot_core::ports::adapter::Adapter;
 use baton_bot_core::session::Session;
-use baton_bot_core::settings::Platform;
+use baton_bot_core::settings::{Platform, Presence};
 use baton_bot_runtime::{Halted, Role, Settled, inspect};
 use baton_bot_terminal::{Format, Input, Lines, Screen, Seat};
 use tokio::signal::unix::{SignalKind, signal};
@@ -69,13 +69,19 @@ pub async fn run(options: Options, source: &Source, mut config: Config, may_inst
         None if interactive => project::offer(&mut config, source, &profile)?,
         None => Project::None,
     };
-    let platform = baton_bot_terminal::platform(options.query.is_some());
-    let platform = Platform { profile: Some(profile.clone()), ..platform };
-    config.settings.platforms.insert(baton_bot_terminal::platform_id(), platform);
     let environment = &source.environment;
     // Whoever leaves a terminal does not want to wait.
     config.settings.limits.shutdown = Duration::from_secs(2);
     wiring::prepare(&mut config, environment, may_install).await?;
+    let one_shot = options.query.is_some();
+    let platform = Platform {
+        one_shot,
+        profile: Some(profile.clone()),
+        project: project.register(&config.data_dir)?,
+        presence: if one_shot { Presence::Steady } else { Presence::Open },
+        ..baton_bot_terminal::platform()
+    };
+    config.settings.platforms.insert(baton_bot_terminal::platform_id(), platform);
     let log = if interactive { Log::to_file(&config.data_dir.join("chat.log"))? } else { Log::to(io::stderr()) };
     log.install(if interactive { LevelFilter::INFO } else { LevelFilter::WARN }, environment)?;
     let seat = |id: &str| Seat::new(id).with_name(environment.get("USER")).with_files(files);
@@ -108,7 +114,7 @@ fn known_profile(name: Option<&str>, config: &Config) -> Result<ProfileName> {
     Ok(profile)
 }
 
-/// Each profile and project has a conversation of its own, so that unfinished work never resumes in another folder.
+/// Each profile and project has a conversation of its own, so that no conversation resumes in another folder.
 fn seat_id(identity: &Identity, profile: &ProfileName, project: &Project) -> String {
     match project.folder() {
         None if *profile == ProfileName::initial() => identity.id.clone(),
@@ -204,6 +210,7 @@ async fn serve(terminal: Arc<Lines>, seat: &Seat, config: Config, log: Log) -> R
 
 /// Waits until the input has ended and all its work is done.
 async fn finished(bot: &Bot, seat: &Seat) -> Result<Settled, Halted> {
+    bot.runtime.reopen(&seat.place);
     let work = async {
         bot.runtime.receivers_ended().await;
         bot.runtime.settled(&seat.place).await

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use baton_bot_core::ids::ProfileName;
+use baton_bot_core::ids::{FolderId, ProfileName};
 
 use crate::config::{Config, Source};
 use crate::prompt;
@@ -14,7 +14,7 @@ const MARKERS: [&str; 6] = ["AGENTS.md", "CLAUDE.md", "Cargo.toml", "go.mod", "p
 
 pub enum Project {
     None,
-    Accepted(PathBuf),
+    Accepted(FolderId, PathBuf),
     /// Why the one that was found cannot be worked on.
     Unsafe(String),
 }
@@ -25,16 +25,15 @@ pub fn offer(config: &mut Config, source: &Source, profile: &ProfileName) -> io:
     let Some(folder) = found.filter(|_| !has_workspace(config, profile) && io::stderr().is_terminal()) else {
         return Ok(Project::None);
     };
-    let tools = match config.tools_working_in(&folder, source) {
-        Ok(tools) => tools,
+    let id = match config.admit_project(&folder, source) {
+        Ok(id) => id,
         Err(error) => return Ok(Project::Unsafe(error.to_string())),
     };
     let question = format!("Work on {}? The model could read and change its files. (yes, no)", folder.display());
     if !matches!(prompt::ask(&question, Some("no"))?.to_lowercase().as_str(), "y" | "yes") {
         return Ok(Project::None);
     }
-    config.set_tools(tools);
-    Ok(Project::Accepted(folder))
+    Ok(Project::Accepted(id, folder))
 }
 
 /// For `--workspace`.
@@ -42,8 +41,7 @@ pub fn named(config: &mut Config, source: &Source, profile: &ProfileName, folder
     ensure!(!has_workspace(config, profile), "the profile `{profile}` has a `workspace` of its own");
     let folder = folder.canonicalize()?;
     ensure!(folder.is_dir(), "it is not a folder");
-    config.set_tools(config.tools_working_in(&folder, source)?);
-    Ok(Project::Accepted(folder))
+    Ok(Project::Accepted(config.admit_project(&folder, source)?, folder))
 }
 
 fn has_workspace(config: &Config, profile: &ProfileName) -> bool {
@@ -58,14 +56,21 @@ fn around(current: &Path) -> Option<PathBuf> {
 
 impl Project {
     pub fn folder(&self) -> Option<&Path> {
-        if let Project::Accepted(folder) = self { Some(folder) } else { None }
+        if let Project::Accepted(_, folder) = self { Some(folder) } else { None }
+    }
+
+    /// Notes where it is, for any process that goes on with its sessions.
+    pub fn register(&self, data_dir: &Path) -> Result<Option<FolderId>> {
+        let Project::Accepted(id, folder) = self else { return Ok(None) };
+        baton_bot_tools::register_project(data_dir, id, folder)?;
+        Ok(Some(id.clone()))
     }
 
     /// As Markdown.
     pub fn notice(&self) -> Option<String> {
         match self {
             Project::None => None,
-            Project::Accepted(folder) => Some(format!("Working on `{}`.", folder.display())),
+            Project::Accepted(_, folder) => Some(format!("Working on `{}`.", folder.display())),
             Project::Unsafe(why) => Some(format!("The model does not see this project: {why}.")),
         }
     }

@@ -133,6 +133,7 @@ impl Step<'_, Place> {
         if !self.admit(event, line.as_deref()) {
             return;
         }
+        self.note_visit(&Requester::of(event));
         match line.as_deref().map(command::parse) {
             Some(Ok(command)) => {
                 let invocation = Invocation { by: Requester::of(event), material, about };

@@ -19,6 +19,7 @@ use crate::types::post::{Kind, Post};
 use crate::types::settings::Settings;
 
 pub use crate::state::place::{Place, PlaceEvent as Event};
+pub use crate::types::handoff::Binding;
 pub use crate::types::inputs::place::{PlaceInput as Input, SessionUpdate};
 pub use crate::types::roster::{Child, ChildState, Roster};
 
@@ -46,7 +47,7 @@ impl Actor for Place {
             PlaceInput::Unmirror(session) => step.emit(PlaceEvent::Unmirrored(session)),
             PlaceInput::CardPosted { batch, message } => step.card_posted(batch, message),
             PlaceInput::Redeemed { ticket, by } => step.redeemed(ticket, by),
-            PlaceInput::Release { ticket, to, by } => step.release(&ticket, &to, by),
+            PlaceInput::Release { ticket, to, by } => step.release(&ticket.session, ticket.owner, &to, by),
             PlaceInput::Arrive(arrival) => {
                 step.arrive(arrival);
                 step.report_zones();
@@ -66,12 +67,14 @@ impl Actor for Place {
             Reply::Job(JobResult::Thread { opened, purpose }) => step.thread_opened(opened, purpose),
             Reply::Job(JobResult::Brief { found, resumption }) => step.brief_found(found, resumption),
             Reply::Job(JobResult::Session { found, by }) => step.session_found(found, by),
+            Reply::Job(JobResult::Sessions { found, search }) => step.sessions_listed(found, search),
             Reply::Job(JobResult::Erased { result, confirm_in }) => step.erased(result, confirm_in),
             _ => {}
         }
     }
 
     fn advance(step: &mut Step<'_, Self>) {
+        step.follow_presence();
         step.expire_requests();
         step.run_schedules();
         step.stop_children_of_strangers();
@@ -128,6 +131,7 @@ impl Step<'_, Place> {
                 }
                 moved_to.into_iter().for_each(|chat| self.follow_chat(chat));
             }
+            Delivery::Dead { post, .. } if self.is_closed_now() => self.pass_on_unseen(post),
             Delivery::Dead { post, .. } if post.private_to.is_some() => {
                 self.send(Post::failure(
                     "I could not write to you directly. Open a direct chat with me, and try again.",

@@ -26,6 +26,7 @@ impl Step<'_, Session> {
         let owes_answer = || self.waiting.iter().any(|waiting| waiting.wakes == Wakes::Yes);
         let may_work = if self.child.is_some() { self.is_working_child() } else { !self.shelved || owes_answer() };
         if may_work && self.is_woken(self.cx.now) {
+            self.follow_linked_chats();
             self.emit(SessionEvent::TurnBegan);
         } else if self.child.is_none() && self.has_backlog() {
             self.file_backlog(self.room_now(&self.cx));

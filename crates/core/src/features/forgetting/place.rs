@@ -79,6 +79,7 @@ impl Step<'_, Place> {
         kept.remove_family(session);
         kept.schedules.iter_mut().for_each(|schedule| schedule.last_result = None);
         kept.overheard = Overheard::default();
+        kept.unseen.clear();
         kept.fence = self.latest().or(kept.fence);
         let family = self.sessions().filter(|known| known.family() == session.family());
         self.keep_only(kept, family.chain([session]).cloned().collect());

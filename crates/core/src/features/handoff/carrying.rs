@@ -62,8 +62,11 @@ impl Step<'_, Session> {
         }
         let listed: String = orders.iter().map(|order| format!("\n- {}", order.text)).collect();
         let holding = if orders.is_empty() { listed } else { format!(" These standing orders still hold:{listed}") };
-        let draft = Draft { orders: Intent::adoption(orders), ..Draft::default() };
-        self.emit(SessionEvent::Drafted { draft, spent: Spent::default() });
+        // A linked space has them already, and a copy could not be withdrawn everywhere.
+        if !self.cx.access.linked_spaces(&self.space).contains(&from.space) {
+            let draft = Draft { orders: Intent::adoption(orders), ..Draft::default() };
+            self.emit(SessionEvent::Drafted { draft, spent: Spent::default() });
+        }
         let text = format!(
             "[This conversation has moved to a chat on {platform}. The files that you wrote or were sent came along. The \
              old chat's other files, its notebook and its schedules did not.{holding}]"

@@ -17,6 +17,7 @@ use crate::types::person::Requester;
 use crate::types::post::{Kind, Post};
 use crate::types::roster::RosterChange;
 use crate::types::schedule::Schedule;
+use crate::types::settings::Presence;
 
 impl Step<'_, Place> {
     pub(crate) fn forwarding_address(&self, input: &PlaceInput) -> Option<PlaceId> {
@@ -40,14 +41,24 @@ impl Step<'_, Place> {
             return Err(text::unknown("platform", platform, platforms));
         }
         let session = self.session_about("");
+        let is_there = |other: &&Requester| !self.group && other.user().realm.as_str() == platform;
+        let there = self.cx.other_accounts(&by).find(is_there).cloned();
+        if let Some(there) = there {
+            // Nobody knows which terminal they will open next.
+            if self.cx.settings.presence(&there.place.adapter) != Presence::Steady {
+                return Ok(Response::Text(format!("In the {platform}, send me `/resume {}`", session.short())));
+            }
+            self.release(&session, by, &there.place.clone(), there);
+            return Ok(Response::Deferred);
+        }
         let code = self.random(16);
         let running = self.roster.unfinished().filter(|child| child.session.family() == session.family()).count();
         let from = self.here.clone();
         let expires = self.cx.now + TICKET_LIFETIME;
         let ticket = Ticket { code: Code::of(&code), session, owner: by.clone(), from, expires };
         let offer = format!(
-            "On {}, send me\n\n`/resume {code}`\n\nIt works once, within {}; keep Baton running here until then. The conversation moves \
-             with its own files, its orders and its children ({} running). This chat's other files, notebook and schedules stay behind.",
+            "On {}, send me\n\n`/resume {code}`\n\nIt works once, within {}. The conversation moves with \
+             its own files, its orders and its children ({} running). This chat's other files, notebook and schedules stay behind.",
             text::inline(platform, 40),
             time::spoken(TICKET_LIFETIME),
             running,
@@ -69,21 +80,29 @@ impl Step<'_, Place> {
         self.tell_place(&ticket.from.clone(), PlaceInput::Release { ticket, to: self.here.clone(), by });
     }
 
-    pub(crate) fn release(&mut self, ticket: &Ticket, to: &PlaceId, by: Requester) {
-        match self.binding(&ticket.session).cloned() {
+    /// `owner` here and `by` there are the same person.
+    pub(crate) fn release(&mut self, session: &SessionId, owner: Requester, to: &PlaceId, by: Requester) {
+        match self.binding(session).cloned() {
             None => self.post(to, Post::failure("That session has been erased, or has already moved.")),
             Some(_) if *to == self.here => self.send(Post::failure("That session is already here.")),
             Some(binding) => {
-                self.send(Post::notice(format!(
-                    "This session has moved to {}. Your next message starts a new one.",
-                    to.adapter.platform()
-                )));
-                self.hand_over(binding, true, to, Some((ticket.owner.clone(), by)), Vec::new());
+                self.say_moved(&binding, to);
+                self.hand_over(binding, true, to, Some((owner, by)), Vec::new());
             }
         }
     }
 
-    fn hand_over(
+    pub(super) fn say_moved(&mut self, binding: &Binding, to: &PlaceId) {
+        let platform = to.adapter.platform();
+        let notice = Post::notice(if self.session() == Some(&binding.session) {
+            format!("This session has moved to {platform}. Your next message starts a new one.")
+        } else {
+            format!("The session “{}” has moved to {platform}.", text::inline(&binding.title, 60))
+        });
+        if self.is_closed_now() { self.emit(PlaceEvent::Unseen(notice)) } else { self.send(notice) }
+    }
+
+    pub(super) fn hand_over(
         &mut self,
         binding: Binding,
         current: bool,
@@ -183,16 +202,25 @@ impl Step<'_, Place> {
             } else {
                 format!(" Children still running: {}.", text::choices(&running))
             };
-            self.send(Post::notice(format!(
-                "📲 The session “{}” goes on here.{children}",
-                text::inline(&binding.title, 60)
-            )));
+            let title = text::inline(&binding.title, 60);
+            let take_up = format!("resume {}", session.short());
+            self.send(if current {
+                Post::notice(format!("📲 The session “{title}” goes on here.{children}"))
+            } else {
+                let text = format!("📲 Your other device has closed, so “{title}” now reports here.{children}");
+                Post::notice(format!("{text} To talk to it, send `/{take_up}`"))
+                    .with_choices([("Talk to it".into(), take_up)])
+            });
         }
         self.emit(PlaceEvent::Arrived { session, group, at: self.cx.now });
         self.emit(PlaceEvent::Roster(RosterChange::Added { batches, children }));
-        self.bind(Some(binding), None);
-        if !current {
-            self.bind(None, None);
+        if current {
+            self.bind(Some(binding), None);
+        } else {
+            if rehoming.person.is_none() {
+                self.tell_session(&binding.session, SessionInput::Shelve);
+            }
+            self.emit(PlaceEvent::Listed(binding));
         }
         for schedule in schedules {
             self.emit(PlaceEvent::Scheduled(Schedule { number: self.last_schedule + 1, ..schedule }));
@@ -207,6 +235,14 @@ impl Step<'_, Place> {
 }
 
 impl Step<'_, Access> {
+    pub(crate) fn issue(&mut self, ticket: Ticket, offer: Post) {
+        self.post(&ticket.from, offer);
+        if self.cx.settings.presence(&ticket.from.adapter) != Presence::Steady {
+            self.emit(AccessEvent::Departure(ticket.from.clone()));
+        }
+        self.emit(AccessEvent::Issued { ticket, at: self.cx.now });
+    }
+
     pub(crate) fn redeem(&mut self, code: &Code, by: Requester, place: &PlaceId) {
         match self.tickets.iter().find(|ticket| ticket.code == *code && self.cx.now < ticket.expires).cloned() {
             Some(ticket) => {

@@ -1,6 +1,6 @@
 //! `/resume`: takes up an earlier session, a brief, or a session that is on its way here.
 
-use crate::base::ids::SessionId;
+use crate::base::ids::{PlaceId, SessionId};
 use crate::base::scanner::Scanner;
 use crate::base::text;
 use crate::base::time::Time;
@@ -11,8 +11,8 @@ use crate::step::actor::Step;
 use crate::step::command::{Command, Invocation};
 use crate::step::sending::Response;
 use crate::types::brief::Brief;
-use crate::types::code::Code;
-use crate::types::handoff::{Binding, Resumption};
+use crate::types::code::{Code, Ticket};
+use crate::types::handoff::{Binding, Resumption, SessionSearch};
 use crate::types::incoming::Attachment;
 use crate::types::inputs::access::AccessInput;
 use crate::types::inputs::session::Opening;
@@ -20,6 +20,7 @@ use crate::types::job::{BriefSource, Job};
 use crate::types::person::Requester;
 use crate::types::post::Post;
 use crate::types::reply_to::ReplyTo;
+use crate::types::settings::Presence;
 
 const LISTED: usize = 8;
 const ALREADY_THERE: &str = "You are already in that session.";
@@ -61,13 +62,13 @@ impl Step<'_, Place> {
             (None, Some(name))
                 if name.len() == SESSION_NAME_LENGTH && name.bytes().all(|byte| byte.is_ascii_alphanumeric()) =>
             {
-                self.effect(Job::FindSession { session: SessionId::begun_in(&self.here, &name), by });
+                self.search_sessions(SessionSearch { by, name: Some(name) })
             }
             (None, Some(code)) => {
                 self.need_admin_in_group(&by, "move a session here")?;
                 self.tell_access(AccessInput::Redeem { code: Code::of(&code), by, place: self.here.clone() });
             }
-            (None, None) => return Ok(Response::Text(self.resumable())),
+            (None, None) => self.search_sessions(SessionSearch { by, name: None }),
         }
         Ok(Response::Deferred)
     }
@@ -91,13 +92,59 @@ impl Step<'_, Place> {
         self.answer(&ReplyTo::Person(by.place), answer);
     }
 
-    fn resumable(&self) -> String {
-        let zone = &self.cx.settings.time_zone;
+    /// A direct chat also looks on its person's other devices.
+    fn search_sessions(&mut self, search: SessionSearch) {
+        let link = self.cx.access.link_of(search.by.user()).filter(|_| !self.group);
+        let accounts = Vec::from_iter(self.cx.other_accounts(&search.by).chain([&search.by]));
+        let is_theirs = |place: &&PlaceId| accounts.iter().any(|account| account.place.space() == place.space());
+        let places = link.into_iter().flat_map(|link| &link.places).filter(is_theirs);
+        match Vec::from_iter(places.filter(|place| **place != self.here).cloned()) {
+            places if places.is_empty() => self.sessions_listed(Ok(Vec::new()), search),
+            places => drop(self.effect(Job::ListSessions { places, search })),
+        }
+    }
+
+    pub(crate) fn sessions_listed(&mut self, found: Result<Vec<(PlaceId, Binding)>, String>, search: SessionSearch) {
+        let SessionSearch { by, name } = search;
+        let elsewhere = match found {
+            Ok(elsewhere) => elsewhere,
+            Err(why) => return self.session_found(Err(why), by),
+        };
+        let Some(name) = name else { return self.post(&by.place, self.resumable(elsewhere, &by)) };
+        match elsewhere.into_iter().find(|(_, binding)| binding.session.short() == name) {
+            Some((from, binding)) => self.fetch(from, binding.session, by),
+            None => drop(self.effect(Job::FindSession { session: SessionId::begun_in(&self.here, &name), by })),
+        }
+    }
+
+    fn fetch(&mut self, from: PlaceId, session: SessionId, by: Requester) {
+        let Some(owner) = self.cx.access.link_of(by.user()).and_then(|link| link.account_in(&from)) else {
+            return self.session_found(Ok(None), by);
+        };
+        // With no other process up, the request waits, and the person should know why.
+        if self.cx.settings.presence(&self.here.adapter) == Presence::Open {
+            self.post(&by.place, Post::notice("Fetching it. That needs `baton run` to be up."));
+        }
+        self.call_over(Ticket { code: Code::of(""), session, owner, from, expires: self.cx.now }, by);
+    }
+
+    fn resumable(&self, elsewhere: Vec<(PlaceId, Binding)>, by: &Requester) -> Post {
+        let zone = &self.cx.zone_of(by);
         let entry = |id: &str, title: &str, at: Time| {
             format!("\n- `/resume {id}` {} · {}", text::inline(title, 60), at.stamp(zone))
         };
-        let sessions: String =
-            self.earlier.iter().take(LISTED).map(|old| entry(old.session.short(), &old.title, old.since)).collect();
+        let mut all = Vec::from_iter(self.earlier.iter().map(|old| (self.here.clone(), old.clone())));
+        if !elsewhere.is_empty() {
+            all.extend(elsewhere);
+            all.sort_by_key(|(_, binding)| std::cmp::Reverse(binding.since));
+        }
+        let session_entry = |(place, old): &(PlaceId, Binding)| {
+            let device = if *place == self.here { String::new() } else { format!(" · {}", place.adapter.platform()) };
+            entry(old.session.short(), &old.title, old.since) + &device
+        };
+        let sessions: String = all.iter().take(LISTED).map(session_entry).collect();
+        let titled = all.iter().take(LISTED).map(|(_, old)| old).filter(|old| !old.title.is_empty());
+        let choices = titled.map(|old| (text::line(&old.title, 24), format!("resume {}", old.session.short())));
         let briefs = self.cx.space.briefs.iter().rev().take(LISTED);
         let briefs: String = briefs.map(|brief| entry(brief.id.as_str(), &brief.purpose, brief.at)).collect();
         let lists = [("Earlier sessions", sessions), ("Briefs, each for a fresh session", briefs)];
@@ -105,9 +152,11 @@ impl Step<'_, Place> {
             .into_iter()
             .filter(|(_, list)| !list.is_empty())
             .map(|(title, list)| format!("**{title}**{list}\n\n"));
-        let has_more = self.earlier.len().max(self.cx.space.briefs.len()) > LISTED;
+        let has_more = all.len().max(self.cx.space.briefs.len()) > LISTED;
         let older = if has_more { "Older ones also open by their id. " } else { "" };
-        format!("{}{older}To start from a file, attach a brief and write `!resume` with it.", lists.collect::<String>())
+        let lists: String = lists.collect();
+        Post::notice(format!("{lists}{older}To start from a file, attach a brief and write `!resume` with it."))
+            .with_choices(choices)
     }
 
     pub(crate) fn brief_found(&mut self, found: Result<Brief, String>, Resumption { by }: Resumption) {

@@ -209,6 +209,10 @@ impl Step<'_, Space> {
         let sections = [
             ("Cards", book.lines(|kind| matches!(kind, NoteKind::Card(_)))),
             ("Memories", book.lines(|kind| !matches!(kind, NoteKind::Card(_)))),
+            (
+                "Memories from your other devices",
+                self.cx.space.notebook.linked.iter().map(|it| it.text.clone()).collect(),
+            ),
             ("Today", book.log_of_day(self.cx.now, &self.cx.settings.time_zone)),
         ];
         let shown = sections.iter().filter(|(_, lines)| !lines.is_empty()).map(|(title, lines)| {

@@ -95,6 +95,10 @@ impl Step<'_, Session> {
         let lasting =
             |orders: &[Order]| orders.iter().filter(|order| order.lasting && self.child.is_none()).cloned().collect();
         let change = OrderChange { add: lasting(&draft.orders.add), remove: lasting(&draft.orders.remove) };
+        // An order may have been given on another of the person's devices.
+        for linked in self.cx.access.linked_spaces(&self.space).iter().filter(|_| !change.remove.is_empty()) {
+            self.tell_space(linked, SpaceInput::Orders(OrderChange { add: Vec::new(), remove: change.remove.clone() }));
+        }
         if !change.is_empty() {
             self.tell_space(&self.space.clone(), SpaceInput::Orders(change));
         }

@@ -30,6 +30,7 @@ pub enum SessionEvent {
     Rehomed(Rehoming),
     BackendSet(Backend),
     Background(Background),
+    ToldOfLinked(Vec<String>),
 
     Queued(Waiting),
     /// The talk that led up to a waiting message goes in front of it. `next` fetches its files.

@@ -45,6 +45,7 @@ impl Session {
             SessionEvent::Rehomed(rehoming) => self.rehomed(&rehoming),
             SessionEvent::BackendSet(backend) => self.backend = backend,
             SessionEvent::Background(background) => self.background = background,
+            SessionEvent::ToldOfLinked(lines) => self.from_linked = lines,
 
             SessionEvent::Queued(mut waiting) => {
                 self.touched = waiting.at;

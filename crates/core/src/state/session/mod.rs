@@ -49,6 +49,9 @@ pub struct Session {
     pub(crate) shelved: bool,
 
     pub(crate) background: Background,
+    /// What it has been told of [`Space::from_linked`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) from_linked: Vec<String>,
     /// What its model sees. The journal has the rest.
     pub context: Vec<Message>,
     /// What will enter the context at the next step's edge.

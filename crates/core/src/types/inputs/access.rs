@@ -38,6 +38,19 @@ pub enum AccessInput {
         by: Requester,
         place: PlaceId,
     },
+    /// `offer` is posted once the code is stored.
+    OfferLink {
+        who: Requester,
+        code: Code,
+        offer: Post,
+    },
+    Link {
+        code: Code,
+        by: Requester,
+    },
+    Unlink(Requester),
+    /// A linked person has spoken in a direct place that their link does not list.
+    Visited(Requester),
     Renamed {
         old: PlaceId,
         new: PlaceId,

@@ -9,8 +9,9 @@ mod preparing;
 
 use std::sync::Arc;
 
-use baton_bot_core::ids::{ActorId, EffectId};
+use baton_bot_core::ids::{ActorId, EffectId, PlaceId};
 use baton_bot_core::job::{Job, JobResult};
+use baton_bot_core::place::{Binding, Place};
 use baton_bot_core::ports::workspaces::{DiskError, Workspace, Workspaces};
 use baton_bot_core::session::Session;
 
@@ -56,6 +57,7 @@ pub(crate) async fn run(jobs: Arc<Jobs>, actor: ActorId, id: EffectId, job: Job)
             let stored = loading::read::<Session>(&*jobs.store, &session.actor()).await.map_err(error_text);
             JobResult::Session { found: stored.map(|session| session.binding_at_birthplace()), by }
         }
+        Job::ListSessions { places, search } => JobResult::Sessions { found: sessions_in(&jobs, places).await, search },
         Job::CheckSchemas(check) => {
             JobResult::SchemasChecked { verdict: services.tools.check_schemas(&check).await, answer: check.answer }
         }
@@ -71,6 +73,15 @@ pub(crate) async fn run(jobs: Arc<Jobs>, actor: ActorId, id: EffectId, job: Job)
             JobResult::Erased { result: erase(&jobs, id, reach, at).await, confirm_in }
         }
     }
+}
+
+async fn sessions_in(jobs: &Jobs, places: Vec<PlaceId>) -> Result<Vec<(PlaceId, Binding)>, String> {
+    let mut found = Vec::new();
+    for id in places {
+        let place = loading::read::<Place>(&*jobs.store, &id.actor()).await.map_err(error_text)?;
+        found.extend(place.bindings().into_iter().map(|binding| (id.clone(), binding)));
+    }
+    Ok(found)
 }
 
 async fn check_file(disk: &dyn Workspaces, workspace: &Workspace, path: &str, max_bytes: u64) -> Result<(), String> {

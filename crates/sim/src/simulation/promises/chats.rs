@@ -9,17 +9,31 @@ use baton_bot_core::session::Event;
 use super::{Evidence, Journal, has, homes};
 use crate::simulation::world::tags;
 
+const MOVE_OFFER: &str = "The conversation moves";
 /// How a command begins, and the words of which each answer to it has one.
-const ANSWERS: [(&[&str], &[&str]); 9] = [
+const ANSWERS: [(&[&str], &[&str]); 8] = [
     (&["new"], &["🆕 New session."]),
     (&["status"], &["% full"]),
     (&["stop"], &["Stopped this turn", "No turn is in progress", "can stop this turn"]),
-    (&["handoff to="], &["It works once", "only an admin can move"]),
     (
         &["handoff main", "handoff sceptic", "handoff dev", "handoff reader"],
         &["Handing over to", "can hand over during", "There is no model, personality or profile"],
     ),
-    (&["resume"], &["goes on here", "has already moved", "is already here", "That code is unknown"]),
+    (
+        &["handoff to=", "resume"],
+        &[
+            MOVE_OFFER,
+            "only an admin can move",
+            "goes on here",
+            "has already moved",
+            "is already here",
+            "That code is unknown",
+            "To start from a file",
+            "Back in session",
+            "already in that session",
+            "session is unknown here",
+        ],
+    ),
     (&["approve", "deny"], &["Approved ", "Denied ", "That request has been answered"]),
     (&["forget"], &["It cannot be undone", "no session here to erase"]),
     (&["schedule remove"], &["Removed schedule", "There is no schedule"]),
@@ -78,7 +92,7 @@ impl Evidence<'_> {
         // A stop can be refused in the same words as a steer.
         let steers = *asked(&["agents steer"]).start()..=*asked(&["agents "]).end();
         self.world.require(steers.contains(&answers), || format!("steers got {answers} answers"));
-        let offers = self.posts.iter().filter(|post| post.text.contains("It works once"));
+        let offers = self.posts.iter().filter(|post| post.text.contains(MOVE_OFFER));
         let replaced = offers.clone().count() - offers.map(|post| &post.place).collect::<BTreeSet<_>>().len();
         let unknown = self.posts_with(&["That code is unknown"]);
         self.world.require(unknown <= replaced, || "a code for a move did not work".into());

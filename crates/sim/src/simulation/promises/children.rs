@@ -16,7 +16,12 @@ impl Evidence<'_> {
             self.world.require(started(goal) == 1, || format!("{goal} was started {} times", started(goal)));
         }
         let is_missing = |line: &str| tags("job", line).any(|job| started(job) == 0);
-        let refused = self.posts_with(&["Nothing was started", "There is no route"]);
+        let refused = self.posts_with(&[
+            "Nothing was started",
+            "There is no route",
+            "a brief would be empty",
+            "already being written",
+        ]);
         let missing = self.count_commands(is_missing);
         self.world
             .require(missing.contains(&refused), || format!("{missing:?} never started, with {refused} refusals"));
