@@ -9,7 +9,7 @@ use baton_bot_core::ids::{ModelName, ReplicaId};
 use baton_bot_core::secrets::Redactor;
 use baton_bot_core::settings::Settings;
 use baton_bot_models::ModelClients;
-use baton_bot_runtime::{Clock, Parts, Role, Runtime, SNAPSHOT_AFTER_BYTES, Services};
+use baton_bot_runtime::{Backfill, Clock, Parts, Role, Runtime, SNAPSHOT_AFTER_BYTES, Services};
 use baton_bot_store::{ManagedStore, Progress};
 use baton_bot_tools::Toolbox;
 use futures::future::join_all;
@@ -64,6 +64,9 @@ impl Bot {
         let replica_id = ReplicaId::new(&replica.id);
         let store = baton_bot_store::open_to_serve(&config.store, &replica_id, report_migration).await;
         let store = store.map_err(|error| masked(error.to_string()))?;
+        let backfill =
+            Backfill { store: &*store, replica: &replica_id, settings: &config.settings, now: Clock::system().now() };
+        backfill.run().await.map_err(|error| masked(error.to_string()))?;
         let adapters = bots::identify(&*store, &config.bots).await.map_err(|error| masked(error.to_string()))?;
         let models = Arc::new(ModelClients::new(&config.models));
         let kit = Kit::new(&config)?;

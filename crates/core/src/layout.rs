@@ -14,6 +14,7 @@ const PARTS: &[&str] = &[
     "step",
     "turn",
     "features::sessions",
+    "features::spending",
     "features::approvals",
     "features::pairing",
     "features::linking",

@@ -14,6 +14,8 @@ use crate::place::Place;
 use crate::record::FORMAT;
 use crate::session::Session;
 use crate::space::Space;
+use crate::spending::SpendingRecord;
+use crate::tasks::{TaskDetail, TaskRecord};
 
 fn records_of<A: Actor<Input: JsonSchema, Event: JsonSchema> + JsonSchema>(generator: &mut SchemaGenerator) -> Value {
     json!({
@@ -32,6 +34,8 @@ fn generate() -> String {
         "session": records_of::<Session>(generator),
         "space": records_of::<Space>(generator),
         "access": records_of::<Access>(generator),
+        "task": generator.subschema_for::<(TaskRecord, TaskDetail)>(),
+        "spending": generator.subschema_for::<SpendingRecord>(),
         "effect": generator.subschema_for::<Effect>(),
     });
     let mut schema = json!({"format": FORMAT, "records": records, "$defs": generator.take_definitions(true)});

@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 /// Each imports only from itself and those before it.
-const LAYERS: [&str; 10] =
-    ["util", "store", "lease", "mail", "effects", "actor", "ingress", "inspect", "wiring", "runtime"];
+const LAYERS: [&str; 12] = [
+    "util", "store", "tasks", "lease", "mail", "effects", "actor", "ingress", "inspect", "backfill", "wiring",
+    "runtime",
+];
 
 /// Each module's path within the crate, with its source less its tests.
 fn read_modules(folder: &Path, prefix: &str, modules: &mut BTreeMap<String, String>) {

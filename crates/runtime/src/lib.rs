@@ -1,12 +1,13 @@
 //! Drives actors and carries out their effects. It holds no product rule.
 //!
-//! Each module imports only those before it: `util`, `store`, `lease`, `mail`, `effects`, `actor`, `ingress`, `inspect`,
-//! `wiring`, `runtime`.
+//! Each module imports only those before it: `util`, `store`, `tasks`, `lease`, `mail`, `effects`, `actor`, `ingress`,
+//! `inspect`, `backfill`, `wiring`, `runtime`.
 //! Start with `actor::driver`, the loop that every actor with work runs in.
 //!
 //! Internal to Baton: this crate has no stable API.
 
 mod actor;
+mod backfill;
 mod effects;
 mod ingress;
 pub mod inspect;
@@ -16,9 +17,11 @@ mod lease;
 mod mail;
 mod runtime;
 mod store;
+pub mod tasks;
 mod util;
 mod wiring;
 
+pub use crate::backfill::Backfill;
 pub use crate::effects::live_logs::log_path;
 pub use crate::effects::settled::Settled;
 pub use crate::runtime::{Runtime, TellError};

@@ -282,6 +282,7 @@ impl Wiring {
             views: self.views.clone(),
             mail: self.mail.clone(),
             logs: self.logs.clone(),
+            clock: self.clock.clone(),
         };
         Executors {
             envelopes: Envelopes { mail: self.mail.clone(), retry_after: self.holder.lease_length },

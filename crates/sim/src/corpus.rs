@@ -12,8 +12,9 @@ use async_trait::async_trait;
 use baton_bot_core::access::Access;
 use baton_bot_core::actor::{Actor, fold};
 use baton_bot_core::effect::Effect;
-use baton_bot_core::ids::{ActorId, AdapterId};
+use baton_bot_core::ids::{ActorId, AdapterId, RecordKey};
 use baton_bot_core::place::Place;
+use baton_bot_core::ports::records::{Listing, Record, Row};
 use baton_bot_core::ports::store::{
     Claim, Claimed, Commit, CommitId, Committed, DedupKey, Due, FencingToken, History, Renewed, Store, StoreError,
     Sweep,
@@ -171,6 +172,14 @@ impl Store for Tap {
 
     async fn journal(&self, actor: &ActorId, from: u64, limit: usize) -> Result<Vec<String>, StoreError> {
         self.0.journal(actor, from, limit).await
+    }
+
+    async fn records(&self, listing: &Listing) -> Result<Vec<Row>, StoreError> {
+        self.0.records(listing).await
+    }
+
+    async fn record(&self, key: &RecordKey) -> Result<Option<Record>, StoreError> {
+        self.0.record(key).await
     }
 
     async fn bookmarks(&self, adapter: &AdapterId) -> Result<BTreeMap<String, String>, StoreError> {

@@ -1,4 +1,5 @@
-//! Checks that a snapshot with the events after it gives the same state as the whole journal.
+//! Checks that a snapshot with the events after it gives the same state as the whole journal, and that records
+//! agree with it.
 
 use baton_bot_core::access::Access;
 use baton_bot_core::actor::{Actor, fold};
@@ -31,4 +32,15 @@ fn is_faithful<A: Actor>(stored: &ActorRecord, snapshot: &Snapshot) -> bool {
     let state = |snapshot, events| fold::<A>(&stored.id, snapshot, events).map(|state| record::encode(&state));
     let tail = stored.journal.get(snapshot.events as usize..);
     tail.is_some_and(|tail| state(Some(snapshot), tail) == state(None, &stored.journal))
+}
+
+/// The sessions whose task record is not what their journal gives.
+pub async fn misrecorded(store: &MemoryStore) -> Vec<ActorId> {
+    let mut wrong = Vec::new();
+    for actor in store.actors("session/").await.expect("a store in memory") {
+        let stored = store.dump(&actor).await.expect("a store in memory");
+        let is_right = |session: Session| stored.records == Vec::from_iter(session.whole_record());
+        wrong.extend((!fold(&actor, None, &stored.journal).map_or(true, is_right)).then_some(actor));
+    }
+    wrong
 }

@@ -11,6 +11,7 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite, AsyncWr
 
 use crate::ManagedStore;
 use crate::head::END_OF_TIME;
+use baton_bot_core::ports::records::Record;
 
 /// Format 1 wrote each actor on one line, however long its journal.
 const MAX_LINE_MIB: u64 = 256;
@@ -53,6 +54,9 @@ pub struct ActorRecord {
     pub keys: BTreeMap<String, Time>,
     /// The number of each sender's last envelope.
     pub senders: BTreeMap<ActorId, EffectId>,
+    /// Sorted by key.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub records: Vec<Record>,
 }
 
 impl ActorRecord {
@@ -67,6 +71,7 @@ impl ActorRecord {
     fn is_sound(&self) -> bool {
         (self.inbox.len() as u64..=END_OF_TIME.0).contains(&self.last_mail)
             && self.keys.values().chain(&self.wake_at).all(|at| *at <= END_OF_TIME)
+            && self.records.iter().all(|record| record.at <= END_OF_TIME)
     }
 }
 

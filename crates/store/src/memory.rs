@@ -1,11 +1,14 @@
 //! A store for simulations: it never waits, draws no random number, and is told the time.
 
+mod records;
+
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use baton_bot_core::ids::{ActorId, AdapterId, EffectId};
+use baton_bot_core::ids::{ActorId, AdapterId, EffectId, RecordKey};
+use baton_bot_core::ports::records::{Listing, Record, RecordChange, Row};
 use baton_bot_core::ports::store::{
     Claim, Claimed, Commit, CommitId, Committed, DedupKey, Due, FencingToken, Held, History, INBOX_PAGE, InboxEntry,
     KEY_LIFETIME, PendingInput, Renewed, Snapshot, Store, StoreError, Sweep,
@@ -14,6 +17,7 @@ use baton_bot_core::record::FORMAT;
 use baton_bot_core::time::Time;
 use parking_lot::Mutex;
 
+use self::records::Records;
 use crate::archive::Bookmark;
 use crate::head::{self, Head};
 use crate::notifications::{Notifications, Notifier};
@@ -31,6 +35,7 @@ pub struct MemoryStore {
 struct Data {
     actors: BTreeMap<ActorId, Actor>,
     bookmarks: BTreeMap<AdapterId, BTreeMap<String, String>>,
+    records: Records,
     processes: Vec<Notifier>,
 }
 
@@ -79,6 +84,7 @@ impl Data {
                 return Committed::Fenced;
             }
             actor.apply(commit, now);
+            commit.records.iter().for_each(|change| self.records.change(commit.actor, change.clone()));
         }
         if actor.head.is_held_by(commit.token) {
             return Committed::Kept { inbox: actor.page() };
@@ -249,6 +255,14 @@ impl Store for MemoryStore {
         Ok(self.data.lock().actors.get(actor).map(|actor| actor.events(from, limit)).unwrap_or_default())
     }
 
+    async fn records(&self, listing: &Listing) -> Result<Vec<Row>, StoreError> {
+        Ok(self.data.lock().records.list(listing))
+    }
+
+    async fn record(&self, key: &RecordKey) -> Result<Option<Record>, StoreError> {
+        Ok(self.data.lock().records.get(key))
+    }
+
     async fn bookmarks(&self, adapter: &AdapterId) -> Result<BTreeMap<String, String>, StoreError> {
         Ok(self.data.lock().bookmarks.get(adapter).cloned().unwrap_or_default())
     }
@@ -284,6 +298,7 @@ impl ManagedStore for MemoryStore {
             effects: actor.effects.clone().into_iter().collect(),
             keys: actor.keys.clone(),
             senders: actor.senders.clone(),
+            records: data.records.of(id),
             ..actor.head.record(id)
         })
     }
@@ -297,7 +312,8 @@ impl ManagedStore for MemoryStore {
             let head = Head::restored(&record);
             let inbox =
                 record.numbered_inputs().map(|(number, input)| InboxEntry { number, input: input.clone() }).collect();
-            let ActorRecord { id, journal, snapshot, effects, keys, senders, .. } = record;
+            let ActorRecord { id, journal, snapshot, effects, keys, senders, records, .. } = record;
+            records.into_iter().for_each(|record| data.records.change(&id, RecordChange::Put(record)));
             let effects = effects.into_iter().collect();
             let mut actor = Actor { head, due_at: None, inbox, journal, snapshot, effects, keys, senders };
             actor.schedule((self.clock)());

@@ -7,6 +7,7 @@ use crate::features::chat::model::Model;
 use crate::features::chat::retry::Retry;
 use crate::features::chat::status::Status;
 use crate::features::chat::stop::Stop;
+use crate::features::delegation::agents_command::Agents;
 use crate::features::delegation::command::Delegate;
 use crate::features::delegation::routing::DelegationCommand;
 use crate::features::forgetting::Forget;
@@ -30,7 +31,7 @@ pub use crate::step::command::CommandSpec;
 pub use crate::types::task::AgentsAction;
 
 pub const COMMANDS: &[CommandSpec] = &[
-    CommandSpec::of::<AgentsAction>(),
+    CommandSpec::of::<Agents>(),
     CommandSpec::of::<Delegate>(),
     CommandSpec::of::<DelegationCommand>(),
     CommandSpec::of::<HandoffCommand>(),

@@ -30,9 +30,7 @@ impl Actor for Space {
                 step.answer(&asker, answer);
             }
             SpaceInput::Briefed(entry) => step.emit(SpaceEvent::Briefed(entry)),
-            SpaceInput::Spent { route, spent } => {
-                step.emit(SpaceEvent::Spent(DaySpent { day: step.cx.now.day(), route, spent }))
-            }
+            SpaceInput::Spent { route, spent, payer } => step.book_spending(route, spent, payer),
             SpaceInput::Update { latest, asker } => {
                 step.emit(SpaceEvent::Updated(latest));
                 step.rewrite_file(asker);
@@ -58,5 +56,6 @@ impl Actor for Space {
     fn advance(step: &mut Step<'_, Self>) {
         step.read_stale_file();
         step.confirm_forgetting();
+        step.record_spending();
     }
 }

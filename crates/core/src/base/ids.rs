@@ -57,8 +57,14 @@ text_ids! {
     BatchId;
     BriefId;
     /// Stands for the path of a folder that the operator shares between spaces.
- FolderId;
-ModelName;
+    FolderId;
+    /// Names a task throughout the store: the random part of its session's id.
+    TaskId;
+    /// Names a record throughout the store.
+    RecordKey;
+    /// What records are listed under. Never holds a control character.
+    Term;
+    ModelName;
     PersonalityName;
     ProfileName;
     RouteName;
@@ -160,6 +166,10 @@ impl SessionId {
 
     pub fn is_child(&self) -> bool {
         self.short() != self.family()
+    }
+
+    pub fn task(&self) -> TaskId {
+        TaskId::new(self.short())
     }
 
     /// The random part: what people are shown, and safe as a file name.

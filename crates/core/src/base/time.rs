@@ -31,6 +31,11 @@ impl Time {
         self.in_zone(zone).strftime("%F %R %Z").to_string()
     }
 
+    /// The start of a [`Time::day`].
+    pub fn of_day(day: u64) -> Time {
+        Time(day.saturating_mul(86_400_000))
+    }
+
     /// Days since the epoch, in UTC.
     pub fn day(self) -> u64 {
         self.0 / 86_400_000

@@ -4,6 +4,7 @@ use crate::base::ids::{PlaceId, SessionId};
 use crate::base::{text, time};
 use crate::state::place::{Place, PlaceEvent};
 use crate::state::session::events::SessionEvent;
+use crate::state::session::tracking::TaskChange;
 use crate::state::session::{CallState, Session};
 use crate::step::actor::Step;
 use crate::types::approval::{Approval, Matter};
@@ -156,6 +157,9 @@ impl Step<'_, Session> {
     }
 
     pub(crate) fn decided(&mut self, call: CallId, refusal: Option<String>) {
+        if self.child.is_some() {
+            self.emit(SessionEvent::Task(TaskChange::Asked(None)));
+        }
         match (self.state_of(call), refusal) {
             (Some(CallState::Approving), None) => {
                 self.emit(SessionEvent::CallChanged { call, state: CallState::Approved })

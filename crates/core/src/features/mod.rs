@@ -13,3 +13,4 @@ pub mod pairing;
 pub mod schedules;
 pub mod seeing;
 pub mod sessions;
+pub mod spending;

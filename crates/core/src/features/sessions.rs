@@ -9,10 +9,12 @@ use crate::step::command::{Command, Invocation};
 use crate::step::sending::Response;
 use crate::types::agent::Agent;
 use crate::types::handoff::{Binding, Rehoming};
+use crate::types::inputs::place::{PlaceInput, SessionUpdate};
 use crate::types::inputs::session::{Directive, Opening, Role, SessionInput};
 use crate::types::inputs::space::SpaceInput;
 use crate::types::person::Requester;
 use crate::types::task::Number;
+use crate::types::task_request::TaskAction;
 
 pub(crate) const SESSION_NAME_LENGTH: usize = 10;
 
@@ -118,6 +120,16 @@ impl Step<'_, Place> {
             )),
             None => Ok(self.direct_author(invocation, directive)),
         }
+    }
+
+    /// Has this done to the child whose message a command replies to, and says whether there is one.
+    pub(crate) fn act_on_author(&mut self, invocation: &Invocation, action: TaskAction) -> bool {
+        let Some(child) = invocation.about.clone().filter(|author| self.roster.by_session(author).is_some()) else {
+            return false;
+        };
+        let note = SessionUpdate::Act { action, by: invocation.by.clone() };
+        self.tell_place(&self.here.clone(), PlaceInput::From { session: child, note });
+        true
     }
 
     /// Of the child whose message a command replies to.

@@ -2,7 +2,9 @@
 
 pub mod adapter;
 pub mod agents;
+mod index;
 pub mod models;
+pub mod records;
 pub mod store;
 pub mod tools;
 pub mod workspaces;

@@ -1,4 +1,4 @@
-//! Inboxes, journals, leases and effects. A store knows no feature: every body is opaque text.
+//! Inboxes, journals, leases, effects and records. A store knows no feature: every body is opaque text.
 //!
 //! An actor *has work* while its inbox or its effects are not empty, or its `wake_at` has passed. Leases and `wake_at`
 //! are read on the store's clock, and a lease may last a thirtieth longer than was asked. Any call may be repeated after
@@ -10,8 +10,9 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{ActorId, AdapterId, EffectId, Queue, ReplicaId};
+use crate::base::ids::{ActorId, AdapterId, EffectId, Queue, RecordKey, ReplicaId};
 use crate::base::time::Time;
+use crate::ports::records::{Listing, Record, RecordChange, Row};
 
 /// How long [`DedupKey::Key`] is remembered: longer than any platform retries.
 pub const KEY_LIFETIME: Duration = Duration::from_secs(48 * 3600);
@@ -44,6 +45,12 @@ pub trait Store: Send + Sync {
 
     /// Up to `limit` events, from position `from`, counted from 0.
     async fn journal(&self, actor: &ActorId, from: u64, limit: usize) -> Result<Vec<String>, StoreError>;
+
+    /// A page of records, latest first. Its cost does not grow with the records that it leaves out.
+    async fn records(&self, listing: &Listing) -> Result<Vec<Row>, StoreError>;
+
+    /// One record, with its detail.
+    async fn record(&self, key: &RecordKey) -> Result<Option<Record>, StoreError>;
 
     /// What an adapter has noted in order to catch up after downtime.
     async fn bookmarks(&self, adapter: &AdapterId) -> Result<BTreeMap<String, String>, StoreError>;
@@ -184,6 +191,8 @@ pub struct Commit<'a> {
     pub snapshot: Option<&'a Snapshot>,
     pub effects: &'a [(EffectId, String)],
     pub done: &'a [EffectId],
+    /// Applied in order.
+    pub records: &'a [RecordChange],
     /// Replaces the earlier one.
     pub wake_at: Option<Time>,
     pub queue: &'a Queue,
@@ -206,6 +215,7 @@ impl<'a> Commit<'a> {
             snapshot: None,
             effects: &[],
             done: &[],
+            records: &[],
             wake_at: None,
             queue,
             hold: Hold::Release,
@@ -226,6 +236,7 @@ pub struct OwnedCommit {
     pub snapshot: Option<Snapshot>,
     pub effects: Vec<(EffectId, String)>,
     pub done: Vec<EffectId>,
+    pub records: Vec<RecordChange>,
     pub wake_at: Option<Time>,
     pub queue: Queue,
     pub hold: Hold,
@@ -245,6 +256,7 @@ impl OwnedCommit {
             snapshot: commit.snapshot.cloned(),
             effects: commit.effects.to_vec(),
             done: commit.done.to_vec(),
+            records: commit.records.to_vec(),
             wake_at: commit.wake_at,
             queue: commit.queue.clone(),
             hold: commit.hold,
@@ -264,6 +276,7 @@ impl OwnedCommit {
             snapshot: self.snapshot.as_ref(),
             effects: &self.effects,
             done: &self.done,
+            records: &self.records,
             wake_at: self.wake_at,
             queue: &self.queue,
             hold: self.hold,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{ActorId, PlaceId, SpaceId, UserId};
+use crate::base::ids::{ActorId, AdapterId, ChatId, PlaceId, SpaceId, UserId};
 use crate::base::time::Time;
 use crate::state::State;
 use crate::types::code::{Code, TICKET_LIFETIME, Ticket};
@@ -144,6 +144,13 @@ impl Access {
         self.links.iter_mut().filter(|link| link.has(user)).for_each(|link| link.remove(user));
         self.links.retain(|link| link.accounts.len() > 1);
         self.link_offers.retain(|offer| offer.who.user() != user);
+    }
+
+    /// The space of a chat that the config names, by its id now or its first.
+    pub fn space_of(&self, platform: &AdapterId, chat: &ChatId) -> SpaceId {
+        let renamed = self.renamed.iter().find(|(new, _)| new.adapter.platform() == *platform && new.chat == *chat);
+        let named = PlaceId { adapter: platform.clone(), chat: chat.clone(), thread: None };
+        renamed.map_or(&named, |(_, old)| old).space()
     }
 
     /// The zone that they have named, or else their platform's, or else the config's.

@@ -362,6 +362,10 @@ impl Place {
         self.roster.unfinished().any(|child| child.schedule == Some(schedule))
     }
 
+    pub fn is_group(&self) -> bool {
+        self.group
+    }
+
     /// Something here will end without anyone's doing.
     pub fn is_busy(&self) -> bool {
         self.requests.is_empty() && self.roster.children.iter().any(Child::is_unfinished)

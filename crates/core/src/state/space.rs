@@ -1,5 +1,7 @@
 //! What outlives the sessions of one direct chat, or of one group and its threads.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::base::ids::{ActorId, ModelName, RouteName, SessionId};
@@ -11,7 +13,7 @@ use crate::types::brief::BriefEntry;
 use crate::types::handoff::{Latest, Project};
 use crate::types::intent::{Order, OrderChange, UserMessage};
 use crate::types::settings::Backend;
-use crate::types::spending::Spent;
+use crate::types::spending::{Payer, SpendingRecord, Spent};
 
 const MAX_BRIEFS: usize = 500;
 const MAX_PROJECTS: usize = 5;
@@ -31,6 +33,9 @@ pub struct Space {
     pub briefs: Vec<BriefEntry>,
     /// What its chats and their children have spent.
     pub spending: Vec<DaySpent>,
+    /// The last day on which it spent anything, by person and model. Earlier days are only in their records.
+    #[serde(default)]
+    pub(crate) last_day: SpendingRecord,
     pub(crate) latest: Latest,
     /// The unsifted words of the latest sessions that asked for them to be kept.
     pub(crate) words: Vec<(SessionId, UserMessage)>,
@@ -67,7 +72,9 @@ pub enum SpaceEvent {
     Orders(OrderChange),
     Noted(NotebookChange),
     Briefed(BriefEntry),
+    /// What format 1 has for [`SpaceEvent::Paid`].
     Spent(DaySpent),
+    Paid(DaySpent, Option<Payer>),
     Updated(Latest),
     File(StandingChange),
     /// Each session in `forgetting` has been told.
@@ -103,6 +110,34 @@ impl Space {
         self.latest = latest;
     }
 
+    fn pay(&mut self, more: DaySpent, payer: Option<Payer>) {
+        if self.last_day.day != more.day {
+            self.last_day = self.spending_by_route(more.day);
+        }
+        self.last_day.add(payer, more.route.clone(), more.spent);
+        self.spending.retain(|entry| entry.day + DAYS_OF_SPENDING > more.day);
+        match self.spending.iter_mut().find(|entry| (entry.day, &entry.route) == (more.day, &more.route)) {
+            Some(entry) => entry.spent += more.spent,
+            None => self.spending.push(more),
+        }
+    }
+
+    /// Its days of spending, if all are from format 1 and so have no records.
+    pub fn unrecorded_spending(&self) -> Vec<SpendingRecord> {
+        let is_recorded = self.last_day.lines.iter().any(|line| line.model != ModelName::default());
+        let days = BTreeSet::from_iter(self.spending.iter().map(|entry| entry.day).filter(|_| !is_recorded));
+        days.into_iter().map(|day| self.spending_by_route(day)).collect()
+    }
+
+    /// A day's record, with no people or models.
+    fn spending_by_route(&self, day: u64) -> SpendingRecord {
+        let mut record = SpendingRecord { day, lines: Vec::new(), ..self.last_day.clone() };
+        for entry in self.spending.iter().filter(|entry| entry.day == day) {
+            record.add(None, entry.route.clone(), entry.spent);
+        }
+        record
+    }
+
     pub(crate) fn spent_on(&self, day: u64) -> Spent {
         self.spending.iter().filter(|entry| entry.day == day).map(|entry| entry.spent).sum()
     }
@@ -128,13 +163,8 @@ impl State for Space {
                 self.briefs.push(entry);
                 self.briefs.drain(..self.briefs.len().saturating_sub(MAX_BRIEFS));
             }
-            SpaceEvent::Spent(more) => {
-                self.spending.retain(|entry| entry.day + DAYS_OF_SPENDING > more.day);
-                match self.spending.iter_mut().find(|entry| (entry.day, &entry.route) == (more.day, &more.route)) {
-                    Some(entry) => entry.spent += more.spent,
-                    None => self.spending.push(more),
-                }
-            }
+            SpaceEvent::Spent(more) => self.pay(more, None),
+            SpaceEvent::Paid(more, payer) => self.pay(more, payer),
             SpaceEvent::Updated(latest) => self.update(latest),
             SpaceEvent::File(change) => self.file.apply(change),
             SpaceEvent::Confirmed => self.forgetting.clear(),

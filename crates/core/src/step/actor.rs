@@ -6,9 +6,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
-use crate::base::ids::{ActorId, EffectId, Queue, SpaceId};
+use crate::base::ids::{ActorId, EffectId, Queue, RecordKey, SpaceId};
 use crate::base::record::{RecordError, decode};
 use crate::base::time::Time;
+use crate::ports::records::{Record, RecordChange};
 use crate::ports::store::Snapshot;
 use crate::state::access::Access;
 use crate::state::space::Space;
@@ -70,6 +71,7 @@ pub struct Decisions<A: State> {
     pub effects: Vec<(EffectId, Effect)>,
     pub cancelled: Vec<EffectId>,
     pub hints: Vec<Hint>,
+    pub records: Vec<RecordChange>,
     /// The journal so far is dropped, and `events` start a new one.
     pub erase: bool,
     pub last_effect: EffectId,
@@ -84,6 +86,7 @@ impl<A: State> Decisions<A> {
             effects: Vec::new(),
             cancelled: Vec::new(),
             hints: Vec::new(),
+            records: Vec::new(),
             erase: false,
             last_effect,
             seed,
@@ -126,7 +129,20 @@ impl<'a, A: State> Step<'a, A> {
         self.decided.hints.push(hint);
     }
 
-    /// Forgets everything. Effects that are under way go on.
+    pub(crate) fn put_record(&mut self, record: Record) {
+        self.decided.records.push(RecordChange::Put(record));
+    }
+
+    pub(crate) fn delete_record(&mut self, key: RecordKey) {
+        self.decided.records.push(RecordChange::Delete(key));
+    }
+
+    /// The events of this commit so far.
+    pub(crate) fn emitted(&self) -> &[A::Event] {
+        &self.decided.events
+    }
+
+    /// Forgets everything but its records. Effects that are under way go on.
     pub(crate) fn erase(&mut self) {
         *self.state = A::new(self.id);
         self.decided.events.clear();

@@ -4,4 +4,5 @@ pub mod actor;
 pub mod command;
 pub mod rights;
 pub mod sending;
+pub mod task_rights;
 mod voice;

@@ -4,7 +4,7 @@ use crate::base::ids::RouteName;
 use crate::state::session::Session;
 use crate::step::actor::{Context, Step};
 use crate::types::inputs::space::SpaceInput;
-use crate::types::spending::Spent;
+use crate::types::spending::{Payer, Spent};
 
 /// What a chat's own requests are booked under. No route can have this name.
 const CHAT_ROUTE: &str = "(chat)";
@@ -22,7 +22,10 @@ impl Context<'_> {
 impl Step<'_, Session> {
     pub(crate) fn charge(&mut self, spent: Spent) {
         if self.child.is_none() && spent != Spent::default() {
-            self.tell_space(&self.space.clone(), SpaceInput::Spent { route: RouteName::new(CHAT_ROUTE), spent });
+            let who = self.people().first().or(self.last_people.first()).cloned().unwrap_or_default();
+            let payer =
+                Some(Payer { who, model: self.agent.model.clone(), place: self.home.clone(), group: self.group });
+            self.tell_space(&self.space.clone(), SpaceInput::Spent { route: RouteName::new(CHAT_ROUTE), spent, payer });
         }
     }
 

@@ -8,6 +8,7 @@ use crate::base::ids::EffectId;
 use crate::base::secrets::MASK;
 use crate::base::text;
 use crate::state::session::events::SessionEvent;
+use crate::state::session::tracking::TaskChange;
 use crate::state::session::{Call, CallState, Session};
 use crate::step::actor::Step;
 use crate::turn::tool::{Begun, Tool, ToolUse};
@@ -16,8 +17,12 @@ use crate::types::inputs::place::SessionUpdate;
 use crate::types::provenance::Provenance;
 use crate::types::reply_to::Answer;
 use crate::types::spending::Spent;
+use crate::types::task_record::Wait;
 use crate::types::tool::{ToolJob, ToolOutput, ToolSpec};
 use crate::types::transcript::{CallId, ToolCall, ToolResult};
+
+/// How much of a call that waits for an approval its task's record has.
+const MAX_LISTED_CALL_BYTES: usize = 1_500;
 
 /// A tool that the model may call now.
 pub(crate) struct Offered {
@@ -126,6 +131,10 @@ impl Step<'_, Session> {
     pub(crate) fn ask_approval(&mut self, call: CallId, what: String) -> CallState {
         let owner = self.people().first().cloned().unwrap_or_default();
         let place = self.venue().clone();
+        if self.child.is_some() {
+            let what = text::clip(&what, MAX_LISTED_CALL_BYTES).into_owned();
+            self.emit(SessionEvent::Task(TaskChange::Asked(Some(Wait::Approval { call, what }))));
+        }
         self.update_home(SessionUpdate::Ask { call, what, owner, place });
         CallState::Approving
     }

@@ -77,6 +77,11 @@ impl Agent {
         self.tool_limit = Some(tools);
     }
 
+    /// Enough to say who may use it.
+    pub(crate) fn without_tools(&self) -> Agent {
+        Agent { profile_tools: None, tool_limit: None, ..self.clone() }
+    }
+
     pub(crate) fn on(&self, model: ModelName) -> Agent {
         Agent { model, follows_profile: false, ..self.clone() }
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{BriefId, MessageId, PlaceId, SessionId, SpaceId};
+use crate::base::ids::{BriefId, MessageId, PlaceId, SessionId, SpaceId, TaskId};
 use crate::base::time::Time;
 use crate::types::brief::Brief;
 use crate::types::handoff::{Binding, Resumption, SessionSearch};
@@ -12,6 +12,8 @@ use crate::types::incoming::{Attachment, History, Span};
 use crate::types::inputs::place::ThreadPurpose;
 use crate::types::material::Files;
 use crate::types::person::Requester;
+use crate::types::task_record::{TaskDetail, TaskRecord};
+use crate::types::task_request::TaskAction;
 use crate::types::transcript::Image;
 use crate::types::workspace::{Changes, GitFacts, OwnFile, Workspace};
 
@@ -47,6 +49,8 @@ pub enum Job {
     FindSession { session: SessionId, by: Requester },
     /// Reads which sessions these places have. Gives [`JobResult::Sessions`].
     ListSessions { places: Vec<PlaceId>, search: SessionSearch },
+    /// Reads a task's record, if this person may see it. Gives [`JobResult::Task`].
+    FindTask { id: TaskId, action: TaskAction, by: Requester },
     /// Gives [`JobResult::SchemasChecked`].
     CheckSchemas(SchemaCheck),
     /// Gives [`JobResult::Thread`].
@@ -97,6 +101,7 @@ pub enum JobResult {
     Thread { opened: Option<PlaceId>, purpose: ThreadPurpose },
     Session { found: Result<Option<Binding>, String>, by: Requester },
     Sessions { found: Result<Vec<(PlaceId, Binding)>, String>, search: SessionSearch },
+    Task { found: Result<(TaskRecord, TaskDetail), String>, action: TaskAction, by: Requester },
     SchemasChecked { answer: Option<String>, verdict: Verdict },
     StandingRead(Result<String, String>),
     StandingWritten(Result<(), String>),

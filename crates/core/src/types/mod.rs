@@ -24,6 +24,8 @@ pub mod schema;
 pub mod settings;
 pub mod spending;
 pub mod task;
+pub mod task_record;
+pub mod task_request;
 pub mod tool;
 pub mod transcript;
 pub mod workspace;

@@ -4,10 +4,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::ids::{BatchId, MessageId, PlaceId, RouteName, SessionId};
 use crate::base::time::Time;
+use crate::types::agent::Agent;
 use crate::types::person::Requester;
 use crate::types::settings::GatewayMode;
 use crate::types::spending::Spent;
 use crate::types::task::{Ending, Number};
+use crate::types::task_record::Wait;
 use crate::types::transcript::CallId;
 
 /// How many finished top-level children stay on it, to be continued or run again.
@@ -51,6 +53,12 @@ pub struct Child {
     /// The schedule that started it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) schedule: Option<u32>,
+    /// What it started on. Format 1 has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) agent: Option<Agent>,
+    /// What it has said that it waits for. Meanwhile it holds no slot.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) waits: Option<Wait>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -106,11 +114,16 @@ pub enum RosterChange {
     },
     Hushed(BatchId),
     Paused(SessionId),
+    Waits(SessionId, Option<Wait>),
 }
 
 impl Child {
     pub(crate) fn is_queued(&self) -> bool {
         matches!(&self.state, ChildState::Waiting(on) if on.is_empty())
+    }
+
+    pub(crate) fn holds_slot(&self) -> bool {
+        self.is_unfinished() && !self.is_queued() && self.waits.is_none()
     }
 
     pub(crate) fn ending(&self) -> Option<Ending> {
@@ -158,8 +171,13 @@ impl Roster {
                     child.paused = true;
                 }
             }
+            RosterChange::Waits(session, wait) => self.change_child(&session, |child| child.waits = wait),
             RosterChange::Hushed(batch) => self.change_batch(&batch, |batch| batch.hushed = true),
         }
+    }
+
+    fn change_child(&mut self, session: &SessionId, change: impl FnOnce(&mut Child)) {
+        self.children.iter_mut().find(|child| child.session == *session).map(change);
     }
 
     fn change_batch(&mut self, id: &BatchId, change: impl FnOnce(&mut Batch)) {

@@ -210,6 +210,8 @@ pub struct Platform {
     pub chat_options: ChatOptions,
     /// Chats that differ from `chat_options`.
     pub chats: BTreeMap<ChatId, ChatOptions>,
+    /// What single chats have of their own.
+    pub setups: BTreeMap<ChatId, ChatSetup>,
     /// The process answers one question and exits, so `oneshot_max_children` applies.
     pub one_shot: bool,
     /// What new sessions start on, if not `default`.
@@ -234,6 +236,16 @@ impl Settings {
     pub fn presence(&self, adapter: &AdapterId) -> Presence {
         self.platforms.get(&adapter.platform()).map(|platform| platform.presence).unwrap_or_default()
     }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct ChatSetup {
+    /// What new sessions here start on.
+    pub profile: Option<ProfileName>,
+    /// Groups with the same team see each other's tasks.
+    pub team: Option<String>,
+    /// Trusted members may act on each other's tasks.
+    pub shared_control: bool,
 }
 
 /// How the bot behaves in a group.

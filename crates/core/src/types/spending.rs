@@ -6,8 +6,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::ids::{ModelName, PlaceId, RouteName, SpaceId};
 use crate::base::time;
 use crate::types::model::ModelReply;
+use crate::types::person::{Person, Requester};
 use crate::types::settings::{Budget, Price};
 use crate::types::transcript::Usage;
 
@@ -25,6 +27,58 @@ pub struct Spent {
     /// Some step was counted at [`Price::ESTIMATE`].
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub estimated: bool,
+}
+
+/// For whom something was spent, on what and where.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Payer {
+    pub who: Requester,
+    pub model: ModelName,
+    pub place: PlaceId,
+    pub group: bool,
+}
+
+/// What one chat and its threads spent in one day, their own turns included. Their space writes it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct SpendingRecord {
+    /// Days since the epoch, in UTC.
+    pub day: u64,
+    pub space: SpaceId,
+    pub group: bool,
+    pub chat_name: Option<String>,
+    pub lines: Vec<SpendingLine>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct SpendingLine {
+    /// Format 1 noted neither the person nor the model, and has both empty.
+    pub person: Person,
+    pub model: ModelName,
+    pub route: RouteName,
+    pub spent: Spent,
+}
+
+impl SpendingRecord {
+    pub fn total(&self) -> Spent {
+        self.lines.iter().map(|line| line.spent).sum()
+    }
+
+    pub(crate) fn add(&mut self, payer: Option<Payer>, route: RouteName, spent: Spent) {
+        self.group = payer.as_ref().map_or(self.group, |payer| payer.group);
+        let Payer { who, model, place, .. } = payer.unwrap_or_default();
+        if who.chat_name.is_some() && who.place.channel() == place.channel() {
+            self.chat_name = who.chat_name;
+        }
+        let is_theirs =
+            |line: &&mut SpendingLine| (&line.person.id, &line.model, &line.route) == (&who.person.id, &model, &route);
+        match self.lines.iter_mut().find(is_theirs) {
+            Some(line) => line.spent += spent,
+            None => self.lines.push(SpendingLine { person: who.person, model, route, spent }),
+        }
+    }
 }
 
 impl Spent {

@@ -119,6 +119,7 @@ pub struct Assignment {
     pub people: Vec<Requester>,
 }
 
+/// What a model asks of its place, which knows children by number. Format 1 has it for people too.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
@@ -152,14 +153,6 @@ impl AgentsAction {
             reopen,
             material: Material::default(),
         }
-    }
-
-    /// Only a steer has use for it.
-    pub(crate) fn with(mut self, given: Material) -> Self {
-        if let AgentsAction::Steer { material, .. } = &mut self {
-            *material = given;
-        }
-        self
     }
 }
 

@@ -151,6 +151,7 @@ impl<A: Actor> Activation<'_, A> {
             events,
             effects,
             done,
+            records: decisions.records,
             wake_at: self.activator.stepper.wake_at(&*self.loaded.state),
             hold: self.next_hold(&queue),
             queue,

@@ -49,6 +49,8 @@ pub fn play_with(configure: impl FnOnce(&mut Settings), script: &str) {
         chat.play(script).await;
         let unfaithful = snapshots::unfaithful(&chat.stage.store).await;
         assert!(unfaithful.is_empty(), "a snapshot differs from a replay: {unfaithful:?}");
+        let misrecorded = snapshots::misrecorded(&chat.stage.store).await;
+        assert!(misrecorded.is_empty(), "a record differs from its journal: {misrecorded:?}");
     });
 }
 

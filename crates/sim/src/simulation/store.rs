@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use baton_bot_core::effect::Effect;
-use baton_bot_core::ids::{ActorId, AdapterId};
+use baton_bot_core::ids::{ActorId, AdapterId, RecordKey};
 use baton_bot_core::job::Job;
+use baton_bot_core::ports::records::{Listing, Record, Row};
 use baton_bot_core::ports::store::{
     Claim, Claimed, Commit, CommitId, Committed, DedupKey, Due, FencingToken, History, PendingInput, Renewed, Store,
     StoreError, Sweep,
@@ -196,6 +197,14 @@ impl Store for FaultyStore {
 
     async fn journal(&self, actor: &ActorId, from: u64, limit: usize) -> Result<Vec<String>, StoreError> {
         self.call("read", ODDS, self.inner.journal(actor, from, limit)).await
+    }
+
+    async fn records(&self, listing: &Listing) -> Result<Vec<Row>, StoreError> {
+        self.call("read", ODDS, self.inner.records(listing)).await
+    }
+
+    async fn record(&self, key: &RecordKey) -> Result<Option<Record>, StoreError> {
+        self.call("read", ODDS, self.inner.record(key)).await
     }
 
     async fn bookmarks(&self, adapter: &AdapterId) -> Result<BTreeMap<String, String>, StoreError> {

@@ -30,4 +30,5 @@ mod simulation;
 mod steering;
 mod takeovers;
 mod talking;
+mod tasks;
 mod windows;

@@ -23,7 +23,7 @@ fn children_wait_out_an_outage_through_a_restart_and_their_chat_is_told_once() {
         posted: A model does not answer…wait for up to 60 min
         child one is idle
         ana: /agents
-        posted: ⏸ 1 one…waiting…its model is away
+        posted: ⏸ 1 one…waiting for a model
         -- down 10m
         -- wait 1s
         child one: ✗ away

@@ -13,7 +13,7 @@ use tokio::time::sleep;
 use super::keys::Partition;
 use super::link::{Access, IMPORTING, Link};
 use super::managed::SENDER;
-use super::scripts::{self, effect_fields, padded};
+use super::scripts::{self, Call, effect_fields, padded};
 use super::{RedisStore, millis};
 use crate::archive::Bookmark;
 use crate::{ActorRecord, Archive, ArchiveError, ManagedStore};
@@ -70,13 +70,15 @@ async fn write_actor(store: &RedisStore, record: &ActorRecord) -> Result<(), Sto
         Vec::from_iter(record.senders.iter().map(|(sender, number)| (format!("{SENDER}{sender}"), padded(*number)))),
     );
     let call = store
-        .call(&scripts::RESTORE, &record.id)
+        .call_with_records(&scripts::RESTORE, &record.id)
         .with((record.id.as_str(), millis(KEY_LIFETIME)))
         .poured(head.to_redis_args())
         .poured(&record.inbox)
         .poured(&record.journal)
         .poured(effect_fields(&record.effects))
-        .poured(record.keys.iter().map(|(key, expires)| (expires.0, key)));
+        .poured(record.keys.iter().map(|(key, expires)| (expires.0, key)))
+        .with(record.records.len());
+    let call = record.records.iter().fold(call, Call::putting);
     store.link.script(&call, Access::Maintain).await
 }
 
@@ -90,6 +92,7 @@ async fn clear(store: &RedisStore) -> Result<(), StoreError> {
         unlink(Partition::of(&actor), &keys.all_own(&actor)).await?;
     }
     for partition in Partition::all() {
+        unlink(partition, &keys.records(partition)).await?;
         unlink(partition, &["due", "actors", "bookmarks"].map(|name| keys.shared(partition, name))).await?;
     }
     Ok(())

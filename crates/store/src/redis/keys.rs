@@ -65,6 +65,11 @@ impl Keys {
         [self.start(partition), name].concat()
     }
 
+    /// A partition's records, in the order that `actor.lua` names them.
+    pub fn records(&self, partition: Partition) -> [String; 4] {
+        ["rows", "details", "entries", "terms"].map(|name| self.shared(partition, name))
+    }
+
     pub fn own(&self, actor: &ActorId, name: &str) -> String {
         self.own_in(Partition::of(actor), actor, name)
     }

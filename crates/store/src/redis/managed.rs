@@ -11,6 +11,7 @@ use redis::Cmd;
 use super::info::{self, Info};
 use super::keys::Partition;
 use super::link::Access;
+use super::records::{self, RecordReply};
 use super::replies::in_order;
 use super::{RedisStore, Risk, bookmark_field, import, risks, scripts};
 use crate::{ActorRecord, Archive, ArchiveError, ManagedStore, Vitals};
@@ -33,9 +34,11 @@ impl ManagedStore for RedisStore {
     }
 
     async fn dump(&self, actor: &ActorId) -> Result<ActorRecord, StoreError> {
-        type Reply = (BTreeMap<String, String>, Vec<String>, Vec<String>, BTreeMap<u64, String>, BTreeMap<String, u64>);
-        let (head, inbox, journal, effects, keys): Reply =
-            self.link.script(&self.call(&scripts::DUMP, actor), Access::Read).await?;
+        type Head = BTreeMap<String, String>;
+        type Reply = (Head, Vec<String>, Vec<String>, BTreeMap<u64, String>, BTreeMap<String, u64>, Vec<RecordReply>);
+        let (head, inbox, journal, effects, keys, mut records): Reply =
+            self.link.script(&self.call_with_records(&scripts::DUMP, actor), Access::Read).await?;
+        records.sort();
         let number = |field: &str| head.get(field).and_then(|text| text.parse().ok());
         let sender = |field: &String| Some((ActorId::new(field.strip_prefix(SENDER)?), EffectId(number(field)?)));
         Ok(ActorRecord {
@@ -53,6 +56,7 @@ impl ManagedStore for RedisStore {
             effects: in_order(effects),
             keys: keys.into_iter().map(|(key, expires)| (key, Time(expires))).collect(),
             senders: head.keys().filter_map(sender).collect(),
+            records: records.into_iter().map(records::record).collect(),
         })
     }
 

@@ -31,7 +31,7 @@ async fn attempt(store: &RedisStore, replica: &ReplicaId) -> Result<Option<Progr
     Ok(Some(Progress::Migrated { from, backup: None }))
 }
 
-/// Leads from one format to the next. Format 2 has the keys of format 1, so only the number changes.
+/// Leads from one format to the next. Format 2 only adds keys to those of format 1, so only the number changes.
 ///
 /// A format that changes keys does so here, before the number is raised, in a way that can be repeated: after a crash,
 /// and by two replicas at once.

@@ -9,6 +9,7 @@ mod listen;
 mod managed;
 mod migration;
 mod options;
+mod records;
 mod replies;
 mod risks;
 mod scripts;
@@ -19,7 +20,8 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use baton_bot_core::ids::{ActorId, AdapterId, Queue};
+use baton_bot_core::ids::{ActorId, AdapterId, Queue, RecordKey};
+use baton_bot_core::ports::records::{Listing, Record, Row};
 use baton_bot_core::ports::store::{
     Claim, Claimed, Commit, CommitId, Committed, DedupKey, Due, FencingToken, History, INBOX_PAGE, Renewed, Store,
     StoreError, Sweep,
@@ -63,6 +65,12 @@ impl RedisStore {
 
     fn call(&self, script: &'static Script, actor: &ActorId) -> Call {
         script.call(Partition::of(actor), &self.link.keys.of(actor))
+    }
+
+    fn call_with_records(&self, script: &'static Script, actor: &ActorId) -> Call {
+        let partition = Partition::of(actor);
+        let keys = &self.link.keys;
+        script.call(partition, &Vec::from_iter(keys.of(actor).into_iter().chain(keys.records(partition))))
     }
 
     /// Renews leases of one partition, each given with its position, which the answers repeat.
@@ -148,8 +156,8 @@ impl Store for RedisStore {
     }
 
     async fn commit(&self, commit: &Commit<'_>) -> Result<Committed, StoreError> {
-        let call = self
-            .call(&scripts::COMMIT, commit.actor)
+        let begin = if commit.records.is_empty() { Self::call } else { Self::call_with_records };
+        let call = begin(self, &scripts::COMMIT, commit.actor)
             .with((commit.actor.as_str(), &self.channel, &self.process, commit.token.0, INBOX_PAGE))
             .with((commit.id.0, commit.consumed))
             .applying(commit);
@@ -211,6 +219,14 @@ impl Store for RedisStore {
         let mut range = redis::cmd("LRANGE");
         range.arg((self.link.keys.own(actor, "journal"), from.min(MOST), from.min(MOST) + more));
         self.link.command(Partition::of(actor), &range, Access::Read).await
+    }
+
+    async fn records(&self, listing: &Listing) -> Result<Vec<Row>, StoreError> {
+        self.list_records(listing).await
+    }
+
+    async fn record(&self, key: &RecordKey) -> Result<Option<Record>, StoreError> {
+        self.find_record(key).await
     }
 
     async fn bookmarks(&self, adapter: &AdapterId) -> Result<BTreeMap<String, String>, StoreError> {

@@ -8,8 +8,9 @@ use baton_bot_core::ports::store::{Commit, DedupKey, Hold, KEY_LIFETIME, Pending
 use redis::{Arg, Cmd, ToRedisArgs};
 
 use super::keys::Partition;
-use super::millis;
+use super::{millis, records};
 use crate::head::END_OF_TIME;
+use baton_bot_core::ports::records::{Record, RecordChange};
 
 pub struct Script {
     source: &'static str,
@@ -38,6 +39,8 @@ scripts! {
     HOLDER = "lua/holder.lua", " flags=no-writes";
     DUE = "lua/due.lua", " flags=no-writes";
     READ = "lua/read.lua", " flags=no-writes";
+    RECORDS = "lua/records.lua", " flags=no-writes";
+    RECORD = "lua/record.lua", " flags=no-writes";
     DUMP = "lua/dump.lua", " flags=no-writes";
 }
 
@@ -90,6 +93,19 @@ impl Call {
         }
     }
 
+    /// One change, as `change_records` takes it.
+    pub fn putting(self, record: &Record) -> Self {
+        let detail = record.detail.as_ref();
+        self.with((record.key.as_str(), records::entry(record), &record.row, detail.is_some())).maybe(detail)
+    }
+
+    fn changing(self, changes: &[RecordChange]) -> Self {
+        changes.iter().fold(self.with(changes.len()), |call, change| match change {
+            RecordChange::Put(record) => call.putting(record),
+            RecordChange::Delete(key) => call.with((key.as_str(), "", "", false, "")),
+        })
+    }
+
     /// All that `apply` takes.
     pub fn applying(self, commit: &Commit<'_>) -> Self {
         let (hold, length) = match commit.hold {
@@ -103,6 +119,7 @@ impl Call {
             .poured(commit.snapshot.map(|snapshot| ("folded", snapshot.events, "snapshot", &snapshot.state)))
             .poured(effect_fields(commit.effects))
             .poured(commit.done.iter().map(|id| id.0))
+            .changing(commit.records)
             .maybe(commit.effects.iter().map(|(id, _)| *id).max().map(padded))
             .maybe(commit.wake_at.map(|at| at.min(END_OF_TIME).0))
             .with((commit.queue.as_str(), hold, millis(length)))

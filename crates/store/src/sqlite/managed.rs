@@ -24,6 +24,7 @@ fn dump(tables: &Tables<'_>, actor: &ActorId) -> rusqlite::Result<ActorRecord> {
         effects: tables.effects(id)?,
         keys: tables.rows(keys, [id], |row| Ok((text(row, 0)?, Time(unsigned(row, 1)?))))?,
         senders: tables.rows(senders, [id], |row| Ok((ActorId::new(text(row, 0)?), EffectId(unsigned(row, 1)?))))?,
+        records: tables.records_of(id)?,
         ..head.record(actor)
     })
 }
@@ -38,6 +39,7 @@ fn restore(tables: &Tables<'_>, archive: &Archive) -> rusqlite::Result<Result<()
         tables.record(id, &record.journal, record.snapshot.as_ref(), &record.effects)?;
         record.keys.iter().try_for_each(|(key, expires)| tables.add_key(id, key, *expires).map(drop))?;
         record.senders.iter().try_for_each(|(sender, number)| tables.set_sender(id, sender, *number))?;
+        record.records.iter().try_for_each(|record| tables.put_record(id, record))?;
         tables.save(id, &Head::restored(record))?;
     }
     for Bookmark { adapter, key, value } in &archive.bookmarks {

@@ -3,6 +3,7 @@
 mod connection;
 mod managed;
 mod migration;
+mod records;
 mod tables;
 mod worker;
 
@@ -11,7 +12,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use baton_bot_core::ids::{ActorId, AdapterId};
+use baton_bot_core::ids::{ActorId, AdapterId, RecordKey};
+use baton_bot_core::ports::records::{Listing, Record, Row};
 use baton_bot_core::ports::store::{
     Claim, Claimed, Commit, CommitId, Committed, DedupKey, Due, FencingToken, Held, History, INBOX_PAGE, OwnedCommit,
     PendingInput, Renewed, Store, StoreError, Sweep,
@@ -95,6 +97,7 @@ fn commit(tables: &Tables<'_>, commit: &Commit<'_>) -> rusqlite::Result<Committe
         for done in commit.done {
             tables.execute("DELETE FROM effects WHERE actor = ? AND number = ?", (id, signed(done.0)))?;
         }
+        commit.records.iter().try_for_each(|change| tables.change_record(id, change))?;
         head.apply(commit, tables.has_input(id)?, tables.now);
         if head.is_news(commit, tables.save(id, &head)?) {
             tables.notify(commit.actor)?;
@@ -203,6 +206,16 @@ impl Store for SqliteStore {
             None => Ok(Vec::new()),
         };
         self.worker.run(Access::Read, read).await
+    }
+
+    async fn records(&self, listing: &Listing) -> Result<Vec<Row>, StoreError> {
+        let listing = listing.clone();
+        self.worker.run(Access::Read, move |tables| tables.list_records(&listing)).await
+    }
+
+    async fn record(&self, key: &RecordKey) -> Result<Option<Record>, StoreError> {
+        let key = key.clone();
+        self.worker.run(Access::Read, move |tables| tables.find_record(&key)).await
     }
 
     async fn bookmarks(&self, adapter: &AdapterId) -> Result<BTreeMap<String, String>, StoreError> {

@@ -3,6 +3,7 @@
 use baton_bot_core::ids::{AdapterId, EffectId};
 use baton_bot_core::ports::store::{Committed, History, INBOX_PAGE, InboxEntry, PendingInput, Renewed, Snapshot};
 
+use super::records::*;
 use super::*;
 use crate::{ActorRecord, Archive};
 
@@ -46,6 +47,9 @@ suite! {
     two_processes_lose_no_append
     bookmarks_and_actors_are_listed
     the_first_to_set_a_bookmark_once_wins
+    a_record_changes_only_with_a_commit_that_stands
+    records_of_all_actors_are_paged_by_term_and_time
+    records_are_exported_and_imported
 }
 
 fn kept(inbox: &[(u64, &str)]) -> Committed {

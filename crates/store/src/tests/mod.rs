@@ -4,6 +4,7 @@ mod archives;
 mod conformance;
 mod fail_over;
 pub mod migration;
+mod records;
 mod redis_settings;
 
 use std::sync::Arc;
@@ -116,6 +117,7 @@ fn blank(actor: &ActorId) -> Commit<'_> {
         snapshot: None,
         effects: &[],
         done: &[],
+        records: &[],
         wake_at: None,
         queue: &QUEUE,
         hold: Hold::Keep(LONG),

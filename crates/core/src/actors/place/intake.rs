@@ -18,7 +18,7 @@ use crate::types::person::Requester;
 use crate::types::post::Post;
 use crate::types::reply_to::ReplyTo;
 use crate::types::roster::Child;
-use crate::types::task::AgentsAction;
+use crate::types::task_request::TaskAction;
 
 /// The rest of an album, or the forward after a comment, comes within this long and has no mention of its own.
 const CONTINUES_WITHIN: Duration = Duration::from_secs(2);
@@ -237,8 +237,10 @@ impl Step<'_, Place> {
         material.quote.take_if(|quote| quote.ours);
         material.lookback.take_if(|_| event.under_ours.is_none());
         self.pass_on(event, Listener::Session(child.session.clone()));
-        let steer = AgentsAction::steer(child.number.clone(), said.typed().into(), true).with(material);
-        self.manage(steer, std::slice::from_ref(&from), &ReplyTo::Person(from.place.clone()));
+        let steer = TaskAction::steer(said.typed().into(), true).with(material);
+        let asker = ReplyTo::Person(from.place.clone());
+        let response = self.act_on_number(&child.number, steer, &[from], &asker);
+        self.respond(&asker, response);
     }
 
     /// Notes who has a group's message, for when it is edited.

@@ -21,7 +21,7 @@ use crate::types::settings::Settings;
 pub use crate::state::place::{Place, PlaceEvent as Event};
 pub use crate::types::handoff::Binding;
 pub use crate::types::inputs::place::{PlaceInput as Input, SessionUpdate};
-pub use crate::types::roster::{Child, ChildState, Roster};
+pub use crate::types::roster::{Child, ChildState, Roster, RosterChange};
 
 /// While children run: how often their cards are brought up to date, and their requesters' rights are checked.
 const TICK: Duration = Duration::from_secs(15);
@@ -68,6 +68,7 @@ impl Actor for Place {
             Reply::Job(JobResult::Brief { found, resumption }) => step.brief_found(found, resumption),
             Reply::Job(JobResult::Session { found, by }) => step.session_found(found, by),
             Reply::Job(JobResult::Sessions { found, search }) => step.sessions_listed(found, search),
+            Reply::Job(JobResult::Task { found, action, by }) => step.task_found(found, action, by),
             Reply::Job(JobResult::Erased { result, confirm_in }) => step.erased(result, confirm_in),
             _ => {}
         }
@@ -109,7 +110,11 @@ impl Step<'_, Place> {
         match update {
             SessionUpdate::Post(post) => self.send(post),
             SessionUpdate::Delegate(spawn) => self.start_batch(spawn),
-            SessionUpdate::Progress { activity, spent } => self.child_progressed(&session, activity, spent),
+            SessionUpdate::Progress { activity, spent, model } => {
+                self.child_progressed(&session, activity, spent, model)
+            }
+            SessionUpdate::Waits(wait) => self.child_waits(&session, wait),
+            SessionUpdate::Act { action, by } => self.act_from_elsewhere(&session, action, by),
             SessionUpdate::Paused(notice) => self.child_paused(&session, notice),
             SessionUpdate::Ended(outcome) => self.child_ended(&session, outcome),
             SessionUpdate::Agents { action, people, asker } => self.manage(action, &people, &asker),

@@ -53,7 +53,10 @@ impl Actor for Session {
                 step.trace(provenance);
                 step.steer(Addition { text, people, typed, material }, &place);
             }
-            SessionInput::Revive(batch) => step.emit(SessionEvent::Revived(batch)),
+            SessionInput::Revive(batch) => {
+                step.emit(SessionEvent::Revived(batch));
+                step.note_beginning();
+            }
             SessionInput::Go => step.go(),
             SessionInput::Halt { ending, why } => step.halt(ending, why),
             SessionInput::WrapUp { why } => step.wrap_up(why),
@@ -102,7 +105,7 @@ impl Actor for Session {
 
     fn advance(step: &mut Step<'_, Self>) {
         if !step.opened {
-            return;
+            return step.keep_record();
         }
         step.expire_questions();
         step.start_calls();
@@ -111,6 +114,7 @@ impl Actor for Session {
         step.follow_config();
         step.take_next_step();
         step.expire();
+        step.keep_record();
     }
 
     fn wake_at(&self, now: Time, settings: &Settings) -> Option<Time> {

@@ -9,7 +9,7 @@ use crate::step::sending::Response;
 use crate::types::inputs::session::Directive;
 use crate::types::person::Requester;
 use crate::types::post::Post;
-use crate::types::task::AgentsAction;
+use crate::types::task_request::TaskAction;
 
 pub(crate) struct Retry;
 
@@ -22,10 +22,10 @@ impl Command for Retry {
     }
 
     fn run(self, place: &mut Step<'_, Place>, invocation: Invocation) -> Result<Response, String> {
-        match place.number_about(&invocation) {
-            Some(number) => AgentsAction::Retry { number, route: None }.run(place, invocation),
-            None => Ok(place.direct_author(invocation, Directive::AskAgain)),
+        if place.act_on_author(&invocation, TaskAction::Retry { route: None }) {
+            return Ok(Response::Deferred);
         }
+        Ok(place.direct_author(invocation, Directive::AskAgain))
     }
 }
 

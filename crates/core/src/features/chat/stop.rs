@@ -15,7 +15,7 @@ use crate::types::inputs::session::Directive;
 use crate::types::person::Requester;
 use crate::types::reply_to::Answer;
 use crate::types::roster::RosterChange;
-use crate::types::task::AgentsAction;
+use crate::types::task_request::TaskAction;
 
 pub(crate) struct Stop;
 
@@ -28,8 +28,8 @@ impl Command for Stop {
     }
 
     fn run(self, place: &mut Step<'_, Place>, invocation: Invocation) -> Result<Response, String> {
-        if let Some(number) = place.number_about(&invocation) {
-            return AgentsAction::Stop(Some(number)).run(place, invocation);
+        if place.act_on_author(&invocation, TaskAction::Stop) {
+            return Ok(Response::Deferred);
         }
         place.hush_batches(&invocation.by);
         Ok(place.direct_author(invocation, Directive::Stop))

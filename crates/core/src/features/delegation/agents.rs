@@ -1,18 +1,18 @@
-//! `/agents`, and the same actions when a parent's model asks for them.
+//! What a place does to a child on its roster, whether a person, a program or a parent's model asks.
 
 use std::time::Duration;
 
-use crate::base::ids::{PlaceId, SessionId};
-use crate::base::scanner::Scanner;
+use crate::base::ids::PlaceId;
 use crate::base::text;
 use crate::state::place::{AwaitedSteer, Place, PlaceEvent};
 use crate::step::actor::Step;
-use crate::step::command::{Command, Invocation};
 use crate::step::rights::AccessLevel;
 use crate::step::sending::Response;
+use crate::step::task_rights::Ownership;
 use crate::types::effect::Envelope;
 use crate::types::inputs::place::{PlaceInput, SessionUpdate};
 use crate::types::inputs::session::{Directive, SessionInput};
+use crate::types::job::Job;
 use crate::types::material::Material;
 use crate::types::person::Requester;
 use crate::types::post::Post;
@@ -20,50 +20,10 @@ use crate::types::reply_to::ReplyTo;
 use crate::types::roster::{Child, RosterChange};
 use crate::types::settings::GatewayMode;
 use crate::types::task::{AgentsAction, Ending, Number};
+use crate::types::task_request::TaskAction;
 
 /// How long after the Steer button a message is taken for the steer.
 const STEER_WITHIN: Duration = Duration::from_secs(300);
-
-impl Command for AgentsAction {
-    const NAME: &str = "agents";
-    const SUMMARY: &str = "See, steer and stop the children that work for this chat";
-    const FORMS: &[(&str, &str)] = &[
-        ("steer N TEXT", "correct one while it runs"),
-        ("steer N --reopen TEXT", "continue a finished one"),
-        ("stop N", "end one, or `all`"),
-        ("log N", "read its latest steps"),
-        ("retry N [ROUTE]", "run it again"),
-    ];
-
-    fn parse(words: &mut Scanner<'_>) -> Result<Self, String> {
-        let child = |words: &mut Scanner<'_>| words.next().ok_or("Which child?")?.parse();
-        Ok(if words.keyword("steer") {
-            let early = words.flag("reopen");
-            let number = child(words)?;
-            let late = words.flag("reopen");
-            AgentsAction::steer(number, words.rest().into(), early || late)
-        } else if words.keyword("stop") {
-            AgentsAction::Stop((!words.keyword("all")).then(|| child(words)).transpose()?)
-        } else if words.keyword("log") {
-            AgentsAction::Log(child(words)?)
-        } else if words.keyword("retry") {
-            let number = child(words)?;
-            let route = words.option(&["route"]).map(|(_, route)| route).or_else(|| words.next());
-            AgentsAction::Retry { number, route: route.map(str::to_owned) }
-        } else {
-            words.keyword("list");
-            AgentsAction::List
-        })
-    }
-
-    fn run(self, place: &mut Step<'_, Place>, invocation: Invocation) -> Result<Response, String> {
-        let asker = invocation.asker();
-        // The child needs what the steer points at, not all the talk around it.
-        let material = Material { lookback: None, ..invocation.material };
-        place.manage(self.with(material), &[invocation.by], &asker);
-        Ok(Response::Deferred)
-    }
-}
 
 impl Child {
     /// `/agents` from outside any chat. It has the rights of the child's requester, and is answered in `place`.
@@ -77,17 +37,41 @@ impl Child {
 
 impl Step<'_, Place> {
     pub(crate) fn manage(&mut self, action: AgentsAction, people: &[Requester], asker: &ReplyTo) {
-        let number = match &action {
+        let (number, action) = match action {
             AgentsAction::List => return self.answer(asker, Ok(self.list_agents(asker))),
             AgentsAction::Stop(None) => return self.stop_all(people, asker),
-            AgentsAction::Stop(Some(number)) | AgentsAction::Log(number) => number,
-            AgentsAction::Steer { number, .. } | AgentsAction::Retry { number, .. } => number,
+            AgentsAction::Stop(Some(number)) => (number, TaskAction::Stop),
+            AgentsAction::Log(number) => (number, TaskAction::Log),
+            AgentsAction::Retry { number, route } => (number, TaskAction::Retry { route }),
+            AgentsAction::Steer { number, text, reopen, material, provenance } => {
+                (number, TaskAction::Steer { text, reopen, material, provenance })
+            }
         };
-        let response = match self.roster.by_number(number).filter(|child| self.concerns(asker, child)).cloned() {
-            Some(child) => self.act_on(&child, action, people, asker),
-            None => self.pass_to_thread(number.clone(), action, people, asker),
-        };
+        let response = self.act_on_number(&number, action, people, asker);
         self.respond(asker, response);
+    }
+
+    pub(crate) fn act_on_number(
+        &mut self,
+        number: &Number,
+        action: TaskAction,
+        people: &[Requester],
+        asker: &ReplyTo,
+    ) -> Result<Response, String> {
+        if let Some(child) = self.roster.by_number(number).filter(|child| self.concerns(asker, child)).cloned() {
+            return self.act_on(&child, action, people, asker);
+        }
+        let in_threads =
+            self.mirrored.iter().filter(|(_, child)| child.number == *number && matches!(asker, ReplyTo::Person(_)));
+        let (running, finished): (Vec<_>, Vec<_>) = in_threads.cloned().partition(|(_, child)| child.is_unfinished());
+        match if running.is_empty() { finished.as_slice() } else { running.as_slice() } {
+            [] => Err(format!("There is no child {number} here. `/agents` lists them.")),
+            [(thread, child)] => {
+                self.ask_thread(thread, child, action, people.first().cloned().unwrap_or_default());
+                Ok(Response::Deferred)
+            }
+            _ => Err(format!("Several threads have a child {number}. Say it in the thread, with `!agents`.")),
+        }
     }
 
     /// People see every child here, and a model only those below it.
@@ -97,73 +81,47 @@ impl Step<'_, Place> {
         child.session.family() == session.family() && self.roster.by_session(session).is_none_or(below)
     }
 
-    fn pass_to_thread(
-        &mut self,
-        number: Number,
-        action: AgentsAction,
-        people: &[Requester],
-        asker: &ReplyTo,
-    ) -> Result<Response, String> {
-        let in_threads =
-            self.mirrored.iter().filter(|(_, child)| child.number == number && matches!(asker, ReplyTo::Person(_)));
-        let (running, finished): (Vec<_>, Vec<_>) = in_threads.cloned().partition(|(_, child)| child.is_unfinished());
-        match if running.is_empty() { finished.as_slice() } else { running.as_slice() } {
-            [] => Err(format!("There is no child {number} here. `/agents` lists them.")),
-            [(thread, child)] => {
-                self.ask_thread(thread, &child.session, action, people, asker);
-                Ok(Response::Deferred)
-            }
-            _ => Err(format!("Several threads have a child {number}. Say it in the thread, with `!agents`.")),
-        }
+    fn ask_thread(&mut self, thread: &PlaceId, child: &Child, action: TaskAction, by: Requester) {
+        self.tell_place(
+            thread,
+            PlaceInput::From { session: child.session.clone(), note: SessionUpdate::Act { action, by } },
+        );
     }
 
-    fn ask_thread(
-        &mut self,
-        thread: &PlaceId,
-        about: &SessionId,
-        action: AgentsAction,
-        people: &[Requester],
-        asker: &ReplyTo,
-    ) {
-        let update = SessionUpdate::Agents { action, people: people.to_vec(), asker: asker.clone() };
-        self.tell_place(thread, PlaceInput::From { session: about.clone(), note: update });
+    fn may_act_on(&self, child: &Child, action: &TaskAction, people: &[Requester]) -> Result<(), String> {
+        let task = Ownership { number: &child.number, owner: child.requester.user(), place: &self.here };
+        people.iter().try_for_each(|who| self.cx.may_act(who, &task, action)).map_err(|error| error.to_string())
     }
 
-    fn may_direct(&self, people: &[Requester], child: &Child) -> bool {
-        people.iter().all(|who| self.cx.may_direct(who, child.requester.user()))
-    }
-
-    fn act_on(
+    pub(super) fn act_on(
         &mut self,
         child: &Child,
-        action: AgentsAction,
+        action: TaskAction,
         people: &[Requester],
         asker: &ReplyTo,
     ) -> Result<Response, String> {
-        let number = &child.number;
+        self.may_act_on(child, &action, people)?;
         let by = people.first().cloned().unwrap_or_default();
-        if !matches!(action, AgentsAction::Log(_)) && !self.may_direct(people, child) {
-            return Err(format!("Only the person who asked for {number}, or an admin, can do that."));
-        }
+        let number = &self.name_in(&by.place, child);
         let directive = match action {
-            AgentsAction::Steer { text, material, .. } if text.trim().is_empty() && material.is_bare() => {
+            TaskAction::Steer { text, material, .. } if text.trim().is_empty() && material.is_bare() => {
                 self.invite_steer(child, &by);
                 return Ok(Response::Deferred);
             }
-            AgentsAction::Steer { text, material, provenance, .. } if child.is_unfinished() => {
+            TaskAction::Steer { text, material, provenance, .. } if child.is_unfinished() => {
                 let typed = matches!(asker, ReplyTo::Person(_));
                 let people = people.to_vec();
                 let steer = SessionInput::Steer { text, people, typed, material, place: by.place, provenance };
                 self.tell_session(&child.session, steer);
                 return Ok(Response::Text(format!("Steer queued: {number} reads it at its next step.")));
             }
-            AgentsAction::Steer { text, material, reopen: true, .. } => return self.reopen(child, text, material, by),
-            AgentsAction::Steer { .. } => {
+            TaskAction::Steer { text, material, reopen: true, .. } => return self.reopen(child, text, material, by),
+            TaskAction::Steer { .. } => {
                 return Err(format!(
                     "That did not land: {number} has finished. `/agents steer {number} --reopen …` continues it."
                 ));
             }
-            AgentsAction::Stop(_) if child.is_unfinished() => {
+            TaskAction::Stop if child.is_unfinished() => {
                 self.stop(child, &by, asker);
                 // A person gets the child's own last message, unless its parent is to answer for it.
                 let reports = self.roster.batch(&child.batch).is_some_and(|batch| batch.mode != GatewayMode::Wait);
@@ -173,19 +131,28 @@ impl Step<'_, Place> {
                     Response::Text(format!("Stopping {number}."))
                 });
             }
-            AgentsAction::Stop(_) => return Err(format!("There is nothing to stop: {number} has finished.")),
-            AgentsAction::Retry { .. } if child.is_unfinished() => {
+            TaskAction::Stop => return Err(format!("There is nothing to stop: {number} has finished.")),
+            TaskAction::Retry { .. } if child.is_unfinished() => {
                 return Err(format!("{number} has not finished. Stop it first."));
             }
-            AgentsAction::Retry { route, .. } => Directive::Retry { route, parent: self.session_about(&child.goal) },
-            AgentsAction::Log(_) | AgentsAction::List => Directive::Log,
+            TaskAction::Retry { route } => Directive::Retry { route, parent: self.session_about(&child.goal) },
+            TaskAction::Log => Directive::Log,
+            TaskAction::Result => {
+                self.effect(Job::FindTask { id: child.session.task(), action, by });
+                return Ok(Response::Deferred);
+            }
         };
         self.tell_session(&child.session, SessionInput::Directive { by, directive });
         Ok(Response::Deferred)
     }
 
+    /// What people in that place know a task by.
+    pub(super) fn name_in(&self, place: &PlaceId, child: &Child) -> String {
+        if place.channel() == self.here.channel() { child.number.to_string() } else { child.session.task().to_string() }
+    }
+
     fn invite_steer(&mut self, child: &Child, by: &Requester) {
-        let number = &child.number;
+        let number = self.name_in(&by.place, child);
         let invitation = if by.place == self.here && child.is_unfinished() {
             let until = self.cx.now + STEER_WITHIN;
             self.emit(PlaceEvent::AwaitsSteer(AwaitedSteer {
@@ -194,6 +161,8 @@ impl Step<'_, Place> {
                 until,
             }));
             format!("What should {number} do? Your next message goes to it, as does any reply to this one.")
+        } else if by.place.channel() != self.here.channel() {
+            return self.post(&by.place, Post::notice(format!("Send `/agents steer {number} TEXT`.")));
         } else {
             format!("Reply to this message to steer {number}, or send `/agents steer {number} TEXT`.")
         };
@@ -218,8 +187,9 @@ impl Step<'_, Place> {
     }
 
     fn stop_all(&mut self, people: &[Requester], asker: &ReplyTo) {
-        let stoppable =
-            |child: &Child| child.is_unfinished() && child.number.depth() == 1 && self.may_direct(people, child);
+        // Shared control is for one task at a time.
+        let is_theirs = |child: &Child| people.iter().all(|who| self.cx.may_direct(who, child.requester.user()));
+        let stoppable = |child: &Child| child.is_unfinished() && child.number.depth() == 1 && is_theirs(child);
         let own: Vec<_> = self.roster.children.iter().filter(|child| stoppable(child)).cloned().collect();
         let in_threads: Vec<_> = self.mirrored.iter().filter(|(_, child)| stoppable(child)).cloned().collect();
         let answer = match own.len() + in_threads.len() {
@@ -232,13 +202,8 @@ impl Step<'_, Place> {
             self.stop(child, &people.first().cloned().unwrap_or_default(), asker);
         }
         for (thread, child) in in_threads {
-            self.ask_thread(
-                &thread,
-                &child.session,
-                AgentsAction::Stop(Some(child.number)),
-                people,
-                &ReplyTo::Person(thread.clone()),
-            );
+            let by = Requester { place: thread.clone(), ..people.first().cloned().unwrap_or_default() };
+            self.ask_thread(&thread, &child, TaskAction::Stop, by);
         }
     }
 

@@ -1,7 +1,7 @@
 //! A batch from start to end. Every child that is started here ends in [`Step::child_ended`], and so in a message.
 
 use super::display::{report, result};
-use crate::base::ids::{BatchId, SessionId};
+use crate::base::ids::{BatchId, ModelName, SessionId};
 use crate::base::text;
 use crate::state::place::{Place, PlaceEvent};
 use crate::step::actor::Step;
@@ -12,11 +12,14 @@ use crate::types::person::Requester;
 use crate::types::reply_to::ReplyTo;
 use crate::types::roster::{Batch, Child, ChildState, RosterChange};
 use crate::types::settings::GatewayMode;
-use crate::types::spending::Spent;
+use crate::types::spending::{Payer, Spent};
 use crate::types::task::{Assignment, Ending, Number, Outcome, Report, SpawnRequest};
+use crate::types::task_record::Wait;
 
 /// What the next run of a schedule is told of the last.
 const MAX_LAST_RESULT_BYTES: usize = 4_000;
+/// 60 bits, as an id must be unique in the whole store.
+const TASK_ID_LENGTH: usize = 12;
 pub(super) const PER_SESSION: &str = "at once under one session (`max_concurrent_children`)";
 
 pub(super) fn no_room(most: usize, scope: &str, have: usize, more: usize) -> String {
@@ -37,7 +40,7 @@ impl Step<'_, Place> {
 
     fn check_room_to_run(&self, parent: &SessionId, more: usize) -> Result<(), String> {
         let settings = self.cx.settings;
-        let own = self.roster.unfinished().filter(|child| child.parent == *parent && !child.is_queued()).count();
+        let own = self.roster.unfinished().filter(|child| child.parent == *parent && child.holds_slot()).count();
         first_passed(
             more,
             [
@@ -97,7 +100,8 @@ impl Step<'_, Place> {
             None => (Number::default(), self.roster.last_number),
         };
         let batch = self.new_batch_id(&parent);
-        let names: Vec<_> = tasks.iter().map(|_| format!("{}/{}", parent.family(), self.random(8))).collect();
+        let names: Vec<_> =
+            tasks.iter().map(|_| format!("{}/{}", parent.family(), self.random(TASK_ID_LENGTH))).collect();
         let sessions: Vec<_> = names.iter().map(|name| SessionId::begun_in(&self.here, name)).collect();
         let mut children = Vec::new();
         for ((task, session), nth) in tasks.into_iter().zip(&sessions).zip(taken + 1..) {
@@ -118,6 +122,8 @@ impl Step<'_, Place> {
                 },
                 after: forerunners,
                 paused: false,
+                waits: None,
+                agent: Some(task.agent.without_tools()),
                 was_sent: task.brief.is_some(),
                 schedule: task.schedule,
                 since: self.cx.now,
@@ -180,7 +186,7 @@ impl Step<'_, Place> {
             parent: child.parent.clone(),
             call: None,
             mode: GatewayMode::Post,
-            thread: (by.place != self.here).then(|| by.place.clone()),
+            thread: (by.place != self.here && by.place.channel() == self.here).then(|| by.place.clone()),
             people: vec![by],
             card: None,
             hushed: false,
@@ -200,16 +206,30 @@ impl Step<'_, Place> {
         }
     }
 
-    fn book(&mut self, child: &Child, activity: String, spent: Spent) {
+    fn book(&mut self, child: &Child, activity: String, spent: Spent, model: Option<ModelName>) {
         self.emit(PlaceEvent::Roster(RosterChange::Progressed { session: child.session.clone(), activity, spent }));
         if spent != Spent::default() {
-            self.tell_space(&self.space_id(), SpaceInput::Spent { route: child.route.clone(), spent });
+            let model = model.or_else(|| Some(child.agent.as_ref()?.model.clone())).unwrap_or_default();
+            let payer =
+                Some(Payer { who: child.requester.clone(), model, place: self.here.clone(), group: self.group });
+            self.tell_space(&self.space_id(), SpaceInput::Spent { route: child.route.clone(), spent, payer });
         }
     }
 
-    pub(crate) fn child_progressed(&mut self, session: &SessionId, activity: String, spent: Spent) {
+    pub(crate) fn child_waits(&mut self, session: &SessionId, wait: Option<Wait>) {
+        self.emit(PlaceEvent::Roster(RosterChange::Waits(session.clone(), wait)));
+        self.mirror(session);
+    }
+
+    pub(crate) fn child_progressed(
+        &mut self,
+        session: &SessionId,
+        activity: String,
+        spent: Spent,
+        model: Option<ModelName>,
+    ) {
         let Some(child) = self.roster.by_session(session).cloned() else { return };
-        self.book(&child, activity, spent);
+        self.book(&child, activity, spent, model);
         self.mirror(session);
         let budgets = &self.cx.settings.budgets;
         let top = child.number.top();
@@ -254,7 +274,7 @@ impl Step<'_, Place> {
             let result = text::clip(&outcome.text, MAX_LAST_RESULT_BYTES).into_owned();
             self.emit(PlaceEvent::Ran { schedule, result, provenance: outcome.provenance.clone() });
         }
-        self.book(&child, String::new(), outcome.spent);
+        self.book(&child, String::new(), outcome.spent, outcome.fell_back_to.clone());
         self.set_state(session, ChildState::Ended { ending: outcome.ending, at: self.cx.now });
 
         let why = format!("Its parent, {}, has ended.", child.number);

@@ -53,6 +53,7 @@ impl Step<'_, Session> {
     pub(crate) fn take_assignment(&mut self, assignment: Assignment) {
         let Task { goal, context, orders, memories, material, brief, schema, provenance, schedule, .. } =
             assignment.task;
+        self.note_beginning();
         self.trace(provenance);
         let requester = assignment.people.first().cloned().unwrap_or_default();
         let mut parts = vec![format!("{}\nYour goal: {goal}", self.cx.heading(&requester, self.cx.now))];
@@ -150,7 +151,12 @@ impl Step<'_, Session> {
 
     pub(crate) fn report_progress(&mut self, activity: &str) {
         if let Some(child) = self.child.as_ref().filter(|_| self.is_unfinished_child()) {
-            self.update_home(SessionUpdate::Progress { activity: text::line(activity, 80), spent: child.unreported });
+            let model = Some(self.agent.model.clone());
+            self.update_home(SessionUpdate::Progress {
+                activity: text::line(activity, 80),
+                spent: child.unreported,
+                model,
+            });
             self.emit(SessionEvent::Reported);
         }
     }
@@ -158,6 +164,7 @@ impl Step<'_, Session> {
     pub(crate) fn go(&mut self) {
         if matches!(self.phase(), Some(Phase::Held)) {
             self.emit(SessionEvent::Phase(Phase::Working));
+            self.note_beginning();
         }
     }
 
@@ -252,6 +259,7 @@ impl Step<'_, Session> {
         outcome.spent = child.unreported;
         outcome.provenance = self.provenance.of_writing(&outcome.text);
         self.log(format!("[{}] {}", outcome.ending.word(), outcome.why));
+        self.note_conclusion(&outcome);
         self.update_home(SessionUpdate::Ended(outcome));
         self.emit(SessionEvent::Reported);
         self.emit(SessionEvent::Phase(Phase::Ended));

@@ -13,6 +13,7 @@ use crate::types::post::{Button, Kind, Post};
 use crate::types::reply_to::ReplyTo;
 use crate::types::roster::{Batch, Child, ChildState, RosterChange};
 use crate::types::task::{Ending, Outcome, Report};
+use crate::types::task_record::Wait;
 
 /// So many fit the shortest message that a platform allows.
 const CARD_LINES: usize = 12;
@@ -23,7 +24,7 @@ impl Child {
         match self.state {
             ChildState::Waiting(_) if self.is_queued() => "queued",
             ChildState::Waiting(_) => "waiting",
-            ChildState::Running if self.paused => "waiting",
+            ChildState::Running if self.waits_for().is_some() => "waiting",
             ChildState::Running => "running",
             ChildState::Ended { ending, .. } => ending.word(),
         }
@@ -36,18 +37,30 @@ impl Child {
     fn icon(&self) -> &'static str {
         match self.state {
             ChildState::Waiting(_) => "🕓",
-            ChildState::Running if self.paused => "⏸",
+            ChildState::Running if self.waits_for().is_some() => "⏸",
             ChildState::Running => "⏳",
             ChildState::Ended { ending, .. } => ending.icon(),
         }
     }
 
+    fn waits_for(&self) -> Option<Wait> {
+        match self.state {
+            ChildState::Waiting(_) if self.is_queued() => Some(Wait::Room),
+            ChildState::Waiting(_) => Some(Wait::Task),
+            ChildState::Running => self.waits.clone().or(self.paused.then_some(Wait::Model)),
+            ChildState::Ended { .. } => self.waits.clone(),
+        }
+    }
+
     /// `running · 41 s · → read_file …`.
     fn standing(&self, now: Time, extra: Option<String>) -> String {
-        let activity = if self.paused { "its model is away" } else { &self.activity };
-        let activity = (!activity.is_empty()).then(|| text::inline(activity, 45));
-        let parts =
-            [self.state_word().to_owned(), time::spoken(self.elapsed(now))].into_iter().chain(extra).chain(activity);
+        let state = match self.waits_for() {
+            Some(wait) if self.is_unfinished() => format!("{} for {}", self.state_word(), wait.words()),
+            Some(wait) => format!("{}, waiting for {}", self.state_word(), wait.words()),
+            None => self.state_word().to_owned(),
+        };
+        let activity = (!self.activity.is_empty() && !self.paused).then(|| text::inline(&self.activity, 45));
+        let parts = [state, time::spoken(self.elapsed(now))].into_iter().chain(extra).chain(activity);
         parts.collect::<Vec<_>>().join(" · ")
     }
 

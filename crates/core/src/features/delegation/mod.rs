@@ -5,8 +5,10 @@
 //! (`child`), which may put a question to a person (`ask_person`) and may owe JSON (`output_schema`).
 
 pub mod agents;
+pub mod agents_command;
 pub mod ask_person;
 mod batch;
+mod by_id;
 mod child;
 pub mod command;
 mod display;
@@ -14,6 +16,7 @@ mod followers;
 mod outage;
 mod output_schema;
 mod parent;
+mod recording;
 pub mod routing;
 mod sent;
 pub mod steering;

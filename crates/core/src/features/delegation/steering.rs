@@ -44,6 +44,7 @@ impl Step<'_, Session> {
 
     pub(crate) fn reopen(&mut self, addition: Addition, batch: BatchId) {
         self.emit(SessionEvent::Reopened(batch));
+        self.note_beginning();
         self.log(format!("reopened: {}", addition.text));
         self.trace(Provenance::of_person(&addition.text));
         self.add_to_goal("A follow-up to your result, from the person", addition);

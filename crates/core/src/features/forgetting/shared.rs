@@ -47,6 +47,7 @@ impl Step<'_, Space> {
         let kept = Space {
             // Or erasing a space would reset its daily budget.
             spending: self.spending.clone(),
+            last_day: self.last_day.clone(),
             forgetting: self.forgetting.clone(),
             forgotten: Some(self.cx.now.max(asked_at)),
             ..Space::default()

@@ -6,6 +6,7 @@ use crate::base::ids::{BatchId, BriefId, EffectId, ModelName, PlaceId, SpaceId};
 use crate::base::time::Time;
 use crate::state::session::briefing::Briefing;
 use crate::state::session::seen::NamedFile;
+use crate::state::session::tracking::TaskChange;
 use crate::state::session::{Background, CallState, Outage, OwnFailure, Phase, Takeover, Tombstone, Waiting};
 use crate::types::agent::Agent;
 use crate::types::brief::{Brief, Draft};
@@ -131,6 +132,7 @@ pub enum SessionEvent {
     Owed(PlaceId, Post),
 
     Phase(Phase),
+    Task(TaskChange),
     Isolated(Option<String>),
     Remarked(String),
     AnswerKept(String),

@@ -76,6 +76,7 @@ impl Session {
             SessionEvent::Read(count) => self.read(count),
             SessionEvent::Noted(note) => self.context.push(Message::user(note)),
             SessionEvent::Thinking(effect) => {
+                self.as_child(|child| child.tracking.asked = None);
                 let model = self.agent.model.clone();
                 self.in_turn(|turn| {
                     turn.thinking = effect;
@@ -164,6 +165,7 @@ impl Session {
             SessionEvent::Owed(place, post) => self.in_turn(|turn| turn.owed.push((place, post))),
 
             SessionEvent::Phase(phase) => self.as_child(|child| child.phase = phase),
+            SessionEvent::Task(change) => self.as_child(|child| child.tracking.apply(change)),
             SessionEvent::Isolated(worktree) => self.as_child(|child| child.workspace.worktree = worktree),
             SessionEvent::Remarked(remark) => self.as_child(|child| child.remarks.push(remark)),
             SessionEvent::AnswerKept(answer) => self.as_child(|child| child.earlier_answers.push(answer)),
@@ -247,6 +249,7 @@ impl Session {
                     failed_models: Vec::new(),
                     remarks: Vec::new(),
                     earlier_answers: Vec::new(),
+                    tracking: Default::default(),
                 });
             }
         }

@@ -4,6 +4,7 @@ pub mod briefing;
 pub mod events;
 mod fold;
 pub mod seen;
+pub mod tracking;
 
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +12,7 @@ use crate::base::ids::{EffectId, MessageId, ModelName, PlaceId, SessionId, Space
 use crate::base::time::Time;
 use crate::state::session::briefing::Briefing;
 use crate::state::session::seen::Seen;
+use crate::state::session::tracking::Tracking;
 use crate::state::space::Space;
 use crate::types::agent::Agent;
 use crate::types::brief::{Activity, Brief, Prose};
@@ -123,6 +125,8 @@ pub(crate) struct ChildRole {
     /// Those that it gave before a late steer. They are part of its result.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub earlier_answers: Vec<String>,
+    #[serde(default)]
+    pub tracking: Tracking,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

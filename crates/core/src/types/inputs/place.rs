@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{BatchId, MessageId, PlaceId, SessionId};
+use crate::base::ids::{BatchId, MessageId, ModelName, PlaceId, SessionId};
 use crate::base::time::Time;
 use crate::types::code::Ticket;
 use crate::types::handoff::{Arrival, Sending};
@@ -15,6 +15,8 @@ use crate::types::roster::Child;
 use crate::types::schedule::ScheduleAction;
 use crate::types::spending::Spent;
 use crate::types::task::{AgentsAction, Outcome, SpawnRequest};
+use crate::types::task_record::Wait;
+use crate::types::task_request::TaskAction;
 use crate::types::transcript::CallId;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -80,6 +82,15 @@ pub enum SessionUpdate {
     Progress {
         activity: String,
         spent: Spent,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        model: Option<ModelName>,
+    },
+    /// It has begun or ceased to wait for a person.
+    Waits(Option<Wait>),
+    /// Someone asks for this to be done to the session's task, from another place or from no chat at all.
+    Act {
+        action: TaskAction,
+        by: Requester,
     },
     /// It waits for a model, until its next progress. This says why, in Markdown.
     Paused(String),

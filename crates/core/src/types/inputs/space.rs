@@ -10,7 +10,7 @@ use crate::types::intent::OrderChange;
 use crate::types::note::{NoteAction, Writers};
 use crate::types::reply_to::ReplyTo;
 use crate::types::settings::Backend;
-use crate::types::spending::Spent;
+use crate::types::spending::{Payer, Spent};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -33,6 +33,8 @@ pub enum SpaceInput {
     Spent {
         route: RouteName,
         spent: Spent,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        payer: Option<Payer>,
     },
     /// Rewrite the standing file.
     Update {

@@ -10,6 +10,7 @@ use crate::effects::live_logs::LiveLogs;
 use crate::mail::Mail;
 use crate::store::client::StoreClient;
 use crate::store::views::Views;
+use crate::util::clock::Clock;
 use crate::util::services::{Adapters, ServicesHandle};
 
 pub(crate) struct Jobs {
@@ -19,6 +20,7 @@ pub(crate) struct Jobs {
     pub views: Arc<Views>,
     pub mail: Arc<Mail>,
     pub logs: Arc<LiveLogs>,
+    pub clock: Clock,
 }
 
 pub(super) fn error_text(error: impl Display) -> String {

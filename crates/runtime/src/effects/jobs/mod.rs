@@ -6,6 +6,7 @@ mod erasing;
 mod gathering;
 mod handles;
 mod preparing;
+mod tasks;
 
 use std::sync::Arc;
 
@@ -58,6 +59,9 @@ pub(crate) async fn run(jobs: Arc<Jobs>, actor: ActorId, id: EffectId, job: Job)
             JobResult::Session { found: stored.map(|session| session.binding_at_birthplace()), by }
         }
         Job::ListSessions { places, search } => JobResult::Sessions { found: sessions_in(&jobs, places).await, search },
+        Job::FindTask { id, action, by } => {
+            JobResult::Task { found: tasks::find_task(&jobs, &id, &by).await, action, by }
+        }
         Job::CheckSchemas(check) => {
             JobResult::SchemasChecked { verdict: services.tools.check_schemas(&check).await, answer: check.answer }
         }

@@ -44,6 +44,8 @@ pub async fn check(world: &World, said: &[Incoming]) {
     the_store_is_at_rest_and_has_only_grown(world, &events).await;
     let unfaithful = snapshots::unfaithful(&world.stage.store).await;
     world.require(unfaithful.is_empty(), || format!("a snapshot differs from a replay: {unfaithful:?}"));
+    let misrecorded = snapshots::misrecorded(&world.stage.store).await;
+    world.require(misrecorded.is_empty(), || format!("a record differs from its journal: {misrecorded:?}"));
     let erasure = world.facts().erasure.clone();
     let erased = world.facts().erased_at.keys().filter_map(ActorId::session).collect();
     let posts = no_repeat_is_unmarked(world);

@@ -4,6 +4,8 @@
 -- Redis undoes nothing after an error, so each script checks first and writes last. '' stands for none.
 
 local HEAD, DUE, INBOX, EFFECTS, JOURNAL, ACTORS, ONCE = unpack(KEYS, 1, 7)
+-- Given only to a script that reads or changes records.
+local ROWS, DETAILS, ENTRIES, TERMS = unpack(KEYS, 8, 11)
 
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
@@ -155,5 +157,47 @@ end
 local function receive(head, inputs)
   call_with('RPUSH', INBOX, inputs, 1, #inputs)
   set(head, 'mail', head.mail + #inputs)
+end
+
+---Adds a record to the list of each of its terms, or removes it from them.
+---@param key string
+---@param entry string|false its time in 15 digits, and then its terms, one to a line
+---@param add boolean
+local function list_under(key, entry, add)
+  if not entry then return end
+  for term in entry:sub(16):gmatch('[^\n]+') do
+    local member = term .. '\0' .. entry:sub(1, 15) .. key
+    if add then redis.call('ZADD', TERMS, '0', member) else redis.call('ZREM', TERMS, member) end
+  end
+end
+
+---Takes a count and that many changes to records. The head names each record that its actor has.
+local function change_records()
+  for _ = 1, take() do
+    local key, entry, row, has_detail, detail = take(), take(), take(), take(), take()
+    local old = redis.call('HGET', ENTRIES, key)
+    if old ~= entry then list_under(key, old, false) end
+    if entry == '' then
+      for _, hash in ipairs({ ROWS, DETAILS, ENTRIES }) do redis.call('HDEL', hash, key) end
+      redis.call('HDEL', HEAD, 'record:' .. key)
+    else
+      if not old then redis.call('HSET', HEAD, 'record:' .. key, '') end
+      if old ~= entry then
+        list_under(key, entry, true)
+        redis.call('HSET', ENTRIES, key, entry)
+      end
+      redis.call('HSET', ROWS, key, row)
+      if has_detail == '1' then redis.call('HSET', DETAILS, key, detail) end
+    end
+  end
+end
+
+---@param key string
+---@param first integer where in KEYS a partition's four keys for records begin
+---@return table|false # its key, entry, row and detail
+local function read_record(key, first)
+  local rows, details, entries = unpack(KEYS, first, first + 2)
+  local entry = redis.call('HGET', entries, key)
+  return entry and { key, entry, redis.call('HGET', rows, key), redis.call('HGET', details, key) }
 end
 

@@ -16,6 +16,7 @@ local function apply(head, commit_id, channel, process)
   pour('HSET', HEAD)
   pour('HSET', EFFECTS)
   pour('HDEL', EFFECTS)
+  change_records()
 
   local effect, wake, queue, hold, length = take(), take(), take(), take(), take()
   local has_input = head.mail > head.consumed

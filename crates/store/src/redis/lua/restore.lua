@@ -8,6 +8,7 @@ pour('RPUSH', JOURNAL)
 pour('HSET', EFFECTS)
 pour('ZADD', ONCE)
 redis.call('PEXPIRE', ONCE, key_lifetime)
+change_records()
 
 local head = load(HEAD, name, '')
 head.new = true

@@ -1,0 +1,94 @@
+//! Acting on a task from outside its place: its record says where it is, and that place then does it.
+
+use crate::base::ids::SessionId;
+use crate::base::text;
+use crate::state::place::Place;
+use crate::step::actor::Step;
+use crate::types::inputs::session::{Directive, SessionInput};
+use crate::types::person::Requester;
+use crate::types::post::{Kind, Post};
+use crate::types::reply_to::ReplyTo;
+use crate::types::task_record::{TaskDetail, TaskRecord};
+use crate::types::task_request::{Caller, TaskAction};
+
+impl Step<'_, Place> {
+    pub(crate) fn task_found(
+        &mut self,
+        found: Result<(TaskRecord, TaskDetail), String>,
+        action: TaskAction,
+        by: Requester,
+    ) {
+        if let Err(why) = found.and_then(|(task, detail)| self.act_on_record(&task, detail, action, &by)) {
+            self.post(&by.place, Post::failure(why));
+        }
+    }
+
+    fn act_on_record(
+        &mut self,
+        task: &TaskRecord,
+        detail: TaskDetail,
+        action: TaskAction,
+        by: &Requester,
+    ) -> Result<(), String> {
+        let is_for_one = self.group && !self.cx.may_see(&Caller::Chat(by.place.clone()), task);
+        match action {
+            TaskAction::Result if is_for_one => {
+                self.post(&by.place, Post { private_to: Some(by.user().clone()), ..whole_result(task, detail) });
+                self.post(
+                    &by.place,
+                    Post::notice("That task is not this team's, so its result goes to your direct chat."),
+                );
+            }
+            TaskAction::Result => self.post(&by.place, whole_result(task, detail)),
+            action if is_for_one && action.only_reads() => {
+                return Err("That task is not this team's. Ask me in your direct chat.".into());
+            }
+            action => {
+                let envelope = self.cx.authorize(&Caller::Person(by.clone()), task, action);
+                self.send_envelope(envelope.map_err(|error| error.to_string())?);
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn act_from_elsewhere(&mut self, session: &SessionId, action: TaskAction, by: Requester) {
+        let asker = ReplyTo::Person(by.place.clone());
+        let Some(child) = self.roster.by_session(session).cloned() else {
+            if action == TaskAction::Log {
+                return self.tell_session(session, SessionInput::Directive { by, directive: Directive::Log });
+            }
+            let refusal = format!("That task is too old for that. `/agents result {}` has its result.", session.task());
+            return self.answer(&asker, Err(refusal));
+        };
+        let notice = notice_of(&action).filter(|_| by.place.channel() != self.here.channel());
+        let notice = notice.map(|words| {
+            let name = text::inline(&by.person.name, 60);
+            format!("{name} {} **{}** from elsewhere{words}", action.deed(), child.number)
+        });
+        let response = self.act_on(&child, action, &[by], &asker);
+        if let Some(notice) = notice.filter(|_| response.is_ok()) {
+            self.send(Post::notice(notice));
+        }
+        self.respond(&asker, response);
+    }
+}
+
+/// The end of the sentence that tells a task's chat, unless the action itself does.
+fn notice_of(action: &TaskAction) -> Option<String> {
+    match action {
+        TaskAction::Steer { text, .. } if !text.trim().is_empty() => Some(format!(": {}", text::inline(text, 300))),
+        TaskAction::Retry { .. } => Some(".".into()),
+        _ => None,
+    }
+}
+
+fn whole_result(task: &TaskRecord, detail: TaskDetail) -> Post {
+    let goal = text::inline(&task.goal, 70);
+    let Some(conclusion) = detail.conclusion else {
+        return Post::notice(format!("**{}** {goal} has no result yet. It is {}.", task.number, task.state().name()));
+    };
+    let ending = conclusion.ending;
+    let notes: String = conclusion.notes.iter().map(|note| format!("\n{}", text::inline(note, 800))).collect();
+    let header = format!("{} Result of **{}** · {goal} · {}", ending.icon(), task.number, ending.word());
+    Post::new(Kind::Answer, format!("{header}{notes}\n\n{}", conclusion.result).trim_end())
+}

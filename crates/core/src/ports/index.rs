@@ -1,0 +1,101 @@
+//! The keys and terms that tasks and spending are stored under. They are part of the stored format.
+
+use std::fmt::Display;
+
+use crate::base::ids::{RecordKey, SpaceId, TaskId, Term, UserId};
+use crate::base::record;
+use crate::base::time::Time;
+use crate::ports::records::Record;
+use crate::types::spending::SpendingRecord;
+use crate::types::task_record::{Stage, TaskDetail, TaskRecord, TaskState};
+use crate::types::task_request::TaskFilter;
+
+const SPENDING: &str = "spent";
+
+fn term(list: &str, scope: impl Display) -> Term {
+    Term::new(format!("{list} {}", scope.to_string().escape_debug()))
+}
+
+fn kind_of_chat(group: bool) -> &'static str {
+    if group { "groups" } else { "direct" }
+}
+
+fn state_term(state: TaskState) -> Term {
+    term("state", state.name())
+}
+
+/// What a list is of, for the store. It may hold more than a filter lets through.
+fn scopes(filter: &TaskFilter) -> Vec<String> {
+    match (&filter.people, &filter.chats) {
+        (Some(people), _) => people.iter().map(UserId::to_string).collect(),
+        (None, Some(chats)) => chats.iter().map(SpaceId::to_string).collect(),
+        (None, None) => {
+            let kinds = [true, false].into_iter().filter(|group| filter.group.is_none_or(|wanted| wanted == *group));
+            kinds.map(|group| kind_of_chat(group).into()).collect()
+        }
+    }
+}
+
+impl TaskId {
+    pub fn key(&self) -> RecordKey {
+        RecordKey::new(format!("task.{self}"))
+    }
+}
+
+impl TaskRecord {
+    fn people(&self) -> impl Iterator<Item = &UserId> {
+        let offered_to = self.offer.iter().flat_map(|offer| &offer.to).map(|person| &person.id);
+        [self.owner.user()].into_iter().chain(offered_to)
+    }
+
+    pub fn to_record(&self, detail: Option<&TaskDetail>) -> Record {
+        let stage = self.stage().name();
+        let mut terms = vec![term(stage, kind_of_chat(self.group)), term(stage, &self.space), state_term(self.state())];
+        terms.extend(self.people().map(|user| term(stage, user)));
+        let detail = detail.map(record::encode);
+        Record { key: self.id().key(), at: self.changed(), terms, row: record::encode(self), detail }
+    }
+}
+
+impl SpendingRecord {
+    pub fn to_record(&self) -> Record {
+        let mut terms = vec![term(SPENDING, kind_of_chat(self.group)), term(SPENDING, &self.space)];
+        terms.extend(self.lines.iter().map(|line| term(SPENDING, &line.person.id)));
+        terms.sort();
+        terms.dedup();
+        let key = RecordKey::new(format!("{SPENDING}.{}.{}", self.day, self.space));
+        Record { key, at: Time::of_day(self.day), terms, row: record::encode(self), detail: None }
+    }
+}
+
+impl TaskFilter {
+    /// Each task that it lets through has one of these.
+    pub fn terms(&self) -> Vec<Term> {
+        if let (Some(state), None, None, None) = (self.state, &self.chats, &self.people, self.stage) {
+            return vec![state_term(state)];
+        }
+        let is_open = |state| matches!(state, TaskState::Queued | TaskState::Running | TaskState::Waiting);
+        let out_of_reach = self.state.map(|state| if is_open(state) { Stage::Ended } else { Stage::Active });
+        let is_wanted =
+            |stage: &Stage| self.stage.is_none_or(|wanted| wanted == *stage) && Some(*stage) != out_of_reach;
+        let scopes = scopes(self);
+        let stages = Stage::ALL.into_iter().filter(is_wanted);
+        stages.flat_map(|stage| scopes.iter().map(move |scope| term(stage.name(), scope))).collect()
+    }
+
+    pub fn matches(&self, task: &TaskRecord) -> bool {
+        self.covers(&task.space, task.group)
+            && self.people.as_ref().is_none_or(|people| task.people().any(|user| people.contains(user)))
+            && self.stage.is_none_or(|stage| stage == task.stage())
+            && self.state.is_none_or(|state| state == task.state())
+    }
+
+    pub fn spending_terms(&self) -> Vec<Term> {
+        scopes(self).iter().map(|scope| term(SPENDING, scope)).collect()
+    }
+
+    /// Its conditions on chats hold.
+    pub fn covers(&self, space: &SpaceId, group: bool) -> bool {
+        self.chats.as_ref().is_none_or(|chats| chats.contains(space)) && self.group.is_none_or(|wanted| wanted == group)
+    }
+}

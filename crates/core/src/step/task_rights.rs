@@ -1,0 +1,115 @@
+//! Who may see a task, and who may act on it. Every way in asks here.
+
+use crate::base::ids::{PlaceId, SpaceId, UserId};
+use crate::step::actor::Context;
+use crate::step::rights::AccessLevel;
+use crate::types::effect::Envelope;
+use crate::types::inputs::place::{PlaceInput, SessionUpdate};
+use crate::types::person::Requester;
+use crate::types::settings::ChatSetup;
+use crate::types::spending::SpendingRecord;
+use crate::types::task::Number;
+use crate::types::task_record::TaskRecord;
+use crate::types::task_request::{Caller, TaskAction, TaskError, TaskFilter};
+
+/// What rights over a task depend on, whether its record or its place's roster is at hand.
+pub(crate) struct Ownership<'a> {
+    pub number: &'a Number,
+    pub owner: &'a UserId,
+    pub place: &'a PlaceId,
+}
+
+impl<'a> Context<'a> {
+    pub(crate) fn setup_of(&self, place: &PlaceId) -> Option<&'a ChatSetup> {
+        let setups = &self.settings.platforms.get(&place.adapter.platform())?.setups;
+        setups.get(&place.chat).or_else(|| setups.get(&self.access.origin(place).chat))
+    }
+
+    /// The chats of this place's team, its own first.
+    pub fn team_of(&self, place: &PlaceId) -> Vec<SpaceId> {
+        let mut chats = vec![self.access.origin(place).space()];
+        let Some(team) = self.setup_of(place).and_then(|setup| setup.team.as_ref()) else { return chats };
+        for (name, platform) in &self.settings.platforms {
+            let members = platform.setups.iter().filter(|(_, setup)| setup.team.as_ref() == Some(team));
+            chats.extend(members.map(|(chat, _)| self.access.space_of(name, chat)));
+        }
+        chats
+    }
+
+    /// All who read `place` may know what goes on in that chat. A direct chat shares nothing, whatever the config says.
+    fn is_open_to(&self, place: &PlaceId, space: &SpaceId, group: bool) -> bool {
+        self.team_of(place).iter().position(|chat| chat == space).is_some_and(|nth| nth == 0 || group)
+    }
+
+    /// The caller may see all of that chat's work, whoever owns it.
+    fn oversees(&self, caller: &Caller, space: &SpaceId, group: bool) -> bool {
+        match caller {
+            Caller::Operator => true,
+            Caller::Chat(place) => self.is_open_to(place, space, group),
+            Caller::Person(who) => self.is_open_to(&who.place, space, group) || (group && self.is_admin(who)),
+            Caller::Token { who, chats } => chats.contains(space) && (group || who.place.space() == *space),
+        }
+    }
+
+    fn is_let_in(&self, caller: &Caller) -> bool {
+        caller.person().is_none_or(|who| self.access_level(who) != AccessLevel::Stranger)
+    }
+
+    pub fn may_see(&self, caller: &Caller, task: &TaskRecord) -> bool {
+        let own = TaskFilter { people: Some(self.accounts_of(caller)), ..TaskFilter::default() };
+        let is_in_reach = !matches!(caller, Caller::Token { chats, .. } if !chats.contains(&task.space));
+        self.is_let_in(caller) && is_in_reach && (own.matches(task) || self.oversees(caller, &task.space, task.group))
+    }
+
+    /// Those that the caller's own tasks are under.
+    pub fn accounts_of(&self, caller: &Caller) -> Vec<UserId> {
+        caller.person().filter(|who| !who.person.anonymous).map(|who| who.user().clone()).into_iter().collect()
+    }
+
+    /// As much of a day's spending as the caller may know. Admins know the cost of every chat.
+    pub fn visible_spending(&self, caller: &Caller, mut day: SpendingRecord) -> Option<SpendingRecord> {
+        let is_admin = matches!(caller, Caller::Person(who) if self.is_admin(who));
+        if !is_admin && !self.oversees(caller, &day.space, day.group) {
+            let own = if matches!(caller, Caller::Person(_)) { self.accounts_of(caller) } else { Vec::new() };
+            day.lines.retain(|line| own.contains(&line.person.id));
+        }
+        (self.is_let_in(caller) && !day.lines.is_empty()).then_some(day)
+    }
+
+    /// The owner of a piece of work in this place, an admin, or a trusted member where control is shared.
+    pub fn may_control(&self, who: &Requester, owner: &UserId, place: &PlaceId) -> bool {
+        let is_shared = self.setup_of(place).is_some_and(|setup| setup.shared_control);
+        self.may_direct(who, owner) || (is_shared && self.access_level(who) == AccessLevel::Trusted)
+    }
+
+    /// For someone who may see the task.
+    pub(crate) fn may_act(&self, who: &Requester, task: &Ownership<'_>, action: &TaskAction) -> Result<(), TaskError> {
+        let may = action.only_reads() || self.may_control(who, task.owner, task.place);
+        if may { Ok(()) } else { Err(TaskError::Forbidden(task.number.to_string())) }
+    }
+
+    /// The envelope that has the task's place do it, and tell its chat who asked.
+    pub fn authorize(&self, caller: &Caller, task: &TaskRecord, action: TaskAction) -> Result<Envelope, TaskError> {
+        let mut by = match caller {
+            _ if !self.may_see(caller, task) => return Err(TaskError::NotFound),
+            Caller::Chat(_) => return Err(TaskError::Forbidden(task.number.to_string())),
+            Caller::Operator => task.owner.clone(),
+            Caller::Person(who) | Caller::Token { who, .. } => who.clone(),
+        };
+        self.may_act(&by, &Ownership { number: &task.number, owner: task.owner.user(), place: &task.place }, &action)?;
+        if *caller == Caller::Operator {
+            by.person.name = "The operator".into();
+        }
+        let note = SessionUpdate::Act { action, by };
+        Ok(Envelope::Place(task.place.clone(), PlaceInput::From { session: task.session.clone(), note }))
+    }
+}
+
+impl Caller {
+    fn person(&self) -> Option<&Requester> {
+        match self {
+            Caller::Person(who) | Caller::Token { who, .. } => Some(who),
+            Caller::Operator | Caller::Chat(_) => None,
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! What a chat, a model, the command line or a program may ask about tasks, and on whose behalf.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::ids::{PlaceId, SpaceId, UserId};
+use crate::base::time::Time;
+use crate::types::material::Material;
+use crate::types::person::Requester;
+use crate::types::provenance::Provenance;
+use crate::types::task_record::{Stage, TaskState};
+
+/// Whose rights a request has.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Caller {
+    /// Whoever can open the store. They see everything, and act with the rights of each task's owner.
+    Operator,
+    /// A person, in the chat where they spoke.
+    Person(Requester),
+    /// Everyone who reads this chat, its model included. They see its team's tasks, and act on none.
+    Chat(PlaceId),
+    /// A program with one person's rights, in these chats and no others.
+    Token { who: Requester, chats: Vec<SpaceId> },
+}
+
+/// A task must meet every condition that is set.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct TaskFilter {
+    /// In any of these chats.
+    pub chats: Option<Vec<SpaceId>>,
+    /// Owned by, or offered to, any of these accounts.
+    pub people: Option<Vec<UserId>>,
+    /// In groups, or else in direct chats.
+    pub group: Option<bool>,
+    pub stage: Option<Stage>,
+    pub state: Option<TaskState>,
+    /// It ended or, if it has not, began no earlier than this.
+    pub since: Time,
+}
+
+/// Something that is done to one task.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum TaskAction {
+    /// With `reopen`, a finished task goes on.
+    Steer {
+        text: String,
+        reopen: bool,
+        material: Material,
+        provenance: Provenance,
+    },
+    Stop,
+    Log,
+    Result,
+    Retry {
+        route: Option<String>,
+    },
+}
+
+impl TaskAction {
+    /// A steer in a person's words.
+    pub fn steer(text: String, reopen: bool) -> Self {
+        TaskAction::Steer { provenance: Provenance::of_person(&text), text, reopen, material: Material::default() }
+    }
+
+    /// Only a steer has use for it.
+    pub(crate) fn with(mut self, given: Material) -> Self {
+        if let TaskAction::Steer { material, .. } = &mut self {
+            *material = given;
+        }
+        self
+    }
+
+    /// Whoever may see a task may do this.
+    pub fn only_reads(&self) -> bool {
+        matches!(self, TaskAction::Log | TaskAction::Result)
+    }
+
+    /// As in "Ana stopped 2".
+    pub(crate) fn deed(&self) -> &'static str {
+        match self {
+            TaskAction::Steer { .. } => "steered",
+            TaskAction::Stop => "stopped",
+            TaskAction::Log | TaskAction::Result => "read",
+            TaskAction::Retry { .. } => "retried",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum TaskError {
+    /// Or the caller may not know of it.
+    #[error("There is no task with that id that you can see. `/agents mine` lists yours.")]
+    NotFound,
+    #[error("Only the person who asked for {0}, or an admin, can do that.")]
+    Forbidden(String),
+}

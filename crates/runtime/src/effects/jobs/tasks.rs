@@ -1,0 +1,22 @@
+//! Reads the task records for a chat.
+
+use baton_bot_core::ids::TaskId;
+use baton_bot_core::rights::Requester;
+use baton_bot_core::tasks::{Caller, TaskDetail, TaskRecord};
+
+use super::handles::{Jobs, error_text};
+use crate::tasks::TaskReader;
+
+pub(super) async fn find_task(jobs: &Jobs, id: &TaskId, by: &Requester) -> Result<(TaskRecord, TaskDetail), String> {
+    let services = jobs.services.current();
+    let access = jobs.views.access().await.map_err(error_text)?;
+    let caller = &Caller::Person(by.clone());
+    let reader = TaskReader {
+        store: &*jobs.store,
+        settings: &services.settings,
+        access: &access,
+        now: jobs.clock.now(),
+        caller,
+    };
+    reader.find(id).await.map_err(error_text)
+}
