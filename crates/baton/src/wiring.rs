@@ -138,6 +138,7 @@ impl Kit {
 
     /// Gives each profile its tools and skills.
     async fn equip(&self, mut settings: Settings) -> Settings {
+        settings.profiles.iter_mut().for_each(|(name, profile)| profile.commands = self.toolbox.command_terms(name));
         let profiles = settings.profiles.iter_mut().filter(|(_, profile)| !profile.outside);
         join_all(profiles.map(async |(name, profile)| {
             let offer = self.toolbox.offer(name).await;

@@ -29,8 +29,13 @@ pub use turn::reply::SILENCE;
 
 /// Tasks as everyone outside their chat sees them, and what can be asked about them.
 pub mod tasks {
-    pub use crate::types::task_record::{Conclusion, Offer, Stage, TaskDetail, TaskRecord, TaskState, Wait};
+    pub use crate::types::task_record::{
+        ChangeRecord, Conclusion, Offer, Stage, TaskDetail, TaskRecord, TaskState, Wait,
+    };
     pub use crate::types::task_request::{Caller, TaskAction, TaskError, TaskFilter};
 }
 
-pub use types::{agent, effect, job, material, post, schema, settings, spending, task as delegation, transcript};
+pub use types::{
+    agent, change, check, effect, job, material, post, review, schema, settings, spending, task as delegation,
+    transcript,
+};

@@ -1,4 +1,4 @@
-//! Workspaces and homes, in memory. A workspace with a file `.git` is a repository.
+//! Workspaces and homes, in memory.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
@@ -8,9 +8,7 @@ use async_trait::async_trait;
 use baton_bot_core::ids::{SessionId, SpaceId};
 use baton_bot_core::job::CONVENTIONS_FILE;
 use baton_bot_core::ports::adapter::File;
-use baton_bot_core::ports::workspaces::{
-    Changes, DiskError, GitFacts, Home, HomeFiles, Preview, Workspace, Workspaces,
-};
+use baton_bot_core::ports::workspaces::{DiskError, Home, HomeFiles, Preview, Workspace, Workspaces};
 use baton_bot_core::time::Time;
 use baton_bot_core::transcript::Image;
 use baton_bot_runtime::Clock;
@@ -31,7 +29,7 @@ pub struct Disk {
     pub(crate) delay: Mutex<Duration>,
 }
 
-fn key(workspace: &Workspace, path: &str) -> String {
+pub(crate) fn key(workspace: &Workspace, path: &str) -> String {
     match &workspace.worktree {
         Some(tree) => format!("{}/trees/{tree}/{path}", workspace.space),
         None => format!("{}/work/{path}", workspace.space),
@@ -70,10 +68,6 @@ impl Disk {
 
     pub fn edit(&self, path: &str, change: impl FnOnce(&str) -> String) {
         lock(&self.files).entry(path.into()).and_modify(|text| *text = change(text));
-    }
-
-    fn branch(&self, workspace: &Workspace) -> Option<String> {
-        self.file(&Workspace { worktree: None, ..workspace.clone() }, ".git")
     }
 }
 
@@ -166,22 +160,5 @@ impl Workspaces for Disk {
         let claims = lock(&self.claims);
         self.erase(|key| claims.contains(&(space.clone(), session.clone(), key.to_owned())), until);
         Ok(())
-    }
-
-    async fn git_facts(&self, workspace: &Workspace) -> Option<GitFacts> {
-        Some(GitFacts { branch: self.branch(workspace)?, ..GitFacts::default() })
-    }
-
-    async fn open_worktree(&self, workspace: &Workspace) -> Result<bool, DiskError> {
-        match self.branch(workspace).as_deref() {
-            Some("baton") => Err(DiskError::Failed("the branch baton is in the way".into())),
-            branch => Ok(branch.is_some()),
-        }
-    }
-
-    async fn close_worktree(&self, workspace: &Workspace) -> Result<Option<Changes>, DiskError> {
-        let changed = lock(&self.files).keys().filter(|path| path.starts_with(&key(workspace, ""))).count();
-        let branch = format!("baton/{}", workspace.worktree.clone().unwrap_or_default());
-        Ok((changed > 0).then(|| Changes { branch, stat: format!("{changed} changed") }))
     }
 }

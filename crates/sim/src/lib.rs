@@ -5,6 +5,7 @@ pub mod desk;
 pub mod disk;
 pub mod fidelity;
 pub mod platform;
+mod repository;
 pub mod script;
 pub mod simulation;
 mod snapshots;

@@ -97,6 +97,7 @@ pub fn usual_settings() -> Settings {
     let profile = |model: &str, tools: &[&str]| Profile {
         model: ModelName::new(model),
         tools: tools.iter().map(|name| tool(name)).collect(),
+        commands: settings::CommandTerms { are_sandboxed: true, need_approval: true },
         ..Profile::default()
     };
     let platform = settings::Platform {

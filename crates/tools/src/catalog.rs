@@ -6,7 +6,7 @@ use futures::future::BoxFuture;
 use serde_json::{Map, json};
 
 use crate::files::{EditFile, ReadFile, WriteFile};
-use crate::git::GitDiff;
+use crate::git::diff::GitDiff;
 use crate::outputs::ReadOutput;
 use crate::search::{ListFiles, SearchFiles};
 use crate::shell::{RunCommand, ShellJob};

@@ -8,13 +8,13 @@ use std::time::Duration;
 use baton_bot_core::encoding::text_of;
 use baton_bot_core::job::SchemaCheck;
 use baton_bot_core::record;
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use rustix::process::Resource;
 use serde::{Deserialize, Serialize};
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 use tokio::sync::Semaphore;
 
-use crate::process::own_program;
+use crate::process::{lower, own_program};
 use crate::web::html;
 use crate::{documents, picture};
 
@@ -131,9 +131,4 @@ pub fn main(work: &str) -> io::Result<i32> {
         Ok(result) => io::stdout().write_all(&result).and_then(|()| io::stdout().flush()).map(|()| 0),
         Err(refusal) => io::stderr().write_all(refusal.as_bytes()).map(|()| REFUSED),
     }
-}
-
-fn lower(resource: Resource, limit: u64) -> io::Result<()> {
-    let limit = Some(getrlimit(resource).maximum.map_or(limit, |maximum| maximum.min(limit)));
-    Ok(setrlimit(resource, Rlimit { current: limit, maximum: limit })?)
 }

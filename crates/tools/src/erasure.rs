@@ -1,6 +1,7 @@
 //! Which of a home's files are whose, and how they are removed.
 //!
-//! A session has its long results, its shell's scratch folder, and the attachments that are named in `owners/SESSION/`.
+//! A session has its long results, its shell's scratch folder, its notes of what it has read, and the attachments that
+//! are named in `owners/SESSION/`.
 //! A file's age is that of its last change, which no program can set back.
 
 use std::collections::BTreeSet;
@@ -22,6 +23,7 @@ use crate::outputs;
 const OWNERS: &str = "owners";
 const OUTPUTS: &str = "outputs";
 const SHELLS: &str = "shells";
+pub const READS: &str = "reads";
 
 /// One space's files on this disk.
 pub struct SpaceFiles {
@@ -35,7 +37,8 @@ pub fn homes(spaces: &Path) -> Vec<Home> {
     let home = |name: String| {
         let folder = spaces.join(&name);
         let with_outputs = names(&folder.join(OUTPUTS)).filter_map(|name| outputs::owner(&name).map(str::to_owned));
-        let sessions = with_outputs.chain(names(&folder.join(OWNERS))).chain(names(&folder.join(SHELLS))).collect();
+        let sessions =
+            with_outputs.chain([OWNERS, SHELLS, READS].iter().flat_map(|kind| names(&folder.join(kind)))).collect();
         folder.is_dir().then(|| Home { space: SpaceId::new(name), sessions })
     };
     names(spaces).filter_map(home).collect()
@@ -69,6 +72,7 @@ impl SpaceFiles {
         let is_its_output = |name: &str| outputs::owner(name) == Some(short);
         self.erase_in(OUTPUTS, is_its_output, until)?;
         self.erase_in(SHELLS, |name| name == short, until)?;
+        self.erase_in(READS, |name| name == short, until)?;
         // This fails while it holds later claims.
         let _ = fs::remove_dir(owners.join(short));
         Ok(())

@@ -6,15 +6,20 @@ use std::io::{self, Cursor, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use baton_bot_core::encoding::{self, UTF_8, text_of};
+use baton_bot_core::ids::digest;
 use baton_bot_core::ports::workspaces::DiskError;
 use cap_std::fs::{Dir, File, FileType, OpenOptions, OpenOptionsExt};
 use rustix::fs::OFlags;
+use sha2::{Digest, Sha256};
 
 use crate::inbox::{self, INBOX};
+use crate::ownership::Owner;
 use crate::secret_files::{self, SecretFile};
 use crate::{layout, off_thread};
 
 const SECRET_FILE_BYTES: u64 = 4_000_000;
+/// A larger file is told by its size and time.
+const DIGESTED_BYTES: u64 = 4_000_000;
 
 /// A file as a model may see it.
 pub struct View {
@@ -134,6 +139,20 @@ impl Folder {
         }
     }
 
+    /// Digests of which file this is, by whatever name, and of what it holds.
+    pub fn fingerprint(&self, path: &str) -> Option<(String, String)> {
+        let (file, _) = self.open(path).ok()?;
+        let real = self.root.join(resolve(self.holder(self.relative(path)), self.relative(path)).ok()?);
+        let about = file.metadata().ok()?;
+        let mut content = Sha256::new();
+        if about.len() > DIGESTED_BYTES {
+            content.update(format!("{} {:?}", about.len(), about.modified().ok()?));
+        } else {
+            io::copy(&mut file.take(DIGESTED_BYTES), &mut content).ok()?;
+        }
+        Some((digest(&real.to_string_lossy()), format!("{:x}", content.finalize())))
+    }
+
     /// Also counts another space's link.
     pub fn has(&self, path: &str) -> bool {
         [&self.handle, self.holder(Path::new(path))].iter().any(|handle| handle.symlink_metadata(path).is_ok())
@@ -175,11 +194,18 @@ impl Folder {
         }
         let draft = real.with_file_name(format!(".baton-{:x}", fastrand::u64(..)));
         let replace = || {
+            let old = handle.metadata(&real).ok();
+            let is_new = |folder: &&Path| !folder.as_os_str().is_empty() && !handle.exists(folder);
+            let new_folders = Vec::from_iter(real.ancestors().skip(1).take_while(is_new));
             handle.create_dir_all(real.parent().unwrap_or(&real))?;
             let mut file = handle.open_with(&draft, OpenOptions::new().write(true).create_new(true))?;
             file.write_all(bytes)?;
-            if let Ok(old) = handle.metadata(&real) {
+            if let Some(old) = &old {
                 file.set_permissions(old.permissions())?;
+            }
+            if let Some(owner) = Owner::of(handle) {
+                new_folders.iter().try_for_each(|folder| owner.receive(handle, folder, None))?;
+                owner.receive(handle, &draft, old.as_ref())?;
             }
             handle.rename(&draft, handle, &real)
         };
@@ -213,7 +239,12 @@ impl Folder {
     }
 
     pub fn has_shared_inbox(&self) -> bool {
-        self.own.is_some() && !self.shared_entries(Path::new(INBOX)).is_empty()
+        self.own.is_some() && self.has_files_in_inbox()
+    }
+
+    /// Other than links.
+    pub fn has_files_in_inbox(&self) -> bool {
+        !self.shared_entries(Path::new(INBOX)).is_empty()
     }
 
     fn shared_entries(&self, subfolder: &Path) -> Vec<(OsString, FileType)> {
@@ -225,7 +256,10 @@ impl Folder {
         if self.has(path) {
             return Ok(());
         }
-        Path::new(path).parent().map(|parent| self.handle.create_dir_all(parent)).transpose()?;
+        if let Some(parent) = Path::new(path).parent().filter(|parent| !self.handle.exists(parent)) {
+            self.handle.create_dir_all(parent)?;
+            Owner::of(&self.handle).map(|owner| owner.receive(&self.handle, parent, None)).transpose()?;
+        }
         self.handle.symlink_contents(target, path)
     }
 

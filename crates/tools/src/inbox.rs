@@ -8,6 +8,7 @@ use baton_bot_core::ports::adapter::File;
 use baton_bot_core::ports::workspaces::DiskError;
 
 use crate::folder::{Folder, failed};
+use crate::git::directory;
 
 pub const INBOX: &str = "inbox";
 const NAME_BYTES: usize = 100;
@@ -44,7 +45,10 @@ pub fn save(
 /// Lets programs in the workspace `shared` find the file that is at `path` in the space's `own` folder.
 pub fn link(shared: &Path, own: &Path, path: &str) -> Result<(), DiskError> {
     let target = own.join(path);
-    Folder::at(shared.to_owned()).and_then(|folder| folder.link(path, &target)).map_err(failed(path))
+    let folder = Folder::at(shared.to_owned()).map_err(failed(path))?;
+    // A project may have an `inbox/` of its own, which git must go on seeing.
+    directory::exclude(shared, if folder.has_files_in_inbox() { path } else { INBOX });
+    folder.link(path, &target).map_err(failed(path))
 }
 
 /// Removes the links to `target` and to all within it, which still tell the files' names.

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use baton_bot_core::ids::{FolderId, ProfileName, SpaceId};
 use baton_bot_core::ports::workspaces::{DiskError, Workspace};
+use cap_std::fs::{Dir, Permissions, PermissionsExt};
 
 use crate::folder::{Folder, failed};
+use crate::git::directory;
 use crate::inbox::INBOX;
 use crate::process::Jail;
 use crate::{Options, OptionsError, ProfileOptions, off_thread};
@@ -113,12 +115,32 @@ impl Layout {
         let mut jail = self.profile_jail(self.profile(&workspace.profile)?);
         jail.writable.push(self.root(workspace)?);
         jail.writable.push(self.own(&workspace.space)?.join(INBOX));
-        if workspace.worktree.is_some() {
-            // A program could have put a link in its place.
-            let objects = self.base(workspace)?.join(".git/objects");
-            jail.readable.extend((resolved(&objects) == objects).then_some(objects));
+        match workspace.worktree {
+            Some(_) => jail.readable.extend(self.objects(workspace)?),
+            None => jail.writable.extend(self.linked_git_directory(&self.base(workspace)?)),
         }
         Ok(jail)
+    }
+
+    /// What a program that works in `folder` may reach, where that holds a repository which borrows the workspace's.
+    pub fn borrowers_jail(&self, workspace: &Workspace, folder: &Path) -> Result<Jail, DiskError> {
+        let mut jail = self.profile_jail(self.profile(&workspace.profile)?);
+        jail.writable.push(folder.to_owned());
+        jail.readable.extend(self.objects(workspace)?);
+        Ok(jail)
+    }
+
+    fn objects(&self, workspace: &Workspace) -> Result<Option<PathBuf>, DiskError> {
+        let base = self.base(workspace)?;
+        let objects = self.linked_git_directory(&base).unwrap_or_else(|| base.join(".git")).join("objects");
+        // A program could have put a link in its place.
+        Ok((resolved(&objects) == objects).then_some(objects))
+    }
+
+    fn linked_git_directory(&self, root: &Path) -> Option<PathBuf> {
+        let directory = directory::of_linked(root)?;
+        let is_exposed = |hidden: &PathBuf| hidden.starts_with(&directory) || directory.starts_with(hidden);
+        (!self.options.hidden.iter().any(is_exposed)).then_some(directory)
     }
 
     pub fn profile_jail(&self, profile: &ProfileOptions) -> Jail {
@@ -128,6 +150,7 @@ impl Layout {
             hidden: self.options.hidden.clone(),
             network: profile.network,
             blocked_ports: self.options.blocked_ports.clone(),
+            allowance: profile.allowance,
         }
     }
 }
@@ -152,11 +175,27 @@ pub fn make(folder: &Path) -> Result<(), DiskError> {
 
 /// Removes a folder with all that it holds, if it is there.
 pub async fn remove(folder: PathBuf) -> Result<(), DiskError> {
-    off_thread(move || match std::fs::remove_dir_all(folder) {
+    let remove = move || {
+        std::fs::remove_dir_all(&folder).or_else(|_| {
+            let _ = Dir::open_ambient_dir(&folder, cap_std::ambient_authority()).map(|folder| unlock(&folder));
+            std::fs::remove_dir_all(&folder)
+        })
+    };
+    off_thread(move || match remove() {
         Err(error) if error.kind() != std::io::ErrorKind::NotFound => Err(failed("the folder")(error)),
         _ => Ok(()),
     })
     .await
+}
+
+/// Some programs, such as Go, make the folders of their caches read-only.
+fn unlock(folder: &Dir) {
+    for entry in folder.entries().into_iter().flatten().flatten() {
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            let _ = folder.set_permissions(entry.file_name(), Permissions::from_mode(0o700));
+            let _ = entry.open_dir().map(|inner| unlock(&inner));
+        }
+    }
 }
 
 pub fn file_name(name: &str) -> Result<&str, DiskError> {

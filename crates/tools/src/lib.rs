@@ -3,19 +3,25 @@
 //! Internal to Baton: this crate has no stable API.
 
 mod catalog;
+mod check;
+mod command;
 mod confined;
 mod documents;
 mod erasure;
 mod files;
 mod folder;
+mod forge;
 mod git;
 mod inbox;
 mod layout;
 mod mcp;
 mod options;
 mod outputs;
+mod ownership;
 mod picture;
 mod process;
+mod repositories;
+mod scratch;
 mod search;
 mod secret_files;
 mod shell;
@@ -31,7 +37,8 @@ mod worktree;
 
 pub use layout::register_project;
 pub use options::{
-    Approval, Group, McpServer, McpTransport, Options, OptionsError, ProfileOptions, Search, Secret, WebOptions,
+    Allowance, Approval, Forge, ForgeKind, Group, McpServer, McpTransport, Options, OptionsError, ProfileOptions,
+    Search, Secret, WebOptions,
 };
 pub use process::{Process, Program, become_launcher_if_asked};
 pub use toolbox::{Offer, Toolbox};

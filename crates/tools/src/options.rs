@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use baton_bot_core::ids::ProfileName;
 use baton_bot_core::secrets;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Program;
 
@@ -45,6 +45,46 @@ pub struct ProfileOptions {
     pub mcp: BTreeMap<String, McpServer>,
     /// For one MCP call, and for a shell command that names none.
     pub timeout: Duration,
+    pub check_timeout: Duration,
+    pub allowance: Allowance,
+    /// Where its pull requests go.
+    pub forge: Option<Forge>,
+}
+
+/// What a command may use in the sandbox, besides folders and the network.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Allowance {
+    /// Of all its processes together.
+    pub memory_mb: u64,
+    pub processes: usize,
+    pub file_mb: u64,
+    pub terminals: bool,
+    /// Also those of the machine's services.
+    pub unix_sockets: bool,
+}
+
+impl Default for Allowance {
+    fn default() -> Self {
+        Allowance { memory_mb: 16_000, processes: 2_000, file_mb: 8_000, terminals: true, unix_sockets: false }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Forge {
+    pub kind: ForgeKind,
+    /// `OWNER/NAME`.
+    pub repository: String,
+    pub token: Secret,
+    /// Neither address ends in a slash.
+    pub url: String,
+    /// `None`: where that kind has it.
+    pub api_url: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ForgeKind {
+    GitHub,
+    Gitea,
 }
 
 impl ProfileOptions {
@@ -67,6 +107,9 @@ impl Default for ProfileOptions {
             skills: Vec::new(),
             mcp: BTreeMap::new(),
             timeout: Duration::from_secs(120),
+            check_timeout: Duration::from_secs(900),
+            allowance: Allowance::default(),
+            forge: None,
         }
     }
 }

@@ -1,8 +1,14 @@
 //! `.env` and key files. Tools show their names and withhold their values.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::LazyLock;
 
 use baton_bot_core::encoding::text_of;
+use baton_bot_core::secrets::{is_weak, names_a_secret};
+use regex_automata::meta::Regex;
+
+use crate::Secret;
 
 /// How much of a file's start tells whether it is a key.
 pub const HEAD_BYTES: usize = 16_384;
@@ -75,6 +81,38 @@ impl SecretFile {
             }
             SecretFile::Key => "It holds a key, which is not shown, sent or replaced. Go on without it",
         }
+    }
+}
+
+/// Finds keys in ordinary files. Source code is full of long words, so only unmistakable shapes count.
+#[derive(Clone)]
+pub struct Keys {
+    /// Those that a profile's programs are given.
+    given: Vec<String>,
+}
+
+impl Keys {
+    pub fn beside(variables: &BTreeMap<String, Secret>) -> Self {
+        let secret = variables.iter().filter(|(name, value)| names_a_secret(name) && !is_weak(&value.0));
+        Keys { given: secret.map(|(_, value)| value.0.clone()).collect() }
+    }
+
+    pub fn found_in(&self, bytes: &[u8]) -> BTreeSet<String> {
+        static SHAPES: LazyLock<Option<Regex>> = LazyLock::new(|| {
+            Regex::new_many(&[
+                r"(?-u)-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\s|\\n)+[\w+/]{16,}",
+                r"(?-u)\b(?:gh[pousr]_[A-Za-z0-9]{30,}|(?:AKIA|ASIA)[0-9A-Z]{16}\b)",
+                r"(?-u)\b(?:github_pat_|glpat-|sk-|[sr]k_live_|xox[a-z]-|xapp-|hf_|npm_|AIza)[\w-]*[A-Za-z0-9]{20,}",
+                r"(?-u)\b\d{8,12}:AA[\w-]{33}",
+            ])
+            .ok()
+        });
+        let shaped = SHAPES.iter().flat_map(|shapes| shapes.find_iter(bytes));
+        let shaped = shaped.map(|found| String::from_utf8_lossy(&bytes[found.range()]).into_owned());
+        let text = String::from_utf8_lossy(bytes);
+        let given = self.given.iter().filter(|key| text.contains(*key)).cloned();
+        // As in the key that AWS's manuals use.
+        shaped.filter(|key| !key.ends_with("EXAMPLE")).chain(given).collect()
     }
 }
 

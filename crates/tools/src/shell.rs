@@ -9,25 +9,14 @@ use baton_bot_core::ids::SessionId;
 use baton_bot_core::ports::tools::{ToolJob, ToolOutput};
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
-use tokio::task::JoinHandle;
 
+use crate::command::{Command, Running};
 use crate::layout::{self, Layout};
-use crate::outputs::{Capture, drain};
 use crate::tool::{Call, Tool, arguments};
-use crate::{Failure, Group, Process, ProfileOptions, Program, Secret, WebOptions, off_thread};
+use crate::{Failure, Group, ProfileOptions, WebOptions, off_thread};
 
 const LONGEST: Duration = Duration::from_secs(3600);
 const JOBS_PER_SESSION: usize = 8;
-/// With no home of its own, git would know no name to commit under.
-pub const GIT_IDENTITY: [(&str, &str); 3] =
-    [("GIT_AUTHOR_NAME", "Baton"), ("GIT_COMMITTER_NAME", "Baton"), ("EMAIL", "baton@localhost")];
-
-/// Runs `$1` where the last command left off, if that is in this workspace. Only the confined shell reads that note.
-const WRAPPER: &str = r#"exec 2>&1 </dev/null
-baton_last=$(cat "$TMPDIR/.directory" 2>/dev/null)
-case $baton_last in "$PWD"/*) cd "$baton_last" 2>/dev/null ;; esac
-[ "$2" = background ] || trap 'pwd >"$TMPDIR/.directory"' EXIT
-eval "set --; $1""#;
 
 arguments! {
     pub struct RunCommand {
@@ -90,23 +79,8 @@ pub struct Shells(Mutex<HashMap<SessionId, Shell>>);
 #[derive(Default)]
 struct Shell {
     scratch: PathBuf,
-    jobs: BTreeMap<u64, Job>,
+    jobs: BTreeMap<u64, Running>,
     last_job: u64,
-}
-
-/// Dropping it kills the command.
-struct Job {
-    program: Program,
-    progress: Arc<Mutex<Progress>>,
-    task: JoinHandle<()>,
-    /// Closed when the command ends.
-    ended: Arc<Semaphore>,
-}
-
-#[derive(Default)]
-struct Progress {
-    output: Capture,
-    exit_code: Option<i32>,
 }
 
 impl Shells {
@@ -118,31 +92,22 @@ impl Shells {
         let made = scratch.clone();
         off_thread(move || layout::make(&made)).await?;
 
-        let background = call.background == Some(true);
-        let mut program = program(call.command, background, &scratch);
-        program.env.extend(profile.env.clone());
-        let mut jail = layout.jail(&job.workspace)?;
-        jail.writable.push(scratch);
-        let start = || {
-            let process =
-                program.start(layout.options.launcher.as_deref(), &root, jail.check().is_ok().then_some(&jail));
-            process
-                .map(|process| Job::watch(process, program.clone()))
-                .map_err(|error| Failure(format!("the shell could not be started: {error}")))
-        };
-        if background {
-            return self.keep(&job.session, start);
+        let command = Command { line: call.command, profile, root, scratch, jail: layout.jail(&job.workspace)? };
+        if call.background == Some(true) {
+            return self.keep(&job.session, || Ok(command.start_in_background(layout)?));
         }
         let patience = call.timeout_seconds.filter(|seconds| *seconds > 0).map(Duration::from_secs);
         let patience = patience.map_or(profile.timeout, |asked| asked.min(LONGEST));
-        let mut running = start()?;
-        let _ = tokio::time::timeout(patience, &mut running.task).await;
-        let (output, ended) =
-            running.report(&format!("Killed after {} s. Raise timeout_seconds, or set background", patience.as_secs()));
-        Ok(ToolOutput { failed: output.failed || !ended, ..output })
+        let (text, exit_code) = command.run(layout, patience).await?;
+        let killed = format!("Killed after {} s. Raise timeout_seconds, or set background", patience.as_secs());
+        Ok(ToolOutput { failed: exit_code != Some(0), ..output(&text, exit_code, &killed) })
     }
 
-    fn keep(&self, session: &SessionId, start: impl FnOnce() -> Result<Job, Failure>) -> Result<ToolOutput, Failure> {
+    fn keep(
+        &self,
+        session: &SessionId,
+        start: impl FnOnce() -> Result<Running, Failure>,
+    ) -> Result<ToolOutput, Failure> {
         let mut shells = self.0.lock();
         let shell = shells.get_mut(session).ok_or_else(|| Failure("the session has ended".into()))?;
         if shell.jobs.len() >= JOBS_PER_SESSION {
@@ -170,12 +135,11 @@ impl Shells {
         let mut shells = self.0.lock();
         let stop = call.stop == Some(true);
         let jobs = &mut shells.get_mut(session).ok_or_else(unknown)?.jobs;
-        let (output, ended) =
-            jobs.get(&call.job).ok_or_else(unknown)?.report(if stop { "Stopped" } else { "Still running" });
-        if ended || stop {
+        let (text, exit_code) = jobs.get(&call.job).ok_or_else(unknown)?.report();
+        if exit_code.is_some() || stop {
             jobs.remove(&call.job);
         }
-        Ok(output)
+        Ok(output(&text, exit_code, if stop { "Stopped" } else { "Still running" }))
     }
 
     /// Ends the shells that `which` picks by session and scratch folder.
@@ -194,48 +158,8 @@ impl Shells {
     }
 }
 
-fn program(command: String, background: bool, scratch: &Path) -> Program {
-    let shell = if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" };
-    let mode = if background { "background" } else { "foreground" };
-    let scratch = &*scratch.to_string_lossy();
-    let env = [("HOME", scratch), ("TMPDIR", scratch), ("TERM", "dumb")];
-    Program {
-        command: shell.into(),
-        args: vec!["-c".into(), WRAPPER.into(), "shell".into(), command, mode.into()],
-        env: env.into_iter().chain(GIT_IDENTITY).map(|(name, value)| (name.into(), Secret(value.into()))).collect(),
-    }
-}
-
-impl Job {
-    fn watch(mut process: Process, program: Program) -> Job {
-        let progress = Arc::<Mutex<Progress>>::default();
-        let shared = progress.clone();
-        let ended = Arc::new(Semaphore::new(0));
-        let announcer = ended.clone();
-        let task = tokio::spawn(async move {
-            let add = |bytes: &[u8]| shared.lock().output.add(bytes);
-            let stdout = process.stdout.take();
-            let stderr = process.stderr.take();
-            let ((), (), exit_code) = tokio::join!(drain(stdout, add), drain(stderr, add), process.wait());
-            shared.lock().exit_code = Some(exit_code);
-            announcer.close();
-        });
-        Job { program, progress, task, ended }
-    }
-
-    /// The output since the last report, and whether the command has ended.
-    fn report(&self, if_running: &str) -> (ToolOutput, bool) {
-        let mut progress = self.progress.lock();
-        let text = self.program.redact(std::mem::take(&mut progress.output).into_text());
-        let state = progress.exit_code.map_or(if_running.to_owned(), |code| format!("Exit code {code}"));
-        let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
-        let failed = progress.exit_code.is_some_and(|code| code != 0);
-        (ToolOutput { text: format!("{text}{gap}[{state}]"), failed, image: None }, progress.exit_code.is_some())
-    }
-}
-
-impl Drop for Job {
-    fn drop(&mut self) {
-        self.task.abort();
-    }
+fn output(text: &str, exit_code: Option<i32>, if_running: &str) -> ToolOutput {
+    let state = exit_code.map_or(if_running.to_owned(), |code| format!("Exit code {code}"));
+    let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+    ToolOutput { text: format!("{text}{gap}[{state}]"), failed: exit_code.is_some_and(|code| code != 0), image: None }
 }

@@ -4,12 +4,14 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
+use baton_bot_core::change::Origin;
 use baton_bot_core::ids::{ProfileName, SessionId, SpaceId};
 use baton_bot_core::job::{SchemaCheck, Verdict};
+use baton_bot_core::ports::repositories::Repositories;
 use baton_bot_core::ports::tools::{ToolJob, ToolOutput, ToolSpec, Tools};
 use baton_bot_core::ports::workspaces::{DiskError, Workspace, Workspaces};
 use baton_bot_core::record;
-use baton_bot_core::settings::Skill;
+use baton_bot_core::settings::{CommandTerms, Skill};
 use tokio::sync::Mutex;
 
 use crate::confined::{Confined, JobError, Work};
@@ -20,15 +22,18 @@ use crate::mcp::Servers;
 use crate::shell::Shells;
 use crate::tool::Call;
 use crate::web::Web;
-use crate::{Failure, Group, Options, OptionsError, Process, Program, catalog, outputs, skills, worktree};
+use crate::worktree::{self, linked};
+use crate::{Failure, Group, Options, OptionsError, Process, Program, catalog, outputs, skills};
 
-/// Implements `Tools` and `Workspaces`.
+/// Implements `Tools`, `Workspaces` and `Repositories`.
 pub struct Toolbox {
     pub(crate) layout: Layout,
     pub(crate) shells: Shells,
     pub(crate) web: Web,
     mcp: Servers,
     pub(crate) saving: Mutex<()>,
+    /// Nothing may come between looking at a file and replacing it.
+    pub(crate) writing: Mutex<()>,
     pub(crate) confined: Confined,
     pub(crate) documents: Documents,
     /// A repeated call must not meet a worktree that is half made or half removed.
@@ -56,6 +61,7 @@ impl Toolbox {
             shells: Shells::default(),
             documents: Documents::default(),
             saving: Mutex::default(),
+            writing: Mutex::default(),
             branching: Mutex::default(),
         })
     }
@@ -77,6 +83,12 @@ impl Toolbox {
         offer
     }
 
+    pub fn command_terms(&self, name: &ProfileName) -> CommandTerms {
+        let Ok(profile) = self.layout.profile(name) else { return CommandTerms::default() };
+        let are_sandboxed = self.layout.profile_jail(profile).check().is_ok();
+        CommandTerms { are_sandboxed, need_approval: profile.approval.asks(are_sandboxed) }
+    }
+
     /// Starts a program that the operator trusts, in a workspace and with a clean environment. Also returns its folder.
     pub async fn start(&self, program: &Program, workspace: &Workspace) -> io::Result<(Process, PathBuf)> {
         self.migrate_worktree(workspace).await.map_err(io::Error::other)?;
@@ -96,19 +108,19 @@ impl Toolbox {
         let tried = async {
             let base = Workspace { worktree: None, ..workspace.clone() };
             Git::in_folder(&self.layout, self.layout.ready(&base).await?, self.layout.jail(&base)?).await?;
-            self.open_worktree(&workspace).await?;
-            self.close_worktree(&workspace).await.map(drop)
+            worktree::open(&self.layout, &workspace, &Origin::default()).await?;
+            self.close_worktree(&workspace, "").await.map(drop)
         };
         let outcome = tried.await;
         outcome.and(self.erase_home(&workspace.space).await)
     }
 
     pub(crate) async fn migrate_worktree(&self, workspace: &Workspace) -> Result<(), DiskError> {
-        if !worktree::is_linked(&self.layout, workspace).await? {
+        if !linked::is_linked(&self.layout, workspace).await? {
             return Ok(());
         }
         let _turn = self.branching.lock().await;
-        worktree::migrate(&self.layout, workspace).await
+        linked::migrate(&self.layout, workspace).await
     }
 
     async fn call(&self, job: &ToolJob, outputs: &Path) -> Result<ToolOutput, Failure> {

@@ -10,10 +10,11 @@ use baton_bot_core::ports::workspaces::DiskError;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::folder::{Folder, failed};
+use crate::git::directory::OWN_PATTERN;
 use crate::inbox::{self, INBOX};
 
 /// Treated as ignored even where no `.gitignore` says so.
-const BULKY: [&str; 5] = [".git", "node_modules", "target", ".venv", "__pycache__"];
+pub const BULKY: [&str; 5] = [".git", "node_modules", "target", ".venv", "__pycache__"];
 const RULES_BYTES: u64 = 1_000_000;
 
 pub struct Entry {
@@ -110,7 +111,8 @@ impl Rules {
     fn with(mut self, folder: &Folder, parent: &Path, file: &str) -> Rules {
         let Ok(Some(bytes)) = folder.read(&parent.join(file).to_string_lossy(), RULES_BYTES) else { return self };
         let mut builder = GitignoreBuilder::new(".");
-        for line in text_of(&bytes).lines() {
+        // Baton's own files are hidden from git alone.
+        for line in text_of(&bytes).replace(OWN_PATTERN, "# ").lines() {
             let _ = builder.add_line(None, line);
         }
         self.0.extend(builder.build().map(|patterns| Rc::new((parent.to_owned(), patterns))));

@@ -4,16 +4,16 @@ use std::path::PathBuf;
 
 use async_trait::async_trait;
 use baton_bot_core::ids::{SessionId, SpaceId};
+use baton_bot_core::job::STANDING_FILE;
 use baton_bot_core::ports::adapter::File;
-use baton_bot_core::ports::workspaces::{
-    Changes, DiskError, GitFacts, Home, HomeFiles, Preview, Workspace, Workspaces,
-};
+use baton_bot_core::ports::workspaces::{DiskError, Home, HomeFiles, Preview, Workspace, Workspaces};
 use baton_bot_core::time::Time;
 
 use crate::erasure::{self, SpaceFiles};
 use crate::folder::Folder;
-use crate::git::Git;
-use crate::{Toolbox, files, inbox, off_thread, worktree};
+use crate::git::directory;
+use crate::inbox::INBOX;
+use crate::{Toolbox, files, inbox, off_thread};
 
 const HOME_FILE_BYTES: u64 = 4_000_000;
 
@@ -30,7 +30,14 @@ impl Workspaces for Toolbox {
     async fn write(&self, workspace: &Workspace, path: &str, bytes: &[u8]) -> Result<(), DiskError> {
         let path = path.to_owned();
         let bytes = bytes.to_owned();
-        self.layout.within(workspace, move |folder| folder.write(&path, &bytes)).await
+        let root = self.layout.root(workspace)?;
+        let write = move |folder: &Folder| {
+            if path == STANDING_FILE {
+                directory::exclude(&root, &path);
+            }
+            folder.write(&path, &bytes)
+        };
+        self.layout.within(workspace, write).await
     }
 
     async fn save_attachment(
@@ -49,6 +56,7 @@ impl Workspaces for Toolbox {
         let _turn = self.saving.lock().await;
         let save = move |folder: &Folder| {
             let path = inbox::save(folder, &file, |name| files.claim(&owner, name))?;
+            directory::exclude(&own, INBOX);
             with_programs.map(|shared| inbox::link(&shared, &own, &path)).transpose()?;
             Ok(path)
         };
@@ -101,23 +109,6 @@ impl Workspaces for Toolbox {
         // A file must not go while another session is claiming it.
         let _turn = self.saving.lock().await;
         off_thread(move || files.erase_session(&session, until)).await
-    }
-
-    async fn git_facts(&self, workspace: &Workspace) -> Option<GitFacts> {
-        self.migrate_worktree(workspace).await.ok()?;
-        Git::open(&self.layout, workspace).await.ok()?.facts().await.ok()
-    }
-
-    async fn open_worktree(&self, workspace: &Workspace) -> Result<bool, DiskError> {
-        self.migrate_worktree(workspace).await?;
-        let _turn = self.branching.lock().await;
-        worktree::open(&self.layout, workspace).await
-    }
-
-    async fn close_worktree(&self, workspace: &Workspace) -> Result<Option<Changes>, DiskError> {
-        self.migrate_worktree(workspace).await?;
-        let _turn = self.branching.lock().await;
-        worktree::close(&self.layout, workspace).await
     }
 }
 

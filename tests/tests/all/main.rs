@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "helpers here fail their test by panicking, as the tests do")]
 
 mod adapters;
+mod code;
 mod desk;
 mod fixtures;
 mod handoff;

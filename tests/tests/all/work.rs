@@ -1,40 +1,17 @@
 //! Children that do real work, through the real binary.
 
 use std::fs;
-use std::path::Path;
-use std::process::Command;
 
 use baton_bot_tests::eventually;
 use serde_json::{Value, json};
 
+use crate::code::{BROKEN, git, project};
 use crate::model::script;
 use crate::site::{OWNER, Site};
 
-fn git(repository: &Path, arguments: &str) -> String {
-    let mut git = Command::new("git");
-    git.args(["-c", "user.name=Test", "-c", "user.email=test@example.com"]).args(arguments.split(' '));
-    let output = git.current_dir(repository).output().unwrap();
-    assert!(output.status.success(), "git {arguments}: {output:?}");
-    String::from_utf8(output.stdout).unwrap()
-}
-
 #[tokio::test]
 async fn a_child_mends_a_failing_test_in_its_own_worktree() {
-    let (site, repository) = (Site::new().await, tempfile::tempdir().unwrap());
-    let broken = "echo $(($1 - $2))\n";
-    fs::write(repository.path().join("add.sh"), broken).unwrap();
-    fs::write(repository.path().join("test.sh"), "sum=$(sh add.sh 2 3); echo \"sum is $sum\"; test $sum = 5\n")
-        .unwrap();
-    for arguments in ["init -q", "add .", "commit -qm first"] {
-        git(repository.path(), arguments);
-    }
-    site.configure(&format!("[profiles.default]\nworkspace = {:?}\ntools = ['files', 'shell']\n", repository.path()));
-    let config = site.home.path().join("baton.toml");
-    fs::write(
-        &config,
-        fs::read_to_string(&config).unwrap().replace("[delegation]", "[delegation]\nworktree_isolation = true"),
-    )
-    .unwrap();
+    let (site, repository) = project("tools = ['files', 'shell']").await;
     let _bot = site.start("run");
 
     let test = json!(["shell", {"command": "sh test.sh"}]);
@@ -51,7 +28,7 @@ async fn a_child_mends_a_failing_test_in_its_own_worktree() {
     assert!(seen.contains("sum is -1"), "it failed first: {seen}");
     let branch = git(repository.path(), "branch --list --format=%(refname:short) baton/*");
     assert!(result.text.contains(&format!("Branch {}: 1 file changed", branch.trim())), "{result:?}");
-    assert_eq!(fs::read_to_string(repository.path().join("add.sh")).unwrap(), broken);
+    assert_eq!(fs::read_to_string(repository.path().join("add.sh")).unwrap(), BROKEN);
 }
 
 #[tokio::test]

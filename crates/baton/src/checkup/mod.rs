@@ -14,7 +14,7 @@ use futures::future::join_all;
 
 pub use self::models::models;
 pub use self::store::store;
-pub use self::tools::tools;
+pub use self::tools::{WORKTREES, is_repository, tools};
 use crate::config::Config;
 
 /// Servers write part of every finding.

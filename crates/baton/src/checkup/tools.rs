@@ -12,6 +12,13 @@ use futures::future::join_all;
 use super::{Section, advice};
 use crate::config::{Config, Environment};
 
+pub const WORKTREES: &str = "Set `worktree_isolation = true` under [delegation]. Each child then works on a branch of its \
+                             own, which you review and merge from the chat.";
+
+pub fn is_repository(profile: &ProfileOptions) -> bool {
+    profile.workspace.as_ref().is_some_and(|folder| folder.join(".git").exists())
+}
+
 pub async fn tools(config: &Config, environment: &Environment) -> Vec<Section> {
     let mut sections = Vec::new();
     for (name, profile) in &config.tools.profiles {
@@ -21,6 +28,9 @@ pub async fn tools(config: &Config, environment: &Environment) -> Vec<Section> {
         };
         if config.settings.delegation.worktree_isolation {
             findings.push(isolation(name, config).await);
+        } else if is_repository(profile) {
+            let problem = "Its workspace is a git repository, and children change it directly";
+            findings.push(Finding::Warning(advice(problem, WORKTREES)));
         }
         sections.extend((!findings.is_empty()).then(|| Section { title: format!("profile {name}"), findings }));
     }

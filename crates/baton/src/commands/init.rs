@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::config::Environment;
+use crate::checkup::{WORKTREES, is_repository};
+use crate::config::{Config, Environment};
 use crate::setup::{Draft, hermes, model, pairing, platform};
 
 #[derive(clap::Args)]
@@ -32,7 +33,7 @@ pub async fn run(options: Options, named: Option<&Path>, may_install: bool) -> R
         let usual = || environment.get("HERMES_HOME").map(PathBuf::from).or(Some(environment.home()?.join(".hermes")));
         let path = path.or_else(usual).context("HOME is not set, so name Hermes's folder")?;
         let (draft, left_out) = hermes::convert(&path, draft)?;
-        draft.save()?;
+        suggest_worktrees(&draft.save()?);
         if !left_out.is_empty() {
             println!("\nLeft out:\n- {}", left_out.join("\n- "));
         }
@@ -42,6 +43,7 @@ pub async fn run(options: Options, named: Option<&Path>, may_install: bool) -> R
     let draft = model::add(&options.model, draft, may_install).await?;
     let draft = platform::add(&options.platform, draft).await?;
     let config = draft.save()?;
+    suggest_worktrees(&config);
     if config.bots.is_empty() {
         println!("\n{} starts a conversation.", command("chat"));
         return Ok(());
@@ -51,4 +53,15 @@ pub async fn run(options: Options, named: Option<&Path>, may_install: bool) -> R
     }
     println!("\n{} starts the bot. Then send it `/delegate` and a task.", command("run"));
     Ok(())
+}
+
+fn suggest_worktrees(config: &Config) {
+    if config.settings.delegation.worktree_isolation {
+        return;
+    }
+    if config.tools.profiles.values().any(is_repository) {
+        println!("\nThe workspace is a git repository. {WORKTREES}");
+    } else if Path::new(".git").exists() {
+        println!("\nThis folder is a git repository. To work on it, make it a profile's `workspace`. {WORKTREES}");
+    }
 }

@@ -1,5 +1,6 @@
 //! The config file, read into what each crate needs. [`table`] says how to add a key.
 
+mod changes;
 mod consent;
 mod environment;
 mod kinds;

@@ -7,6 +7,7 @@ use baton_bot_core::ids::{FolderId, ModelName, PersonalityName, ProfileName, dig
 use baton_bot_core::settings::Profile;
 use baton_bot_tools::{ProfileOptions, Program};
 
+use super::changes;
 use super::kinds::{Kind, Shape, any_text, list, name_of};
 use super::reader::Field;
 use super::tools::{self, McpServers};
@@ -45,6 +46,8 @@ pub fn read(field: &Field, models: &[ModelName], personalities: &Personalities, 
             table.key("personality", name_of("personality", personalities.keys()), "a personality's name");
         let description = table.key("description", any_text(), "what it is good for");
         let options = tools::profile(&table, servers);
+        let check = changes::check(&table);
+        let (on_accept, forge) = changes::on_accept(&table);
         let agent = tools::program(
             &table.key(
                 "command",
@@ -61,13 +64,15 @@ pub fn read(field: &Field, models: &[ModelName], personalities: &Personalities, 
             fallbacks: fallbacks.or_empty(),
             outside: agent.is_some(),
             shared_folder: options.workspace.as_deref().map(folder_id),
+            check,
+            on_accept,
             ..Profile::default()
         };
         if name == initial {
             usual_model = profile.model.clone();
         }
         profiles.agents.extend(agent.map(|program| (name.clone(), program)));
-        profiles.tools.insert(name.clone(), options);
+        profiles.tools.insert(name.clone(), ProfileOptions { forge, ..options });
         profiles.settings.insert(name, profile);
     }
     profiles

@@ -181,6 +181,12 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// A string whose `${NAME}`s are left as they are.
+    pub fn verbatim(&self) -> Option<String> {
+        let text = self.value.and_then(Value::as_str).map(str::trim).filter(|text| !text.is_empty());
+        self.expect(text.map(str::to_owned), "one command, in quotes")
+    }
+
     /// Trimmed, and never empty.
     pub fn text(&self) -> Option<String> {
         let text = self.any_text()?;

@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use baton_bot_core::secrets::names_a_secret;
-use baton_bot_tools::{Approval, Group, McpServer, McpTransport, ProfileOptions, Program, Search, Secret, WebOptions};
+use baton_bot_tools::{
+    Allowance, Approval, Group, McpServer, McpTransport, ProfileOptions, Program, Search, Secret, WebOptions,
+};
 use secrecy::ExposeSecret;
 use url::Url;
 
-use super::kinds::{Kind, Shape, any_text, choice, flag, list, name_of, path, seconds, secret, text, url};
+use super::kinds::{Kind, Shape, any_text, at_least, choice, flag, list, name_of, path, seconds, secret, text, url};
 use super::reader::{Field, Reader};
 use super::source::read_text;
 use super::table::{Key, Table};
@@ -53,7 +55,23 @@ pub fn profile(table: &Table, servers: &McpServers) -> ProfileOptions {
         timeout: table
             .key("tool_timeout_seconds", seconds(), "for an MCP call, or a shell command that names none")
             .or(usual.timeout),
+        check_timeout: table.key("check_timeout_seconds", seconds(), "for one run of a check").or(usual.check_timeout),
+        allowance: allowance(table),
         has_agent: table.child("command").is_present(),
+        forge: None,
+    }
+}
+
+fn allowance(table: &Table) -> Allowance {
+    let usual = Allowance::default();
+    Allowance {
+        memory_mb: table.key("max_memory_mb", at_least(1), "for all of a command's processes").or(usual.memory_mb),
+        processes: table.key("max_processes", at_least(1), "of one command, at once").or(usual.processes),
+        file_mb: table.key("max_file_mb", at_least(1), "for a file that a command writes").or(usual.file_mb),
+        terminals: table.key("terminals", flag(), "whether a command may open pseudo-terminals").or(usual.terminals),
+        unix_sockets: table
+            .key("unix_sockets", flag(), "whether a command may reach every Unix socket, those of services too")
+            .or(usual.unix_sockets),
     }
 }
 

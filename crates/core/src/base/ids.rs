@@ -56,6 +56,8 @@ text_ids! {
     /// The children that one call or command started. Safe as a file name.
     BatchId;
     BriefId;
+    /// A git commit, by its whole hash.
+    Commit;
     /// Stands for the path of a folder that the operator shares between spaces.
     FolderId;
     /// Names a task throughout the store: the random part of its session's id.
@@ -83,6 +85,12 @@ impl AdapterId {
 
     pub fn queue_name(&self) -> Queue {
         Queue::new(self.as_str())
+    }
+}
+
+impl Commit {
+    pub fn short(&self) -> &str {
+        self.0.get(..8).unwrap_or(&self.0)
     }
 }
 

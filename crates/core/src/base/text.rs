@@ -52,6 +52,14 @@ pub fn clip(text: &str, max: usize) -> Cow<'_, str> {
     format!("{head}\n[… {} bytes left out …]\n{tail}", text.len() - head.len() - tail.len()).into()
 }
 
+/// At most the last `max` bytes, from the start of a line if one is near.
+pub fn end(text: &str, max: usize) -> &str {
+    let text = text.trim_end();
+    let end = &text[text.ceil_char_boundary(text.len().saturating_sub(max))..];
+    let whole_lines = end.split_once('\n').filter(|(cut, _)| end.len() < text.len() && cut.len() < max / 2);
+    whole_lines.map_or(end, |(_, rest)| rest)
+}
+
 /// The first lines that fit in `room`, and then one that says how many others there are.
 pub fn fitting(
     mut lines: Vec<String>,
@@ -105,6 +113,7 @@ mod tests {
     #[test]
     fn clipping_cuts_no_character() {
         assert_eq!(clip("ééééé", 7), "éé\n[… 4 bytes left out …]\né");
+        assert_eq!([end("one\ntwo\nsix\n", 9), end("ééé", 3), end("a\nb", 9)], ["two\nsix", "é", "a\nb"]);
         assert_eq!(line("  a\n\tb  ccc", 5), "a b …");
         assert_eq!(inline("<@U1> *x*", 20), r"\<@U1\> \*x\*");
     }

@@ -5,6 +5,7 @@ pub mod agents;
 mod index;
 pub mod models;
 pub mod records;
+pub mod repositories;
 pub mod store;
 pub mod tools;
 pub mod workspaces;

@@ -7,15 +7,16 @@ use async_trait::async_trait;
 use crate::base::ids::{SessionId, SpaceId};
 use crate::base::time::Time;
 use crate::ports::adapter::File;
+use crate::ports::repositories::Repositories;
 use crate::types::transcript::Image;
 
-pub use crate::types::workspace::{Changes, GitFacts, OwnFile, Workspace};
+pub use crate::types::workspace::{GitFacts, OwnFile, Workspace};
 
 /// By name. One that cannot be read does not cost the others.
 pub type HomeFiles = BTreeMap<String, Result<Vec<u8>, DiskError>>;
 
 #[async_trait]
-pub trait Workspaces: Send + Sync {
+pub trait Workspaces: Repositories {
     /// A file inside the workspace, or `None` if there is none. One that is secret, or over `max_bytes`, is an error.
     async fn read(&self, workspace: &Workspace, path: &str, max_bytes: u64) -> Result<Option<Vec<u8>>, DiskError>;
 
@@ -52,16 +53,6 @@ pub trait Workspaces: Send + Sync {
     /// Removes the attachments, long results and scratch files that a session had in a space by `until`. An attachment
     /// that another session was also sent stays.
     async fn erase_files(&self, space: &SpaceId, session: &SessionId, until: Time) -> Result<(), DiskError>;
-
-    /// `None` outside a git repository.
-    async fn git_facts(&self, workspace: &Workspace) -> Option<GitFacts>;
-
-    /// Makes the worktree that `workspace.worktree` names, on a new branch `baton/NAME` from `HEAD`.
-    /// Returns false in a space's own folder that is no repository. After an error the child must not start.
-    async fn open_worktree(&self, workspace: &Workspace) -> Result<bool, DiskError>;
-
-    /// Removes an untouched worktree and its branch, and returns `None`. Any other stays, and its branch gets its work.
-    async fn close_worktree(&self, workspace: &Workspace) -> Result<Option<Changes>, DiskError>;
 }
 
 #[derive(Debug, Clone, PartialEq)]

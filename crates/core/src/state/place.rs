@@ -98,6 +98,9 @@ pub struct AwaitedSteer {
     pub(crate) from: UserId,
     pub(crate) to: SessionId,
     pub(crate) until: Time,
+    /// The child has finished, and is being sent back.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) reopens: bool,
 }
 
 /// Who was given a message.

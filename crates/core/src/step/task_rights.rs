@@ -6,6 +6,7 @@ use crate::step::rights::AccessLevel;
 use crate::types::effect::Envelope;
 use crate::types::inputs::place::{PlaceInput, SessionUpdate};
 use crate::types::person::Requester;
+use crate::types::review::Decision;
 use crate::types::settings::ChatSetup;
 use crate::types::spending::SpendingRecord;
 use crate::types::task::Number;
@@ -84,6 +85,10 @@ impl<'a> Context<'a> {
 
     /// For someone who may see the task.
     pub(crate) fn may_act(&self, who: &Requester, task: &Ownership<'_>, action: &TaskAction) -> Result<(), TaskError> {
+        let is_trusted = self.access_level(who) == AccessLevel::Trusted || self.is_admin(who);
+        if matches!(action, TaskAction::Review(Decision::Accept { .. })) && !is_trusted {
+            return Err(TaskError::Untrusted);
+        }
         let may = action.only_reads() || self.may_control(who, task.owner, task.place);
         if may { Ok(()) } else { Err(TaskError::Forbidden(task.number.to_string())) }
     }

@@ -22,6 +22,7 @@ impl Session {
     /// A turn is in progress, and waits for no model, call, check or compaction.
     pub(crate) fn is_between_steps(&self) -> bool {
         self.turn.as_ref().is_some_and(|turn| turn.thinking.or(turn.checking).is_none() && turn.calls.is_empty())
+            && self.held_answer().is_none()
             && !self.is_compacting()
     }
 
@@ -93,6 +94,9 @@ impl Step<'_, Session> {
     pub(crate) fn abandon_turn(&mut self, why: &str) {
         let Some(turn) = self.turn.clone() else { return };
         turn.checking.into_iter().for_each(|effect| self.cancel(effect));
+        if turn.held_answer.is_some() && turn.checking.is_none() {
+            self.update_home(SessionUpdate::Withdraw);
+        }
         self.cancel_request();
         self.abandon_calls(why);
         self.abandon_briefings();

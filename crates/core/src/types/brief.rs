@@ -106,6 +106,13 @@ impl Activity {
         arguments["path"].as_str().filter(|_| has_changed).map(str::to_owned)
     }
 
+    /// Adds to the latest report that names this branch.
+    pub(crate) fn reviewed(&mut self, branch: &str, fate: &str) {
+        if let Some(report) = self.reports.iter_mut().rfind(|report| report.contains(branch)) {
+            *report = report.replacen(branch, &format!("{branch}, {fate}"), 1);
+        }
+    }
+
     pub(crate) fn reported(&mut self, headline: String) {
         remember(&mut self.reports, headline);
     }

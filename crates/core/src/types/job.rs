@@ -4,25 +4,34 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{BriefId, MessageId, PlaceId, SessionId, SpaceId, TaskId};
+use crate::base::ids::{BriefId, Commit, MessageId, PlaceId, SessionId, SpaceId, TaskId};
 use crate::base::time::Time;
 use crate::types::brief::Brief;
+use crate::types::change::{Change, Committed, Origin, Start};
+use crate::types::check::{CheckRun, CheckedWork};
 use crate::types::handoff::{Binding, Resumption, SessionSearch};
 use crate::types::incoming::{Attachment, History, Span};
 use crate::types::inputs::place::ThreadPurpose;
 use crate::types::material::Files;
 use crate::types::person::Requester;
+use crate::types::reply_to::ReplyTo;
+use crate::types::review::{Landing, Obstacle, Settled};
 use crate::types::task_record::{TaskDetail, TaskRecord};
 use crate::types::task_request::TaskAction;
 use crate::types::transcript::Image;
-use crate::types::workspace::{Changes, GitFacts, OwnFile, Workspace};
+use crate::types::workspace::{GitFacts, OwnFile, Workspace};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Job {
     /// Opens the worktree, if one is named, and reads what a session starts with. Gives [`JobResult::Prepared`].
-    Prepare { workspace: Workspace, read_home: bool },
+    Prepare {
+        workspace: Workspace,
+        read_home: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        origin: Option<Origin>,
+    },
     /// Fetches what came with a message. Gives [`JobResult::Gathered`].
     Gather {
         workspace: Workspace,
@@ -31,8 +40,21 @@ pub enum Job {
     },
     /// Gives [`JobResult::ChatRead`].
     ReadChat { place: PlaceId, span: Span },
-    /// Kills the session's processes and tidies its worktree. Gives [`JobResult::Closed`].
-    CloseWorktree { session: SessionId, workspace: Workspace },
+    /// Kills the session's processes and commits its worktree. Gives [`JobResult::Closed`].
+    CloseWorktree {
+        session: SessionId,
+        workspace: Workspace,
+        #[serde(default = "plain_message")]
+        message: String,
+    },
+    /// Kills the session's background commands, and checks its work. Gives [`JobResult::Checked`].
+    Check { session: SessionId, workspace: Workspace, work: CheckedWork },
+    /// Gives [`JobResult::Diff`].
+    Diff { workspace: Workspace, change: Change, asker: ReplyTo },
+    /// Gives [`JobResult::Settled`].
+    Accept { workspace: Workspace, change: Change, landing: Landing },
+    /// Removes the worktree, and its branch if that is still at `commit`. Gives [`JobResult::Settled`].
+    Discard { workspace: Workspace, commit: Option<Commit> },
     /// Copies a session's files to the same workspace of another space. Gives [`JobResult::Carried`].
     Carry { session: SessionId, from: Workspace, to: SpaceId, files: Vec<OwnFile> },
     /// Gives [`JobResult::Git`].
@@ -68,6 +90,10 @@ pub enum Job {
     },
 }
 
+fn plain_message() -> String {
+    "Keep what the child left".into()
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
@@ -91,7 +117,10 @@ pub enum JobResult {
     Prepared(Prepared),
     Gathered(Gathered),
     ChatRead(Result<History, String>),
-    Closed(Result<Option<Changes>, String>),
+    Closed(Result<Committed, String>),
+    Checked(Result<Vec<CheckRun>, String>),
+    Diff { patch: Result<String, String>, change: Change, asker: ReplyTo },
+    Settled(Result<Settled, Obstacle>),
     Carried(Carried),
     Git(Option<GitFacts>),
     Recalled(Result<String, String>),
@@ -118,6 +147,8 @@ pub struct Prepared {
     pub unread: Vec<String>,
     /// What is wrong with each file that was read, but is not valid text.
     pub garbled: Vec<String>,
+    /// What its worktree holds.
+    pub start: Option<Start>,
     /// Why the worktree that was asked for is not needed.
     pub no_worktree: Option<String>,
     /// Why the worktree that is needed could not be made.

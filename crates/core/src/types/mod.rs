@@ -3,6 +3,8 @@
 pub mod agent;
 pub mod approval;
 pub mod brief;
+pub mod change;
+pub mod check;
 pub mod code;
 pub mod effect;
 pub mod handoff;
@@ -18,6 +20,7 @@ pub mod person;
 pub mod post;
 pub mod provenance;
 pub mod reply_to;
+pub mod review;
 pub mod roster;
 pub mod schedule;
 pub mod schema;

@@ -80,6 +80,24 @@ pub struct Profile {
     pub outside: bool,
     /// Its `workspace`. `None`: each space has its own.
     pub shared_folder: Option<FolderId>,
+    /// The command that each child's change must pass.
+    pub check: Option<String>,
+    pub on_accept: OnAccept,
+    pub commands: CommandTerms,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum OnAccept {
+    #[default]
+    Merge,
+    PullRequest,
+}
+
+/// How a profile's commands run on this machine, whether or not it has a shell.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct CommandTerms {
+    pub are_sandboxed: bool,
+    pub need_approval: bool,
 }
 
 #[derive(Debug, Clone)]

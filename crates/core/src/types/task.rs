@@ -5,10 +5,12 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{BatchId, ModelName, PlaceId, RouteName, SessionId};
+use crate::base::ids::{BatchId, Commit, ModelName, PlaceId, RouteName, SessionId};
 use crate::base::text;
 use crate::types::agent::Agent;
 use crate::types::brief::Brief;
+use crate::types::change::Change;
+use crate::types::check::CheckRun;
 use crate::types::material::Material;
 use crate::types::person::Requester;
 use crate::types::post::Post;
@@ -17,6 +19,7 @@ use crate::types::reply_to::ReplyTo;
 use crate::types::settings::{Backend, GatewayMode};
 use crate::types::spending::Spent;
 use crate::types::transcript::CallId;
+use crate::types::workspace::Workspace;
 
 /// A child's number within its place: `2`, or `2.1` for the first child of that one.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -80,6 +83,12 @@ pub struct Task {
     pub schema: Option<serde_json::Value>,
     /// Positions in its batch, from 0, of the tasks whose results it needs.
     pub after: Vec<usize>,
+    /// The command that must pass before it is done, besides its profile's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub check: Option<String>,
+    /// The worktree of the child that asked for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parents_worktree: Option<Workspace>,
     /// The schedule that it is a run of.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub schedule: Option<u32>,
@@ -137,6 +146,7 @@ pub enum AgentsAction {
     /// `None` is all.
     Stop(Option<Number>),
     Log(Number),
+    Diff(Number),
     Retry {
         number: Number,
         route: Option<String>,
@@ -165,7 +175,7 @@ pub enum Ending {
     Stopped,
     /// It reached a budget, or went round in circles.
     Limited,
-    /// Its answer was empty, cut off, or did not match the schema.
+    /// Its answer was empty, cut off or did not match the schema, or its check did not pass.
     Incomplete,
     /// A task that it came after did not succeed.
     Skipped,
@@ -206,6 +216,14 @@ pub struct Outcome {
     pub fell_back_to: Option<ModelName>,
     /// What became of its worktree, and of steers that it never read.
     pub remarks: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub change: Option<Change>,
+    /// The latest runs, on its work as it stands.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<CheckRun>,
+    /// What a task that comes after it starts from: its change, or else what it started from itself.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub commits: Vec<Commit>,
     /// Since it last told its place.
     pub spent: Spent,
     #[serde(default, skip_serializing_if = "Provenance::is_empty")]
@@ -220,6 +238,9 @@ impl Outcome {
             text: String::new(),
             fell_back_to: None,
             remarks: Vec::new(),
+            change: None,
+            checks: Vec::new(),
+            commits: Vec::new(),
             spent: Spent::default(),
             provenance: Provenance::default(),
         }
@@ -227,13 +248,19 @@ impl Outcome {
 }
 
 /// How a child ended, for its parent or for a task that comes after it.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Report {
     /// `None` when it is from no child of this session.
     pub number: Option<Number>,
     pub headline: String,
     pub text: String,
+    /// What a brief says of it after the headline.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub gist: String,
+    /// See [`Outcome::commits`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub commits: Vec<Commit>,
     /// Set when the parent was to answer for it: the call that waits, and what to post if the parent cannot.
     pub owed: Option<(CallId, PlaceId, Post)>,
     #[serde(default, skip_serializing_if = "Provenance::is_empty")]

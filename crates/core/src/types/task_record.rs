@@ -4,9 +4,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{BatchId, BriefId, ModelName, PlaceId, RouteName, SessionId, SpaceId, TaskId};
+use crate::base::ids::{BatchId, BriefId, Commit, ModelName, PlaceId, RouteName, SessionId, SpaceId, TaskId};
 use crate::base::time::Time;
+use crate::types::check::CheckRun;
 use crate::types::person::{Person, Requester};
+use crate::types::review::Review;
 use crate::types::spending::Spent;
 use crate::types::task::{Ending, Number};
 use crate::types::transcript::CallId;
@@ -40,6 +42,24 @@ pub struct TaskRecord {
     pub started: Time,
     pub ended: Option<(Ending, Time)>,
     pub spent: Spent,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub change: Option<ChangeRecord>,
+    /// The latest runs, without their output.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<CheckRun>,
+}
+
+/// As the task's latest result showed it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct ChangeRecord {
+    pub branch: String,
+    pub commit: Commit,
+    pub stat: String,
+    /// `None` until someone has accepted or discarded this commit.
+    pub review: Option<Review>,
+    /// Perhaps from an earlier round.
+    pub pull_request: Option<String>,
 }
 
 /// What lies beside the row.
@@ -104,6 +124,8 @@ pub enum Wait {
     /// One that it comes after, or a child of its own.
     Task,
     Model,
+    /// It has ended, with a change that nobody has accepted or discarded.
+    Review,
 }
 
 /// A task that someone may take.
@@ -146,6 +168,14 @@ impl TaskRecord {
         } else {
             Stage::Active
         }
+    }
+
+    /// Its branch, its check and what became of its change, as plain text.
+    pub fn change_facts(&self) -> Vec<String> {
+        let review = self.change.as_ref().and_then(|change| change.review.as_ref());
+        let branch = self.change.iter().map(|change| change.branch.clone());
+        let check = self.checks.last().map(|run| format!("check {}", run.verdict()));
+        branch.chain(check).chain(review.map(|review| review.fate.words())).collect()
     }
 
     /// Its position in lists.
@@ -210,7 +240,7 @@ impl Stage {
 
 impl Wait {
     pub fn needs_person(&self) -> bool {
-        matches!(self, Wait::Approval { .. } | Wait::Answer { .. })
+        matches!(self, Wait::Approval { .. } | Wait::Answer { .. } | Wait::Review)
     }
 
     /// To follow "waits for".
@@ -221,6 +251,7 @@ impl Wait {
             Wait::Room => "room",
             Wait::Task => "another task",
             Wait::Model => "a model",
+            Wait::Review => "review",
         }
     }
 }

@@ -7,6 +7,7 @@ use crate::base::time::Time;
 use crate::types::material::Material;
 use crate::types::person::Requester;
 use crate::types::provenance::Provenance;
+use crate::types::review::Decision;
 use crate::types::task_record::{Stage, TaskState};
 
 /// Whose rights a request has.
@@ -54,6 +55,8 @@ pub enum TaskAction {
     Stop,
     Log,
     Result,
+    Diff,
+    Review(Decision),
     Retry {
         route: Option<String>,
     },
@@ -75,7 +78,7 @@ impl TaskAction {
 
     /// Whoever may see a task may do this.
     pub fn only_reads(&self) -> bool {
-        matches!(self, TaskAction::Log | TaskAction::Result)
+        matches!(self, TaskAction::Log | TaskAction::Result | TaskAction::Diff)
     }
 
     /// As in "Ana stopped 2".
@@ -83,7 +86,8 @@ impl TaskAction {
         match self {
             TaskAction::Steer { .. } => "steered",
             TaskAction::Stop => "stopped",
-            TaskAction::Log | TaskAction::Result => "read",
+            TaskAction::Log | TaskAction::Result | TaskAction::Diff => "read",
+            TaskAction::Review(_) => "reviewed",
             TaskAction::Retry { .. } => "retried",
         }
     }
@@ -96,4 +100,6 @@ pub enum TaskError {
     NotFound,
     #[error("Only the person who asked for {0}, or an admin, can do that.")]
     Forbidden(String),
+    #[error("Only a trusted person, or an admin, can accept a change.")]
+    Untrusted,
 }

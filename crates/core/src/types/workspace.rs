@@ -30,13 +30,6 @@ pub struct GitFacts {
     pub commits: Vec<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Changes {
-    pub branch: String,
-    /// Against where the branch began, new and uncommitted files included: `2 files changed, 9 insertions(+)`.
-    pub stat: String,
-}
-
 /// A file that a session wrote or was sent.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]

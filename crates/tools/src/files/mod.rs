@@ -3,6 +3,7 @@
 mod advice;
 mod page;
 mod read;
+mod reads;
 mod write;
 
 use baton_bot_core::encoding::{Encoding, UTF_8};

@@ -10,6 +10,7 @@ use baton_bot_core::ports::workspaces::{DiskError, Preview, Workspace, Workspace
 use baton_bot_core::transcript::Image;
 
 use super::page::Page;
+use super::reads::Reads;
 use super::{Start, encoding_named, on_existing, page_of_file};
 use crate::confined::Work;
 use crate::documents::{self, FILE_BYTES, HEAD_BYTES};
@@ -39,6 +40,10 @@ impl Tool for ReadFile {
     async fn run(self, call: Call<'_>) -> Result<ToolOutput, Failure> {
         let encoding = encoding_named(self.encoding.as_deref())?;
         let start = Start::of(self.offset, self.line);
+        let reads = Reads::of(call)?;
+        let path = self.path.clone();
+        // First, so that a change in between counts as unseen. A full disk must not keep a file from being read.
+        let _ = call.toolbox.layout.within(&call.job.workspace, move |folder| reads.note(folder, &path)).await;
         match read(call.toolbox, &call.job.workspace, &call.job.session, &self.path, encoding, start).await? {
             Reading::Page(page) if page.is_text() => Ok(ToolOutput::success(page.into_text())),
             Reading::Page(_) => Err(Failure(format!(

@@ -6,6 +6,7 @@ use baton_bot_core::encoding::{self, Encoding};
 use baton_bot_core::ports::tools::ToolOutput;
 use baton_bot_core::ports::workspaces::DiskError;
 
+use super::reads::Reads;
 use super::{ENCODINGS, encoding_named, on_existing, on_new};
 use crate::folder::{Folder, failed};
 use crate::secret_files::SecretFile;
@@ -32,10 +33,20 @@ impl Tool for WriteFile {
     }
 
     async fn run(self, call: Call<'_>) -> Result<ToolOutput, Failure> {
-        let done = format!("Wrote {} bytes to {}", self.content.len(), self.path);
-        let write =
-            move |folder: &Folder| folder.write(&self.path, self.content.as_bytes()).map_err(on_new(&self.path));
-        call.in_workspace(move |folder| write(folder).map(|()| done)).await
+        let WriteFile { path, content } = self;
+        let reads = Reads::of(call)?;
+        let write = move |folder: &Folder| {
+            if reads.is_current(folder, &path) == Some(false) {
+                return Err(DiskError::Failed(format!(
+                    "{path} was not written: it has changed since you read it, and that change would be lost. \
+                     Read it again, or use edit_file"
+                )));
+            }
+            folder.write(&path, content.as_bytes()).map_err(on_new(&path))?;
+            reads.note(folder, &path).map(|()| format!("Wrote {} bytes to {path}", content.len()))
+        };
+        let _turn = call.toolbox.writing.lock().await;
+        call.in_workspace(write).await
     }
 }
 
@@ -59,7 +70,15 @@ impl Tool for EditFile {
 
     async fn run(self, call: Call<'_>) -> Result<ToolOutput, Failure> {
         let encoding = encoding_named(self.encoding.as_deref())?;
-        call.in_workspace(move |folder| self.edit(folder, encoding).map_err(on_existing(folder, &self.path))).await
+        let reads = Reads::of(call)?;
+        let edit = move |folder: &Folder| {
+            // An edit keeps what others have written, but does not show it.
+            let knows_the_rest = reads.is_current(folder, &self.path) == Some(true);
+            let done = self.edit(folder, encoding).map_err(on_existing(folder, &self.path))?;
+            knows_the_rest.then(|| reads.note(folder, &self.path)).transpose().map(|_| done)
+        };
+        let _turn = call.toolbox.writing.lock().await;
+        call.in_workspace(edit).await
     }
 }
 

@@ -1,7 +1,7 @@
 //! The small process between Baton and each program. It stays outside the sandbox, and kills all that the program
 //! started when the program ends, when Baton says so, or when Baton is gone.
 
-use std::io;
+use std::io::{self, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::ExitStatus;
@@ -13,11 +13,13 @@ use tokio::process::{Child, Command};
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::Jail;
-use crate::confined;
+use crate::{Allowance, confined, ownership};
 
 /// Followed by Baton's process id, the jail as JSON, the program and its arguments.
 pub const FLAG: &str = "--internal-launcher";
 const PARENT_CHECK: Duration = Duration::from_millis(250);
+/// How long git may go on when it is told to stop. Killed, it leaves locks and half a checkout behind.
+const GIT_GRACE: Duration = Duration::from_secs(15);
 
 static CAN_LAUNCH: AtomicBool = AtomicBool::new(false);
 
@@ -63,7 +65,11 @@ async fn launch(args: &[String]) -> io::Result<i32> {
     #[cfg(target_os = "linux")]
     rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
 
-    let mut child = spawn(Command::new(program).args(args).process_group(0), serde_json::from_str(jail)?)?;
+    ownership::follow_current_folder();
+    let jail: Option<Jail> = serde_json::from_str(jail)?;
+    let allowance = jail.as_ref().map(|jail| jail.allowance);
+    allowance.as_ref().map(Allowance::limit_files).transpose()?;
+    let mut child = spawn(Command::new(program).args(args).process_group(0), jail)?;
     let group = child.id().and_then(|id| Pid::from_raw(id.cast_signed()));
     let orphaned = async {
         while std::os::unix::process::parent_id().to_string() == *parent {
@@ -74,7 +80,15 @@ async fn launch(args: &[String]) -> io::Result<i32> {
         status = child.wait() => status.ok(),
         _ = told_to_stop.recv() => None,
         () = orphaned => None,
+        Some(why) = async { Some(allowance?.exceeded().await) } => {
+            // Baton may have stopped reading, and the program must still be killed.
+            let _ = writeln!(io::stderr(), "\n[The sandbox killed this: {why}]");
+            None
+        }
     };
+    if status.is_none() && program == "git" {
+        let _ = tokio::time::timeout(GIT_GRACE, child.wait()).await;
+    }
     if let Some(group) = group {
         let _ = kill_process_group(group, Signal::KILL);
     }
@@ -99,17 +113,10 @@ fn spawn(command: &mut Command, jail: Option<Jail>) -> io::Result<Child> {
 #[cfg(target_os = "linux")]
 fn kill_strays() {
     use rustix::process::{WaitOptions, kill_process, wait};
-    let us = std::process::id().to_string();
-    let our_child = |entry: std::fs::DirEntry| {
-        let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
-        let stat = std::fs::read(entry.path().join("stat")).ok()?;
-        let parent = String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.split(' ').nth(1)?.to_owned();
-        (parent == us).then_some(pid)
-    };
     while let Ok(reaped) = wait(WaitOptions::NOHANG) {
         if reaped.is_none() {
-            let children = std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(our_child);
-            if children.filter(|child| kill_process(*child, Signal::KILL).is_ok()).count() == 0 {
+            let strays = super::limits::descendants().into_iter();
+            if strays.filter(|stray| kill_process(*stray, Signal::KILL).is_ok()).count() == 0 {
                 return;
             }
             let _ = wait(WaitOptions::empty());

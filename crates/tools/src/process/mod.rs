@@ -1,8 +1,10 @@
 //! Starting other programs: with a clean environment, and under a launcher that outlives none of them.
 
+mod denials;
 mod launcher;
+mod limits;
 #[cfg(target_os = "linux")]
-mod sandbox;
+pub mod sandbox;
 
 use std::collections::BTreeMap;
 use std::io;
@@ -15,7 +17,8 @@ use serde::{Deserialize, Serialize};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 
 pub use self::launcher::{become_launcher_if_asked, own_program};
-use crate::Secret;
+pub use self::limits::lower;
+use crate::{Allowance, Secret};
 
 /// All that a program inherits of Baton's environment.
 const INHERITED: [&str; 6] = ["PATH", "HOME", "USER", "LANG", "LC_ALL", "TZ"];
@@ -36,6 +39,7 @@ pub struct Jail {
     pub hidden: Vec<PathBuf>,
     pub network: bool,
     pub blocked_ports: Vec<u16>,
+    pub allowance: Allowance,
 }
 
 #[cfg(not(target_os = "linux"))]

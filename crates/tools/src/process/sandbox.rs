@@ -22,12 +22,16 @@ use super::Jail;
 const FILES: ABI = ABI::V3;
 const SYSTEM: &str = "/bin /sbin /lib /lib32 /lib64 /usr /etc /opt /nix /proc /sys /run/systemd/resolve";
 const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
+/// `/dev/tty` is never Baton's, as the launcher has left that.
+const TERMINALS: [&str; 3] = ["/dev/ptmx", "/dev/pts", "/dev/tty"];
+/// Where semaphores and shared memory have their names.
+const SHARED_MEMORY: &str = "/dev/shm";
 
 impl Jail {
     /// Says why not, if this machine cannot enforce the jail.
     pub fn check(&self) -> Result<(), String> {
         // Asked once: a passing fault must not lift the sandbox after people were told that there is one.
-        static WORKS: LazyLock<[bool; 2]> = LazyLock::new(|| [false, true].map(|ports| ruleset(ports).is_ok()));
+        static WORKS: LazyLock<[bool; 2]> = LazyLock::new(|| [false, true].map(|ports| ruleset(ports, false).is_ok()));
         TargetArch::try_from(std::env::consts::ARCH).map_err(|_| "it does not know this processor")?;
         let (works, linux) = if self.blocks_ports() { (WORKS[1], "6.7") } else { (WORKS[0], "6.2") };
         if works { Ok(()) } else { Err(format!("it needs Linux {linux} or later, with Landlock turned on")) }
@@ -49,8 +53,18 @@ impl Jail {
         let readable = system.filter_map(|path| path.canonicalize().ok()).flat_map(|path| self.unhidden(path));
         // A program could have put a link in the place of a folder that it was given, such as `inbox`.
         let writable = self.writable.iter().filter(|path| !path.is_symlink()).map(PathBuf::as_path);
-        let all_but_devices = AccessFs::from_all(FILES) & !(AccessFs::MakeBlock | AccessFs::MakeChar);
-        let mut ruleset = ruleset(self.blocks_ports())?
+        let mut all_but_devices = AccessFs::from_all(FILES) & !(AccessFs::MakeBlock | AccessFs::MakeChar);
+        let has_own_sockets = !self.allowance.unix_sockets && tells_own_sockets();
+        if has_own_sockets {
+            all_but_devices |= AccessFs::ResolveUnix;
+        }
+        // Neither can be listed.
+        let existing_files = AccessFs::ReadFile | AccessFs::WriteFile | AccessFs::Truncate;
+        let terminals = TERMINALS.into_iter().filter(|_| self.allowance.terminals);
+        let shared_memory = Some(SHARED_MEMORY).filter(|at| !self.hidden.iter().any(|hidden| hidden.starts_with(at)));
+        let mut ruleset = ruleset(self.blocks_ports(), has_own_sockets)?
+            .add_rules(path_beneath_rules(terminals, existing_files))?
+            .add_rules(path_beneath_rules(shared_memory, existing_files | AccessFs::MakeReg | AccessFs::RemoveFile))?
             .add_rules(path_beneath_rules(readable, AccessFs::from_read(FILES)))?
             .add_rules(path_beneath_rules(writable.chain(DEVICES.map(Path::new)), all_but_devices))?;
         if self.blocks_ports() {
@@ -68,7 +82,7 @@ impl Jail {
             None,
             CapabilitySets { effective: kept, permitted: kept, inheritable: CapabilitySet::empty() },
         )?;
-        Ok(seccompiler::apply_filter(&self.socket_filter()?)?)
+        Ok(seccompiler::apply_filter(&self.socket_filter(has_own_sockets || self.allowance.unix_sockets)?)?)
     }
 
     /// The path itself, or if it holds something hidden, all else that it holds.
@@ -82,7 +96,7 @@ impl Jail {
         }
     }
 
-    fn socket_filter(&self) -> Result<BpfProgram, seccompiler::BackendError> {
+    fn socket_filter(&self, allows_unix: bool) -> Result<BpfProgram, seccompiler::BackendError> {
         use SeccompCmpOp::{MaskedEq, Ne};
         let when = |tests: &[(u8, SeccompCmpOp, i32)]| {
             let test = |(argument, op, value): &(u8, SeccompCmpOp, i32)| {
@@ -91,25 +105,30 @@ impl Jail {
             SeccompRule::new(tests.iter().map(test).collect::<Result<_, _>>()?)
         };
         let is_type = |kind| when(&[(1, MaskedEq(0xf), kind)]);
-        // An empty list refuses every call. A pair of datagram sockets could still write to a named one.
-        let mut refused = BTreeMap::from([
-            (libc::SYS_socket, vec![]),
-            (
-                libc::SYS_socketpair,
-                vec![is_type(libc::SOCK_DGRAM)?, is_type(libc::SOCK_RAW)?, when(&[(0, Ne, libc::AF_UNIX)])?],
-            ),
-            (libc::SYS_io_uring_setup, vec![]),
-        ]);
+        let families = [
+            (libc::AF_UNIX, allows_unix),
+            (libc::AF_INET, self.network),
+            (libc::AF_INET6, self.network),
+            (libc::AF_NETLINK, self.network),
+        ];
+        let other_family = Vec::from_iter(families.iter().filter(|(_, is_open)| *is_open).map(|it| (0, Ne, it.0)));
+        // An empty list refuses every call.
+        let mut sockets = Vec::from_iter((!other_family.is_empty()).then(|| when(&other_family)).transpose()?);
+        let mut pairs = vec![when(&[(0, Ne, libc::AF_UNIX)])?];
+        if !allows_unix {
+            // A pair of datagram sockets could still write to a named one.
+            pairs.extend([is_type(libc::SOCK_DGRAM)?, is_type(libc::SOCK_RAW)?]);
+        }
+        let mut refused = BTreeMap::from([(libc::SYS_socketpair, pairs), (libc::SYS_io_uring_setup, vec![])]);
         if self.network {
-            // Local services listen on Unix sockets. MPTCP and Fast Open would pass Landlock's check of ports.
-            let other_family = when(&[(0, Ne, libc::AF_INET), (0, Ne, libc::AF_INET6), (0, Ne, libc::AF_NETLINK)])?;
-            let other_stream = when(&[(1, MaskedEq(0xf), libc::SOCK_STREAM), (2, Ne, 0), (2, Ne, libc::IPPROTO_TCP)])?;
-            refused.insert(libc::SYS_socket, vec![other_family, other_stream]);
+            // MPTCP and Fast Open would pass Landlock's check of ports.
+            sockets.push(when(&[(1, MaskedEq(0xf), libc::SOCK_STREAM), (2, Ne, 0), (2, Ne, libc::IPPROTO_TCP)])?);
             for (call, flags) in [(libc::SYS_sendto, 3), (libc::SYS_sendmsg, 2), (libc::SYS_sendmmsg, 3)] {
                 let fast_open = MaskedEq(libc::MSG_FASTOPEN.cast_unsigned().into());
                 refused.insert(call, vec![when(&[(flags, fast_open, libc::MSG_FASTOPEN)])?]);
             }
         }
+        refused.insert(libc::SYS_socket, sockets);
         if cfg!(target_arch = "x86_64") {
             // The same calls under their x32 numbers, where `sendmsg` is 518 and `sendmmsg` 538.
             let calls: Vec<_> = refused.keys().copied().chain([518, 538]).collect();
@@ -120,11 +139,19 @@ impl Jail {
     }
 }
 
-fn ruleset(blocks_ports: bool) -> Result<RulesetCreated, RulesetError> {
+/// Whether Landlock can tell a command's own Unix sockets from those of services.
+pub fn tells_own_sockets() -> bool {
+    ruleset(false, true).is_ok()
+}
+
+fn ruleset(blocks_ports: bool, guards_unix_sockets: bool) -> Result<RulesetCreated, RulesetError> {
     let mut ruleset =
         Ruleset::default().set_compatibility(CompatLevel::HardRequirement).handle_access(AccessFs::from_all(FILES))?;
     if blocks_ports {
         ruleset = ruleset.handle_access(AccessNet::ConnectTcp)?;
+    }
+    if guards_unix_sockets {
+        ruleset = ruleset.handle_access(AccessFs::ResolveUnix)?.scope(Scope::AbstractUnixSocket)?;
     }
     ruleset.set_compatibility(CompatLevel::BestEffort).scope(Scope::Signal)?.create()
 }

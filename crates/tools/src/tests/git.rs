@@ -1,8 +1,6 @@
-use baton_bot_core::ports::workspaces::Changes;
-
 use super::*;
 
-async fn repository() -> Bench {
+pub async fn repository() -> Bench {
     let b = Bench::new();
     b.put("work/add.sh", "echo $(($1 - $2))\n");
     b.put("work/test.sh", "test \"$(sh add.sh 2 3)\" = 5\n");
@@ -10,10 +8,33 @@ async fn repository() -> Bench {
     b
 }
 
-async fn enter_worktree(b: &mut Bench) {
-    b.workspace.worktree = Some("c1".into());
-    for _repeat in 0..2 {
-        assert_eq!(b.tools.open_worktree(&b.workspace).await, Ok(true));
+pub async fn enter_worktree(b: &mut Bench) -> Start {
+    b.open("c1", &Origin::default()).await
+}
+
+impl Bench {
+    /// Each call is made twice, as after a crash.
+    pub async fn open(&mut self, name: &str, origin: &Origin) -> Start {
+        self.workspace.worktree = Some(name.into());
+        let start = self.tools.open_worktree(&self.workspace, origin).await.unwrap();
+        assert_eq!(self.tools.open_worktree(&self.workspace, origin).await.unwrap(), start);
+        start.unwrap()
+    }
+
+    pub async fn close(&self) -> Committed {
+        let committed = self.tools.close_worktree(&self.workspace, "The goal").await.unwrap();
+        assert_eq!(self.tools.close_worktree(&self.workspace, "The goal").await.unwrap(), committed);
+        committed
+    }
+
+    /// Runs a command as a person would, in the workspace and outside the sandbox.
+    pub fn person(&self, command: &str) -> String {
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-ec", command]).current_dir(self.path("work")).envs(crate::command::GIT_IDENTITY);
+        shell.envs([("GIT_CONFIG_COUNT", "1"), ("GIT_CONFIG_KEY_0", "safe.directory"), ("GIT_CONFIG_VALUE_0", "*")]);
+        let output = shell.output().unwrap();
+        assert!(output.status.success(), "{command}: {output:?}");
+        String::from_utf8(output.stdout).unwrap().trim_end().to_owned()
     }
 }
 
@@ -38,7 +59,7 @@ async fn a_spaces_own_folder_that_is_no_repository_has_no_facts_and_needs_no_wor
     assert_eq!(b.tools.git_facts(&b.workspace).await, None);
     assert_eq!(b.tools.try_isolation(&b.workspace.profile).await, Ok(()));
     b.workspace.worktree = Some("c1".into());
-    assert_eq!(b.tools.open_worktree(&b.workspace).await, Ok(false));
+    assert_eq!(b.tools.open_worktree(&b.workspace, &Origin::default()).await, Ok(None));
 }
 
 #[tokio::test]
@@ -75,7 +96,7 @@ async fn a_child_changes_only_its_own_branch() {
             b.fails("shell", json!({ "command": command }), "Permission denied").await;
         }
     }
-    b.tools.close_worktree(&b.workspace).await.unwrap();
+    b.close().await;
     b.workspace.worktree = None;
     assert_eq!(b.sh(state).await, before);
     assert_eq!(b.sh("git fsck --no-dangling && git show baton/c1:add.sh").await, "two");
@@ -89,7 +110,7 @@ async fn a_commit_that_someone_put_on_the_childs_branch_is_not_lost() {
     let child = b.workspace.clone();
     b.workspace.worktree = None;
     b.sh("git branch -f baton/c1 $(git commit-tree -p HEAD -m Mine HEAD^{tree})").await;
-    assert!(b.tools.close_worktree(&child).await.unwrap_err().to_string().contains("Its work is commit"));
+    assert!(b.tools.close_worktree(&child, "Goal").await.unwrap_err().to_string().contains("Its work is commit"));
     assert_eq!(b.sh("git log -1 --format=%s baton/c1").await, "Mine");
 }
 
@@ -100,8 +121,7 @@ async fn a_shallow_repository_gives_a_worktree() {
     b.sh("rm -rf .git && cp -r $TMPDIR/c/.git .").await;
     enter_worktree(&mut b).await;
     assert_eq!(b.sh("git log --format=%s; git rm -q test.sh; echo A=1 > .env").await, "second");
-    let stat = b.tools.close_worktree(&b.workspace).await.unwrap().unwrap().stat;
-    assert!(stat.starts_with("1 file changed, 1 deletion(-); 1 more left in its worktree"), "{stat}");
+    assert_eq!(b.close().await.change.unwrap().stat, "1 file changed, 1 deletion(-)");
 }
 
 #[tokio::test]
@@ -120,7 +140,7 @@ async fn a_linked_worktree_of_format_1_goes_on_with_its_work() {
         b.sh("git log -1 --format=%s; git status --short; git add two; git commit -qm Two").await,
         "One\n?? two"
     );
-    assert_eq!(b.tools.close_worktree(&b.workspace).await.unwrap().unwrap().stat, "2 files changed, 2 insertions(+)");
+    assert_eq!(b.close().await.change.unwrap().stat, "2 files changed, 2 insertions(+)");
     b.workspace.worktree = None;
     assert_eq!(b.sh("git log --format=%s main..baton/c1").await, "Two\nOne");
 }
@@ -132,10 +152,8 @@ async fn a_failing_test_is_mended_in_a_worktree() {
     b.fails("shell", json!({ "command": "sh test.sh" }), "Exit code 1").await;
     b.ok("edit_file", json!({ "path": "add.sh", "old": "-", "new": "+" })).await;
     b.sh("sh test.sh && git commit -qam Mend && echo note > notes.txt").await;
-    let changes = Changes { branch: "baton/c1".into(), stat: "2 files changed, 2 insertions(+), 1 deletion(-)".into() };
-    for _repeat in 0..2 {
-        assert_eq!(b.tools.close_worktree(&b.workspace).await, Ok(Some(changes.clone())));
-    }
+    assert_eq!(b.close().await.change.unwrap().stat, "2 files changed, 2 insertions(+), 1 deletion(-)");
+    assert_eq!(b.person("git log --format=%s main..baton/c1"), "The goal\nMend");
     assert_eq!(b.sh("git status --short").await, "");
     b.workspace.worktree = None;
     assert_eq!(b.sh("git show baton/c1:notes.txt").await, "note");
@@ -146,9 +164,9 @@ async fn a_failing_test_is_mended_in_a_worktree() {
 async fn an_untouched_worktree_leaves_nothing() {
     let mut b = repository().await;
     enter_worktree(&mut b).await;
-    for _repeat in 0..2 {
-        assert_eq!(b.tools.close_worktree(&b.workspace).await, Ok(None));
-    }
+    b.sh("mkdir __pycache__; echo '*' > __pycache__/.gitignore").await;
+    assert!(b.close().await.is_removed);
+    assert_eq!(b.path("data/spaces/chat_1/worktrees").read_dir().unwrap().count(), 0);
     b.workspace.worktree = None;
     assert_eq!(b.sh("git branch; git worktree list | wc -l | tr -d ' '").await, "* main\n1");
 }
@@ -171,7 +189,7 @@ async fn no_program_that_the_repository_names_is_run() {
     assert_eq!(b.tools.git_facts(&b.workspace).await.unwrap().status, [" M add.sh"]);
     assert!(b.ok("git_diff", json!({})).await.contains("+more"));
     enter_worktree(&mut b).await;
-    assert_eq!(b.tools.close_worktree(&b.workspace).await, Ok(None));
+    assert!(b.close().await.is_removed);
     assert!(!mark.exists(), "{}", b.get("work/.git/ran"));
 
     b.workspace.worktree = None;

@@ -1,7 +1,10 @@
 //! The tools, through their traits, on real folders and with real programs.
 
+mod accepting;
 mod advice;
 mod catalog;
+mod changes;
+mod checks;
 mod confined;
 mod documents;
 mod encodings;
@@ -19,7 +22,9 @@ mod web;
 
 use std::path::PathBuf;
 
+use baton_bot_core::change::{Committed, LeftOut, Origin, Start};
 use baton_bot_core::ids::{ProfileName, SessionId, SpaceId};
+use baton_bot_core::ports::repositories::Repositories;
 use baton_bot_core::ports::tools::{ToolJob, ToolOutput, Tools};
 use baton_bot_core::ports::workspaces::{Workspace, Workspaces};
 use serde_json::{Value, json};

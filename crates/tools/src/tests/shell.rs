@@ -140,8 +140,47 @@ mod sandbox {
         open.sh(&connect("tcp", site)).await;
         denied(&open, &connect("tcp", redis)).await;
 
-        let _listener = std::os::unix::net::UnixListener::bind(open.path("work/socket")).unwrap();
-        denied(&open, r#"perl -MIO::Socket::UNIX -e 'IO::Socket::UNIX->new("socket") or die $!'"#).await;
+        let _listener = std::os::unix::net::UnixListener::bind(open.path("service")).unwrap();
+        let call = format!(
+            r#"perl -MIO::Socket::UNIX -e 'IO::Socket::UNIX->new({:?}) or die "socket: $!"'"#,
+            open.path("service")
+        );
+        open.fails("shell", json!({ "command": call }), "`unix_sockets = true`").await;
+        denied(&closed, &call).await;
+        Bench::with(|_, profile| profile.allowance.unix_sockets = true).sh(&call).await;
+        closed.fails("shell", json!({ "command": connect("tcp", site) }), "`network = true`").await;
+    }
+
+    #[tokio::test]
+    async fn what_test_suites_use_is_there() {
+        let b = Bench::new();
+        b.sh("exec 3<>/dev/ptmx; script -qec 'test -t 0' /dev/null").await;
+        b.sh("f=/dev/shm/baton-test-$$; echo 1 > $f && ln $f $f.2 && cat $f.2 && rm $f $f.2").await;
+        denied(&b, "ls /dev/shm").await;
+        denied(&Bench::with(|_, profile| profile.allowance.terminals = false), "exec 3<>/dev/ptmx").await;
+
+        let own = r#"perl -MIO::Socket::UNIX -e '$s = IO::Socket::UNIX->new(Local => "own", Listen => 1) and
+            IO::Socket::UNIX->new("own") or die "socket: $!"'"#;
+        let output = b.call("shell", json!({ "command": own })).await;
+        assert_eq!(output.failed, !crate::process::sandbox::tells_own_sockets(), "{output:?}");
+    }
+
+    #[tokio::test]
+    async fn a_denial_and_each_limit_name_their_setting() {
+        let b = Bench::with(|_, profile| {
+            profile.allowance = crate::Allowance { memory_mb: 50, processes: 20, file_mb: 1, ..Default::default() };
+        });
+        b.put("toolchain/python", "");
+        let tool = b.path("toolchain/python");
+        for (command, setting) in [
+            (&*format!("cat {}", tool.display()), &*format!("`writable` to change: {}", tool.display())),
+            ("head -c 2000000 /dev/zero > big", "`max_file_mb`"),
+            ("for i in $(seq 30); do sleep 600 & done; wait", "`max_processes`"),
+            ("perl -e '$x = q(x) x $ARGV[0]; sleep 600' 100000000", "`max_memory_mb`"),
+        ] {
+            b.fails("shell", json!({ "command": command }), setting).await;
+        }
+        assert!(!b.call("shell", json!({ "command": "cat missing" })).await.text.contains("sandbox"));
     }
 }
 

@@ -125,7 +125,7 @@ fn guarded(guard: Guard) -> ClientBuilder {
 }
 
 /// Off the thread, because it reads the system's certificates.
-async fn build(builder: ClientBuilder) -> Result<Client, Failure> {
+pub async fn build(builder: ClientBuilder) -> Result<Client, Failure> {
     let builder = builder.timeout(TIMEOUT).user_agent(concat!("Baton/", env!("CARGO_PKG_VERSION")));
     Ok(off_thread(move || Ok(builder.build())).await??)
 }

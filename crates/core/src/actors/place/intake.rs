@@ -250,11 +250,14 @@ impl Step<'_, Place> {
         }
     }
 
-    /// The child that its author has asked to steer, while that is at work.
+    /// The child that its author has asked to steer, while that is at work, or to send back.
     fn awaited_steer(&self, event: &Incoming) -> Option<SessionId> {
         let steer =
             self.awaited_steers.iter().rfind(|steer| steer.from == event.from.id && self.cx.now < steer.until)?;
-        let child = self.roster.by_session(&steer.to).filter(|child| child.is_unfinished() && event.place == self.here);
+        let child = self
+            .roster
+            .by_session(&steer.to)
+            .filter(|child| (child.is_unfinished() || steer.reopens) && event.place == self.here);
         child.map(|child| child.session.clone())
     }
 

@@ -9,6 +9,7 @@ mod tools;
 
 use crate::base::ids::{EffectId, Queue, SpaceId};
 use crate::base::time::Time;
+use crate::features::delegation::check::CHECK_CALL;
 use crate::features::delegation::steering::Addition;
 use crate::state::access::Access;
 use crate::state::session::events::SessionEvent;
@@ -45,7 +46,12 @@ impl Actor for Session {
             SessionInput::ShelveFor(by) => step.shelve_for(&by),
             SessionInput::Rehome(rehoming) => step.rehome(rehoming),
             SessionInput::Answered { call, answer } => step.answered(call, answer),
-            SessionInput::Decided { call, refusal } => step.decided(call, refusal),
+            SessionInput::Decided { call, refusal } => {
+                step.decided(call, refusal.clone());
+                if call == CHECK_CALL {
+                    step.check_decided(refusal);
+                }
+            }
             SessionInput::Started { children, answers } => step.children_started(children, answers),
             SessionInput::Report(report) => step.take_report(report),
             SessionInput::BatchEnded { call, wake } => step.batch_ended(call, wake),
@@ -57,6 +63,9 @@ impl Actor for Session {
                 step.emit(SessionEvent::Revived(batch));
                 step.note_beginning();
             }
+            SessionInput::Diff(asker) => step.fetch_diff(asker),
+            SessionInput::Review { by, decision } => step.review_change(by, decision),
+            SessionInput::Reviewed { number, branch, fate } => step.child_reviewed(&number, branch, &fate),
             SessionInput::Go => step.go(),
             SessionInput::Halt { ending, why } => step.halt(ending, why),
             SessionInput::WrapUp { why } => step.wrap_up(why),
@@ -87,6 +96,7 @@ impl Actor for Session {
                 step.answer_checked(effect, answer, verdict)
             }
             Reply::Job(JobResult::Prepared(prepared)) => {
+                prepared.start.iter().for_each(|start| step.explain_start(start));
                 if let Err(why) = step.prepared(effect, prepared) {
                     step.halt(Ending::Failed, why);
                 }
@@ -98,7 +108,10 @@ impl Actor for Session {
                     step.follow_parent_and_end(outcome);
                 }
             }
-            Reply::Job(JobResult::Closed(changes)) => step.worktree_closed(changes),
+            Reply::Job(JobResult::Checked(runs)) => step.work_checked(effect, runs),
+            Reply::Job(JobResult::Closed(committed)) => step.worktree_closed(committed),
+            Reply::Job(JobResult::Settled(settled)) => step.change_settled(settled),
+            Reply::Job(JobResult::Diff { patch, change, asker }) => step.show_diff(patch, &change, &asker),
             _ => {}
         }
     }
@@ -151,10 +164,11 @@ impl Step<'_, Session> {
     fn obey(&mut self, by: Requester, directive: Directive) {
         let place = by.place.clone();
         let answer = match directive {
-            Directive::Delegate { goal, route, material, with_recent_turns, mut provenance } => {
+            Directive::Delegate { goal, route, check, material, with_recent_turns, mut provenance } => {
                 let context = if with_recent_turns { self.recent_turns(&mut provenance) } else { String::new() };
                 material.messages().for_each(|message| provenance.add(self.provenance_of(message)));
-                let task = self.plain_task(goal, route, context).map(|task| Task { material, provenance, ..task });
+                let task =
+                    self.plain_task(goal, route, context).map(|task| Task { check, material, provenance, ..task });
                 return self.delegate_for(by, task);
             }
             Directive::RunSchedule(schedule) => return self.run_schedule(schedule),

@@ -19,7 +19,7 @@ impl Step<'_, Session> {
     }
 
     pub(super) fn begin_turn(&mut self) {
-        if self.turn.is_some() {
+        if self.turn.is_some() || self.is_settling() {
             return;
         }
         // Whoever shelved it may have had no right to stop its turn, or to drop the messages behind that.

@@ -14,7 +14,9 @@ impl Step<'_, Session> {
     /// Whether the background is ready. If it is not, it will be.
     pub(crate) fn prepare(&mut self) -> bool {
         if matches!(self.background, Background::Unread) {
-            let effect = self.effect(Job::Prepare { workspace: self.workspace(), read_home: self.child.is_none() });
+            let origin = self.worktree_origin();
+            let effect =
+                self.effect(Job::Prepare { workspace: self.workspace(), read_home: self.child.is_none(), origin });
             self.emit(SessionEvent::Background(Background::Reading(effect)));
         }
         matches!(self.background, Background::Ready(_))

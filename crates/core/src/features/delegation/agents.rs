@@ -42,6 +42,7 @@ impl Step<'_, Place> {
             AgentsAction::Stop(None) => return self.stop_all(people, asker),
             AgentsAction::Stop(Some(number)) => (number, TaskAction::Stop),
             AgentsAction::Log(number) => (number, TaskAction::Log),
+            AgentsAction::Diff(number) => (number, TaskAction::Diff),
             AgentsAction::Retry { number, route } => (number, TaskAction::Retry { route }),
             AgentsAction::Steer { number, text, reopen, material, provenance } => {
                 (number, TaskAction::Steer { text, reopen, material, provenance })
@@ -104,8 +105,8 @@ impl Step<'_, Place> {
         let by = people.first().cloned().unwrap_or_default();
         let number = &self.name_in(&by.place, child);
         let directive = match action {
-            TaskAction::Steer { text, material, .. } if text.trim().is_empty() && material.is_bare() => {
-                self.invite_steer(child, &by);
+            TaskAction::Steer { text, material, reopen, .. } if text.trim().is_empty() && material.is_bare() => {
+                self.invite_steer(child, &by, reopen);
                 return Ok(Response::Deferred);
             }
             TaskAction::Steer { text, material, provenance, .. } if child.is_unfinished() => {
@@ -137,6 +138,14 @@ impl Step<'_, Place> {
             }
             TaskAction::Retry { route } => Directive::Retry { route, parent: self.session_about(&child.goal) },
             TaskAction::Log => Directive::Log,
+            TaskAction::Diff => {
+                self.tell_session(&child.session, SessionInput::Diff(asker.clone()));
+                return Ok(Response::Deferred);
+            }
+            TaskAction::Review(decision) => {
+                self.tell_session(&child.session, SessionInput::Review { by, decision });
+                return Ok(Response::Deferred);
+            }
             TaskAction::Result => {
                 self.effect(Job::FindTask { id: child.session.task(), action, by });
                 return Ok(Response::Deferred);
@@ -151,20 +160,22 @@ impl Step<'_, Place> {
         if place.channel() == self.here.channel() { child.number.to_string() } else { child.session.task().to_string() }
     }
 
-    fn invite_steer(&mut self, child: &Child, by: &Requester) {
+    fn invite_steer(&mut self, child: &Child, by: &Requester, reopens: bool) {
         let number = self.name_in(&by.place, child);
-        let invitation = if by.place == self.here && child.is_unfinished() {
+        let command = format!("`/agents steer {number} {}TEXT`", if child.is_unfinished() { "" } else { "--reopen " });
+        let invitation = if by.place == self.here && (child.is_unfinished() || reopens) {
             let until = self.cx.now + STEER_WITHIN;
             self.emit(PlaceEvent::AwaitsSteer(AwaitedSteer {
                 from: by.user().clone(),
                 to: child.session.clone(),
                 until,
+                reopens,
             }));
             format!("What should {number} do? Your next message goes to it, as does any reply to this one.")
         } else if by.place.channel() != self.here.channel() {
-            return self.post(&by.place, Post::notice(format!("Send `/agents steer {number} TEXT`.")));
+            return self.post(&by.place, Post::notice(format!("Send {command}.")));
         } else {
-            format!("Reply to this message to steer {number}, or send `/agents steer {number} TEXT`.")
+            format!("Reply to this message to steer {number}, or send {command}.")
         };
         self.post(&by.place, Post { author: Some(child.session.clone()), ..Post::notice(invitation) });
     }

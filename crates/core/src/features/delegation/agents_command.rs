@@ -8,6 +8,7 @@ use crate::step::command::{Command, Invocation};
 use crate::step::sending::Response;
 use crate::types::job::Job;
 use crate::types::material::Material;
+use crate::types::review::Decision;
 use crate::types::task::{AgentsAction, Number};
 use crate::types::task_request::TaskAction;
 
@@ -47,6 +48,9 @@ impl Command for Agents {
         ("stop N", "end one, or `all`"),
         ("log N", "read its latest steps"),
         ("result N", "read its whole result"),
+        ("diff N", "read its change"),
+        ("accept N", "merge its change, or open a pull request"),
+        ("discard N", "drop its change, with its branch and worktree"),
         ("retry N [ROUTE]", "run it again"),
     ];
 
@@ -62,6 +66,18 @@ impl Command for Agents {
             Agents::On(TaskName::read(words)?, TaskAction::Log)
         } else if words.keyword("result") {
             Agents::On(TaskName::read(words)?, TaskAction::Result)
+        } else if words.keyword("diff") {
+            Agents::On(TaskName::read(words)?, TaskAction::Diff)
+        } else if words.keyword("accept") {
+            let task = TaskName::read(words)?;
+            let is_hash = |word: &str| word.len() >= 4 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+            let commit = words.take(|word| is_hash(word).then(|| word.to_owned()));
+            match words.flag("reopen") {
+                true => Agents::On(task, TaskAction::steer(words.rest().into(), true)),
+                false => Agents::On(task, TaskAction::Review(Decision::Accept { commit })),
+            }
+        } else if words.keyword("discard") {
+            Agents::On(TaskName::read(words)?, TaskAction::Review(Decision::Discard))
         } else if words.keyword("retry") {
             let task = TaskName::read(words)?;
             let route = words.option(&["route"]).map(|(_, route)| route).or_else(|| words.next());

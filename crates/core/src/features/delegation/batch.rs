@@ -9,6 +9,7 @@ use crate::types::inputs::place::PlaceInput;
 use crate::types::inputs::session::{Opening, Role, SessionInput};
 use crate::types::inputs::space::SpaceInput;
 use crate::types::person::Requester;
+use crate::types::post::Post;
 use crate::types::reply_to::ReplyTo;
 use crate::types::roster::{Batch, Child, ChildState, RosterChange};
 use crate::types::settings::GatewayMode;
@@ -81,6 +82,10 @@ impl Step<'_, Place> {
         }
         if let Some(task) = tasks.iter().find(|task| self.cx.may_use(&task.agent, &people).is_err()) {
             return self.answer(&asker, Err(format!("The route `{}` is for trusted people only.", task.route)));
+        }
+        let checked = tasks.iter().filter(|task| task.check.is_some());
+        if let Some(why) = checked.filter_map(|task| self.cx.may_give_check(&task.agent, &people).err()).next() {
+            return self.answer(&asker, Err(format!("Nothing was started. {why}")));
         }
         // What a person or a schedule asks for waits its turn. A model is told, and can ask for less.
         let queued = matches!(asker, ReplyTo::Person(_)) && self.check_room_to_run(&parent, tasks.len()).is_err();
@@ -260,9 +265,16 @@ impl Step<'_, Place> {
         let mut post = result(&child, &outcome, from_before, self.cx.now);
         post.mention = self.group.then(|| child.requester.person.clone());
         let venue = batch.thread.clone().unwrap_or_else(|| self.here.clone());
+        // A parent cannot answer for a change: only a person can review it.
         let owed = match batch.call.filter(|_| batch.mode == GatewayMode::Wait) {
+            Some(call) if outcome.change.is_some() => {
+                let facts =
+                    result(&child, &Outcome { text: String::new(), ..outcome.clone() }, from_before, self.cx.now);
+                self.post(&venue, Post { mention: post.mention.clone(), ..facts });
+                Some((call, venue, post))
+            }
             Some(call) => Some((call, venue, post)),
-            None if outcome.ending == Ending::Done && outcome.text.is_empty() => None,
+            None if outcome.ending == Ending::Done && outcome.text.is_empty() && outcome.change.is_none() => None,
             None => {
                 self.post(&venue, post);
                 None

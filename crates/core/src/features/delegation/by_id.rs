@@ -1,5 +1,6 @@
 //! Acting on a task from outside its place: its record says where it is, and that place then does it.
 
+use super::review::review_choices;
 use crate::base::ids::SessionId;
 use crate::base::text;
 use crate::state::place::Place;
@@ -54,11 +55,17 @@ impl Step<'_, Place> {
     pub(crate) fn act_from_elsewhere(&mut self, session: &SessionId, action: TaskAction, by: Requester) {
         let asker = ReplyTo::Person(by.place.clone());
         let Some(child) = self.roster.by_session(session).cloned() else {
-            if action == TaskAction::Log {
-                return self.tell_session(session, SessionInput::Directive { by, directive: Directive::Log });
-            }
-            let refusal = format!("That task is too old for that. `/agents result {}` has its result.", session.task());
-            return self.answer(&asker, Err(refusal));
+            let input = match action {
+                TaskAction::Log => SessionInput::Directive { by, directive: Directive::Log },
+                TaskAction::Diff => SessionInput::Diff(asker),
+                TaskAction::Review(decision) => SessionInput::Review { by, decision },
+                _ => {
+                    let id = session.task();
+                    let refusal = format!("That task is too old for that. `/agents result {id}` has its result.");
+                    return self.answer(&asker, Err(refusal));
+                }
+            };
+            return self.tell_session(session, input);
         };
         let notice = notice_of(&action).filter(|_| by.place.channel() != self.here.channel());
         let notice = notice.map(|words| {
@@ -90,5 +97,11 @@ fn whole_result(task: &TaskRecord, detail: TaskDetail) -> Post {
     let ending = conclusion.ending;
     let notes: String = conclusion.notes.iter().map(|note| format!("\n{}", text::inline(note, 800))).collect();
     let header = format!("{} Result of **{}** · {goal} · {}", ending.icon(), task.number, ending.word());
-    Post::new(Kind::Answer, format!("{header}{notes}\n\n{}", conclusion.result).trim_end())
+    let change = task.change.as_ref();
+    let review = change.and_then(|change| change.review.as_ref());
+    let fate =
+        review.map(|review| format!("\nIt was {}.", text::inline(&review.fate.words(), 300))).unwrap_or_default();
+    let choices = change.filter(|_| review.is_none()).map(|change| review_choices(&task.session, &change.commit));
+    Post::new(Kind::Answer, format!("{header}{notes}{fate}\n\n{}", conclusion.result).trim_end())
+        .with_choices(choices.into_iter().flatten())
 }

@@ -14,7 +14,6 @@ use crate::types::reply_to::ReplyTo;
 use crate::types::settings::GatewayMode;
 use crate::types::task::{Assignment, Ending, Outcome, SpawnRequest, Task};
 use crate::types::transcript::Message;
-use crate::types::workspace::Changes;
 
 const LOG_MESSAGES: usize = 12;
 /// Shorter text beside a call only says what the call is for.
@@ -64,6 +63,7 @@ impl Step<'_, Session> {
         parts.extend(
             schema.map(|schema| format!("Your final message must be JSON alone, matching this schema:\n{schema}")),
         );
+        parts.extend(self.describe_checks(&self.cx));
         parts.extend(brief.map(|brief| self.present(&brief)));
         let when_quiet =
             format!("If you are to report only a change or a problem, and there is none, answer {SILENCE}.");
@@ -142,9 +142,15 @@ impl Step<'_, Session> {
         let report = self.report_before(&answer).filter(|_| is_prose && !answer.is_empty());
         let answer = report.map_or(answer.clone(), |report| format!("{report}\n\n{answer}"));
         // A steer that came during the last step is read before the child ends.
-        if !self.waiting.iter().any(|waiting| waiting.wakes == Wakes::Yes) {
-            self.end_child(Outcome { text: answer, ..Outcome::new(Ending::Done, "") });
-        } else if is_prose {
+        if self.has_unread_steer() { self.keep_answer(answer) } else { self.check_work(answer) }
+    }
+
+    pub(super) fn has_unread_steer(&self) -> bool {
+        self.waiting.iter().any(|waiting| waiting.wakes == Wakes::Yes)
+    }
+
+    pub(super) fn keep_answer(&mut self, answer: String) {
+        if self.child.as_ref().is_some_and(|child| child.assignment.task.schema.is_none()) {
             self.emit(SessionEvent::AnswerKept(answer));
         }
     }
@@ -204,7 +210,7 @@ impl Step<'_, Session> {
         }
     }
 
-    fn end_child(&mut self, mut outcome: Outcome) {
+    pub(super) fn end_child(&mut self, mut outcome: Outcome) {
         let began = !self.context.is_empty();
         let unread = self.waiting.iter().filter(|waiting| began && waiting.wakes == Wakes::Yes).count();
         if unread > 0 {
@@ -221,13 +227,10 @@ impl Step<'_, Session> {
         if let Background::Reading(effect) = self.background {
             self.cancel(effect);
         }
-        let session = self.id().clone();
-        let workspace = self.workspace();
-        if workspace.worktree.is_some() && began {
-            self.effect(Job::CloseWorktree { session, workspace });
-            self.emit(SessionEvent::Phase(Phase::Closing(outcome)));
+        if self.workspace().worktree.is_some() && began {
+            self.close_worktree(outcome);
         } else {
-            self.hint(Hint::Release(session));
+            self.hint(Hint::Release(self.id().clone()));
             self.follow_parent_and_end(outcome);
         }
     }
@@ -240,18 +243,9 @@ impl Step<'_, Session> {
         }
     }
 
-    pub(crate) fn worktree_closed(&mut self, changes: Result<Option<Changes>, String>) {
-        let Some(Phase::Closing(mut outcome)) = self.phase().cloned() else { return };
-        outcome.remarks.push(match changes {
-            Ok(Some(Changes { branch, stat })) => format!("Branch {branch}: {stat}"),
-            Ok(None) => "It changed nothing, so its worktree was removed.".into(),
-            Err(why) => format!("Its worktree was left as it is: {why}"),
-        });
-        self.report_end(outcome);
-    }
-
     pub(crate) fn report_end(&mut self, mut outcome: Outcome) {
         let Some(child) = &self.child else { return };
+        self.vouch_for(&mut outcome);
         outcome.remarks.extend(child.remarks.iter().cloned());
         let earlier = child.earlier_answers.iter().filter(|answer| !outcome.text.contains(*answer));
         outcome.text = Vec::from_iter(earlier.chain([&outcome.text]).map(String::as_str)).join("\n\n");

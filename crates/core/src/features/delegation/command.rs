@@ -1,5 +1,6 @@
 //! `/delegate`: a person starts a child directly.
 
+use super::check::read_check;
 use super::parent::TaskArguments;
 use crate::base::scanner::Scanner;
 use crate::state::place::Place;
@@ -21,24 +22,29 @@ const RECENT_MESSAGES: usize = 6;
 #[derive(Debug, PartialEq)]
 pub(crate) struct Delegate {
     route: Option<String>,
+    check: Option<String>,
     goal: String,
 }
 
 impl Command for Delegate {
     const NAME: &str = "delegate";
     const SUMMARY: &str = "Start a child in the background";
-    const FORMS: &[(&str, &str)] = &[("[route=NAME] GOAL", "give it a goal")];
+    const FORMS: &[(&str, &str)] =
+        &[("[route=NAME] GOAL", "give it a goal"), ("check=\"COMMAND\" GOAL", "it is done only when that passes")];
 
     fn parse(words: &mut Scanner<'_>) -> Result<Self, String> {
-        let route = words.option(&["route"]).map(|(_, route)| route.to_owned());
-        Ok(Delegate { route, goal: words.required("What should the child do?")? })
+        let (mut route, mut check) = (None, None);
+        while let Some((key, value)) = words.option(&["route", "check"]) {
+            *(if key == "route" { &mut route } else { &mut check }) = Some(value.to_owned());
+        }
+        Ok(Delegate { route, check: read_check(check)?, goal: words.required("What should the child do?")? })
     }
 
     fn run(self, place: &mut Step<'_, Place>, Invocation { by, material, .. }: Invocation) -> Result<Response, String> {
-        let Delegate { route, goal } = self;
+        let Delegate { route, check, goal } = self;
         place.session_about(&goal);
         let provenance = Provenance::of_person(&goal);
-        Ok(place.direct(by, Directive::Delegate { goal, route, material, with_recent_turns: true, provenance }))
+        Ok(place.direct(by, Directive::Delegate { goal, route, check, material, with_recent_turns: true, provenance }))
     }
 }
 
@@ -86,7 +92,8 @@ mod tests {
 
     #[test]
     fn the_goal_stays_as_it_was_typed() {
-        let expected = Delegate { route: Some("quick".into()), goal: "a=b\n  c".into() };
-        assert_eq!(parse_all("route=quick a=b\n  c"), Ok(expected));
+        let expected =
+            Delegate { route: Some("quick".into()), check: Some("make -k test".into()), goal: "a=b\n  c".into() };
+        assert_eq!(parse_all("check=“make -k test” route=quick a=b\n  c"), Ok(expected));
     }
 }

@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
+use super::review::review_choices;
 use crate::base::ids::{BatchId, MessageId};
 use crate::base::text;
 use crate::base::time::{self, Time};
 use crate::state::place::{Place, PlaceEvent};
 use crate::step::actor::Step;
+use crate::types::check::CheckRun;
 use crate::types::effect::Hint;
 use crate::types::inputs::place::PlaceInput;
 use crate::types::post::{Button, Kind, Post};
@@ -94,8 +96,11 @@ pub(crate) fn result(child: &Child, outcome: &Outcome, from_before: bool, now: T
     let notes = [&outcome.why].into_iter().chain(&outcome.remarks).filter(|note| !note.is_empty());
     let notes: String = notes.map(|note| format!("\n{}", text::inline(note, 800))).collect();
     let kind = if outcome.ending == Ending::Done { Kind::Answer } else { Kind::Failure };
-    let text = format!("{}{notes}\n\n{}", header.join(" · "), outcome.text);
-    Post { author: Some(child.session.clone()), ..Post::new(kind, text.trim_end()) }
+    let output: String =
+        outcome.checks.iter().filter_map(CheckRun::shown_output).map(|end| format!("\n{end}")).collect();
+    let text = format!("{}{notes}{output}\n\n{}", header.join(" · "), outcome.text);
+    let choices = outcome.change.iter().flat_map(|change| review_choices(&child.session, &change.commit));
+    Post { author: Some(child.session.clone()), ..Post::new(kind, text.trim_end()) }.with_choices(choices)
 }
 
 /// The same for a model, which is shown routes and never models.
@@ -104,10 +109,19 @@ pub(crate) fn report(child: &Child, outcome: &Outcome) -> Report {
     let goal = text::line(&child.goal, 80);
     let headline =
         format!("child {}, route {}{fallback}, {}: {goal}", child.number, child.route, outcome.ending.word());
-    let parts =
-        [&outcome.why].into_iter().chain(&outcome.remarks).chain([&outcome.text]).filter(|part| !part.is_empty());
-    let text = parts.cloned().collect::<Vec<_>>().join("\n");
-    Report { number: None, headline, text, owed: None, provenance: outcome.provenance.clone() }
+    let notes = [&outcome.why].into_iter().chain(&outcome.remarks).cloned();
+    let parts = notes.chain(outcome.checks.iter().filter_map(CheckRun::shown_output)).chain([outcome.text.clone()]);
+    let text = Vec::from_iter(parts.filter(|part| !part.is_empty())).join("\n");
+    let commits = outcome.commits.clone();
+    Report { headline, text, gist: gist(outcome), commits, provenance: outcome.provenance.clone(), ..Report::default() }
+}
+
+/// The rest of a result's line in a brief.
+fn gist(outcome: &Outcome) -> String {
+    let branch = outcome.change.iter().map(|change| format!("branch {}", change.branch));
+    let said = Some(text::line(&outcome.text, 100)).filter(|said| !said.is_empty());
+    let check = outcome.checks.last().map(|run| format!("check {}", run.verdict()));
+    branch.chain(check).chain(said).map(|part| format!(" · {part}")).collect()
 }
 
 impl Step<'_, Place> {

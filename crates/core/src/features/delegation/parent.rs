@@ -3,11 +3,13 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::check::read_check;
 use super::output_schema::read_schema;
 use crate::base::text;
 use crate::features::handoff::delivery::BRIEF;
 use crate::state::session::briefing::Destination;
 use crate::state::session::events::SessionEvent;
+use crate::state::session::work::WorkEvent;
 use crate::state::session::{CallState, Session, Waiting, Wakes};
 use crate::step::actor::Step;
 use crate::turn::reply::SILENCE;
@@ -26,6 +28,7 @@ pub(super) struct TaskArguments {
     pub goal: Option<String>,
     pub context: Option<String>,
     pub route: Option<String>,
+    pub check: Option<String>,
     pub output_schema: Option<Value>,
     pub after: Option<Vec<usize>>,
 }
@@ -55,6 +58,8 @@ impl Step<'_, Session> {
             route,
             agent,
             schedule: None,
+            check: read_check(given.check)?,
+            parents_worktree: Some(self.workspace()).filter(|workspace| workspace.worktree.is_some()),
             schema: schema.map(read_schema).transpose()?,
             after: given.after.unwrap_or_default().into_iter().map(|position| position.wrapping_sub(1)).collect(),
         })
@@ -117,11 +122,13 @@ impl Step<'_, Session> {
     }
 
     pub(crate) fn take_report(&mut self, report: Report) {
-        let Report { number, headline, text, owed, provenance } = report;
+        let Report { number, headline, text, gist, commits, owed, provenance } = report;
         self.trace(provenance);
         let framed = self.frame(&headline, &text);
         if let Some(number) = number {
-            self.emit(SessionEvent::ChildEnded { number, headline });
+            self.emit(SessionEvent::ChildEnded { number, headline: headline + &gist });
+        } else if !commits.is_empty() {
+            self.note_work(WorkEvent::BuildsOn(commits));
         }
         if let Some((call, place, post)) = owed {
             if let Some(CallState::Pending(so_far)) = self.state_of(call) {

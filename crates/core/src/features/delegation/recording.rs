@@ -7,9 +7,10 @@ use crate::state::session::events::SessionEvent;
 use crate::state::session::tracking::TaskChange;
 use crate::state::session::{CallState, Phase, Session};
 use crate::step::actor::Step;
+use crate::types::check::CheckRun;
 use crate::types::inputs::place::SessionUpdate;
 use crate::types::task::{Ending, Outcome};
-use crate::types::task_record::{Conclusion, TaskDetail, TaskRecord, Wait};
+use crate::types::task_record::{ChangeRecord, Conclusion, TaskDetail, TaskRecord, Wait};
 use crate::types::transcript::{Assistant, Message};
 
 impl Session {
@@ -23,6 +24,7 @@ impl Session {
         let chat_name =
             owners.filter(|who| who.place.channel() == self.home.channel()).find_map(|who| who.chat_name.clone());
         let ended = tracking.conclusion.as_ref().map(|conclusion| (conclusion.ending, conclusion.at));
+        let without_output = |run| CheckRun { output: String::new(), ..run };
         let call = self.last_reply().and_then(|reply| reply.calls.last()).filter(|_| ended.is_none());
         Some(TaskRecord {
             session: self.id().clone(),
@@ -44,6 +46,14 @@ impl Session {
             started: tracking.started,
             ended,
             spent: self.spent,
+            change: child.work.change.as_ref().map(|change| ChangeRecord {
+                branch: change.branch.clone(),
+                commit: change.commit.clone(),
+                stat: change.stat.clone(),
+                review: child.work.review().cloned(),
+                pull_request: child.work.pull_request.clone(),
+            }),
+            checks: child.work.checks_of(child.work.change.as_ref()).into_iter().map(without_output).collect(),
         })
     }
 
@@ -68,6 +78,7 @@ impl Session {
             Phase::Held if child.assignment.task.after.is_empty() => return Some(Wait::Room),
             Phase::Held => return Some(Wait::Task),
             Phase::Working => {}
+            Phase::Ended if child.work.awaits_review() => return Some(Wait::Review),
             _ => return None,
         }
         let of_calls = self.calls().iter().find_map(|call| match call.state {

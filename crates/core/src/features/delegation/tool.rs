@@ -23,7 +23,7 @@ use crate::types::transcript::CallId;
 
 const DESCRIPTION: &str = "A child knows NOTHING of this conversation, so never say just \"fix the error\": give paths, \
 error texts, constraints and what done means in `context`, or set it to \"brief\" to pass a summary of this session. \
-`after`: positions in `tasks`, from 1, whose results a task needs. `action` with `id` and `message` manages running \
+`after`: positions in `tasks`, from 1, whose results a task needs. `action` with `id` and `message` manages \
 children.";
 
 pub(crate) struct DelegateTool;
@@ -139,6 +139,7 @@ fn properties(routes: &[&RouteName]) -> Value {
     let string = json!({"type": "string"});
     let output_schema = json!({"type": "object", "description": "JSON Schema"});
     let mut task = json!({"goal": string, "context": string, "output_schema": output_schema});
+    task["check"] = json!({"type": "string", "description": "shell command that must pass"});
     if !routes.is_empty() {
         task["route"] = json!({"type": "string", "enum": routes});
     }
@@ -146,7 +147,7 @@ fn properties(routes: &[&RouteName]) -> Value {
     task["after"] = json!({"type": "array", "items": {"type": "integer"}});
     properties["tasks"] =
         json!({"type": "array", "items": {"type": "object", "properties": task, "required": ["goal"]}});
-    properties["action"] = json!({"type": "string", "enum": ["list", "steer", "stop"]});
+    properties["action"] = json!({"type": "string", "enum": ["list", "steer", "stop", "diff"]});
     properties["id"] = string.clone();
     properties["message"] = string;
     properties
@@ -157,6 +158,7 @@ impl TaskArguments {
         TaskArguments {
             context: self.context.or_else(|| shared.context.clone()),
             route: self.route.or_else(|| shared.route.clone()),
+            check: self.check.or_else(|| shared.check.clone()),
             output_schema: self.output_schema.or_else(|| shared.output_schema.clone()),
             ..self
         }
@@ -177,6 +179,7 @@ fn management(
     match action {
         "list" => Ok(AgentsAction::List),
         "stop" => Ok(AgentsAction::Stop(Some(number()?))),
+        "diff" => Ok(AgentsAction::Diff(number()?)),
         "steer" => {
             let text = message.filter(|text| !text.trim().is_empty()).ok_or("`steer` needs `message`.")?;
             Ok(AgentsAction::Steer {
@@ -187,7 +190,7 @@ fn management(
                 material: Default::default(),
             })
         }
-        _ => Err(text::unknown("action", action, ["list", "steer", "stop"])),
+        _ => Err(text::unknown("action", action, ["list", "steer", "stop", "diff"])),
     }
 }
 

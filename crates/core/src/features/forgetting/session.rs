@@ -75,6 +75,8 @@ impl Step<'_, Session> {
                 let update = SessionUpdate::Ended(Outcome::new(Ending::Failed, GONE));
                 self.tell_place(&place, PlaceInput::From { session: self.id().clone(), note: update });
             }
+            SessionInput::Review { by, .. } => self.post(&by.place, Post::failure(GONE)),
+            SessionInput::Diff(asker) => self.answer(&asker, Err(GONE.into())),
             SessionInput::Say { from: by, .. } | SessionInput::Directive { by, .. } => {
                 self.post(&by.place, Post::failure(format!("{GONE} `/new` starts another.")));
             }

@@ -79,7 +79,7 @@ impl Step<'_, Session> {
                 let Some(sender) = self.side.as_ref().map(|side| side.sender.clone()) else { return };
                 let headline = format!("what the session of profile {} learned", self.agent.profile);
                 let text = brief.text.clone();
-                let report = Report { number: None, headline, text, owed: None, provenance: brief.provenance };
+                let report = Report { headline, text, provenance: brief.provenance, ..Report::default() };
                 self.tell_session(&sender, SessionInput::Report(report));
                 self.confirm_with_brief(
                     &briefing,

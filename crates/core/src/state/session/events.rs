@@ -7,6 +7,7 @@ use crate::base::time::Time;
 use crate::state::session::briefing::Briefing;
 use crate::state::session::seen::NamedFile;
 use crate::state::session::tracking::TaskChange;
+use crate::state::session::work::WorkEvent;
 use crate::state::session::{Background, CallState, Outage, OwnFailure, Phase, Takeover, Tombstone, Waiting};
 use crate::types::agent::Agent;
 use crate::types::brief::{Brief, Draft};
@@ -134,6 +135,12 @@ pub enum SessionEvent {
     Phase(Phase),
     Task(TaskChange),
     Isolated(Option<String>),
+    Work(WorkEvent),
+    ChildReviewed {
+        branch: String,
+        fate: String,
+    },
+    AnswerHeld(Option<String>),
     Remarked(String),
     AnswerKept(String),
     Reported,

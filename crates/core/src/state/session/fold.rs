@@ -3,6 +3,7 @@
 use crate::base::ids::{ActorId, ModelName, digest};
 use crate::state::State;
 use crate::state::session::events::SessionEvent;
+use crate::state::session::work::WorkEvent;
 use crate::state::session::{Background, Call, CallState, ChildRole, Phase, Session, Side, Trial, Turn, Wakes, Window};
 use crate::types::agent::Agent;
 use crate::types::brief::{Brief, Draft};
@@ -162,11 +163,22 @@ impl Session {
                 self.running.retain(|(running, _)| *running != number);
                 self.deeds.reported(headline);
             }
+            SessionEvent::ChildReviewed { branch, fate } => self.deeds.reviewed(&branch, &fate),
             SessionEvent::Owed(place, post) => self.in_turn(|turn| turn.owed.push((place, post))),
 
             SessionEvent::Phase(phase) => self.as_child(|child| child.phase = phase),
             SessionEvent::Task(change) => self.as_child(|child| child.tracking.apply(change)),
             SessionEvent::Isolated(worktree) => self.as_child(|child| child.workspace.worktree = worktree),
+            SessionEvent::Work(event) => {
+                if let WorkEvent::Checked(runs) = &event {
+                    self.spend(Spent::time(runs.iter().map(|run| run.took).sum()));
+                }
+                self.as_child(|child| child.work.note(event));
+            }
+            SessionEvent::AnswerHeld(answer) => self.in_turn(|turn| {
+                turn.held_answer = answer;
+                turn.partial.clear();
+            }),
             SessionEvent::Remarked(remark) => self.as_child(|child| child.remarks.push(remark)),
             SessionEvent::AnswerKept(answer) => self.as_child(|child| child.earlier_answers.push(answer)),
             SessionEvent::Revived(batch) => self.as_child(|child| {
@@ -181,6 +193,7 @@ impl Session {
                     child.used = Spent::default();
                     child.assignment.batch = batch;
                     child.remarks.clear();
+                    child.work.begin_round();
                     child.earlier_answers.clear();
                 });
             }
@@ -250,6 +263,7 @@ impl Session {
                     remarks: Vec::new(),
                     earlier_answers: Vec::new(),
                     tracking: Default::default(),
+                    work: Default::default(),
                 });
             }
         }
@@ -360,6 +374,7 @@ impl Session {
 
     fn call_ended(&mut self, result: ToolResult, read_only: bool, spent: Spent) {
         self.spend(spent);
+        self.as_child(|child| child.work.has_acted |= !read_only);
         if let Some(call) = self.turn.iter().flat_map(|turn| &turn.calls).find(|call| call.call.id == result.call) {
             let written = self.deeds.record(&call.call, &result, read_only);
             written.into_iter().for_each(|path| self.own(OwnFile { path, versions: Vec::new() }));

@@ -5,6 +5,7 @@ pub mod events;
 mod fold;
 pub mod seen;
 pub mod tracking;
+pub mod work;
 
 use serde::{Deserialize, Serialize};
 
@@ -13,9 +14,11 @@ use crate::base::time::Time;
 use crate::state::session::briefing::Briefing;
 use crate::state::session::seen::Seen;
 use crate::state::session::tracking::Tracking;
+use crate::state::session::work::Work;
 use crate::state::space::Space;
 use crate::types::agent::Agent;
 use crate::types::brief::{Activity, Brief, Prose};
+use crate::types::change::Origin;
 use crate::types::intent::{Intent, Order, UserMessage};
 use crate::types::material::{Files, Lookback};
 use crate::types::person::Requester;
@@ -127,6 +130,8 @@ pub(crate) struct ChildRole {
     pub earlier_answers: Vec<String>,
     #[serde(default)]
     pub tracking: Tracking,
+    #[serde(default, skip_serializing_if = "Work::is_empty")]
+    pub work: Work,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -228,6 +233,9 @@ pub(crate) struct Turn {
     /// The job that checks its answer.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub checking: Option<EffectId>,
+    /// Its answer, while its check runs or waits for an approval.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held_answer: Option<String>,
     /// The model of the latest request. `/model` may have chosen another since.
     pub asked: ModelName,
     /// Those of the latest reply. They enter the context together, when the last one ends.
@@ -322,6 +330,20 @@ impl Session {
         self.child.as_ref().map(|child| &child.phase)
     }
 
+    pub(crate) fn work(&self) -> Option<&Work> {
+        self.child.as_ref().map(|child| &child.work)
+    }
+
+    /// `None` if it has no worktree.
+    pub(crate) fn worktree_origin(&self) -> Option<Origin> {
+        let child = self.child.as_ref().filter(|child| child.workspace.worktree.is_some())?;
+        Some(Origin {
+            parent: child.assignment.task.parents_worktree.clone(),
+            after: child.work.builds_on.clone(),
+            into: child.work.change.as_ref().and_then(|change| change.into.clone()),
+        })
+    }
+
     pub fn id(&self) -> &SessionId {
         &self.id
     }
@@ -343,6 +365,10 @@ impl Session {
 
     pub(crate) fn checking(&self) -> Option<EffectId> {
         self.turn.as_ref()?.checking
+    }
+
+    pub(crate) fn held_answer(&self) -> Option<&String> {
+        self.turn.as_ref()?.held_answer.as_ref()
     }
 
     pub(crate) fn trial(&self) -> Option<&Trial> {

@@ -11,7 +11,8 @@ use crate::types::incoming::Said;
 use crate::types::material::{Material, Occasion};
 use crate::types::person::Requester;
 use crate::types::provenance::Provenance;
-use crate::types::reply_to::Answer;
+use crate::types::reply_to::{Answer, ReplyTo};
+use crate::types::review::{Decision, Fate};
 use crate::types::schedule::Schedule;
 use crate::types::settings::Backend;
 use crate::types::task::{Assignment, Ending, Number, Report};
@@ -84,6 +85,19 @@ pub enum SessionInput {
     },
     /// A task that was skipped waits again, in this batch.
     Revive(BatchId),
+    /// Show its change.
+    Diff(ReplyTo),
+    /// From someone who has the right.
+    Review {
+        by: Requester,
+        decision: Decision,
+    },
+    /// What has become of a child's change.
+    Reviewed {
+        number: Number,
+        branch: String,
+        fate: Fate,
+    },
     /// The tasks that this child comes after are done, or there is room for it.
     Go,
     Halt {
@@ -149,6 +163,8 @@ pub enum Directive {
     Delegate {
         goal: String,
         route: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        check: Option<String>,
         #[serde(flatten)]
         material: Material,
         with_recent_turns: bool,

@@ -14,6 +14,7 @@ use baton_bot_core::ids::{ActorId, EffectId, PlaceId};
 use baton_bot_core::job::{Job, JobResult};
 use baton_bot_core::place::{Binding, Place};
 use baton_bot_core::ports::workspaces::{DiskError, Workspace, Workspaces};
+use baton_bot_core::review::Fate;
 use baton_bot_core::session::Session;
 
 use self::briefs::{find_brief, read_standing, recall, write_brief, write_standing};
@@ -29,14 +30,30 @@ pub(crate) async fn run(jobs: Arc<Jobs>, actor: ActorId, id: EffectId, job: Job)
     let services = jobs.services.current();
     let disk = &*services.workspaces;
     match job {
-        Job::Prepare { workspace, read_home } => JobResult::Prepared(prepare(disk, workspace, read_home).await),
+        Job::Prepare { workspace, read_home, origin } => {
+            JobResult::Prepared(prepare(disk, workspace, read_home, origin.unwrap_or_default()).await)
+        }
         Job::Gather { workspace, files } => {
             JobResult::Gathered(gather(&jobs, &workspace, &actor.session().unwrap_or_default(), files).await)
         }
         Job::ReadChat { place, span } => JobResult::ChatRead(read_chat(&jobs, &place, &span).await),
-        Job::CloseWorktree { session, workspace } => {
+        Job::CloseWorktree { session, workspace, message } => {
             futures::join!(services.tools.release(&session), services.agents.release(&session));
-            JobResult::Closed(disk.close_worktree(&workspace).await.map_err(error_text))
+            JobResult::Closed(disk.close_worktree(&workspace, &message).await.map_err(error_text))
+        }
+        Job::Check { session, workspace, work } => {
+            services.tools.release(&session).await;
+            JobResult::Checked(disk.run_checks(&workspace, &work).await.map_err(error_text))
+        }
+        Job::Diff { workspace, change, asker } => {
+            JobResult::Diff { patch: disk.diff(&workspace, &change).await.map_err(error_text), change, asker }
+        }
+        Job::Accept { workspace, change, landing } => {
+            JobResult::Settled(disk.accept(&workspace, &change, &landing).await)
+        }
+        Job::Discard { workspace, commit } => {
+            let discarded = disk.discard(&workspace, commit.as_ref()).await;
+            JobResult::Settled(discarded.map(|()| Fate::Discarded.into()).map_err(Into::into))
         }
         Job::Carry { session, from, to, files } => {
             JobResult::Carried(carry(&services, &session, from, to, files).await)

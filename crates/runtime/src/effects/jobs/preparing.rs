@@ -1,5 +1,6 @@
 //! Opens a session's worktree, and reads the files that it starts with.
 
+use baton_bot_core::change::Origin;
 use baton_bot_core::encoding::{self, UTF_8};
 use baton_bot_core::job::{CONVENTIONS_FILES, HOME_FILES, Prepared};
 use baton_bot_core::ports::workspaces::{DiskError, Workspace, Workspaces};
@@ -8,12 +9,12 @@ use super::handles::error_text;
 
 const MAX_CONVENTIONS_BYTES: u64 = 4_000_000;
 
-pub async fn prepare(disk: &dyn Workspaces, mut workspace: Workspace, read_home: bool) -> Prepared {
+pub async fn prepare(disk: &dyn Workspaces, mut workspace: Workspace, read_home: bool, origin: Origin) -> Prepared {
     let mut prepared = Prepared::default();
     if workspace.worktree.is_some() {
-        match disk.open_worktree(&workspace).await {
-            Ok(true) => {}
-            Ok(false) => prepared.no_worktree = Some("the workspace is not a git repository".into()),
+        match disk.open_worktree(&workspace, &origin).await {
+            Ok(Some(start)) => prepared.start = Some(start),
+            Ok(None) => prepared.no_worktree = Some("the workspace is not a git repository".into()),
             Err(error) => return Prepared { worktree_failure: Some(error_text(error)), ..prepared },
         }
         workspace.worktree.take_if(|_| prepared.no_worktree.is_some());

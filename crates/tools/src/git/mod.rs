@@ -1,25 +1,29 @@
 //! Baton's own git calls. A model may have written the repository's config, so they run no program that it names, and
 //! they run in the shell's sandbox in case it changes under them.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod borrowing;
+pub mod diff;
+pub mod directory;
+mod forwarding;
+pub mod staging;
+mod trees;
+
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use baton_bot_core::ports::tools::ToolOutput;
 use baton_bot_core::ports::workspaces::{DiskError, GitFacts, Workspace};
 use tokio::fs;
 use tokio::io::AsyncWriteExt;
 use tokio::sync::OnceCell;
 
-use crate::folder::{Folder, failed};
+use crate::folder::failed;
 use crate::layout::Layout;
 use crate::outputs::{Capture, KEPT_BYTES, drain};
 use crate::process::Jail;
-use crate::secret_files::SecretFile;
-use crate::tool::{Call, Tool, arguments};
-use crate::{Failure, Group, ProfileOptions, Program, Secret, WebOptions};
+use crate::{Program, Secret, ownership};
 
 const TIMEOUT: Duration = Duration::from_secs(120);
 const OLDEST: [u32; 2] = [2, 31];
@@ -47,35 +51,23 @@ const ENVIRONMENT: [(&str, &str); 7] = [
 const NO_SUBMODULES: &str = "--ignore-submodules=all";
 pub const DIFF: [&str; 4] = ["diff", "--no-ext-diff", "--no-textconv", NO_SUBMODULES];
 
+pub const NAMES: [&str; 3] = ["--name-only", "--no-renames", "-z"];
+
+#[derive(Clone)]
 pub struct Git<'a> {
     layout: &'a Layout,
-    root: PathBuf,
+    /// Where it runs: the top of its work tree.
+    pub root: PathBuf,
     pub jail: Jail,
     env: BTreeMap<String, Secret>,
+    settings: usize,
 }
 
-arguments! {
-    pub struct GitDiff {
-        base: Option<String>,
-        path: Option<String>,
-    }
-}
-
-impl Tool for GitDiff {
-    const NAME: &str = "git_diff";
-    const DESCRIPTION: &str = "Diff from HEAD or base.";
-    const READ_ONLY: bool = true;
-    const SHOWS_FILES: bool = true;
-
-    fn is_offered(profile: &ProfileOptions, _: &WebOptions) -> bool {
-        profile.groups.contains(&Group::Files)
-    }
-
-    async fn run(self, call: Call<'_>) -> Result<ToolOutput, Failure> {
-        let git = Git::open(&call.toolbox.layout, &call.job.workspace).await;
-        let git = git.map_err(|error| Failure(format!("{error}. Use list_files and read_file instead")))?;
-        Ok(ToolOutput::success(git.diff(self).await?))
-    }
+/// Of a call whose failure is an answer too.
+pub struct Output {
+    pub succeeded: bool,
+    pub stdout: Capture,
+    pub stderr: String,
 }
 
 impl<'a> Git<'a> {
@@ -92,20 +84,16 @@ impl<'a> Git<'a> {
         if listed.len() >= KEPT_BYTES || filters.iter().any(|key| key.contains(char::REPLACEMENT_CHARACTER)) {
             return Err(DiskError::Failed("the repository's config cannot be made safe".into()));
         }
-        let settings: Vec<_> = SETTINGS.into_iter().chain(filters.into_iter().map(|key| (key, ""))).collect();
-        git.set("GIT_CONFIG_COUNT", &settings.len().to_string());
-        for (number, (key, value)) in settings.into_iter().enumerate() {
-            git.set(&format!("GIT_CONFIG_KEY_{number}"), key);
-            git.set(&format!("GIT_CONFIG_VALUE_{number}"), value);
-        }
+        filters.into_iter().for_each(|key| git.configure(key, ""));
         Ok(git)
     }
 
     /// For a folder that has no repository yet, and so no config to guard against.
     pub async fn in_folder(layout: &'a Layout, root: PathBuf, jail: Jail) -> Result<Self, DiskError> {
         static IS_RECENT: OnceCell<()> = OnceCell::const_new();
-        let mut git = Git { layout, root, jail: Jail { network: false, ..jail }, env: BTreeMap::new() };
+        let mut git = Git { layout, root, jail: Jail { network: false, ..jail }, env: BTreeMap::new(), settings: 0 };
         ENVIRONMENT.iter().for_each(|(name, value)| git.set(name, value));
+        SETTINGS.iter().for_each(|(key, value)| git.configure(key, value));
         IS_RECENT.get_or_try_init(async || check_version(&git.run(&["--version"]).await?)).await?;
         Ok(git)
     }
@@ -114,13 +102,44 @@ impl<'a> Git<'a> {
         self.env.insert(name.to_owned(), Secret(value.to_owned()));
     }
 
+    /// Overrides the repository's config.
+    pub fn configure(&mut self, key: &str, value: &str) {
+        self.set(&format!("GIT_CONFIG_KEY_{}", self.settings), key);
+        self.set(&format!("GIT_CONFIG_VALUE_{}", self.settings), value);
+        self.settings += 1;
+        self.set("GIT_CONFIG_COUNT", &self.settings.to_string());
+    }
+
+    /// The same repository, with the files of another folder as its work tree.
+    pub fn over(&self, folder: &Path) -> Self {
+        let mut git = Git { root: folder.to_owned(), ..self.clone() };
+        git.set("GIT_DIR", &self.root.join(".git").to_string_lossy());
+        git.jail.readable.push(folder.to_owned());
+        git
+    }
+
+    /// Runs a command that writes to a repository which may be another user's.
+    pub async fn change(&self, args: &[&str]) -> Result<(), DiskError> {
+        let changed = self.run(args).await;
+        self.give_back().await;
+        changed.map(drop)
+    }
+
+    pub async fn give_back(&self) {
+        ownership::give_back_all(directory::of(&self.root), None).await;
+    }
+
     pub async fn run(&self, args: &[&str]) -> Result<String, DiskError> {
         Ok(self.capture(args, &[]).await?.into_text().trim_end_matches('\n').to_owned())
     }
 
     /// The paths that a command prints under `-z`.
     pub async fn paths(&self, args: &[&str]) -> Result<Vec<PathBuf>, DiskError> {
-        let listed = self.capture(args, &[]).await?.into_bytes();
+        self.paths_for(args, &[]).await
+    }
+
+    async fn paths_for(&self, args: &[&str], input: &[u8]) -> Result<Vec<PathBuf>, DiskError> {
+        let listed = self.capture(args, input).await?.into_bytes();
         let listed = listed.ok_or_else(|| DiskError::Failed("too many files have changed".into()))?;
         Ok(listed
             .split(|byte| *byte == 0)
@@ -130,6 +149,11 @@ impl<'a> Git<'a> {
     }
 
     pub async fn capture(&self, args: &[&str], input: &[u8]) -> Result<Capture, DiskError> {
+        let output = self.output(args, input).await?;
+        if output.succeeded { Ok(output.stdout) } else { Err(self.failure(&output.stderr)) }
+    }
+
+    pub async fn output(&self, args: &[&str], input: &[u8]) -> Result<Output, DiskError> {
         let args = args.iter().map(|arg| arg.to_string()).collect();
         let program = Program { command: "git".into(), args, env: self.env.clone() };
         let jail = self.jail.check().is_ok().then_some(&self.jail);
@@ -143,17 +167,19 @@ impl<'a> Git<'a> {
         // If git stops reading, its exit code says why.
         let stdin = async move { pipe?.write_all(input).await.ok() };
         match tokio::time::timeout(TIMEOUT, async { tokio::join!(stdin, stdout, stderr, process.wait()).3 }).await {
-            Ok(0) => Ok(output),
-            Ok(_) => Err(DiskError::Failed(format!("git: {}", self.without_paths(&errors.into_text())))),
+            Ok(code) => Ok(Output { succeeded: code == 0, stdout: output, stderr: errors.into_text() }),
             Err(_) => Err(DiskError::Failed("git took too long".into())),
         }
     }
 
-    fn without_paths(&self, errors: &str) -> String {
+    /// Its cause, without any path of this machine.
+    pub fn failure(&self, errors: &str) -> DiskError {
         let line =
             errors.lines().rfind(|line| line.starts_with("fatal:")).or(errors.lines().next()).unwrap_or("failed");
         let folders = self.jail.writable.iter().chain(&self.jail.readable).chain([&self.layout.options.data_dir]);
-        folders.fold(line.to_owned(), |line, folder| line.replace(&*folder.to_string_lossy(), "…"))
+        DiskError::Failed(
+            folders.fold(format!("git: {line}"), |line, folder| line.replace(&*folder.to_string_lossy(), "…")),
+        )
     }
 
     pub async fn commit(&self, name: &str) -> Result<String, DiskError> {
@@ -165,61 +191,40 @@ impl<'a> Git<'a> {
         self.run(&["merge-base", "--is-ancestor", older, newer]).await.is_ok()
     }
 
-    async fn diff(&self, call: GitDiff) -> Result<String, DiskError> {
-        let given =
-            |text: Option<String>, otherwise: &str| text.filter(|text| !text.is_empty()).unwrap_or(otherwise.into());
-        let base = self.commit(&given(call.base, "HEAD")).await;
-        let base = base
-            .map_err(|error| DiskError::Failed(format!("{error}. Leave `base` out, or name a branch or a commit")))?;
-        let path = given(call.path, ".");
-        if self.run(&["ls-files", "--", &path]).await.is_err() {
-            return Err(DiskError::Failed(format!(
-                "{path} is outside the workspace. Leave `path` out, or give a relative one"
-            )));
-        }
-        let secret = self.changed_secret_files(&base, &path).await?;
-        let exclusions = Vec::from_iter(secret.iter().map(|name| format!(":(exclude,literal){name}")));
-        let exclusions = Vec::from_iter(exclusions.iter().map(String::as_str));
-        let mut text = self.run(&[&DIFF[..], &[&base, "--", &path], &exclusions].concat()).await?;
-        if !secret.is_empty() {
-            text = format!("{text}\n\nChanged, but secret:\n{}", Vec::from_iter(secret).join("\n"));
-        }
-        let untracked = self.run(&["ls-files", "--others", "--exclude-standard", "--", &path]).await?;
-        if !untracked.is_empty() {
-            text = format!("{text}\n\nNew files:\n{untracked}");
-        }
-        Ok(if text.is_empty() { "No changes".into() } else { text })
+    pub async fn branch_tip(&self, branch: &str) -> Option<String> {
+        self.commit(&format!("refs/heads/{branch}")).await.ok()
     }
 
-    async fn changed_secret_files(&self, base: &str, path: &str) -> Result<BTreeSet<String>, DiskError> {
-        let names = [&DIFF[..], &["--name-only", "--no-renames", "-z"]].concat();
-        let changed = self.paths(&[&names[..], &[base, "--", path]].concat()).await?;
-        // A key that is gone from the disk can be told only by its lines.
-        let with_key = "-G^(-----BEGIN .*PRIVATE KEY| *\"private_key\" *:)";
-        let keys = self.paths(&[&names[..], &[with_key, base, "--", path]].concat()).await?;
-        let find = move |folder: &Folder| {
-            let is_secret = |path: &PathBuf| {
-                SecretFile::by_name(path).or_else(|| folder.secrecy(&path.to_string_lossy())).is_some()
-            };
-            let secret =
-                changed.into_iter().filter(is_secret).chain(keys).map(|path| path.into_os_string().into_string());
-            let secret: Result<_, _> = secret.collect();
-            secret.map_err(|_| DiskError::Failed("a secret file's name is not UTF-8: name a narrower path".into()))
-        };
-        Folder::within(self.root.clone(), find).await
+    /// `None` with a detached `HEAD`.
+    pub async fn current_branch(&self) -> Result<Option<String>, DiskError> {
+        Ok(Some(self.run(&["branch", "--show-current"]).await?).filter(|branch| !branch.is_empty()))
+    }
+
+    /// The paths that differ between two trees or commits.
+    pub async fn changed(&self, old: &str, new: &str) -> Result<Vec<PathBuf>, DiskError> {
+        self.paths(&[&DIFF[..], &NAMES, &[old, new, "--"]].concat()).await
     }
 
     pub async fn facts(&self) -> Result<GitFacts, DiskError> {
         let lines =
             |text: String| text.lines().take(20).map(|line| line[..line.floor_char_boundary(200)].to_owned()).collect();
-        let branch = self.run(&["branch", "--show-current"]).await?;
         Ok(GitFacts {
-            branch: if branch.is_empty() { "HEAD".into() } else { branch },
+            branch: self.current_branch().await?.unwrap_or("HEAD".into()),
             status: lines(self.run(&["status", "--short", "--no-branch", NO_SUBMODULES]).await?),
             // A new repository has no log yet.
             commits: lines(self.run(&["log", "--format=%h %s", "-5"]).await.unwrap_or_default()),
         })
     }
+}
+
+/// As `--stdin -z` takes them.
+fn listed(paths: &[PathBuf]) -> Vec<u8> {
+    Vec::from_iter(paths.iter().flat_map(|path| [path.as_os_str().as_bytes(), b"\0"])).concat()
+}
+
+/// For people and models.
+pub fn names(paths: impl IntoIterator<Item = PathBuf>) -> Vec<String> {
+    paths.into_iter().map(|path| path.to_string_lossy().into_owned()).collect()
 }
 
 /// Older ones ignore `GIT_CONFIG_COUNT`, and would run the repository's hooks.
