@@ -5,6 +5,7 @@ use baton_bot_core::ports::models::{Reply, Watcher};
 use baton_bot_core::transcript::{Assistant, CallId, Reasoning, ToolCall, Usage};
 use serde_json::{Value, json};
 
+use crate::arguments::unquoted;
 use crate::dialect::goes_back_only_with_calls;
 use crate::fault::{Fault, Kind};
 use crate::history::Prompt;
@@ -16,6 +17,7 @@ const MAX_REPLY_BYTES: usize = 1_000_000;
 const MAX_REASONING_BYTES: usize = 2_000_000;
 /// Far above what the core runs, so that it can say which were left out.
 const MAX_CALLS: usize = 2_000;
+const MAX_SOURCES: usize = 20;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Ending {
@@ -27,7 +29,11 @@ pub struct Draft<'a> {
     pub usage: Usage,
     /// In millionths of a US dollar.
     pub charged: Option<u64>,
+    pub cache_written: u64,
+    pub searches: u64,
     pub ending: Option<Ending>,
+    /// The address and title of each page that a search found.
+    sources: Vec<(String, String)>,
     watcher: &'a dyn Watcher,
     visible: Visible,
     /// Each with the position that the stream refers to it by.
@@ -44,7 +50,10 @@ impl<'a> Draft<'a> {
         Draft {
             usage: Usage::default(),
             charged: None,
+            cache_written: 0,
+            searches: 0,
             ending: None,
+            sources: Vec::new(),
             watcher,
             visible: Visible::default(),
             calls: Vec::new(),
@@ -71,6 +80,13 @@ impl<'a> Draft<'a> {
     /// For text that is neither shown nor kept, but shows that the model is at work.
     pub fn skip(&mut self, text: &str) {
         self.skipped_bytes += text.len();
+    }
+
+    pub fn cite(&mut self, address: &Value, title: &Value) {
+        let Some(address) = address.as_str() else { return };
+        if self.sources.len() < MAX_SOURCES && !self.sources.iter().any(|(known, _)| known == address) {
+            self.sources.push((address.to_owned(), title.as_str().unwrap_or_default().to_owned()));
+        }
     }
 
     pub fn reasoning(&self) -> &[Value] {
@@ -150,8 +166,18 @@ impl<'a> Draft<'a> {
             self.recover_leaked_calls(prompt);
         }
         let mut calls: Vec<_> = self.calls.into_iter().map(|(_, call)| call).filter(|_| !truncated).collect();
-        for call in calls.iter_mut().filter(|call| call.arguments.trim().is_empty()) {
-            call.arguments = "{}".into();
+        for call in &mut calls {
+            let tool = prompt.tools.iter().find(|tool| tool.name == call.name);
+            if call.arguments.trim().is_empty() {
+                call.arguments = "{}".into();
+            } else if let Some(mended) = tool.and_then(|tool| unquoted(&call.arguments, &tool.parameters)) {
+                call.arguments = mended;
+            }
+        }
+        if prompt.searches {
+            let sources = String::from_iter(self.sources.iter().map(|(address, title)| format!("\n{address} {title}")));
+            self.visible.text += if sources.is_empty() { "\n\nThe search named no source." } else { "\n\nSources:" };
+            self.visible.text += &sources;
         }
         self.reasoning.retain(|block| !calls.is_empty() || !goes_back_only_with_calls(block));
         let reasoning = (!self.reasoning.is_empty() && !truncated).then(|| Reasoning {
@@ -169,6 +195,8 @@ impl<'a> Draft<'a> {
             message: Assistant { text: self.visible.text, calls, reasoning },
             truncated,
             usage,
+            cache_written: self.cache_written,
+            searches: self.searches,
             charged: self.charged,
         })
     }

@@ -1,12 +1,12 @@
 //! One model on one server: requests, with their retries.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use baton_bot_core::ports::adapter::File;
-use baton_bot_core::ports::models::{ModelError, Reply, Request, Watcher};
+use baton_bot_core::ports::models::{ModelError, Reply, Request, Unwatched, Watcher};
 use baton_bot_core::time::spoken;
+use baton_bot_core::transcript::Message;
 use reqwest::multipart::{Form, Part};
 use reqwest::{RequestBuilder, Url};
 use secrecy::ExposeSecret;
@@ -16,26 +16,39 @@ use crate::draft::Draft;
 use crate::exchange::{self, Http};
 use crate::fault::{Fault, Kind};
 use crate::gate::{Gate, Slot};
-use crate::history::{Prompt, Without};
+use crate::history::Prompt;
 use crate::options::ModelOptions;
+use crate::remedies::{Quirks, Remedies};
 
 const FIRST_BACK_OFF: Duration = Duration::from_millis(500);
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 const LONGEST_IMPATIENT_WAIT: Duration = Duration::from_secs(2);
+/// A shorter history fills no window.
+const LONG_HISTORY_BYTES: usize = 6_000;
+/// The least that OpenAI takes.
+const TRIAL_OUTPUT_TOKENS: u64 = 16;
 
 pub struct Endpoint {
     pub options: ModelOptions,
     pub gate: Arc<Gate>,
     http: Arc<Http>,
     completions: Url,
-    /// It has said that it takes no tools, so it is not offered any again.
-    refuses_tools: AtomicBool,
+    quirks: Mutex<Quirks>,
+    searches: bool,
 }
 
 impl Endpoint {
     pub fn new(options: ModelOptions, gate: Arc<Gate>, http: Arc<Http>) -> Self {
         let completions = options.url(&dialect::of(options.provider).path(&options.id));
-        Endpoint { options, gate, http, completions, refuses_tools: false.into() }
+        Endpoint { options, gate, http, completions, quirks: Mutex::default(), searches: false }
+    }
+
+    pub fn for_searches(self) -> Self {
+        Endpoint { searches: true, ..self }
+    }
+
+    fn quirks(&self) -> MutexGuard<'_, Quirks> {
+        self.quirks.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub async fn complete(&self, request: &Request, watcher: &dyn Watcher) -> Result<Reply, ModelError> {
@@ -44,30 +57,68 @@ impl Endpoint {
         }
         let impatient = request.impatient || request.after_outage;
         let mut attempts = Attempts { endpoint: self, urgent: request.urgent, impatient, failed: 0 };
-        let mut without = Without { tools: self.refuses_tools.load(Ordering::Relaxed), ..Without::default() };
+        let mut remedies = Remedies { quirks: *self.quirks(), ..Remedies::default() };
         loop {
             let slot = attempts.begin().await?;
-            let fault = match self.complete_once(request, without, watcher).await {
-                Ok(reply) => return Ok(reply),
+            let fault = match self.complete_once(request, remedies, watcher).await {
+                Ok(reply) => {
+                    let mut known = self.quirks();
+                    *known = known.and(remedies.quirks);
+                    return Ok(reply);
+                }
                 Err(fault) => fault,
             };
-            if let Some(less) = fault.remedy(without) {
-                tracing::warn!("asking {} again without what it refused: {}", request.model, self.report(&fault));
-                self.refuses_tools.fetch_or(less.tools, Ordering::Relaxed);
-                without = less;
-            } else {
-                attempts.back_off(&fault, slot).await?;
+            let cause = self.report(&fault);
+            let next = match remedies.after(&fault) {
+                Some(next) => Ok(next),
+                None => self.examine(request, remedies, fault).await,
+            };
+            match next {
+                Ok(next) => {
+                    tracing::warn!("asking {} again in another way, since {cause}", request.model);
+                    remedies = next;
+                }
+                Err(fault) => attempts.back_off(&fault, slot).await?,
             }
             watcher.restart();
         }
     }
 
-    async fn complete_once(&self, request: &Request, without: Without, watcher: &dyn Watcher) -> Result<Reply, Fault> {
+    /// Finds out why a long request was refused: first it goes without images and reasoning, and then a short one is
+    /// tried. Only if that passes is the length to blame, since compacting a conversation cannot be undone.
+    async fn examine(&self, request: &Request, remedies: Remedies, fault: Fault) -> Result<Remedies, Fault> {
+        if !fault.is_unexplained() {
+            return Err(fault);
+        }
+        let prompt = Prompt::new(request, &self.options, remedies);
+        if prompt.history_bytes() < LONG_HISTORY_BYTES {
+            return Err(fault);
+        }
+        if prompt.is_rich() {
+            return Ok(Remedies { drop_images: true, drop_reasoning: true, ..remedies });
+        }
+        let short = Request { messages: vec![Message::user("Say OK.")], ..request.clone() };
+        let briefly = Remedies { output_tokens: Some(TRIAL_OUTPUT_TOKENS), ..remedies };
+        match self.complete_once(&short, briefly, &Unwatched).await {
+            Ok(_) => Err(fault.as_overflow("it refuses this conversation, and takes a shorter one")),
+            Err(_) => Err(fault),
+        }
+    }
+
+    async fn complete_once(
+        &self,
+        request: &Request,
+        remedies: Remedies,
+        watcher: &dyn Watcher,
+    ) -> Result<Reply, Fault> {
         let dialect = dialect::of(self.options.provider);
-        let prompt = Prompt::new(request, &self.options, without);
+        let prompt = Prompt { searches: self.searches, ..Prompt::new(request, &self.options, remedies) };
         let post = dialect.write(&prompt, self.post(self.completions.clone()).await?);
+        let post = post.headers(self.options.tuning.headers.clone());
         let mut draft = Draft::new(watcher);
-        exchange::stream(post, self.options.timeouts, dialect, &mut draft, || self.gate.accepted()).await?;
+        let streamed =
+            exchange::stream(post, self.options.timeouts, dialect, &mut draft, || self.gate.accepted()).await;
+        streamed.map_err(|fault| fault.for_request_of(|| prompt.estimated_tokens()))?;
         draft.finish(&request.model, &prompt)
     }
 
@@ -86,7 +137,8 @@ impl Endpoint {
     async fn transcribe_once(&self, audio: &File) -> Result<String, Fault> {
         let file = Part::bytes(audio.bytes.clone()).file_name(format!("audio.{}", audio_format(audio)));
         let form = Form::new().text("model", self.options.id.clone()).part("file", file);
-        let post = self.post(self.options.url("audio/transcriptions")).await?;
+        let post =
+            self.post(self.options.url("audio/transcriptions")).await?.headers(self.options.tuning.headers.clone());
         let reply = exchange::fetch(post.multipart(form), self.options.timeouts).await?;
         let text =
             reply["text"].as_str().ok_or_else(|| Fault::new(Kind::Refused, "the reply holds no transcript", ""))?;

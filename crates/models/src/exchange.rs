@@ -9,9 +9,9 @@ use tokio::sync::OnceCell;
 use tokio::time::{Instant, timeout_at};
 
 use crate::dialect::Dialect;
-use crate::draft::Draft;
+use crate::draft::{Draft, Ending};
 use crate::fault::{Fault, Kind};
-use crate::options::{ModelOptions, Timeouts, is_loopback};
+use crate::options::{ModelOptions, Timeouts};
 
 /// A whole stream, with its framing.
 const MAX_STREAM_BYTES: usize = 128_000_000;
@@ -28,7 +28,7 @@ pub struct Http(OnceCell<Client>);
 impl Http {
     pub async fn client(&self, options: &ModelOptions) -> Result<&Client, Fault> {
         let build = || async {
-            let mut builder = Client::builder()
+            let builder = Client::builder()
                 .user_agent(concat!("baton/", env!("CARGO_PKG_VERSION")))
                 .connect_timeout(options.timeouts.connect)
                 // A redirect would take the key to a host that it was not set for.
@@ -36,9 +36,6 @@ impl Http {
                 // `Attempts` retries, so the request need not be copied for that.
                 .retry(reqwest::retry::never().max_retries_per_request(0))
                 .tls_built_in_root_certs(options.base_url.scheme() == "https");
-            if is_loopback(&options.base_url) {
-                builder = builder.no_proxy();
-            }
             let built = tokio::task::spawn_blocking(|| builder.build()).await;
             built.map_err(|_| Fault::new(Kind::Broken, "Baton is stopping", ""))?.map_err(Fault::from_transport)
         };
@@ -125,6 +122,8 @@ pub async fn stream(
         }
     }
     if events.said_done {
+        // Some servers never give a reason for finishing.
+        draft.ending = draft.ending.or(draft.has_begun().then_some(Ending::Complete));
         // The body's end may come a moment later. Unless it is read, the next request pays for a new connection.
         tokio::spawn(async move { read_body(&mut response, Deadline::after(END_WITHIN)).await });
     }

@@ -8,7 +8,7 @@ use reqwest::header::HeaderMap;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
-use crate::history::Without;
+use crate::remedies::UNFIT;
 
 const MAX_QUOTED_CHARS: usize = 300;
 
@@ -23,14 +23,20 @@ const OVERFLOW: &[&str] = &[
     "maximum context length",
     "exceeds the available context size",
     "request_too_large",
+    "greater than the context length",
+    "maximum prompt length",
+    "model token limit",
+    "context window exceeds",
+    "input is too long",
+    "maximum model length",
+    "too_many_prompt_tokens",
+    "reduce the length of the messages",
 ];
 const NO_CREDIT: &[&str] = &["insufficient_quota", "credit balance", "insufficient credits"];
 /// Parts of the codes with which OpenAI fails a response that no retry mends.
 const BAD_INPUT_CODES: &[&str] = &["invalid_", "image", "_policy", "data_residency"];
-const TEMPLATE: &[&str] = &["jinja", "must alternate", "single tool-call", "unexpected role", "chat template"];
-const NO_TOOLS: &[&str] = &["does not support tools", "support tool use", "--enable-auto-tool-choice", "--jinja flag"];
-const IMAGES: &[&str] = &["image", "vision", "multimodal", "multi-modal"];
-const REASONING: &[&str] = &["signature", "thinking", "reasoning", "encrypted", "different conversation"];
+const CENSORED: &[&str] = &["_policy", "content policy", "content_filter", "safety", "moderation"];
+const TOO_LARGE: &str = "the request is more than the account may send in a minute";
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -55,11 +61,21 @@ pub struct Fault {
     words: String,
     /// All that it said, in lower case.
     evidence: String,
+    /// The input tokens for a minute, where that is the limit that was reached.
+    quota: Option<u64>,
 }
 
 impl Fault {
     pub fn new(kind: Kind, summary: &'static str, words: impl Into<String>) -> Self {
-        Fault { kind, retry_after: None, summary, status: None, words: words.into(), evidence: String::new() }
+        Fault {
+            kind,
+            retry_after: None,
+            summary,
+            status: None,
+            words: words.into(),
+            evidence: String::new(),
+            quota: None,
+        }
     }
 
     pub fn from_response(status: u16, headers: &HeaderMap, body: &str) -> Self {
@@ -109,39 +125,54 @@ impl Fault {
             Some(401) => (Kind::Account, "the key was refused"),
             Some(403) => (Kind::Account, "the key may not use it"),
             _ if status == Some(402) || says(NO_CREDIT) => (Kind::Account, "the account has no credit"),
+            // No wait mends this one.
+            Some(429) if says(&["request too large"]) => (Kind::Overflow, TOO_LARGE),
+            // Groq checks a call's arguments itself, and another sample may pass.
+            _ if says(&["tool_use_failed"]) => (Kind::Broken, "the model made a malformed call"),
             Some(429) => (Kind::Down, "it is rate limited"),
             _ if status == Some(413) || says(OVERFLOW) => (Kind::Overflow, "the conversation does not fit its window"),
             Some(404) => (Kind::Refused, "the model or its address was not found"),
             // llama.cpp reports these as a 500, which no retry mends.
-            _ if says(TEMPLATE) || says(NO_TOOLS) || says(&["image input"]) => {
-                (Kind::Refused, "the request was refused")
-            }
+            _ if UNFIT.into_iter().any(says) => (Kind::Refused, "the request was refused"),
             None | Some(408 | 409 | 500..) => (Kind::Down, "its server failed"),
             Some(_) => (Kind::Refused, "the request was refused"),
         };
-        let places = [&body["error"]["message"], &body["error"], &body["message"], &body["detail"], body];
-        let words = places.into_iter().find_map(Value::as_str).map_or_else(|| body.to_string(), str::to_owned);
-        // Gemini says when to come back in the body.
-        let details = body["error"]["details"].as_array().into_iter().flatten();
-        let retry_after =
-            details.filter_map(|detail| seconds(detail["retryDelay"].as_str()?.trim_end_matches('s'))).next();
-        Fault { kind, retry_after, summary, status, words, evidence }
+        // Gemini says in the body when to come back, and which quota is used up.
+        let details = || body["error"]["details"].as_array().into_iter().flatten();
+        let retry_after = details().find_map(|detail| seconds(detail["retryDelay"].as_str()?.trim_end_matches('s')));
+        let quota = details().filter_map(|detail| detail["violations"].as_array()).flatten().find_map(input_quota);
+        Fault { kind, retry_after, summary, status, words: words_of(body), evidence, quota }
+    }
+
+    /// A request that alone is over a minute's quota will never pass. Dense text has more tokens than estimated.
+    pub fn for_request_of(self, estimated_tokens: impl FnOnce() -> u64) -> Self {
+        match self.quota {
+            Some(quota) if estimated_tokens() / 3 * 4 > quota => self.as_overflow(TOO_LARGE),
+            _ => self,
+        }
+    }
+
+    pub fn as_overflow(&self, summary: &'static str) -> Self {
+        Fault { status: self.status, ..Fault::new(Kind::Overflow, summary, &self.words) }
+    }
+
+    pub fn is_refusal_with(&self, phrases: &[&str]) -> bool {
+        self.kind == Kind::Refused && mentions(&self.evidence, phrases)
+    }
+
+    /// It may be about the request's size, in words that are not in [`OVERFLOW`].
+    pub fn is_unexplained(&self) -> bool {
+        self.kind == Kind::Refused && matches!(self.status, Some(400 | 422)) && !self.is_refusal_with(CENSORED)
+    }
+
+    /// The longest reply that OpenRouter's balance would pay for.
+    pub fn affordable_tokens(&self) -> Option<u64> {
+        let (_, rest) = self.evidence.split_once("can only afford ").filter(|_| self.kind == Kind::Account)?;
+        rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
     }
 
     pub fn is_rate_limit(&self) -> bool {
         self.kind == Kind::Down && self.status == Some(429)
-    }
-
-    /// What to leave out so that a refused request may pass, if there is anything left to try.
-    pub fn remedy(&self, before: Without) -> Option<Without> {
-        let says = |phrases| self.kind == Kind::Refused && mentions(&self.evidence, phrases);
-        let after = Without {
-            images: before.images || says(IMAGES),
-            reasoning: before.reasoning || says(REASONING),
-            tool_turns: before.tool_turns || says(TEMPLATE),
-            tools: before.tools || says(NO_TOOLS),
-        };
-        (after != before).then_some(after)
     }
 
     /// Some providers quote the key that they refuse.
@@ -164,6 +195,24 @@ impl Fault {
         };
         ModelError { kind, cause }
     }
+}
+
+/// OpenRouter's own message is generic, and the cause is what its upstream said.
+fn words_of(body: &Value) -> String {
+    let places = [&body["error"]["message"], &body["error"], &body["message"], &body["detail"], body];
+    let words = places.into_iter().find_map(Value::as_str).map_or_else(|| body.to_string(), str::to_owned);
+    let upstream = &body["error"]["metadata"];
+    let cause = match &upstream["raw"] {
+        Value::Null => return words,
+        Value::String(raw) => serde_json::from_str(raw).map_or_else(|_| raw.clone(), |raw| words_of(&raw)),
+        raw => words_of(raw),
+    };
+    format!("{}: {cause}", upstream["provider_name"].as_str().unwrap_or(&words))
+}
+
+fn input_quota(violation: &Value) -> Option<u64> {
+    violation["quotaId"].as_str().filter(|id| id.contains("InputToken") && id.contains("PerMinute"))?;
+    violation["quotaValue"].as_str()?.parse().ok().filter(|tokens| *tokens > 0)
 }
 
 fn mentions(evidence: &str, phrases: &[&str]) -> bool {

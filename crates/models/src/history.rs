@@ -10,19 +10,10 @@ use baton_bot_core::transcript::{Assistant, CallId, Image, Message, ToolResult};
 use serde_json::{Value, json};
 
 use crate::options::{ModelOptions, Provider};
+use crate::remedies::Remedies;
 
 /// Anthropic's limit of 5 MB counts the Base64 form.
 pub const MAX_IMAGE_BYTES: usize = 3_750_000;
-
-/// What is left out because the endpoint refused it.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Without {
-    pub images: bool,
-    pub reasoning: bool,
-    /// Past calls and results become text.
-    pub tool_turns: bool,
-    pub tools: bool,
-}
 
 pub struct Prompt<'a> {
     pub options: &'a ModelOptions,
@@ -30,7 +21,9 @@ pub struct Prompt<'a> {
     pub tools: &'a [ToolSpec],
     pub turns: Vec<Turn<'a>>,
     pub cache_key: &'a str,
-    pub without: Without,
+    pub remedies: Remedies,
+    /// The provider is to search the web.
+    pub searches: bool,
     /// Stored with the reply's reasoning, which is sent back only where the same value comes out.
     pub binding: String,
 }
@@ -72,16 +65,16 @@ pub struct Outcome {
 }
 
 impl<'a> Prompt<'a> {
-    pub fn new(request: &'a Request, options: &'a ModelOptions, without: Without) -> Self {
-        let tools = if without.tools { &[] } else { request.tools.as_slice() };
+    pub fn new(request: &'a Request, options: &'a ModelOptions, remedies: Remedies) -> Self {
+        let tools = if remedies.quirks.no_tools { &[] } else { request.tools.as_slice() };
         let mut mender = Mender {
             turns: Vec::new(),
             // Some providers refuse calls and results when no tool is offered.
-            tools_as_text: without.tool_turns || tools.is_empty(),
+            tools_as_text: remedies.quirks.tool_turns_as_text || tools.is_empty(),
             names: BTreeMap::new(),
         };
         let fits = |image: &Image| {
-            options.info.sees_images && !without.images && (1..=MAX_IMAGE_BYTES).contains(&image.bytes.len())
+            options.info.sees_images && remedies.shows_images() && (1..=MAX_IMAGE_BYTES).contains(&image.bytes.len())
         };
         for message in &request.messages {
             match message {
@@ -98,7 +91,8 @@ impl<'a> Prompt<'a> {
         }
         let Request { system, cache_key, .. } = request;
         let binding = options.identity();
-        let mut prompt = Prompt { options, system, tools, turns: mender.turns, cache_key, without, binding };
+        let mut prompt =
+            Prompt { options, system, tools, turns: mender.turns, cache_key, remedies, searches: false, binding };
         prompt.bind_reasoning();
         prompt
     }
@@ -116,7 +110,7 @@ impl<'a> Prompt<'a> {
         extend(&mut binding, &|| serde_json::to_string(&(self.system, &tools)).unwrap_or_default());
         for turn in &mut self.turns {
             if let Turn::Model(turn) = turn {
-                let usable = !self.without.reasoning && turn.reasoning["binding"] == binding.as_str();
+                let usable = !self.remedies.drop_reasoning && turn.reasoning["binding"] == binding.as_str();
                 turn.reasoning = if usable { &turn.reasoning["data"] } else { &Value::Null };
             }
             extend(&mut binding, &|| turn.outline());
@@ -124,11 +118,26 @@ impl<'a> Prompt<'a> {
         self.binding = binding;
     }
 
+    pub fn output_limit(&self) -> Option<u64> {
+        self.options.output_limit().into_iter().chain(self.remedies.output_tokens).min()
+    }
+
+    pub fn history_bytes(&self) -> usize {
+        self.turns.iter().map(|turn| turn.outline().len()).sum()
+    }
+
+    /// Whether it holds images or reasoning.
+    pub fn is_rich(&self) -> bool {
+        self.turns.iter().any(|turn| match turn {
+            Turn::User(turn) => !turn.images.is_empty(),
+            Turn::Model(turn) => !turn.reasoning.is_null(),
+        })
+    }
+
     /// A rough count, for servers that report no usage.
     pub fn estimated_tokens(&self) -> u64 {
         let tools = self.tools.iter().map(|tool| tool.description.len() + tool.parameters.json().len());
-        let bytes = self.system.len() + tools.chain(self.turns.iter().map(|turn| turn.outline().len())).sum::<usize>();
-        bytes.div_ceil(4) as u64
+        (self.system.len() + tools.sum::<usize>() + self.history_bytes()).div_ceil(4) as u64
     }
 }
 

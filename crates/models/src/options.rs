@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use baton_bot_core::settings::{ModelInfo, Price};
+use reqwest::header::HeaderMap;
 use secrecy::SecretString;
+use serde_json::{Map, Value};
 use url::{Host, Url};
 
 use crate::catalog;
@@ -43,6 +45,10 @@ impl Provider {
             Self::Compatible => return None,
         };
         url.parse().ok()
+    }
+
+    pub fn has_search(self) -> bool {
+        !matches!(self, Self::Ollama | Self::Compatible)
     }
 
     /// Where the key for [`Provider::usual_url`] is usually kept.
@@ -96,6 +102,19 @@ pub struct ModelOptions {
     pub max_output_tokens: Option<u64>,
     pub max_concurrent: Option<usize>,
     pub timeouts: Timeouts,
+    pub tuning: Tuning,
+}
+
+/// What the operator adds to every request.
+#[derive(Debug, Clone, Default)]
+pub struct Tuning {
+    /// In the provider's own word, such as `low`.
+    pub reasoning_effort: Option<String>,
+    pub temperature: Option<f64>,
+    /// Marked sensitive, so that they are never printed.
+    pub headers: HeaderMap,
+    /// Merged into the request's JSON.
+    pub extra_body: Map<String, Value>,
 }
 
 impl ModelOptions {
@@ -125,7 +144,21 @@ impl ModelOptions {
             max_output_tokens: None,
             max_concurrent: None,
             timeouts,
+            tuning: Tuning::default(),
         }
+    }
+
+    /// Whether it is on the own server of a provider that searches the web. A gateway may not pass that on.
+    pub fn can_search(&self) -> bool {
+        self.provider.has_search()
+            && self.provider.usual_url().is_some_and(|url| url.origin() == self.base_url.origin())
+    }
+
+    /// Anthropic needs one, and without one OpenRouter wants credit for the model's longest reply.
+    pub(crate) fn output_limit(&self) -> Option<u64> {
+        let usual = || catalog::find(&self.id).map_or(16_000, |model| model.output_tokens.min(32_000));
+        self.max_output_tokens
+            .or_else(|| matches!(self.provider, Provider::Anthropic | Provider::OpenRouter).then(usual))
     }
 
     /// Names the model on its server. Models that share it share a back-off, and can read each other's reasoning.
@@ -140,6 +173,12 @@ impl ModelOptions {
             ("", Provider::Gemini) => "/v1beta",
             ("", Provider::OpenRouter) => "/api/v1",
             ("", _) => "/v1",
+            (base, Provider::Anthropic) => match base.strip_suffix("/messages") {
+                Some(whole) => whole,
+                // Its own clients add the version, so gateways publish their addresses without one.
+                None => &format!("{}/v1", base.trim_end_matches("/v1")),
+            },
+            (base, Provider::OpenAi) => base.trim_end_matches("/chat/completions").trim_end_matches("/responses"),
             (base, _) => base.trim_end_matches("/chat/completions"),
         };
         let mut url = self.base_url.clone();
@@ -169,7 +208,7 @@ fn is_public(url: &Url) -> bool {
     }
 }
 
-pub(crate) fn is_loopback(url: &Url) -> bool {
+fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Domain(name)) => name == "localhost",
         Some(Host::Ipv4(address)) => address.is_loopback(),
@@ -195,6 +234,10 @@ mod tests {
             ),
             (Provider::Ollama, "http://h/v1", "api/chat", "http://h/api/chat"),
             (Provider::Anthropic, "https://h/", "messages", "https://h/v1/messages"),
+            (Provider::Anthropic, "https://h/anthropic", "messages", "https://h/anthropic/v1/messages"),
+            (Provider::Anthropic, "https://h/anthropic/v1/", "messages", "https://h/anthropic/v1/messages"),
+            (Provider::Anthropic, "https://h/own/messages", "messages", "https://h/own/messages"),
+            (Provider::OpenAi, "https://h/openai/responses?v=1", "responses", "https://h/openai/responses?v=1"),
         ] {
             assert_eq!(ModelOptions::new(provider, "m", base.parse().unwrap()).url(path).as_str(), expected);
         }

@@ -81,7 +81,7 @@ impl Stage {
 /// Ana is the admin and Bob is listed. Everyone may speak in `team`, and nobody else anywhere.
 pub fn usual_settings() -> Settings {
     let model = |name: &str, context_tokens, dollars: Option<f64>| {
-        let price = dollars.map(|each| Price { input: each, cached_input: each, output: each, is_estimate: false });
+        let price = dollars.map(|each| Price::of([each; 3]));
         (ModelName::new(name), ModelInfo { context_tokens, sees_images: name == "main", price })
     };
     let tool = |name: &str| ToolSpec {

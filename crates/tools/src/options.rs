@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use baton_bot_core::ids::ProfileName;
+use baton_bot_core::ports::models::WebSearcher;
 use baton_bot_core::secrets;
 use serde::{Deserialize, Serialize};
 
@@ -43,6 +45,8 @@ pub struct ProfileOptions {
     /// Each is a skill, or a folder of skills.
     pub skills: Vec<PathBuf>,
     pub mcp: BTreeMap<String, McpServer>,
+    /// Searches in place of [`WebOptions::search`].
+    pub searcher: Option<Arc<dyn WebSearcher>>,
     /// For one MCP call, and for a shell command that names none.
     pub timeout: Duration,
     pub check_timeout: Duration,
@@ -106,6 +110,7 @@ impl Default for ProfileOptions {
             env: BTreeMap::new(),
             skills: Vec::new(),
             mcp: BTreeMap::new(),
+            searcher: None,
             timeout: Duration::from_secs(120),
             check_timeout: Duration::from_secs(900),
             allowance: Allowance::default(),
@@ -145,7 +150,6 @@ impl Approval {
 
 #[derive(Debug, Clone, Default)]
 pub struct WebOptions {
-    /// Without one there is no `web_search`.
     pub search: Option<Search>,
     /// Names or addresses, as they stand in a URL, that may be fetched although they are not public.
     pub allow_hosts: Vec<String>,

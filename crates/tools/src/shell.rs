@@ -161,5 +161,6 @@ impl Shells {
 fn output(text: &str, exit_code: Option<i32>, if_running: &str) -> ToolOutput {
     let state = exit_code.map_or(if_running.to_owned(), |code| format!("Exit code {code}"));
     let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
-    ToolOutput { text: format!("{text}{gap}[{state}]"), failed: exit_code.is_some_and(|code| code != 0), image: None }
+    let failed = exit_code.is_some_and(|code| code != 0);
+    ToolOutput { failed, ..ToolOutput::success(format!("{text}{gap}[{state}]")) }
 }

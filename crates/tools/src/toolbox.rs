@@ -12,6 +12,7 @@ use baton_bot_core::ports::tools::{ToolJob, ToolOutput, ToolSpec, Tools};
 use baton_bot_core::ports::workspaces::{DiskError, Workspace, Workspaces};
 use baton_bot_core::record;
 use baton_bot_core::settings::{CommandTerms, Skill};
+use baton_bot_core::spending::Spent;
 use tokio::sync::Mutex;
 
 use crate::confined::{Confined, JobError, Work};
@@ -20,10 +21,10 @@ use crate::git::Git;
 use crate::layout::Layout;
 use crate::mcp::Servers;
 use crate::shell::Shells;
-use crate::tool::Call;
-use crate::web::Web;
+use crate::tool::{Call, Tool};
+use crate::web::{Web, WebSearch};
 use crate::worktree::{self, linked};
-use crate::{Failure, Group, Options, OptionsError, Process, Program, catalog, outputs, skills};
+use crate::{Failure, Group, Options, OptionsError, Process, ProfileOptions, Program, catalog, outputs, skills};
 
 /// Implements `Tools`, `Workspaces` and `Repositories`.
 pub struct Toolbox {
@@ -87,6 +88,12 @@ impl Toolbox {
         let Ok(profile) = self.layout.profile(name) else { return CommandTerms::default() };
         let are_sandboxed = self.layout.profile_jail(profile).check().is_ok();
         CommandTerms { are_sandboxed, need_approval: profile.approval.asks(are_sandboxed) }
+    }
+
+    /// Makes one search as the profile would, and says what it cost. `None`: it has nothing to search with.
+    pub async fn try_search(&self, profile: &ProfileOptions) -> Option<Result<Spent, String>> {
+        WebSearch::is_offered(profile, &self.layout.options.web).then_some(())?;
+        Some(self.web.search(profile, "Rust programming language").await.map(|found| found.cost).map_err(|why| why.0))
     }
 
     /// Starts a program that the operator trusts, in a workspace and with a clean environment. Also returns its folder.

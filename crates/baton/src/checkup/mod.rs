@@ -2,6 +2,7 @@
 
 mod models;
 mod records;
+mod search;
 mod store;
 mod tools;
 
@@ -13,6 +14,7 @@ use baton_bot_core::text;
 use futures::future::join_all;
 
 pub use self::models::models;
+pub use self::search::search;
 pub use self::store::store;
 pub use self::tools::{WORKTREES, is_repository, tools};
 use crate::config::Config;

@@ -20,13 +20,15 @@ pub async fn run(source: &Source, mut config: Config) -> Result<ExitCode> {
             }
         }
     }
-    let (platforms, store, tools, models) = tokio::join!(
+    let (platforms, store, tools, models, search) = tokio::join!(
         checkup::platforms(&config),
         checkup::store(&config),
         checkup::tools(&config, &source.environment),
         checkup::models(&config),
+        checkup::search(&config),
     );
-    let sections = Vec::from_iter([platforms, models, store, tools, checkup::secrets(&config)].into_iter().flatten());
+    let sections =
+        Vec::from_iter([platforms, models, search, store, tools, checkup::secrets(&config)].into_iter().flatten());
     let failures = checkup::report(&sections, &config)?;
     let verdict = if failures == 0 { "Nothing".into() } else { text::count(failures, "check", "checks") };
     writeln!(io::stdout(), "\n{verdict} failed.")?;

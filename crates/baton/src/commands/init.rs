@@ -1,12 +1,13 @@
 //! `baton init`: from a bot's token to a bot that answers.
 
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
 use crate::checkup::{WORKTREES, is_repository};
 use crate::config::{Config, Environment};
-use crate::setup::{Draft, hermes, model, pairing, platform};
+use crate::setup::{Draft, hermes, model, pairing, platform, search};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -14,11 +15,13 @@ pub struct Options {
     model: model::Flags,
     #[command(flatten)]
     platform: platform::Flags,
+    #[command(flatten)]
+    search: search::Flags,
     /// Do not wait for the owner's code. `baton run` prints another
     #[arg(long)]
     no_pair: bool,
     /// Convert the settings of Hermes Agent instead, and list what is left out [default: ~/.hermes]
-    #[arg(long, value_name = "PATH", num_args = 0..=1, conflicts_with_all = ["model_flags", "platform_flags"])]
+    #[arg(long, value_name = "PATH", num_args = 0..=1, conflicts_with_all = ["model_flags", "platform_flags", "search_flags"])]
     from_hermes: Option<Option<PathBuf>>,
 }
 
@@ -42,7 +45,8 @@ pub async fn run(options: Options, named: Option<&Path>, may_install: bool) -> R
     }
     let draft = model::add(&options.model, draft, may_install).await?;
     let draft = platform::add(&options.platform, draft).await?;
-    let config = draft.save()?;
+    let may_ask = !options.model.choose() && std::io::stdin().is_terminal();
+    let config = search::add(&options.search, draft, may_ask).await?.save()?;
     suggest_worktrees(&config);
     if config.bots.is_empty() {
         println!("\n{} starts a conversation.", command("chat"));

@@ -34,6 +34,8 @@ pub enum Shape {
     Named(Box<Shape>),
     /// A table of declared keys.
     Table,
+    /// A table of anything.
+    Json,
 }
 
 type Read<T> = Box<dyn Fn(&Field) -> Option<T>>;

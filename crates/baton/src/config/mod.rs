@@ -18,6 +18,8 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod tools;
+mod tuning;
+mod web;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::SocketAddr;
@@ -119,8 +121,8 @@ impl Config {
         let mcp_tables = root.key("mcp", tables(), "MCP servers, by name");
         let mcp_file = root.key("mcp_file", path(), "an `mcpServers` JSON file, whose servers join those in `[mcp]`");
         let servers = tools::mcp_servers(&mcp_tables, &mcp_file);
-        let profiles = profiles::read(&profile_tables, &names, &personalities, &servers);
-        let web = tools::web(&root.table("web", "searching and fetching"));
+        let mut profiles = profiles::read(&profile_tables, &names, &personalities, &servers);
+        let web = web::read(&root.table("web", "searching and fetching"), &names, &models, &mut profiles);
 
         let table = root.table("delegation", "how children are started and routed");
         let mut delegation = rules::delegation(&table, &names, &Vec::from_iter(profiles.settings.keys().cloned()));

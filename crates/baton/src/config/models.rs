@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use baton_bot_core::ids::ModelName;
-use baton_bot_core::settings::{ModelInfo, Price};
+use baton_bot_core::settings::{LongPrompt, ModelInfo, Price};
 use baton_bot_models::{Defaults, ModelOptions, Provider, Timeouts};
 use secrecy::SecretString;
 use url::Url;
@@ -12,6 +12,7 @@ use super::kinds::{self, Kind, amount, at_least, choice, flag, grouped, seconds,
 use super::reader::{Field, Reader};
 use super::suggest::nearest;
 use super::table::{Key, Table};
+use super::tuning;
 
 pub type Models = BTreeMap<ModelName, ModelOptions>;
 
@@ -70,7 +71,7 @@ fn model(table: &Table) -> Option<ModelOptions> {
         .get();
     let max_output_tokens = table
         .key("max_output_tokens", at_least(1), "a longer reply counts as cut off")
-        .default_is("the provider's")
+        .default_is("[the provider's](models.md#keys-of-modelsname)")
         .get();
     let sees_images = table.key("vision", flag(), "whether images are sent").or(Defaults::SEES_IMAGES);
     let price = table
@@ -89,6 +90,7 @@ fn model(table: &Table) -> Option<ModelOptions> {
         .key("stall_timeout_seconds", seconds(), "between two pieces of a reply")
         .default_is(by_distance(|usual| usual.stall.as_secs()))
         .get();
+    let tuning = tuning::read(table);
 
     let usual = endpoint.options(id.as_deref().unwrap_or_default(), None)?;
     let info = ModelInfo {
@@ -101,7 +103,7 @@ fn model(table: &Table) -> Option<ModelOptions> {
         first_byte: first_byte.unwrap_or(usual.timeouts.first_byte),
         stall: stall.unwrap_or(usual.timeouts.stall),
     };
-    Some(ModelOptions { info, timeouts, max_output_tokens, max_concurrent, ..usual })
+    Some(ModelOptions { info, timeouts, max_output_tokens, max_concurrent, tuning, ..usual })
 }
 
 /// Describes a default that differs for a server on this machine.
@@ -114,7 +116,23 @@ fn price(table: &Table) -> Option<Price> {
     let cached_input =
         table.key("cached_input", amount(), "for those that came from a prompt cache").default_is("as `input`").get();
     let output = table.key("output", amount(), "for tokens written").required().get();
-    Some(Price { input: input?, cached_input: cached_input.or(input)?, output: output?, is_estimate: false })
+    let cache_write = table
+        .key("cache_write", amount(), "for those that are written to a prompt cache")
+        .default_is("as `input`")
+        .get();
+    let long_prompt = table
+        .key("long_prompt", kinds::table(), "a surcharge on requests that read many tokens")
+        .to_optional_table()
+        .and_then(|table| long_prompt(&table));
+    let plain = Price::of([input?, cached_input.or(input)?, output?]);
+    Some(Price { cache_write: cache_write.or(input)?, long_prompt, ..plain })
+}
+
+fn long_prompt(table: &Table) -> Option<LongPrompt> {
+    let above_tokens = table.key("above_tokens", at_least(1), "where it begins").required().get();
+    let input_factor = table.key("input_factor", amount(), "multiplies the price of all that is read").or(1.0);
+    let output_factor = table.key("output_factor", amount(), "multiplies the price of what is written").or(1.0);
+    Some(LongPrompt { above_tokens: above_tokens?, input_factor, output_factor })
 }
 
 fn provider() -> Kind<Provider> {
@@ -187,6 +205,7 @@ pub fn for_children(table: &Table, names: &[ModelName], models: &mut Models, par
     let mut options = endpoint.options(&written, Some(parent))?;
     if options.base_url == parent.base_url {
         options.timeouts = parent.timeouts;
+        options.tuning.headers = parent.tuning.headers.clone();
     }
     // Not the id itself, since models get to see these names.
     let name =

@@ -93,6 +93,10 @@ impl<'a> Field<'a> {
         self.present
     }
 
+    pub fn toml(&self) -> Option<&'a Value> {
+        self.value
+    }
+
     pub fn is_table(&self) -> bool {
         self.table.is_some()
     }
@@ -162,7 +166,7 @@ impl<'a> Field<'a> {
         let item = |value: &'a Value| Field {
             at: value.span().map_or(self.at, |span| span.start),
             value: Some(value),
-            table: None,
+            table: value.as_inline_table().map(|table| table as &dyn TableLike),
             ..self.clone()
         };
         values.iter().map(item).collect()

@@ -97,6 +97,9 @@ pub fn limits(table: &Table) -> Limits {
             .key("children_in_all", at_least(1), "at work in one process, over all chats")
             .or(usual.children_in_all),
         turn_steps: table.key("turn_steps", at_least(1), "model requests in one turn").or(usual.turn_steps),
+        compact_at_tokens: table
+            .key("compact_at_tokens", at_least(2_000), "a longer conversation is compacted, however large its window")
+            .or(usual.compact_at_tokens),
         approval_timeout: table
             .key("approval_minutes", minutes(), "how long a request for approval waits")
             .or(usual.approval_timeout),

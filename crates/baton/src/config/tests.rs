@@ -177,3 +177,22 @@ fn an_authors_name_is_no_secret_and_an_ordinary_password_is_weak() {
     assert_eq!(config.secrets, [SECRET, "n0t-0rdinary", "postgres"]);
     assert_eq!(config.weak_secrets, ["PGPASSWORD".to_owned()].into());
 }
+
+#[test]
+fn a_model_takes_headers_and_any_json() {
+    let keys = "headers = { api-key = '${MORE}' }\nextra_body = { a = { b = [1, 0.5, true, { c = 'd' }] } }";
+    let config = read_with(&format!("{MAIN}{keys}"), &[("MORE", "an0ther-secret")]).unwrap();
+    let tuning = &config.models[&ModelName::new("main")].tuning;
+    assert_eq!(serde_json::json!(tuning.extra_body).to_string(), r#"{"a":{"b":[1,0.5,true,{"c":"d"}]}}"#);
+    assert!(tuning.headers["api-key"] == "an0ther-secret" && config.secrets.contains(&"an0ther-secret".into()));
+    assert!(!format!("{tuning:?}").contains("an0ther"));
+}
+
+#[test]
+fn a_profile_searches_only_with_its_own_provider_unless_the_config_names_one() {
+    let models = "[models.big]\nprovider = 'openai'\nmodel = 'm'\napi_key = '${KEY}'\n[profiles.p]\nmodel = 'big'\n";
+    for (web, expected) in [("", [false, true]), ("model = 'big'", [true, true]), ("search = 'none'", [false, false])] {
+        let config = read_with(&format!("{MAIN}{models}[web]\n{web}"), &[]).unwrap();
+        assert_eq!(Vec::from_iter(config.tools.profiles.values().map(|it| it.searcher.is_some())), expected, "{web}");
+    }
+}

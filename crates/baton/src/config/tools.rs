@@ -1,16 +1,13 @@
-//! What a profile may use: its tool settings, `[mcp.NAME]` and `[web]`.
+//! What a profile may use: its tool settings and `[mcp.NAME]`.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use baton_bot_core::secrets::names_a_secret;
-use baton_bot_tools::{
-    Allowance, Approval, Group, McpServer, McpTransport, ProfileOptions, Program, Search, Secret, WebOptions,
-};
-use secrecy::ExposeSecret;
+use baton_bot_tools::{Allowance, Approval, Group, McpServer, McpTransport, ProfileOptions, Program, Secret};
 use url::Url;
 
-use super::kinds::{Kind, Shape, any_text, at_least, choice, flag, list, name_of, path, seconds, secret, text, url};
+use super::kinds::{Kind, Shape, any_text, at_least, choice, flag, list, name_of, path, seconds, text, url};
 use super::reader::{Field, Reader};
 use super::source::read_text;
 use super::table::{Key, Table};
@@ -57,6 +54,7 @@ pub fn profile(table: &Table, servers: &McpServers) -> ProfileOptions {
             .or(usual.timeout),
         check_timeout: table.key("check_timeout_seconds", seconds(), "for one run of a check").or(usual.check_timeout),
         allowance: allowance(table),
+        searcher: None,
         has_agent: table.child("command").is_present(),
         forge: None,
     }
@@ -97,7 +95,7 @@ pub fn program(command: &Field, args: &Field, env: Variables) -> Option<Program>
     Some(Program { command, args, env })
 }
 
-fn variables() -> Kind<Variables> {
+pub fn variables() -> Kind<Variables> {
     let variable = |(name, field): (&str, Field)| {
         let value = field.any_text()?;
         keep_if_secret(field.reader, name, &value);
@@ -164,28 +162,4 @@ fn from_file(field: &Key<PathBuf>) -> Option<McpServers> {
         }
     }
     Some(servers)
-}
-
-pub fn web(table: &Table) -> WebOptions {
-    #[derive(Clone, Copy, PartialEq)]
-    enum Engine {
-        Searxng,
-        Brave,
-        Tavily,
-    }
-    let engines = [("searxng", Engine::Searxng), ("brave", Engine::Brave), ("tavily", Engine::Tavily)];
-    let engine = table.key("search", choice("search engine", engines), "the search engine");
-    let url = table.key("url", url(), "its address. SearXNG needs one");
-    let api_key = table.key("api_key", secret(), "its key. Brave and Tavily need one");
-    let allow_hosts = table.key("allow_hosts", list(text()), "may be fetched although they are not public").or_empty();
-
-    let engine = if url.is_present() || api_key.is_present() { engine.needed() } else { engine.get() };
-    let base = |url: Url| url.as_str().trim_end_matches('/').to_owned();
-    let api_key = || api_key.needed().map(|key| Secret(key.expose_secret().to_owned()));
-    let search = engine.and_then(|engine| match engine {
-        Engine::Searxng => Some(Search::Searxng { url: base(url.needed()?) }),
-        Engine::Brave => Some(Search::Brave { api_key: api_key()?, url: url.get().map(base) }),
-        Engine::Tavily => Some(Search::Tavily { api_key: api_key()?, url: url.get().map(base) }),
-    });
-    WebOptions { search, allow_hosts }
 }

@@ -5,6 +5,7 @@ pub mod hermes;
 pub mod model;
 pub mod pairing;
 pub mod platform;
+pub mod search;
 
 use anyhow::{Context, Result, bail};
 

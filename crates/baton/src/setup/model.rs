@@ -25,6 +25,13 @@ pub struct Flags {
     base_url: Option<String>,
 }
 
+impl Flags {
+    /// Whether they choose the model, as a script's do.
+    pub fn choose(&self) -> bool {
+        self.provider.is_some() || self.base_url.is_some()
+    }
+}
+
 fn choices() -> Vec<&'static str> {
     Provider::ALL.map(Provider::name).into_iter().chain([LOCAL_MODEL]).collect()
 }

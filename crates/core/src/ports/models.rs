@@ -5,6 +5,7 @@ use async_trait::async_trait;
 use crate::base::ids::ModelName;
 use crate::ports::adapter::File;
 use crate::types::model::ModelReply;
+use crate::types::spending::Spent;
 use crate::types::tool::ToolSpec;
 use crate::types::transcript::Message;
 
@@ -16,6 +17,13 @@ pub trait Models: Send + Sync {
     async fn complete(&self, request: &Request, watcher: &dyn Watcher) -> Result<ModelReply, ModelError>;
 
     async fn transcribe(&self, model: &ModelName, audio: File) -> Result<String, ModelError>;
+}
+
+/// A provider's own search of the web.
+#[async_trait]
+pub trait WebSearcher: std::fmt::Debug + Send + Sync {
+    /// What it found, with its sources, and what that cost.
+    async fn search(&self, query: &str) -> Result<(String, Spent), ModelError>;
 }
 
 /// Follows a reply as it is written.

@@ -153,20 +153,22 @@ impl Step<'_, Session> {
             if let Some(spec) = spec {
                 self.trace(Provenance::of_result(spec, &call.arguments, &output.text));
             }
-            let ToolOutput { text, failed, image } = output;
-            self.record_result(ToolResult { call: call.id, text, failed, image }, read_only, took);
+            let ToolOutput { text, failed, image, cost } = output;
+            self.charge(cost);
+            let spent = Spent { millis: Spent::time(took).millis, ..cost };
+            self.record_result(ToolResult { call: call.id, text, failed, image }, read_only, spent);
         }
     }
 
     pub(crate) fn end_call(&mut self, call: CallId, answer: Answer) {
         let failed = answer.is_err();
         let text = answer.unwrap_or_else(|why| why);
-        self.record_result(ToolResult { call, text, failed, image: None }, true, Duration::ZERO);
+        self.record_result(ToolResult { call, text, failed, image: None }, true, Spent::default());
     }
 
-    fn record_result(&mut self, result: ToolResult, read_only: bool, took: Duration) {
+    fn record_result(&mut self, result: ToolResult, read_only: bool, spent: Spent) {
         self.log(result.summary());
-        self.emit(SessionEvent::CallEnded { result, read_only, spent: Spent::time(took) });
+        self.emit(SessionEvent::CallEnded { result, read_only, spent });
     }
 
     /// Every call gets a result, or no provider would take the history again.

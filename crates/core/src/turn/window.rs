@@ -33,10 +33,12 @@ fn json_bytes(value: &Value) -> usize {
 }
 
 impl Session {
-    /// What a request may take: three quarters of the window, which leaves the rest for the answer.
+    /// What a request may take: three quarters of the window, which leaves the rest for the answer, and no more
+    /// than is worth paying for at every step.
     pub(crate) fn window_bytes(&self, cx: &Context<'_>, model: &ModelName) -> usize {
         let tokens = cx.settings.models.get(model).map_or(32_000, |model| model.context_tokens);
-        usize::try_from(tokens).unwrap_or(usize::MAX).saturating_mul(BYTES_PER_TOKEN) / 4 * 3
+        let bytes = |tokens| usize::try_from(tokens).unwrap_or(usize::MAX).saturating_mul(BYTES_PER_TOKEN);
+        (bytes(tokens) / 4 * 3).min(bytes(cx.settings.limits.compact_at_tokens))
     }
 
     /// What files may take of the system prompt.

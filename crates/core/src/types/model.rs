@@ -11,6 +11,10 @@ pub struct ModelReply {
     pub truncated: bool,
     /// Estimated where the provider gave none.
     pub usage: Usage,
+    /// The part of the input that was written to a prompt cache.
+    pub cache_written: u64,
+    /// How often the provider searched the web for it.
+    pub searches: u64,
     /// What the provider says that it charged, in millionths of a US dollar.
     pub charged: Option<u64>,
 }

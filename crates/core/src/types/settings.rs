@@ -55,14 +55,42 @@ pub struct ModelInfo {
 pub struct Price {
     pub input: f64,
     pub cached_input: f64,
+    /// For tokens that are written to a prompt cache.
+    pub cache_write: f64,
     pub output: f64,
-    /// Nobody has stated the real price.
-    pub is_estimate: bool,
+    pub long_prompt: Option<LongPrompt>,
+    /// US dollars for one search of the web.
+    pub search: f64,
+    pub basis: PriceBasis,
+}
+
+/// A request that reads more than `above_tokens` costs so many times as much.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct LongPrompt {
+    pub above_tokens: u64,
+    pub input_factor: f64,
+    pub output_factor: f64,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum PriceBasis {
+    /// By the config.
+    #[default]
+    Stated,
+    /// By the model's maker, which may not be who charges for it.
+    Published,
+    Estimate,
 }
 
 impl Price {
     /// For a public host that names none: that of the dearest models, so that a budget still binds.
-    pub const ESTIMATE: Price = Price { input: 10.0, cached_input: 1.0, output: 50.0, is_estimate: true };
+    pub const ESTIMATE: Price = Price { basis: PriceBasis::Estimate, ..Price::of([10.0, 1.0, 50.0]) };
+
+    /// With no surcharge. Providers ask about a cent for a search.
+    pub const fn of([input, cached_input, output]: [f64; 3]) -> Price {
+        let (long_prompt, basis) = (None, PriceBasis::Stated);
+        Price { input, cached_input, cache_write: input, output, long_prompt, search: 0.01, basis }
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -303,6 +331,8 @@ pub struct Limits {
     pub children_in_all: usize,
     /// Model requests in one turn of a chat.
     pub turn_steps: u64,
+    /// A longer conversation is compacted, however large its window.
+    pub compact_at_tokens: u64,
     pub approval_timeout: Duration,
     /// How long a child waits for a model that is away.
     pub outage: Duration,
@@ -322,6 +352,7 @@ impl Default for Limits {
             children_per_place: 200,
             children_in_all: 20_000,
             turn_steps: 50,
+            compact_at_tokens: 150_000,
             approval_timeout: Duration::from_secs(30 * 60),
             outage: Duration::from_secs(3600),
             shutdown: Duration::from_secs(20),

@@ -10,7 +10,7 @@ use crate::base::ids::{ModelName, PlaceId, RouteName, SpaceId};
 use crate::base::time;
 use crate::types::model::ModelReply;
 use crate::types::person::{Person, Requester};
-use crate::types::settings::{Budget, Price};
+use crate::types::settings::{Budget, Price, PriceBasis};
 use crate::types::transcript::Usage;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -86,21 +86,18 @@ impl Spent {
         Spent { millis: u64::try_from(took.as_millis()).unwrap_or(u64::MAX), ..Spent::default() }
     }
 
-    /// A stated price counts first, then what the provider charged, then an estimate.
+    /// A stated price counts first, then what the provider charged, then a published price or an estimate.
     pub fn step(took: Duration, reply: &ModelReply, price: Option<Price>) -> Self {
         let usage = reply.usage;
-        let cost = |price: Price| {
-            let fresh = usage.input.saturating_sub(usage.cached) as f64 * price.input;
-            (fresh + usage.cached as f64 * price.cached_input + usage.output as f64 * price.output).round() as u64
-        };
-        let known = price.filter(|price| !price.is_estimate).map(cost).or(reply.charged);
+        let cost = |price: Price| price.microdollars(reply);
+        let known = price.filter(|price| price.basis == PriceBasis::Stated).map(cost).or(reply.charged);
         let counted = known.or(price.map(cost));
         Spent {
             steps: 1,
             usage,
             microdollars: counted.unwrap_or(0),
             unpriced: counted.is_none(),
-            estimated: known.is_none() && counted.is_some(),
+            estimated: known.is_none() && price.is_some_and(|price| price.basis == PriceBasis::Estimate),
             ..Spent::time(took)
         }
     }
@@ -139,6 +136,20 @@ impl Spent {
     }
 }
 
+impl Price {
+    fn microdollars(self, reply: &ModelReply) -> u64 {
+        let Usage { input, cached, output } = reply.usage;
+        let long = self.long_prompt.filter(|long| input > long.above_tokens);
+        let (input_factor, output_factor) = long.map_or((1.0, 1.0), |long| (long.input_factor, long.output_factor));
+        let fresh = input.saturating_sub(cached).saturating_sub(reply.cache_written);
+        let reading = fresh as f64 * self.input
+            + cached as f64 * self.cached_input
+            + reply.cache_written as f64 * self.cache_write;
+        let searching = reply.searches as f64 * self.search * 1e6;
+        (reading * input_factor + output as f64 * self.output * output_factor + searching).round() as u64
+    }
+}
+
 impl AddAssign for Spent {
     fn add_assign(&mut self, more: Spent) {
         self.millis = self.millis.saturating_add(more.millis);
@@ -162,6 +173,18 @@ impl Sum for Spent {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::types::settings::LongPrompt;
+
+    #[test]
+    fn cache_writes_long_prompts_and_searches_cost_more() {
+        let long_prompt = Some(LongPrompt { above_tokens: 1000, input_factor: 2.0, output_factor: 1.5 });
+        let price = Price { cache_write: 5.0, long_prompt, ..Price::of([4.0, 1.0, 10.0]) };
+        let cost = |input, searches| {
+            let usage = Usage { input, cached: 100, output: 10 };
+            price.microdollars(&ModelReply { usage, cache_written: 200, searches, ..ModelReply::default() })
+        };
+        assert_eq!([cost(1000, 0), cost(1001, 0), cost(1000, 2)], [4100, 8158, 24_100]);
+    }
 
     #[test]
     fn a_stated_price_counts_first_then_the_charge_then_the_estimate() {
@@ -170,6 +193,8 @@ mod tests {
             (Some(stated), Some(70_000), "$2.00"),
             (Some(Price::ESTIMATE), Some(70_000), "$0.07"),
             (None, Some(70_000), "$0.07"),
+            (Some(Price { basis: PriceBasis::Published, ..stated }), Some(70_000), "$0.07"),
+            (Some(Price { basis: PriceBasis::Published, ..stated }), None, "$2.00"),
             (Some(Price::ESTIMATE), None, "est. $10.00"),
             (None, None, "cost unknown"),
         ] {

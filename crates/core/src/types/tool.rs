@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::ids::SessionId;
 use crate::types::schema::Schema;
+use crate::types::spending::Spent;
 use crate::types::transcript::Image;
 use crate::types::workspace::Workspace;
 
@@ -43,14 +44,16 @@ pub struct ToolOutput {
     /// Also set for a command that exits with anything but 0.
     pub failed: bool,
     pub image: Option<Image>,
+    /// What a provider was paid for it.
+    pub cost: Spent,
 }
 
 impl ToolOutput {
     pub fn success(text: impl Into<String>) -> Self {
-        ToolOutput { text: text.into(), failed: false, image: None }
+        ToolOutput { text: text.into(), ..ToolOutput::default() }
     }
 
     pub fn failure(text: impl Into<String>) -> Self {
-        ToolOutput { text: text.into(), failed: true, image: None }
+        ToolOutput { text: text.into(), failed: true, ..ToolOutput::default() }
     }
 }

@@ -6,7 +6,6 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Body, Dialect, count, declined, items, mark_for_cache, text};
-use crate::catalog;
 use crate::draft::{Draft, Ending};
 use crate::fault::{Fault, Kind};
 use crate::history::{Prompt, Turn, base64};
@@ -46,14 +45,17 @@ impl Dialect for Anthropic {
             description: &tool.description,
             input_schema: &tool.parameters,
         });
-        let usual_limit = || catalog::find(&prompt.options.id).map_or(16_000, |model| model.output_tokens.min(32_000));
+        let tuning = &prompt.options.tuning;
         let settings = json!({
             "model": prompt.options.id,
             "system": system,
-            "max_tokens": prompt.options.max_output_tokens.unwrap_or_else(usual_limit),
+            "max_tokens": prompt.output_limit(),
+            "temperature": tuning.temperature,
+            "output_config": tuning.reasoning_effort.as_ref().map(|effort| json!({"effort": effort})),
+            "tools": prompt.searches.then(|| json!([{"type": "web_search_20250305", "name": "web_search", "max_uses": 2}])),
             "stream": true,
         });
-        let body = Body::new(settings, ("messages", messages.collect()), tools.collect());
+        let body = Body::new(prompt, settings, ("messages", messages.collect()), tools.collect());
         post.header("anthropic-version", "2023-06-01").json(&body)
     }
 
@@ -65,6 +67,10 @@ impl Dialect for Anthropic {
             "text" => draft.write(text(&block["text"])),
             "tool_use" => draft.open_call(position, text(&block["name"])),
             "thinking" | "redacted_thinking" => draft.keep_reasoning(block.clone()),
+            "web_search_tool_result" => {
+                items(&block["content"]).iter().for_each(|page| draft.cite(&page["url"], &page["title"]));
+                draft.write("\n\n");
+            }
             _ => {}
         }
         draft.write(text(&delta["text"]));
@@ -77,6 +83,8 @@ impl Dialect for Anthropic {
         // Counts are running totals, and later events may leave some out.
         draft.usage.input = draft.usage.input.max(read.into_iter().fold(0, u64::saturating_add));
         draft.usage.cached = draft.usage.cached.max(read[2]);
+        draft.cache_written = draft.cache_written.max(read[1]);
+        draft.searches = draft.searches.max(count(&usage["server_tool_use"]["web_search_requests"]));
         draft.usage.output = draft.usage.output.max(count(&usage["output_tokens"]));
         match text(&delta["stop_reason"]) {
             "" => {}

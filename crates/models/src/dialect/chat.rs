@@ -34,7 +34,7 @@ impl Dialect for Chat {
         for turn in &prompt.turns {
             match turn {
                 Turn::User(turn) => messages.extend(user_messages(turn)),
-                Turn::Model(turn) => messages.push(assistant_message(turn)),
+                Turn::Model(turn) => messages.push(assistant_message(turn, prompt.remedies.quirks.pad_reasoning)),
             }
         }
         let routed = options.provider == Provider::OpenRouter;
@@ -47,24 +47,34 @@ impl Dialect for Chat {
         }
         let from_openai = ["gpt-5", "gpt-6", "o1", "o3", "o4"].iter().any(|family| options.id.starts_with(family));
         let limit = if from_openai { "max_completion_tokens" } else { "max_tokens" };
+        let effort = options.tuning.reasoning_effort.as_ref();
         let settings = json!({
             "model": options.id,
-            limit: options.max_output_tokens,
+            limit: prompt.output_limit(),
+            "temperature": options.tuning.temperature,
+            "reasoning_effort": effort.filter(|_| !routed),
+            "reasoning": effort.filter(|_| routed).map(|effort| json!({"effort": effort})),
+            "tools": prompt.searches.then(|| json!([{"type": "openrouter:web_search", "parameters": {"max_uses": 2}}])),
             "stream": true,
             "stream_options": {"include_usage": true},
             // It would cut the middle out of a long conversation without a word.
             "plugins": routed.then(|| json!([{"id": "context-compression", "enabled": false}])),
         });
-        post.json(&Body::new(settings, ("messages", messages.into()), chat_tools(prompt)))
+        post.json(&Body::new(prompt, settings, ("messages", messages.into()), chat_tools(prompt)))
     }
 
     fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), Fault> {
         if let usage @ Value::Object(_) = &event["usage"] {
+            let (input, details) = (count(&usage["prompt_tokens"]), &usage["prompt_tokens_details"]);
+            let cached = [&details["cached_tokens"], &usage["num_cached_tokens"], &usage["prompt_cache_hit_tokens"]];
             draft.usage = Usage {
-                input: count(&usage["prompt_tokens"]),
-                cached: count(&usage["prompt_tokens_details"]["cached_tokens"]),
-                output: count(&usage["completion_tokens"]),
+                input,
+                cached: cached.into_iter().map(count).max().unwrap_or_default(),
+                // xAI and Gemini count reasoning only in the total.
+                output: count(&usage["completion_tokens"]).max(count(&usage["total_tokens"]).saturating_sub(input)),
             };
+            draft.cache_written = count(&details["cache_write_tokens"]);
+            draft.searches = count(&usage["server_tool_use_details"]["web_search_requests"]);
             // With the user's own key at OpenRouter, `cost` is only its fee.
             let upstream =
                 usage["cost_details"]["upstream_inference_cost"].as_f64().filter(|_| usage["is_byok"] == true);
@@ -80,6 +90,9 @@ impl Dialect for Chat {
         draft.write(text(&delta["refusal"]));
         for part in items(&delta["content"]) {
             draft.write(text(&part["text"]));
+        }
+        for note in items(&delta["annotations"]) {
+            draft.cite(&note["url_citation"]["url"], &note["url_citation"]["title"]);
         }
         draft.skip(text(&delta["reasoning"]));
         read_reasoning(delta, draft);
@@ -116,7 +129,7 @@ fn user_messages(turn: &UserTurn) -> Vec<Value> {
     messages
 }
 
-fn assistant_message(turn: &ModelTurn) -> Value {
+fn assistant_message(turn: &ModelTurn, needs_reasoning: bool) -> Value {
     let kept = items(turn.reasoning);
     let kept_as = |kind: &str| kept.iter().find(|item| item["type"] == kind).map(|item| &item["text"]);
     let calls = turn.calls.iter().enumerate().map(|(index, call)| {
@@ -134,6 +147,10 @@ fn assistant_message(turn: &ModelTurn) -> Value {
         "reasoning_details": details,
         PLAIN: kept_as(PLAIN).filter(|_| !turn.calls.is_empty()),
     }));
+    if needs_reasoning && message[PLAIN].is_null() {
+        // Kimi takes an empty one for none.
+        message[PLAIN] = " ".into();
+    }
     message["content"] = json!((!turn.text.is_empty()).then_some(&turn.text));
     message
 }

@@ -6,7 +6,7 @@ use reqwest::RequestBuilder;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Body, Dialect, count, declined, items, text};
+use super::{Body, Dialect, compact, count, declined, items, text};
 use crate::draft::{Draft, Ending};
 use crate::fault::{Fault, Kind};
 use crate::history::{Prompt, Turn, base64};
@@ -47,12 +47,19 @@ impl Dialect for Gemini {
             parameters_json_schema: &tool.parameters,
         });
         let tools = (!prompt.tools.is_empty()).then(|| Tools { function_declarations: declarations.collect() });
+        let tuning = &prompt.options.tuning;
+        let generation = compact(json!({
+            "maxOutputTokens": prompt.output_limit(),
+            "temperature": tuning.temperature,
+            "thinkingConfig": tuning.reasoning_effort.as_ref().map(|effort| json!({"thinkingLevel": effort})),
+        }));
         let settings = json!({
+            "tools": prompt.searches.then(|| json!([{"googleSearch": {}}])),
             "systemInstruction": (!prompt.system.is_empty()).then(|| json!({"parts": [{"text": prompt.system}]})),
-            "generationConfig": prompt.options.max_output_tokens.map(|limit| json!({"maxOutputTokens": limit})),
+            "generationConfig": (generation != json!({})).then_some(generation),
         });
         let contents = prompt.turns.iter().flat_map(contents).collect();
-        post.query(&[("alt", "sse")]).json(&Body::new(settings, ("contents", contents), Vec::from_iter(tools)))
+        post.query(&[("alt", "sse")]).json(&Body::new(prompt, settings, ("contents", contents), Vec::from_iter(tools)))
     }
 
     fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), Fault> {
@@ -75,9 +82,14 @@ impl Dialect for Gemini {
                 draft.keep_reasoning_at(place, signature.clone());
             }
         }
+        let grounding = &candidate["groundingMetadata"];
+        draft.searches = draft.searches.max(items(&grounding["webSearchQueries"]).len() as u64);
+        for page in items(&grounding["groundingChunks"]) {
+            draft.cite(&page["web"]["uri"], &page["web"]["title"]);
+        }
         if let Some(usage) = event.get("usageMetadata") {
             draft.usage = Usage {
-                input: count(&usage["promptTokenCount"]),
+                input: count(&usage["promptTokenCount"]).saturating_add(count(&usage["toolUsePromptTokenCount"])),
                 cached: count(&usage["cachedContentTokenCount"]),
                 output: count(&usage["candidatesTokenCount"]).saturating_add(count(&usage["thoughtsTokenCount"])),
             };
@@ -85,7 +97,8 @@ impl Dialect for Gemini {
         match text(&candidate["finishReason"]) {
             "" => {}
             "STOP" => draft.ending = Some(Ending::Complete),
-            "MAX_TOKENS" => draft.ending = Some(Ending::OutputLimit),
+            // More is to come. If it does not in this stream, the model is told to go on.
+            "MAX_TOKENS" | "CONTINUATION" => draft.ending = Some(Ending::OutputLimit),
             reason @ ("MALFORMED_FUNCTION_CALL" | "MALFORMED_RESPONSE" | "UNEXPECTED_TOOL_CALL" | "OTHER") => {
                 return Err(Fault::new(Kind::Broken, "the reply broke off", reason));
             }

@@ -10,7 +10,7 @@ use baton_bot_core::ports::tools::ToolSpec;
 use baton_bot_core::schema::Schema;
 use reqwest::RequestBuilder;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::draft::Draft;
 use crate::fault::{Fault, Kind};
@@ -74,10 +74,20 @@ struct Body<Tool> {
 
 impl<Tool> Body<Tool> {
     /// `history` is the name of its field, and its messages.
-    fn new(settings: Value, history: (&str, Value), tools: Vec<Tool>) -> Self {
+    fn new(prompt: &Prompt, settings: Value, history: (&str, Value), tools: Vec<Tool>) -> Self {
         let mut rest = compact(settings);
+        merge(&mut rest, &prompt.options.tuning.extra_body);
         rest[history.0] = history.1;
         Body { rest, tools }
+    }
+}
+
+fn merge(body: &mut Value, extra: &Map<String, Value>) {
+    for (name, value) in extra {
+        match (&mut body[name], value) {
+            (known @ Value::Object(_), Value::Object(more)) => merge(known, more),
+            (known, _) => *known = value.clone(),
+        }
     }
 }
 

@@ -19,15 +19,21 @@ impl Dialect for Ollama {
     fn write(&self, prompt: &Prompt, post: RequestBuilder) -> RequestBuilder {
         let options = prompt.options;
         let system = (!prompt.system.is_empty()).then(|| json!({"role": "system", "content": prompt.system}));
+        let effort = options.tuning.reasoning_effort.as_ref();
         let settings = json!({
             "model": options.id,
-            "options": compact(json!({"num_ctx": options.info.context_tokens, "num_predict": options.max_output_tokens})),
+            "options": compact(json!({
+                "num_ctx": options.info.context_tokens,
+                "num_predict": prompt.output_limit(),
+                "temperature": options.tuning.temperature,
+            })),
+            "think": effort.map(|effort| if effort == "none" { json!(false) } else { json!(effort) }),
             "truncate": false,
             "shift": false,
             "stream": true,
         });
         let messages = system.into_iter().chain(prompt.turns.iter().flat_map(messages)).collect();
-        post.json(&Body::new(settings, ("messages", messages), chat_tools(prompt)))
+        post.json(&Body::new(prompt, settings, ("messages", messages), chat_tools(prompt)))
     }
 
     fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), Fault> {

@@ -29,17 +29,22 @@ impl Dialect for Responses {
 
     fn write(&self, prompt: &Prompt, post: RequestBuilder) -> RequestBuilder {
         let tools = prompt.tools.iter().map(|tool| Tool { strict: false, function: Function::of(tool) }).collect();
-        let reasons = !prompt.without.reasoning && !prompt.options.id.starts_with("gpt-4");
+        let reasons = !prompt.remedies.drop_reasoning && !prompt.options.id.starts_with("gpt-4");
+        let tuning = &prompt.options.tuning;
+        let included = [("reasoning.encrypted_content", reasons), ("web_search_call.action.sources", prompt.searches)];
         let settings = json!({
             "model": prompt.options.id,
             "instructions": prompt.system,
-            "max_output_tokens": prompt.options.max_output_tokens,
+            "max_output_tokens": prompt.output_limit(),
+            "temperature": tuning.temperature,
+            "reasoning": tuning.reasoning_effort.as_ref().map(|effort| json!({"effort": effort})),
+            "tools": prompt.searches.then(|| json!([{"type": "web_search"}])),
             "prompt_cache_key": digest(prompt.cache_key),
-            "include": reasons.then_some(["reasoning.encrypted_content"]),
+            "include": Vec::from_iter(included.iter().filter(|(_, wanted)| *wanted).map(|(part, _)| part)),
             "store": false,
             "stream": true,
         });
-        post.json(&Body::new(settings, ("input", prompt.turns.iter().flat_map(input_items).collect()), tools))
+        post.json(&Body::new(prompt, settings, ("input", prompt.turns.iter().flat_map(input_items).collect()), tools))
     }
 
     fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), Fault> {
@@ -57,6 +62,14 @@ impl Dialect for Responses {
             ("response.output_item.done", "message") if item["phase"].is_string() => {
                 draft.keep_reasoning(json!({"phase": item["phase"]}));
             }
+            ("response.output_item.done", "web_search_call") => {
+                // Opening a page is free.
+                draft.searches += u64::from(item["action"]["type"] == "search");
+                items(&item["action"]["sources"]).iter().for_each(|page| draft.cite(&page["url"], &page["title"]));
+            }
+            ("response.output_text.annotation.added", _) => {
+                draft.cite(&event["annotation"]["url"], &event["annotation"]["title"]);
+            }
             ("response.completed" | "response.incomplete", _) => {
                 draft.ending = Some(match text(&response["incomplete_details"]["reason"]) {
                     "" => Ending::Complete,
@@ -64,6 +77,7 @@ impl Dialect for Responses {
                     _ => Ending::OutputLimit,
                 });
                 let usage = &response["usage"];
+                draft.cache_written = count(&usage["input_tokens_details"]["cache_write_tokens"]);
                 draft.usage = Usage {
                     input: count(&usage["input_tokens"]),
                     cached: count(&usage["input_tokens_details"]["cached_tokens"]),

@@ -5,3 +5,4 @@ mod connections;
 mod failures;
 mod histories;
 mod server;
+mod services;

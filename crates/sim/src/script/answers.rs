@@ -95,6 +95,6 @@ fn answer(what: &str) -> Answer {
         message,
         truncated: what.ends_with('✂'),
         usage: Usage { input: 900, cached: 0, output: 100 },
-        charged: None,
+        ..Reply::default()
     }))
 }

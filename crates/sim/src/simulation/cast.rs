@@ -135,7 +135,7 @@ fn improvise(world: &World, request: &Request, tag: &str) -> Result<Reply, Model
     let calls =
         calls.map(|(name, arguments)| ToolCall { id: CallId(0), name: name.into(), arguments: arguments.to_string() });
     let message = Assistant { text, calls: calls.collect(), reasoning: None };
-    Ok(Reply { message, truncated, usage: Usage { input: 90, cached: 0, output: 10 }, charged: None })
+    Ok(Reply { message, truncated, usage: Usage { input: 90, cached: 0, output: 10 }, ..Reply::default() })
 }
 
 fn some_call(world: &World) -> (&'static str, Value) {

@@ -120,7 +120,7 @@ impl Server {
         let cause = match timeout(self.timeout, connection.call(tool, arguments)).await {
             Ok(Ok(result)) => {
                 let text = text::clip(&self.redact(text_of(&result)), RESULT_BYTES).into_owned();
-                return Ok(ToolOutput { text, failed: result.is_error == Some(true), image: None });
+                return Ok(ToolOutput { text, failed: result.is_error == Some(true), ..ToolOutput::default() });
             }
             Ok(Err(ServiceError::McpError(refusal))) => return Err(self.failure(refusal.message)),
             Ok(Err(error)) => error.to_string(),

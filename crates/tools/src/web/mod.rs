@@ -12,7 +12,7 @@ use std::time::Duration;
 use baton_bot_core::ports::tools::ToolOutput;
 use reqwest::header::{ACCEPT, ACCEPT_ENCODING};
 use reqwest::redirect::{Attempt, Policy};
-use reqwest::{Client, ClientBuilder, RequestBuilder, Response};
+use reqwest::{Client, ClientBuilder, Response};
 use tokio::sync::OnceCell;
 use url::Url;
 
@@ -68,14 +68,14 @@ impl Tool for WebSearch {
     const SHOWS_PAGES: bool = true;
 
     fn is_offered(profile: &ProfileOptions, web: &WebOptions) -> bool {
-        profile.groups.contains(&Group::Web) && web.search.is_some()
+        profile.groups.contains(&Group::Web) && (web.search.is_some() || profile.searcher.is_some())
     }
 
     async fn run(self, call: Call<'_>) -> Result<ToolOutput, Failure> {
         if self.query.trim().is_empty() {
             return Err(Failure("`query` is empty. Call again with the words to search for".into()));
         }
-        call.toolbox.web.search(&self.query).await.map(ToolOutput::success)
+        call.toolbox.web.search(call.profile, &self.query).await
     }
 }
 
@@ -101,15 +101,21 @@ impl Web {
         self.guard.admit(&url)?;
         let client = self.pages.get_or_try_init(|| build(guarded(self.guard.clone()))).await?;
         let request = client.get(url).header(ACCEPT, "text/markdown, text/html;q=0.9, */*;q=0.5");
-        send(request.header(ACCEPT_ENCODING, "gzip")).await
+        successful(request.header(ACCEPT_ENCODING, "gzip").send().await?)
     }
 
-    async fn search(&self, query: &str) -> Result<String, Failure> {
+    pub(crate) async fn search(&self, profile: &ProfileOptions, query: &str) -> Result<ToolOutput, Failure> {
+        if let Some(searcher) = &profile.searcher {
+            let failed = |error| Failure(format!("the search failed: {error}. Fetch a page that you know instead"));
+            let (found, cost) = searcher.search(query).await.map_err(failed)?;
+            return Ok(ToolOutput { cost, ..ToolOutput::success(found) });
+        }
         let engine = self.engine.as_ref().ok_or_else(|| Failure("no search engine is set up".into()))?;
         // A redirect would carry the key to wherever it points.
         let client = self.searches.get_or_try_init(|| build(Client::builder().redirect(Policy::none()))).await?;
-        let mut response = send(search::request(client, engine, query)).await?;
-        search::results(&Body::of(&mut response).await?.bytes)
+        let response = search::request(client, engine, query).send().await?;
+        search::check_access(engine, response.status())?;
+        search::results(&Body::of(&mut successful(response)?).await?.bytes).map(ToolOutput::success)
     }
 }
 
@@ -130,8 +136,7 @@ pub async fn build(builder: ClientBuilder) -> Result<Client, Failure> {
     Ok(off_thread(move || Ok(builder.build())).await??)
 }
 
-async fn send(request: RequestBuilder) -> Result<Response, Failure> {
-    let response = request.send().await?;
+fn successful(response: Response) -> Result<Response, Failure> {
     let advice = match response.status().as_u16() {
         200..300 => return Ok(response),
         404 | 410 => "Check the address, or try the site's front page",

@@ -1,9 +1,9 @@
 //! What each search engine is asked, and what it answers.
 
 use reqwest::header::ACCEPT;
-use reqwest::{Client, RequestBuilder};
+use reqwest::{Client, RequestBuilder, StatusCode};
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{Failure, Search};
 
@@ -16,6 +16,9 @@ struct Answer {
     #[serde(default)]
     results: Vec<Hit>,
     web: Option<Box<Answer>>,
+    /// Of SearXNG's engines, each that failed: its name, and why.
+    #[serde(default)]
+    unresponsive_engines: Vec<Vec<Value>>,
 }
 
 #[derive(Deserialize)]
@@ -42,6 +45,15 @@ pub fn request(client: &Client, engine: &Search, query: &str) -> RequestBuilder 
     request.header(ACCEPT, "application/json")
 }
 
+pub fn check_access(engine: &Search, status: StatusCode) -> Result<(), Failure> {
+    let fix = match (engine, status.as_u16()) {
+        (Search::Searxng { .. }, 403) => "add `json` to `search.formats` in SearXNG's settings.yml",
+        (Search::Brave { .. } | Search::Tavily { .. }, 401 | 403) => "check `api_key` under `[web]`",
+        _ => return Ok(()),
+    };
+    Err(Failure(format!("the search engine answered {status}. Whoever runs this bot has to {fix}")))
+}
+
 pub fn results(body: &[u8]) -> Result<String, Failure> {
     let answer: Answer = serde_json::from_slice(body)
         .map_err(|_| Failure("the engine's answer cannot be read. Fetch a page that you know instead".into()))?;
@@ -52,5 +64,12 @@ pub fn results(body: &[u8]) -> Result<String, Failure> {
     };
     let hits = answer.web.map_or(answer.results, |web| web.results);
     let entries: Vec<_> = hits.into_iter().filter_map(entry).take(RESULTS).collect();
+    if entries.is_empty() && !answer.unresponsive_engines.is_empty() {
+        let named = |engine: &Vec<Value>| Vec::from_iter(engine.iter().filter_map(Value::as_str)).join(": ");
+        let failed = Vec::from_iter(answer.unresponsive_engines.iter().take(RESULTS).map(named)).join("; ");
+        return Err(Failure(format!(
+            "the search's engines failed ({failed}), so there may well be results. Try later, or fetch a page that you know"
+        )));
+    }
     Ok(if entries.is_empty() { "No results. Try fewer or other words".into() } else { entries.join("\n\n") })
 }

@@ -43,6 +43,7 @@ fn schema(shape: &Shape, path: &str, keys: &[Declaration]) -> Value {
             let item = schema(item, path, keys);
             json!({"anyOf": [{"type": "array", "items": item}, item]})
         }
+        Shape::Json => json!({"type": "object"}),
         Shape::Named(entry) => {
             json!({"type": "object", "additionalProperties": schema(entry, &join(path, ANY_NAME), keys)})
         }
