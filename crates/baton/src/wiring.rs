@@ -2,6 +2,7 @@
 
 use std::io::IsTerminal;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use baton_bot_acp::OutsideAgents;
@@ -13,11 +14,16 @@ use baton_bot_runtime::{Backfill, Clock, Parts, Role, Runtime, SNAPSHOT_AFTER_BY
 use baton_bot_store::{ManagedStore, Progress};
 use baton_bot_tools::Toolbox;
 use futures::future::join_all;
+use tokio::task::JoinSet;
 
 use crate::config::{Config, Environment, LOCAL_MODEL};
 use crate::identity::Identity;
 use crate::logging::Log;
 use crate::{bots, data_dir, local};
+
+/// Between tries of an MCP server that did not start. It doubles.
+const FIRST_PAUSE: Duration = Duration::from_secs(2);
+const LONGEST_PAUSE: Duration = Duration::from_secs(300);
 
 /// Makes the data folder, and finds a model if the config has none.
 pub async fn prepare(config: &mut Config, environment: &Environment, may_install: bool) -> Result<()> {
@@ -44,6 +50,8 @@ pub struct Bot {
     pub config: Config,
     models: Arc<ModelClients>,
     kit: Kit,
+    /// Waits for MCP servers that did not start. Dropping it ends that.
+    waiting: JoinSet<()>,
     log: Log,
     _replica: Identity,
 }
@@ -53,6 +61,12 @@ pub struct Bot {
 struct Kit {
     toolbox: Arc<Toolbox>,
     agents: Arc<OutsideAgents>,
+}
+
+struct Equipped {
+    settings: Settings,
+    warnings: Vec<String>,
+    missing_servers: usize,
 }
 
 impl Bot {
@@ -70,6 +84,8 @@ impl Bot {
         let adapters = bots::identify(&*store, &config.bots).await.map_err(|error| masked(error.to_string()))?;
         let models = Arc::new(ModelClients::new(&config.models));
         let kit = Kit::new(&config)?;
+        let Equipped { settings, warnings, missing_servers } = kit.equip(config.settings.clone()).await;
+        config.warnings.iter().chain(&warnings).for_each(|warning| tracing::warn!("{warning}"));
         let parts = Parts {
             store: store.clone(),
             models: models.clone(),
@@ -77,7 +93,7 @@ impl Bot {
             workspaces: kit.toolbox.clone(),
             agents: kit.agents.clone(),
             adapters,
-            settings: kit.equip(config.settings.clone()).await,
+            settings,
             secrets: config.secrets.clone(),
             replica: replica_id,
             lease: config.lease,
@@ -87,7 +103,30 @@ impl Bot {
             clock: Clock::system(),
             seed: None,
         };
-        Ok(Bot { runtime: Arc::new(Runtime::start(parts)), store, config, models, kit, log, _replica: replica })
+        let runtime = Arc::new(Runtime::start(parts));
+        let mut bot = Bot { runtime, store, config, models, kit, waiting: JoinSet::new(), log, _replica: replica };
+        bot.await_servers(missing_servers);
+        Ok(bot)
+    }
+
+    /// Offers the tools of each missing server once it comes up.
+    fn await_servers(&mut self, mut missing: usize) {
+        let (runtime, kit, models) = (Arc::downgrade(&self.runtime), self.kit.clone(), self.models.clone());
+        let (settings, secrets) = (self.config.settings.clone(), self.config.secrets.clone());
+        self.waiting = JoinSet::new();
+        self.waiting.spawn(async move {
+            let mut pause = FIRST_PAUSE;
+            while missing > 0 {
+                tokio::time::sleep(pause).await;
+                pause = (pause * 2).min(LONGEST_PAUSE);
+                let equipped = kit.equip(settings.clone()).await;
+                if let Some(runtime) = runtime.upgrade().filter(|_| equipped.missing_servers < missing) {
+                    tracing::info!("an MCP server has come up, and its tools are offered");
+                    missing = equipped.missing_servers;
+                    runtime.reload(kit.services(equipped.settings, &secrets, &models));
+                }
+            }
+        });
     }
 
     pub async fn shutdown(&self) {
@@ -115,17 +154,12 @@ impl Bot {
         if new_secret || outline(&config) != outline(&self.config) {
             self.kit = Kit::new(&config)?;
         }
-        let settings = self.kit.equip(config.settings.clone()).await;
+        let Equipped { settings, warnings, missing_servers } = self.kit.equip(config.settings.clone()).await;
+        config.warnings.iter().chain(&warnings).for_each(|warning| tracing::warn!("{warning}"));
         self.models.reload(&config.models);
-        self.runtime.reload(Services {
-            settings,
-            redactor: Redactor::new(config.secrets.clone()),
-            models: self.models.clone(),
-            tools: self.kit.toolbox.clone(),
-            workspaces: self.kit.toolbox.clone(),
-            agents: self.kit.agents.clone(),
-        });
+        self.runtime.reload(self.kit.services(settings, &config.secrets, &self.models));
         self.config = config;
+        self.await_servers(missing_servers);
         Ok(())
     }
 }
@@ -136,17 +170,30 @@ impl Kit {
         Ok(Kit { agents: Arc::new(OutsideAgents::new(toolbox.clone(), config.agents.clone())), toolbox })
     }
 
+    fn services(&self, settings: Settings, secrets: &[String], models: &Arc<ModelClients>) -> Services {
+        Services {
+            settings,
+            redactor: Redactor::new(secrets.to_vec()),
+            models: models.clone(),
+            tools: self.toolbox.clone(),
+            workspaces: self.toolbox.clone(),
+            repositories: self.toolbox.clone(),
+            agents: self.agents.clone(),
+        }
+    }
+
     /// Gives each profile its tools and skills.
-    async fn equip(&self, mut settings: Settings) -> Settings {
+    async fn equip(&self, mut settings: Settings) -> Equipped {
         settings.profiles.iter_mut().for_each(|(name, profile)| profile.commands = self.toolbox.command_terms(name));
         let profiles = settings.profiles.iter_mut().filter(|(_, profile)| !profile.outside);
-        join_all(profiles.map(async |(name, profile)| {
+        let flaws = join_all(profiles.map(async |(name, profile)| {
             let offer = self.toolbox.offer(name).await;
-            offer.warnings.iter().for_each(|warning| tracing::warn!("profile {name}: {warning}"));
             profile.tools = offer.tools;
             profile.skills = offer.skills;
-        }))
-        .await;
-        settings
+            let warnings = offer.warnings.iter().map(|warning| format!("profile {name}: {warning}"));
+            (Vec::from_iter(warnings), offer.missing_servers)
+        }));
+        let (warnings, missing): (Vec<_>, Vec<_>) = flaws.await.into_iter().unzip();
+        Equipped { settings, warnings: warnings.concat(), missing_servers: missing.iter().sum() }
     }
 }

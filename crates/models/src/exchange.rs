@@ -170,6 +170,10 @@ impl Events {
             Some(b"[DONE]") => self.said_done = true,
             Some(b"") => {}
             Some(data) => return parse(data).map(Some),
+            // llama.cpp has a field of its own for them.
+            None if let Some(error) = line.strip_prefix(b"error:") => {
+                return Err(Fault::from_event(&serde_json::json!({"error": parse(error)?})));
+            }
             None if [":", "event:", "id:", "retry:"].iter().any(|field| line.starts_with(field.as_bytes())) => {}
             None if self.loose.is_empty() && line.starts_with(b"{") && line.ends_with(b"}") => {
                 return parse(line).map(Some);

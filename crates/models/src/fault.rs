@@ -123,6 +123,8 @@ impl Fault {
         let (kind, summary) = match status {
             Some(300..=399) => (Kind::Refused, "its server redirects, which is never followed: correct base_url"),
             Some(401) => (Kind::Account, "the key was refused"),
+            // Gemini and xAI say so with a 400.
+            Some(400) if says(&["api key not valid", "incorrect api key"]) => (Kind::Account, "the key was refused"),
             Some(403) => (Kind::Account, "the key may not use it"),
             _ if status == Some(402) || says(NO_CREDIT) => (Kind::Account, "the account has no credit"),
             // No wait mends this one.

@@ -36,8 +36,9 @@ mod workspaces;
 mod worktree;
 
 pub use layout::register_project;
+pub use mcp::{Login, LoginError, Unusable};
 pub use options::{
-    Allowance, Approval, Forge, ForgeKind, Group, McpServer, McpTransport, Options, OptionsError, ProfileOptions,
+    Allowance, Approval, Forge, ForgeKind, Group, McpServer, McpTransport, OAuthClient, Options, OptionsError, ProfileOptions,
     Search, Secret, WebOptions,
 };
 pub use process::{Process, Program, become_launcher_if_asked};

@@ -172,52 +172,20 @@ pub struct McpServer {
 
 #[derive(Debug, Clone)]
 pub enum McpTransport {
-    Stdio(Program),
-    Http { url: Secret, headers: BTreeMap<String, Secret> },
+    Stdio { program: Program, folder: Option<PathBuf> },
+    Http { url: Secret, headers: BTreeMap<String, Secret>, oauth: OAuthClient },
 }
 
-impl McpServer {
-    /// Reads the `{"mcpServers": {…}}` that other clients use, leaving out the disabled ones.
-    pub fn from_json(json: &str) -> Result<BTreeMap<String, McpServer>, OptionsError> {
-        #[derive(Deserialize)]
-        struct File {
-            #[serde(rename = "mcpServers", alias = "servers")]
-            servers: BTreeMap<String, Entry>,
-        }
-        #[derive(Default, Deserialize)]
-        #[serde(default)]
-        struct Entry {
-            r#type: String,
-            disabled: bool,
-            command: Option<String>,
-            args: Vec<String>,
-            env: BTreeMap<String, Secret>,
-            #[serde(alias = "httpUrl", alias = "serverUrl")]
-            url: Option<Secret>,
-            headers: BTreeMap<String, Secret>,
-            #[serde(rename = "alwaysAllow")]
-            always_allow: BTreeSet<String>,
-            #[serde(rename = "autoApprove")]
-            auto_approve: BTreeSet<String>,
-        }
-        // The parser's own message may quote a key.
-        let file: File = serde_json::from_str(json)
-            .map_err(|error| OptionsError::McpJson { line: error.line(), column: error.column() })?;
-        let server = |(name, entry): (String, Entry)| {
-            let transport = match (entry.command, entry.url) {
-                (Some(command), None) => McpTransport::Stdio(Program { command, args: entry.args, env: entry.env }),
-                (None, Some(url)) if entry.r#type != "sse" => McpTransport::Http { url, headers: entry.headers },
-                _ => return Err(OptionsError::McpTransport(name)),
-            };
-            Ok((name, McpServer { transport, allow_tools: &entry.always_allow | &entry.auto_approve }))
-        };
-        file.servers.into_iter().filter(|(_, entry)| !entry.disabled).map(server).collect()
-    }
+/// Who Baton is to a server's OAuth. With no `id`, it registers itself.
+#[derive(Debug, Clone, Default)]
+pub struct OAuthClient {
+    pub id: Option<String>,
+    pub secret: Option<Secret>,
+    pub scopes: Vec<String>,
 }
 
 /// Text that stays out of logs.
-#[derive(Clone, Deserialize)]
-#[serde(transparent)]
+#[derive(Clone)]
 pub struct Secret(pub String);
 
 impl Secret {
@@ -238,8 +206,6 @@ impl fmt::Debug for Secret {
 pub enum OptionsError {
     #[error("profile {profile} would let tools reach {hidden}: move that out of {folder}")]
     Exposed { profile: ProfileName, folder: PathBuf, hidden: PathBuf },
-    #[error("this is not an `mcpServers` file: see line {line}, column {column}")]
+    #[error("this is not JSON: see line {line}, column {column}")]
     McpJson { line: usize, column: usize },
-    #[error("MCP server {0} needs either a `command` or the `url` of a streamable HTTP endpoint")]
-    McpTransport(String),
 }

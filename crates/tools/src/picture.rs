@@ -2,8 +2,15 @@
 
 use std::io::Cursor;
 
+use baton_bot_core::ids::SessionId;
+use baton_bot_core::ports::adapter::File;
+use baton_bot_core::ports::workspaces::{Workspace, Workspaces};
+use baton_bot_core::transcript::Image;
 use image::codecs::jpeg::JpegEncoder;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, ImageResult, Rgb, RgbImage};
+
+use crate::Toolbox;
+use crate::confined::Work;
 
 /// A picture within both limits stays as it is.
 const KEPT_BYTES: usize = 1_000_000;
@@ -20,6 +27,24 @@ pub fn media_type(head: &[u8]) -> Option<&'static str> {
     use ImageFormat::{Gif, Jpeg, Png, WebP};
     let format = image::guess_format(head).ok().filter(|format| matches!(format, Gif | Jpeg | Png | WebP));
     format.map(|format| format.to_mime_type())
+}
+
+/// Saves what a model is to be shown in the inbox, since each later request loads it again.
+pub async fn keep(
+    toolbox: &Toolbox,
+    workspace: &Workspace,
+    owner: &SessionId,
+    file: File,
+    media_type: &str,
+) -> Result<Image, String> {
+    let small = toolbox.confined.run(Work::ShrinkPicture, &file.bytes).await.map_err(|error| error.to_string())?;
+    let stem = file.name.rsplit_once('.').map_or(&*file.name, |(stem, _)| stem);
+    let (shown, media_type) = match small.is_empty() {
+        true => (file, media_type),
+        false => (File { name: format!("{stem}-small.jpg"), bytes: small }, "image/jpeg"),
+    };
+    let path = toolbox.save_attachment(workspace, owner, &shown).await.map_err(|error| error.to_string())?;
+    Ok(Image { path, media_type: media_type.into(), bytes: Vec::new() })
 }
 
 /// A smaller copy as JPEG, or `None` if the picture is sent as it is.

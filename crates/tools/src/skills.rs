@@ -18,6 +18,9 @@ use crate::{Failure, Offer, ProfileOptions, WebOptions, off_thread};
 const MANIFEST: &str = "SKILL.md";
 const FILE_BYTES: u64 = 1_000_000;
 const DESCRIPTION_CHARS: usize = 1024;
+const NAME_CHARS: usize = 64;
+/// Collections sort their skills into folders.
+const FOLDER_DEPTH: usize = 3;
 const FRONT_MATTER_DEPTH: usize = 32;
 /// Values, and the bytes of their text, with every alias written out.
 const FRONT_MATTER_SIZE: usize = 100_000;
@@ -83,10 +86,8 @@ fn find(folders: &[PathBuf]) -> (BTreeMap<String, Found>, Vec<String>) {
     let mut skills = BTreeMap::new();
     let mut warnings = Vec::new();
     for folder in folders {
-        let mut candidates: Vec<_> =
-            folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-        candidates.push(folder.clone());
-        candidates.retain(|candidate| candidate.join(MANIFEST).exists());
+        let mut candidates = Vec::new();
+        gather(folder, FOLDER_DEPTH, &mut candidates);
         candidates.sort();
         if candidates.is_empty() {
             warnings.push(format!("{} holds no skill", folder.display()));
@@ -101,32 +102,55 @@ fn find(folders: &[PathBuf]) -> (BTreeMap<String, Found>, Vec<String>) {
     (skills, warnings)
 }
 
+fn gather(folder: &Path, depth: usize, skills: &mut Vec<PathBuf>) {
+    let is_skill = folder.join(MANIFEST).exists();
+    skills.extend(is_skill.then(|| folder.to_owned()));
+    // Below the top, the folders in a skill are its own files.
+    if depth > 0 && (!is_skill || depth == FOLDER_DEPTH) {
+        let is_shown = |entry: &std::fs::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
+        let entries = folder.read_dir().into_iter().flatten().flatten().filter(is_shown);
+        entries.for_each(|entry| gather(&entry.path(), depth - 1, skills));
+    }
+}
+
+/// As in Claude Code, the folder's name and the first line of the text stand in for what the front matter lacks.
 fn parse(folder: &Path) -> Result<(String, Found), String> {
     let text = text(folder, MANIFEST).map_err(|error| error.to_string())?;
-    let parts = text.strip_prefix("---").and_then(|rest| rest.split_once("\n---"));
-    let (front, body) = parts.ok_or("it does not begin with front matter between two `---` lines")?;
-    check_size(front)?;
-    let front = YamlLoader::load_from_str(front).map_err(|error| error.to_string())?;
-    let field = |name: &str| front.first().and_then(|front| front[name].as_str()).ok_or(format!("it has no `{name}`"));
-    let name = field("name")?;
-    if !(1..=64).contains(&name.chars().count()) || !name.chars().all(|c| c.is_alphanumeric() || c == '-') {
-        return Err("its name should be up to 64 letters, digits and hyphens".into());
-    }
-    let description = Vec::from_iter(field("description")?.split_whitespace()).join(" ");
-    let description = description.chars().take(DESCRIPTION_CHARS).collect();
-    Ok((name.to_owned(), Found { folder: folder.to_owned(), description, body: body.trim().to_owned() }))
+    let parts = text.trim_start().strip_prefix("---").and_then(|rest| rest.split_once("\n---"));
+    let (front, body) = parts.unwrap_or(("", &text));
+    let yaml = if is_yaml(front)? { YamlLoader::load_from_str(front).unwrap_or_default() } else { Vec::new() };
+    let field = |name: &str| {
+        let parsed = yaml.first().and_then(|front| front[name].as_str()).map(str::to_owned);
+        parsed.or_else(|| loose_field(front, name)).filter(|value| !value.trim().is_empty())
+    };
+    let line =
+        |text: String, most| String::from_iter(Vec::from_iter(text.split_whitespace()).join(" ").chars().take(most));
+    let name = field("name").unwrap_or_else(|| folder.file_name().unwrap_or_default().to_string_lossy().into());
+    let opening = || body.trim_start().lines().next().unwrap_or_default().trim_start_matches('#').to_owned();
+    let description = line(field("description").unwrap_or_else(opening), DESCRIPTION_CHARS);
+    Ok((line(name, NAME_CHARS), Found { folder: folder.to_owned(), description, body: body.trim().to_owned() }))
+}
+
+/// From front matter that is not quite YAML, as with a bare colon in a description.
+fn loose_field(front_matter: &str, name: &str) -> Option<String> {
+    let mut lines = front_matter.lines();
+    let first = lines.find_map(|line| line.strip_prefix(name)?.strip_prefix(':'))?.trim();
+    let first = if first.starts_with(['>', '|']) { "" } else { first };
+    let more = lines.take_while(|line| line.is_empty() || line.starts_with(char::is_whitespace));
+    Some(Vec::from_iter([first].into_iter().chain(more)).join(" ").trim().trim_matches(['"', '\'']).to_owned())
 }
 
 /// The loader recurses, and copies what each alias names, so a few lines could exhaust the stack or the memory.
-fn check_size(front_matter: &str) -> Result<(), String> {
+fn is_yaml(front_matter: &str) -> Result<bool, String> {
     let mut parser = Parser::new_from_str(front_matter);
     let mut size = 0;
     let mut anchored_sizes = BTreeMap::new();
     // Each collection that is open: its anchor, and the size before it.
     let mut open = Vec::new();
     loop {
-        match parser.next_token().map_err(|error| error.to_string())?.0 {
-            Event::StreamEnd => return Ok(()),
+        let Ok((event, _)) = parser.next_token() else { return Ok(false) };
+        match event {
+            Event::StreamEnd => return Ok(true),
             Event::Alias(anchor) => size += anchored_sizes.get(&anchor).unwrap_or(&1),
             Event::Scalar(text, _, anchor, _) => {
                 size += 1 + text.len();

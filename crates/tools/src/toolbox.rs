@@ -48,6 +48,8 @@ pub struct Offer {
     pub skills: Vec<Skill>,
     /// For the operator: what is missing or unprotected, and why.
     pub warnings: Vec<String>,
+    /// How many MCP servers did not start. A later offer tries them again.
+    pub missing_servers: usize,
 }
 
 impl Toolbox {
@@ -136,7 +138,7 @@ impl Toolbox {
         let built_in = catalog::offered(profile, &self.layout.options.web).find(|tool| tool.name == job.name);
         match built_in {
             Some(tool) => (tool.run)(Call { toolbox: self, job, profile, outputs }).await,
-            None => self.mcp.call(job).await,
+            None => self.mcp.call(self, job).await,
         }
     }
 }

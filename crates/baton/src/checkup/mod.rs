@@ -44,6 +44,12 @@ pub async fn platforms(config: &Config) -> Vec<Section> {
     join_all(sections).await
 }
 
+pub fn config(config: &Config) -> Vec<Section> {
+    let warn = |warning| Finding::Warning(advice(warning, "Correct that line, unless it is what you meant."));
+    let findings = Vec::from_iter(config.warnings.iter().map(warn));
+    Vec::from_iter((!findings.is_empty()).then(|| Section { title: "config".into(), findings }))
+}
+
 pub fn secrets(config: &Config) -> Vec<Section> {
     let weak = |name: &String| {
         Finding::Warning(advice(

@@ -83,7 +83,7 @@ async fn mcp_server(name: &str, server: &McpServer, config: &Config) -> Section 
         offer(ProfileOptions { mcp: [(name.to_owned(), server.clone())].into(), ..no_tools() }, config).await;
     let count = tools.iter().filter(|tool| tool.name.starts_with("mcp_")).count();
     let fix = match server.transport {
-        McpTransport::Stdio(_) => "Check its `command`, `args` and `env` by running it yourself.",
+        McpTransport::Stdio { .. } => "Check its `command`, `args` and `env` by running it yourself.",
         McpTransport::Http { .. } => "Check its `url` and `headers`, and that it is running.",
     };
     let finding = match warnings.pop() {

@@ -9,9 +9,11 @@ use crate::config::{Config, Source};
 pub fn run(source: &Source, config: &Config) -> io::Result<()> {
     let mut out = io::stdout().lock();
     match &source.path {
+        Some(path) if !config.warnings.is_empty() => writeln!(out, "{} can be used, but:", path.display())?,
         Some(path) => writeln!(out, "{} is good.", path.display())?,
         None => writeln!(out, "There is no config file, so the environment stands in for one.")?,
     }
+    config.warnings.iter().try_for_each(|warning| writeln!(out, "Warning:   {warning}"))?;
     let models = config.models.iter().map(|(name, model)| format!("{name} ({}, {})", model.provider.name(), model.id));
     let models = if config.needs_local_model { "one on this machine, found at the start".into() } else { list(models) };
     writeln!(out, "Models:    {models}")?;

@@ -27,8 +27,11 @@ pub async fn run(source: &Source, mut config: Config) -> Result<ExitCode> {
         checkup::models(&config),
         checkup::search(&config),
     );
-    let sections =
-        Vec::from_iter([platforms, models, search, store, tools, checkup::secrets(&config)].into_iter().flatten());
+    let sections = Vec::from_iter(
+        [checkup::config(&config), platforms, models, search, store, tools, checkup::secrets(&config)]
+            .into_iter()
+            .flatten(),
+    );
     let failures = checkup::report(&sections, &config)?;
     let verdict = if failures == 0 { "Nothing".into() } else { text::count(failures, "check", "checks") };
     writeln!(io::stdout(), "\n{verdict} failed.")?;

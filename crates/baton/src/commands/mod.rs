@@ -7,6 +7,7 @@ mod check;
 mod doctor;
 mod init;
 mod logs;
+mod mcp;
 mod quarantine;
 mod routes;
 mod run;
@@ -67,6 +68,9 @@ enum Command {
     /// Set up how work is delegated
     #[command(subcommand)]
     Delegation(DelegationCommand),
+    /// Work with MCP servers
+    #[command(subcommand)]
+    Mcp(mcp::Action),
     /// Copy the SQLite store to a new file, even while the bot runs
     Backup { path: PathBuf },
     /// Write everything stored to stdout, as JSON Lines
@@ -131,6 +135,7 @@ impl CommandLine {
                 let (source, config) = load()?;
                 routes::run(action, &source, &config)?;
             }
+            Command::Mcp(action) => mcp::run(action, &config()?).await?,
             Command::Backup { path } => archive::back_up(&config()?, &path)?,
             Command::Export => archive::export(&config()?).await?,
             Command::Import => archive::import(&config()?).await?,

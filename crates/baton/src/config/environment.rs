@@ -3,15 +3,19 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::dotenv::{self, Line};
 use super::source::{ConfigError, read_env};
 
 /// A `.env` is never loaded into the process, so that no command that Baton starts inherits it.
 #[derive(Clone, Default, PartialEq)]
-pub struct Environment(BTreeMap<String, String>);
+pub struct Environment {
+    values: BTreeMap<String, String>,
+    warnings: Vec<String>,
+}
 
 impl FromIterator<(String, String)> for Environment {
     fn from_iter<Pairs: IntoIterator<Item = (String, String)>>(pairs: Pairs) -> Self {
-        Environment(pairs.into_iter().collect())
+        Environment { values: pairs.into_iter().collect(), warnings: Vec::new() }
     }
 }
 
@@ -21,38 +25,45 @@ impl Environment {
     }
 
     pub fn of_file(path: &Path) -> Result<Self, ConfigError> {
-        Environment::default().with_file(path, &read_env(path)?.unwrap_or_default())
+        Ok(Environment::default().with_file(path, &read_env(path)?.unwrap_or_default()))
     }
 
     /// Adds the `text` of the file at `path`.
-    pub(super) fn with_file(mut self, path: &Path, text: &str) -> Result<Self, ConfigError> {
-        let text = text.lines().map(with_quotes).collect::<String>();
-        let mut from_file = BTreeMap::new();
-        for pair in dotenvy::from_read_iter(text.as_bytes()) {
-            let (name, value) = pair.map_err(|error| {
-                let at = if let dotenvy::Error::LineParse(line, _) = &error { text.find(line.trim()) } else { None };
-                let cause = "expected NAME=value, with every quote closed";
-                ConfigError::at(path, &text, [(at.unwrap_or_default(), cause.to_owned())])
-            })?;
-            from_file.insert(name, value);
+    pub(super) fn with_file(mut self, path: &Path, text: &str) -> Self {
+        let outer = self.clone();
+        for Line { number, binding } in dotenv::parse(text) {
+            match binding {
+                Some((name, _)) if outer.get(&name).is_some() => {}
+                Some((name, pieces)) => {
+                    let value = dotenv::resolve(&pieces, |name| self.get(name));
+                    self.set(&name, value);
+                }
+                None => self.warnings.push(format!(
+                    "{}:{number}: skipped, as it is not NAME=value with every quote closed",
+                    path.display()
+                )),
+            }
         }
-        from_file.retain(|name, _| self.get(name).is_none());
-        self.0.append(&mut from_file);
-        Ok(self)
+        self
+    }
+
+    /// One for each line of the file that could not be read.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// For a flag that overrules a variable.
     pub fn set(&mut self, name: &str, value: String) {
-        self.0.insert(name.to_owned(), value);
+        self.values.insert(name.to_owned(), value);
     }
 
     /// A blank variable counts as not set.
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
+        self.values.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str).filter(|name| self.get(name).is_some())
+        self.values.keys().map(String::as_str).filter(|name| self.get(name).is_some())
     }
 
     pub fn home(&self) -> Option<PathBuf> {
@@ -98,14 +109,4 @@ impl Environment {
         }
         Ok(filled + text)
     }
-}
-
-/// Python and Docker take `NAME=Ana's chat` as it stands, and the parser here only within quotes.
-fn with_quotes(line: &str) -> String {
-    let (name, value) = line.split_once('=').unwrap_or_default();
-    let value = value.split(" #").next().unwrap_or_default().trim();
-    if name.trim_start().starts_with('#') || value.starts_with(['"', '\'']) || !value.contains([' ', '\'']) {
-        return format!("{line}\n");
-    }
-    format!("{name}=\"{}\"\n", value.replace('\\', "\\\\").replace('"', "\\\""))
 }

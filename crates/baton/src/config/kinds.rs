@@ -98,6 +98,7 @@ pub fn any_text() -> Kind<String> {
 pub fn secret() -> Kind<SecretString> {
     Kind::new(Shape::Text, |field| {
         let text = field.text()?;
+        field.warn_of_bare_variable();
         let bare = ["Bot ", "Bearer "].iter().find_map(|scheme| text.strip_prefix(scheme)).unwrap_or(&text).trim();
         let bare = Some(bare).filter(|bare| bare.chars().all(|c| c.is_ascii_graphic()));
         let bare = field.expect(bare, "one word, with no space or unusual character in it")?;
@@ -214,6 +215,17 @@ pub fn address(example_port: u16) -> Kind<SocketAddr> {
 
 pub fn path() -> Kind<PathBuf> {
     Kind::new(Shape::Text, |field| field.file_path())
+}
+
+/// The path of a folder that should be there already.
+pub fn folder() -> Kind<PathBuf> {
+    Kind::new(Shape::Text, |field| {
+        let path = field.file_path()?;
+        if !path.is_dir() {
+            field.warn(format!("is {}, and there is no such folder. Baton would make an empty one", path.display()));
+        }
+        Some(path)
+    })
 }
 
 /// A single value stands for a list of one.

@@ -2,8 +2,10 @@
 
 mod changes;
 mod consent;
+mod dotenv;
 mod environment;
 mod kinds;
+mod mcp;
 mod models;
 mod platforms;
 mod profiles;
@@ -29,6 +31,7 @@ use std::time::Duration;
 
 use baton_bot_core::ids::{FolderId, ModelName, ProfileName};
 use baton_bot_core::ports::adapter::Adapter;
+use baton_bot_core::secrets::Redactor;
 use baton_bot_core::settings::Settings;
 use baton_bot_models::{ModelOptions, Provider};
 use baton_bot_tools::{OptionsError, Program, Toolbox};
@@ -66,6 +69,8 @@ pub struct Config {
     pub secrets: Vec<String>,
     /// The names of those that are too ordinary to mask.
     pub weak_secrets: BTreeSet<String>,
+    /// What can be used, and is probably not what was meant. Each is `FILE:LINE: CAUSE`.
+    pub warnings: Vec<String>,
 }
 
 impl Config {
@@ -84,12 +89,18 @@ impl Config {
         if !problems.is_empty() {
             problems.sort();
             problems.dedup();
-            return Err(source.error(problems));
+            // A line of the `.env` that was skipped may be why a variable is missing.
+            let lines = [&[source.error(problems).0], source.environment.warnings()].concat();
+            return Err(ConfigError(lines.join("\n")));
         }
         let mut secrets = reader.secrets.take();
         secrets.sort();
         secrets.dedup();
-        Ok(Config { secrets, weak_secrets: reader.weak_secrets.take(), ..config })
+        let redactor = Redactor::new(secrets.clone());
+        let own = reader.warnings.take().into_iter().map(|warning| source.error(vec![warning]).to_string());
+        let warnings = source.environment.warnings().iter().cloned().chain(own);
+        let warnings = warnings.map(|warning| redactor.text(&warning).into_owned()).collect();
+        Ok(Config { secrets, weak_secrets: reader.weak_secrets.take(), warnings, ..config })
     }
 
     fn from_root(root: &Table, source: &Source) -> Config {
@@ -119,8 +130,8 @@ impl Config {
         let profile_tables =
             root.key("profiles", tables(), "agents, by name. New sessions start on `default`, which always exists");
         let mcp_tables = root.key("mcp", tables(), "MCP servers, by name");
-        let mcp_file = root.key("mcp_file", path(), "an `mcpServers` JSON file, whose servers join those in `[mcp]`");
-        let servers = tools::mcp_servers(&mcp_tables, &mcp_file);
+        let mcp_file = root.key("mcp_file", path(), "another client's JSON file, whose servers join those in `[mcp]`");
+        let servers = mcp::servers(&mcp_tables, &mcp_file);
         let mut profiles = profiles::read(&profile_tables, &names, &personalities, &servers);
         let web = web::read(&root.table("web", "searching and fetching"), &names, &models, &mut profiles);
 
@@ -181,6 +192,7 @@ impl Config {
             settings,
             secrets: Vec::new(),
             weak_secrets: BTreeSet::new(),
+            warnings: Vec::new(),
         }
     }
 

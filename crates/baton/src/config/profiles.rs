@@ -9,8 +9,9 @@ use baton_bot_tools::{ProfileOptions, Program};
 
 use super::changes;
 use super::kinds::{Kind, Shape, any_text, list, name_of};
+use super::mcp::McpServers;
 use super::reader::Field;
-use super::tools::{self, McpServers};
+use super::tools;
 
 pub type Personalities = BTreeMap<PersonalityName, String>;
 

@@ -27,6 +27,7 @@ pub struct Reader<'a> {
     pub declarations: RefCell<Vec<Declaration>>,
     /// Each with its offset in the file.
     pub problems: RefCell<Vec<(usize, String)>>,
+    pub warnings: RefCell<BTreeSet<(usize, String)>>,
     pub secrets: RefCell<Vec<String>>,
     /// The names of the secrets that are too ordinary to mask.
     pub weak_secrets: RefCell<BTreeSet<String>>,
@@ -40,6 +41,7 @@ impl<'a> Reader<'a> {
             describing: false,
             declarations: RefCell::default(),
             problems: RefCell::default(),
+            warnings: RefCell::default(),
             secrets: RefCell::default(),
             weak_secrets: RefCell::default(),
         }
@@ -103,6 +105,21 @@ impl<'a> Field<'a> {
 
     pub fn problem(&self, cause: impl Display) {
         self.reader.problems.borrow_mut().push((self.at, format!("`{}` {cause}", self.path)));
+    }
+
+    pub fn warn(&self, cause: impl Display) {
+        self.reader.warnings.borrow_mut().insert((self.at, format!("`{}` {cause}", self.path)));
+    }
+
+    /// Warns of a value that begins with `$NAME`, as a shell would have it. A real key may too, so only a likely name counts.
+    pub fn warn_of_bare_variable(&self) {
+        let written = self.value.and_then(Value::as_str).unwrap_or_default().trim().trim_start_matches("Bearer ");
+        let name = written.strip_prefix('$').and_then(|rest| rest.split('/').next()).unwrap_or_default();
+        let is_plain = name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
+        let is_likely = name.contains('_') || secrets::names_a_secret(name) || written.contains('/');
+        if self.reader.environment.get(name).is_some() || (!name.is_empty() && is_plain && is_likely) {
+            self.warn(format!("is taken as it stands. To read the variable {name}, write `${{{name}}}`"));
+        }
     }
 
     pub fn keep_secret(&self, secret: &str) -> SecretString {
@@ -199,6 +216,7 @@ impl<'a> Field<'a> {
 
     pub fn file_path(&self) -> Option<PathBuf> {
         let text = self.text()?;
+        self.warn_of_bare_variable();
         let Ok(under_home) = Path::new(&text).strip_prefix("~") else { return Some(self.reader.folder.join(text)) };
         self.expect(
             self.reader.environment.home().map(|home| home.join(under_home)),

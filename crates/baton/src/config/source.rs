@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use baton_bot_models::Provider;
 
 use super::consent::{self, Asking};
+use super::dotenv;
 use super::environment::Environment;
 
 pub const FILE_NAME: &str = "baton.toml";
@@ -102,7 +103,7 @@ impl Source {
         Ok(Source {
             path: Some(path.to_owned()),
             text: files.config.unwrap_or_default(),
-            environment: environment.with_file(&path.with_file_name(ENV_FILE), &files.env.unwrap_or_default())?,
+            environment: environment.with_file(&path.with_file_name(ENV_FILE), &files.env.unwrap_or_default()),
             is_local: false,
         })
     }
@@ -139,10 +140,10 @@ pub fn agree_to_written(path: &Path, text: &str) -> Result<(), ConfigError> {
 pub fn with_local_env(environment: Environment, asking: Asking) -> Result<Environment, ConfigError> {
     let path = Path::new(ENV_FILE);
     let Some(text) = read_env(path)? else { return Ok(environment) };
-    let mut names = text.lines().filter_map(|line| line.split_once('=')?.0.split_whitespace().last());
-    let matters = names.any(|name| is_read_without_config(name) && environment.get(name).is_none());
+    let mut names = dotenv::parse(&text).into_iter().filter_map(|line| line.binding);
+    let matters = names.any(|(name, _)| is_read_without_config(&name) && environment.get(&name).is_none());
     if matters && consent::obtain(&Files { config: None, env: Some(text.clone()) }, &environment, asking)? {
-        return environment.with_file(path, &text);
+        return Ok(environment.with_file(path, &text));
     }
     Ok(environment)
 }

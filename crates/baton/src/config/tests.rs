@@ -196,3 +196,43 @@ fn a_profile_searches_only_with_its_own_provider_unless_the_config_names_one() {
         assert_eq!(Vec::from_iter(config.tools.profiles.values().map(|it| it.searcher.is_some())), expected, "{web}");
     }
 }
+
+#[test]
+fn an_mcp_file_is_read_as_other_clients_write_it() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join(".vscode")).unwrap();
+    let file = folder.path().join(".vscode/mcp.json");
+    let entries = r#"{ // a comment
+        "db": {"command": ["run", "${workspaceFolder}/db"], "args": [5432, "--token", "${env:KEY}"], "cwd": "sub", "env": {"N": 1},},
+        "old": {"type": "sse", "url": "https://a.test/sse"},
+        "off": {"command": "x", "enabled": false},
+        "unset": {"url": "https://a.test", "headers": {"X": "${UNSET}"}},
+    }"#;
+    let read = |name| read_with(&format!("mcp_file = {file:?}\n[profiles.default]\nmcp = '{name}'"), &[]);
+    for wrapper in ["LIST", r#"{"mcpServers": LIST}"#, r#"{"servers": LIST, "inputs": []}"#, r#"{"mcp": LIST}"#] {
+        std::fs::write(&file, wrapper.replace("LIST", entries)).unwrap();
+        let config = read("db").unwrap();
+        let server = &config.tools.profiles[&ProfileName::initial()].mcp["db"];
+        let baton_bot_tools::McpTransport::Stdio { program, folder: cwd } = &server.transport else { panic!() };
+        assert_eq!(program.args, [&format!("{}/db", folder.path().display()), "5432", "--token", SECRET]);
+        assert!(*cwd == Some(folder.path().join("sub")) && program.env["N"].0 == "1" && config.secrets == [SECRET]);
+        assert!(matches!(&config.warnings[..], [old, unset] if old.contains("SSE") && unset.contains("UNSET")));
+    }
+    for (name, cause) in [("old", "SSE"), ("off", "turned off"), ("unset", "reads UNSET")] {
+        assert!(read(name).err().unwrap().to_string().contains(cause), "{name}");
+    }
+}
+
+#[test]
+fn what_was_probably_not_meant_is_a_warning() {
+    for (slip, expected) in [
+        ("[web]\nsearch = 'brave'\napi_key = '$BRAVE_API_KEY'", Some("write `${BRAVE_API_KEY}`")),
+        ("[web]\nsearch = 'brave'\napi_key = '$KEY'", Some("write `${KEY}`")),
+        ("[web]\nsearch = 'brave'\napi_key = '$2b$real-key-0451'", None),
+        ("[profiles.default]\nworkspace = '$HOME/project'", Some("write `${HOME}`")),
+        ("[profiles.default]\nworkspace = '/srv/prjoect'", Some("/srv/prjoect, and there is no such folder")),
+    ] {
+        let warnings = read_with(&format!("{MAIN}{slip}"), &[]).unwrap().warnings.concat();
+        assert!(expected.map_or(warnings.is_empty(), |words| warnings.contains(words)), "{slip}: {warnings}");
+    }
+}

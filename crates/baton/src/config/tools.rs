@@ -1,18 +1,17 @@
-//! What a profile may use: its tool settings and `[mcp.NAME]`.
+//! What a profile may use: its tool settings.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use baton_bot_core::secrets::names_a_secret;
-use baton_bot_tools::{Allowance, Approval, Group, McpServer, McpTransport, ProfileOptions, Program, Secret};
+use baton_bot_tools::{Allowance, Approval, Group, ProfileOptions, Program, Secret};
 use url::Url;
 
-use super::kinds::{Kind, Shape, any_text, at_least, choice, flag, list, name_of, path, seconds, text, url};
+use super::kinds::{Kind, Shape, at_least, choice, flag, folder, list, path, seconds};
+use super::mcp::{self, McpServers};
 use super::reader::{Field, Reader};
-use super::source::read_text;
-use super::table::{Key, Table};
+use super::table::Table;
 
-pub type McpServers = BTreeMap<String, McpServer>;
 type Variables = BTreeMap<String, Secret>;
 
 pub fn profile(table: &Table, servers: &McpServers) -> ProfileOptions {
@@ -22,7 +21,7 @@ pub fn profile(table: &Table, servers: &McpServers) -> ProfileOptions {
     let approval = choice("way to approve", approvals);
     ProfileOptions {
         workspace: table
-            .key("workspace", path(), "a folder shared by every space. It may not hold the config or `data_dir`")
+            .key("workspace", folder(), "a folder shared by every space. It may not hold the config or `data_dir`")
             .default_is("each space's own `work/`")
             .get(),
         groups: table
@@ -43,12 +42,7 @@ pub fn profile(table: &Table, servers: &McpServers) -> ProfileOptions {
         writable: table.key("writable", list(path()), "further folders that the shell may change").or_empty(),
         env: table.key("env", variables(), "variables for the shell, or for the outside agent").or_empty(),
         skills: table.key("skills", list(path()), "skills, or folders of skills").or_empty(),
-        mcp: table
-            .key("mcp", list(name_of("MCP server", servers.keys())), "names of MCP servers")
-            .or_empty()
-            .into_iter()
-            .map(|name| (name.clone(), servers[&name].clone()))
-            .collect(),
+        mcp: table.key("mcp", list(mcp::named(servers)), "names of MCP servers").or_empty().into_iter().collect(),
         timeout: table
             .key("tool_timeout_seconds", seconds(), "for an MCP call, or a shell command that names none")
             .or(usual.timeout),
@@ -98,6 +92,7 @@ pub fn program(command: &Field, args: &Field, env: Variables) -> Option<Program>
 pub fn variables() -> Kind<Variables> {
     let variable = |(name, field): (&str, Field)| {
         let value = field.any_text()?;
+        field.warn_of_bare_variable();
         keep_if_secret(field.reader, name, &value);
         Some((name.to_owned(), Secret(value)))
     };
@@ -107,7 +102,7 @@ pub fn variables() -> Kind<Variables> {
 }
 
 /// Tells a secret by its name, since blanking every value would also blank paths and plain words.
-fn keep_if_secret(reader: &Reader, name: &str, value: &str) {
+pub fn keep_if_secret(reader: &Reader, name: &str, value: &str) {
     let is_file = Path::new(value).is_absolute() && Path::new(value).exists();
     if names_a_secret(name) && !is_file {
         reader.keep_secret(name, value.trim().trim_start_matches("Bearer ").trim_start_matches("Basic "));
@@ -116,50 +111,4 @@ fn keep_if_secret(reader: &Reader, name: &str, value: &str) {
         url.password().map(|password| reader.keep_secret(&name, password));
         url.query_pairs().for_each(|(name, value)| keep_if_secret(reader, &name, &value));
     }
-}
-
-/// Those of the JSON file, and over them those of the config itself.
-pub fn mcp_servers(tables: &Field, file: &Key<PathBuf>) -> McpServers {
-    let mut servers = from_file(file).unwrap_or_default();
-    servers.extend(tables.named().into_iter().map(|(name, field)| (name.to_owned(), mcp_server(&field.to_table()))));
-    servers
-}
-
-fn mcp_server(table: &Table) -> McpServer {
-    let command = table.key("command", list(any_text()), "a program to start, or a list that also holds its arguments");
-    let args = table.key("args", list(any_text()), "its arguments");
-    let env = table.key("env", variables(), "its variables").or_empty();
-    let url = table.key("url", url(), "a server's address, in place of `command`");
-    let headers = table.key("headers", variables(), "sent to that server").or_empty();
-    let allow_tools =
-        table.key("allow_tools", list(text()), "its tools that need no approval, by the server's own names").or_empty();
-    if command.is_present() == url.is_present() {
-        table.problem("needs either `command` or `url`");
-    }
-    let url = url.get().map(String::from).unwrap_or_default();
-    keep_if_secret(table.reader, "", &url);
-    let transport =
-        program(&command, &args, env).map_or(McpTransport::Http { url: Secret(url), headers }, McpTransport::Stdio);
-    McpServer { transport, allow_tools: allow_tools.into_iter().collect() }
-}
-
-fn from_file(field: &Key<PathBuf>) -> Option<McpServers> {
-    let failed = |cause: String| field.problem(format!("cannot be used: {cause}"));
-    let json = read_text(&field.get()?).map_err(|error| failed(error.to_string())).ok()?;
-    let mut servers = McpServer::from_json(&json).map_err(|error| failed(error.to_string())).ok()?;
-    for (server_name, server) in &mut servers {
-        let (named, plain) = match &mut server.transport {
-            McpTransport::Stdio(program) => (&mut program.env, program.args.iter_mut().collect()),
-            McpTransport::Http { url, headers } => (headers, vec![&mut url.0]),
-        };
-        let named = named.iter_mut().map(|(name, value)| (name.as_str(), &mut value.0));
-        for (name, value) in named.chain(plain.into_iter().map(|value| ("", value))) {
-            match field.reader.environment.expand(value) {
-                Ok(filled) => *value = filled,
-                Err(cause) => failed(format!("its server {server_name} {cause}")),
-            }
-            keep_if_secret(field.reader, name, value);
-        }
-    }
-    Some(servers)
 }

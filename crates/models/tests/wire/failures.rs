@@ -44,6 +44,8 @@ async fn an_error_inside_a_200_is_a_failure() {
 async fn what_no_retry_mends_is_asked_once_and_never_shows_the_key() {
     for (code, words, kind) in [
         (401, format!("bad key {KEY}"), Failure::Account),
+        (400, "API key not valid. Please pass a valid API key.".into(), Failure::Account),
+        (400, "greater than the context length".into(), Failure::Overflow),
         (200, "maximum context length is 8".into(), Failure::Overflow),
         (400, "prompt is too long".into(), Failure::Overflow),
         (500, "the request exceeds the available context size".into(), Failure::Overflow),

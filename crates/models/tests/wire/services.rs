@@ -84,6 +84,12 @@ async fn an_unexplained_refusal_is_an_overflow_only_if_a_short_request_passes() 
 }
 
 #[tokio::test]
+async fn an_error_in_a_field_of_its_own_is_read() {
+    let body = r#"error: {"code": 400, "message": "the request exceeds the available context size"}"#;
+    assert_eq!(ask(Compatible, 9, [Response::new(body.into())]).await.0.unwrap_err().kind, Failure::Overflow);
+}
+
+#[tokio::test]
 async fn a_malformed_call_is_sampled_again() {
     let error = json!({"code": "tool_use_failed", "type": "invalid_request_error", "message": "Failed to call"});
     for failed in [refusal(400, error.clone()), stream(Compatible, &[json!({"error": error})])] {

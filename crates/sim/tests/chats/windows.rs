@@ -35,6 +35,20 @@ fn a_small_receiver_gets_the_brief_the_latest_turns_and_recall() {
 }
 
 #[test]
+fn a_long_conversation_is_compacted_however_large_its_window() {
+    for (tokens, next) in [(150_000, "model sees: ] one"), (8_000, "author sees: one")] {
+        let long = "many words ".repeat(1_000);
+        play_with(
+            |settings| {
+                settings.models.values_mut().for_each(|model| model.context_tokens = 1_000_000);
+                settings.limits.compact_at_tokens = tokens;
+            },
+            &format!("ana: one\nmodel: {long}\nana: two\nmodel: {long}\nana: three\n{next}"),
+        );
+    }
+}
+
+#[test]
 fn a_failed_takeover_gives_the_whole_context_back() {
     play(&format!(
         "

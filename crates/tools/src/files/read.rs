@@ -6,13 +6,12 @@ use baton_bot_core::encoding::{Encoding, UTF_8};
 use baton_bot_core::ids::SessionId;
 use baton_bot_core::ports::adapter::File;
 use baton_bot_core::ports::tools::ToolOutput;
-use baton_bot_core::ports::workspaces::{DiskError, Preview, Workspace, Workspaces};
+use baton_bot_core::ports::workspaces::{DiskError, Preview, Workspace};
 use baton_bot_core::transcript::Image;
 
 use super::page::Page;
 use super::reads::Reads;
 use super::{Start, encoding_named, on_existing, page_of_file};
-use crate::confined::Work;
 use crate::documents::{self, FILE_BYTES, HEAD_BYTES};
 use crate::folder::{Folder, failed};
 use crate::tool::{Call, Tool, arguments};
@@ -97,26 +96,19 @@ async fn read(
     let open = move |folder: &Folder| {
         content(folder, &owned, encoding, start).map_err(failed(&owned)).map_err(on_existing(folder, &owned))
     };
-    let unread = |cause| DiskError::Failed(format!("{path} cannot be read: {cause}"));
+    let unread = |cause: String| DiskError::Failed(format!("{path} cannot be read: {cause}"));
     match toolbox.layout.within(workspace, open).await? {
         Content::Text(page) => Ok(Reading::Page(page)),
         Content::Document(bytes) => {
-            let text = toolbox.documents.read(&toolbox.confined, bytes).await.map_err(unread)?;
+            let text =
+                toolbox.documents.read(&toolbox.confined, bytes).await.map_err(|error| unread(error.to_string()))?;
             let page =
                 move || page_of_file(text.as_bytes(), text.len() as u64, UTF_8, start).map_err(failed("its text"));
             off_thread(page).await.map(Reading::Page)
         }
         Content::Picture { bytes, media_type } => {
-            let small = toolbox.confined.run(Work::ShrinkPicture, &bytes).await.map_err(unread)?;
-            let name = path.rsplit('/').next().unwrap_or(path);
-            let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-            let (shown, media_type) = match small.is_empty() {
-                true => (File { name: name.into(), bytes }, media_type),
-                false => (File { name: format!("{stem}-small.jpg"), bytes: small }, "image/jpeg"),
-            };
-            // Each later request loads it again, by when the original may have changed.
-            let path = toolbox.save_attachment(workspace, owner, &shown).await?;
-            Ok(Reading::Picture(Image { path, media_type: media_type.into(), bytes: Vec::new() }))
+            let file = File { name: path.rsplit('/').next().unwrap_or(path).into(), bytes };
+            picture::keep(toolbox, workspace, owner, file, media_type).await.map(Reading::Picture).map_err(unread)
         }
     }
 }

@@ -1,6 +1,9 @@
-//! Each profile's MCP servers: started when first needed, and again after they die or hang.
+//! Each profile's MCP servers: started when first needed, and again after they die, hang or forget us.
 
 mod connection;
+mod file;
+mod login;
+mod results;
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -15,18 +18,22 @@ use baton_bot_core::secrets::names_a_secret;
 use baton_bot_core::text;
 use futures::future::join_all;
 use rmcp::ServiceError;
-use rmcp::model::{CallToolResult, ContentBlock, ResourceContents, Tool};
+use rmcp::model::{CallToolResult, Tool};
 use tokio::sync::Mutex;
 use tokio::time::timeout;
 
-use self::connection::Connection;
-use crate::{Failure, McpServer, McpTransport, Offer, Options, Secret};
+use self::connection::{Connection, NeedsLogin};
+pub use self::file::Unusable;
+pub use self::login::{Login, LoginError};
+use crate::{Failure, McpServer, McpTransport, Offer, Options, Secret, Toolbox};
 
 /// Long enough for `npx` or `uvx` to fetch a server.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 const TOOLS_PER_SERVER: usize = 128;
 const DESCRIPTION_BYTES: usize = 2000;
 const RESULT_BYTES: usize = 2_000_000;
+const SESSION_LOST: [&str; 5] =
+    ["session not found", "valid session", "unknown session", "session expired", "not initialized"];
 
 pub struct Servers(BTreeMap<ProfileName, Vec<Server>>);
 
@@ -37,8 +44,7 @@ struct Server {
     asks: bool,
     timeout: Duration,
     launcher: Option<PathBuf>,
-    /// Not a workspace, where a model could plant what `npx` or `python` would load.
-    folder: PathBuf,
+    data_dir: PathBuf,
     connection: Mutex<Option<Arc<Connection>>>,
 }
 
@@ -52,7 +58,7 @@ impl Servers {
                 asks: profile.approval.asks(false),
                 timeout: profile.timeout,
                 launcher: options.launcher.clone(),
-                folder: options.data_dir.join("mcp"),
+                data_dir: options.data_dir.clone(),
                 connection: Mutex::default(),
             });
             (profile_name.clone(), servers.collect())
@@ -71,6 +77,7 @@ impl Servers {
                 Ok(connection) => connection,
                 Err(failure) => {
                     offer.warnings.push(failure.0);
+                    offer.missing_servers += 1;
                     continue;
                 }
             };
@@ -89,11 +96,12 @@ impl Servers {
         }
     }
 
-    pub async fn call(&self, job: &ToolJob) -> Result<ToolOutput, Failure> {
+    pub async fn call(&self, toolbox: &Toolbox, job: &ToolJob) -> Result<ToolOutput, Failure> {
         for server in self.of(&job.workspace.profile).iter().filter(|server| job.name.starts_with(&server.prefix())) {
             let connection = server.connect().await?;
             if let Some(tool) = connection.tools.iter().find(|tool| server.name_of(tool) == job.name) {
-                return server.call(&connection, tool, job).await;
+                let output = results::output(toolbox, job, &server.call(connection.clone(), tool, job).await?).await;
+                return Ok(ToolOutput { text: text::clip(&server.redact(output.text), RESULT_BYTES).into(), ..output });
             }
         }
         Err(Failure(format!("there is no tool {}. Use one of those that you were offered", job.name)))
@@ -106,29 +114,50 @@ impl Server {
         if let Some(alive) = current.as_ref().filter(|connection| connection.is_alive()) {
             return Ok(alive.clone());
         }
-        match timeout(START_TIMEOUT, Connection::open(&self.config.transport, self.launcher.as_deref(), &self.folder))
+        match timeout(START_TIMEOUT, Connection::open(&self.config.transport, self.launcher.as_deref(), &self.data_dir))
             .await
         {
             Ok(Ok(connection)) => Ok(current.insert(Arc::new(connection)).clone()),
+            Ok(Err(cause)) if cause.is::<NeedsLogin>() => Err(self.needs_login()),
             Ok(Err(cause)) => Err(self.failure(format!("it did not start: {cause}"))),
             Err(_) => Err(self.failure("it did not start in time")),
         }
     }
 
-    async fn call(&self, connection: &Arc<Connection>, tool: &Tool, job: &ToolJob) -> Result<ToolOutput, Failure> {
-        let arguments = job.arguments.as_object().cloned().unwrap_or_default();
-        let cause = match timeout(self.timeout, connection.call(tool, arguments)).await {
-            Ok(Ok(result)) => {
-                let text = text::clip(&self.redact(text_of(&result)), RESULT_BYTES).into_owned();
-                return Ok(ToolOutput { text, failed: result.is_error == Some(true), ..ToolOutput::default() });
+    /// A call that was turned away for its session has had no effect, so it is made once more in a new one.
+    async fn call(
+        &self,
+        mut connection: Arc<Connection>,
+        tool: &Tool,
+        job: &ToolJob,
+    ) -> Result<CallToolResult, Failure> {
+        let mut is_repeat = false;
+        loop {
+            let arguments = job.arguments.as_object().cloned().unwrap_or_default();
+            let cause = match timeout(self.timeout, connection.call(tool, arguments)).await {
+                Ok(Ok(result)) => return Ok(result),
+                // Servers have no common way to say that they have lost a session, so we ask for something else.
+                Ok(Err(ServiceError::McpError(refusal))) if connection.has_session().await => {
+                    return Err(self.failure(refusal.message));
+                }
+                Ok(Err(error)) if error.is_authorization_required() => return Err(self.needs_login()),
+                Ok(Err(error)) => error.to_string(),
+                Err(_) => format!("no answer within {} s", self.timeout.as_secs()),
+            };
+            // Calls under way keep the old connection until they end.
+            self.connection.lock().await.take_if(|current| Arc::ptr_eq(current, &connection));
+            let was_turned_away = SESSION_LOST.iter().any(|words| cause.to_lowercase().contains(words));
+            if std::mem::replace(&mut is_repeat, true) || !was_turned_away {
+                return Err(
+                    self.failure(format!("{cause}. The call may have taken effect; the next one starts it afresh"))
+                );
             }
-            Ok(Err(ServiceError::McpError(refusal))) => return Err(self.failure(refusal.message)),
-            Ok(Err(error)) => error.to_string(),
-            Err(_) => format!("no answer within {} s", self.timeout.as_secs()),
-        };
-        // Calls under way keep the old connection until they end.
-        self.connection.lock().await.take_if(|current| Arc::ptr_eq(current, connection));
-        Err(self.failure(format!("{cause}. The call may have taken effect; the next one starts it afresh")))
+            connection = self.connect().await?;
+        }
+    }
+
+    fn needs_login(&self) -> Failure {
+        self.failure(format!("it needs a login. On the bot's machine, run `baton mcp login {}`", self.name))
     }
 
     fn prefix(&self) -> String {
@@ -170,8 +199,8 @@ impl Server {
 
     fn redact(&self, text: String) -> String {
         match &self.config.transport {
-            McpTransport::Stdio(program) => program.redact(text),
-            McpTransport::Http { url, headers } => {
+            McpTransport::Stdio { program, .. } => program.redact(text),
+            McpTransport::Http { url, headers, .. } => {
                 let as_sent = url::Url::parse(&url.0).ok().map(|url| Secret(url.into()));
                 let keys = headers.iter().filter(|(name, _)| names_a_secret(name)).map(|(_, value)| value);
                 as_sent.iter().chain([url]).chain(keys).fold(text, |text, secret| secret.redact(text))
@@ -182,20 +211,4 @@ impl Server {
 
 fn plain(name: &str) -> String {
     name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
-}
-
-fn text_of(result: &CallToolResult) -> String {
-    let part = |block: &ContentBlock| match block {
-        ContentBlock::Text(content) => content.text.clone(),
-        ContentBlock::ResourceLink(link) => link.uri.clone(),
-        ContentBlock::Resource(embedded) => match &embedded.resource {
-            ResourceContents::TextResourceContents { text, .. } => text.clone(),
-            _ => "[a file that is not text]".into(),
-        },
-        _ => "[a picture or sound, which cannot be shown]".into(),
-    };
-    match &result.structured_content {
-        Some(structured) if result.content.is_empty() => structured.to_string(),
-        _ => Vec::from_iter(result.content.iter().map(part)).join("\n"),
-    }
 }

@@ -1,13 +1,19 @@
 //! Against real servers, which `scripts/test --all` obtains.
 
+use std::collections::BTreeMap;
 use std::process::Stdio;
 use std::time::Duration;
 
 use super::*;
-use crate::{Approval, McpServer, OptionsError};
+use crate::{Approval, McpServer};
+
+pub fn listed(servers: Value) -> BTreeMap<String, McpServer> {
+    let read = McpServer::from_json(&servers.to_string(), "".as_ref(), &|_, value| Ok(value.into())).unwrap();
+    read.into_iter().map(|(name, server)| (name, server.unwrap())).collect()
+}
 
 async fn bench(servers: Value, timeout: u64) -> Bench {
-    let mcp = McpServer::from_json(&json!({ "mcpServers": servers }).to_string()).unwrap();
+    let mcp = listed(servers);
     let b = Bench::with(|_, profile| (profile.mcp, profile.timeout) = (mcp, Duration::from_secs(timeout)));
     let warnings = b.tools.offer(&ProfileName::initial()).await.warnings;
     assert!(!warnings.iter().any(|warning| warning.contains("MCP")), "run `scripts/test --all`: {warnings:?}");
@@ -81,13 +87,10 @@ async fn the_git_servers_tools_get_names_that_every_provider_accepts() {
 
 #[tokio::test]
 async fn a_server_that_cannot_start_is_a_warning() {
-    let json = r#"{"mcpServers": {"gone": {"command": "/no/such/program"}, "off": {"disabled": true}}}"#;
-    let b = Bench::with(|_, profile| profile.mcp = McpServer::from_json(json).unwrap());
+    let b = Bench::with(|_, profile| profile.mcp = listed(json!({ "gone": { "command": "/no/such/program" } })));
     let offer = b.tools.offer(&ProfileName::initial()).await;
     assert!(offer.warnings.last().unwrap().contains("/no/such/program could not be started"), "{offer:?}");
-
-    let old_transport = McpServer::from_json(r#"{"mcpServers": {"old": {"type": "sse", "url": "u"}}}"#);
-    assert_eq!(old_transport.unwrap_err(), OptionsError::McpTransport("old".into()));
+    assert_eq!(offer.missing_servers, 1);
 }
 
 #[tokio::test]
@@ -115,7 +118,7 @@ async fn a_tool_that_is_not_read_only_follows_the_profiles_approval_unless_it_is
     };
     let port = serve(axum::Router::new().route("/", axum::routing::post(answer))).await;
     let server = json!({ "url": format!("http://127.0.0.1:{port}/"), "alwaysAllow": ["add", "ad"] });
-    let mcp = McpServer::from_json(&json!({ "mcpServers": { "db": server } }).to_string()).unwrap();
+    let mcp = listed(json!({ "db": server }));
     let changing = ["mcp_db_both", "mcp_db_drop", "mcp_db_plain"];
     for (approval, expected) in
         [(Approval::Ask, &changing[..]), (Approval::Sandboxed, &changing), (Approval::Never, &[])]

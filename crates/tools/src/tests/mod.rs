@@ -13,6 +13,7 @@ mod git;
 mod inbox;
 mod mcp;
 mod picture;
+mod remote;
 mod samples;
 mod search;
 mod secret_files;

@@ -8,12 +8,19 @@ async fn a_skill_is_named_up_front_and_read_on_demand() {
         "---\r\nname: pdf-forms\r\ndescription: >\r\n  Fills in\r\n  forms.\r\n---\r\nRun fill.sh.",
     );
     b.put("skills/pdf/scripts/fill.sh", "echo filled");
-    b.put("skills/broken/SKILL.md", "---\nname: broken\n---\n");
+    b.put("skills/pdf/examples/SKILL.md", "No skill of its own.");
+    b.put(
+        "skills/office/notes/SKILL.md",
+        "---\nname: Meeting  Notes\ndescription: Use for: minutes,\n  agendas\n---\n",
+    );
+    b.put("skills/bare/SKILL.md", "\n# Tidies up\n\nDo it.");
 
     let offer = b.tools.offer(&ProfileName::initial()).await;
     let listed: Vec<_> = offer.skills.iter().map(|skill| (&*skill.name, &*skill.description)).collect();
-    assert_eq!(listed, [("pdf-forms", "Fills in forms.")]);
-    assert!(offer.warnings.iter().any(|warning| warning.ends_with("it has no `description`")), "{offer:?}");
+    assert_eq!(
+        listed,
+        [("Meeting Notes", "Use for: minutes, agendas"), ("bare", "Tidies up"), ("pdf-forms", "Fills in forms.")]
+    );
 
     assert!(b.ok("skill", json!({ "name": "pdf-forms" })).await.starts_with("Run fill.sh.\n"));
     assert_eq!(b.ok("skill", json!({ "name": "pdf-forms", "file": "scripts/fill.sh" })).await, "echo filled");

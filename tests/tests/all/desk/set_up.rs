@@ -142,7 +142,7 @@ async fn hermes_is_converted_and_what_is_left_out_is_named() {
     home.write(".hermes/config.yaml", &HERMES.replace("MODEL_URL", &home.model_url));
     let variables = "ANTHROPIC_API_KEY=sk-ant-secret\nFAL_KEY=Ana's secret # hers\nTELEGRAM_BOT_TOKEN=1:bot-secret\n\
                      TELEGRAM_ALLOWED_USERS=11, 12,@ana\nDISCORD_BOT_TOKEN=\n";
-    home.write(".hermes/.env", &format!("{variables}LAB_KEY={}\n", format!("{KEY:?}").replace('$', "\\$")));
+    home.write(".hermes/.env", &format!("{variables}LAB_KEY={}\n", format_args!("{KEY:?}")));
     home.write(".hermes/profiles/coder/config.yaml", "model: {default: gpt-5, provider: openai}\ntoolsets: [terminal]");
     home.write(".hermes/profiles/coder/.env", "OPENAI_API_KEY=sk-openai-secret");
     home.write(".hermes/profiles/coder/SOUL.md", "You write code.\n");
@@ -165,4 +165,47 @@ async fn hermes_is_converted_and_what_is_left_out_is_named() {
     assert!(!format!("{printed}{config}").contains("secret") && !config.contains("[discord]"));
     let routes = home.baton("delegation config list", 0).await;
     assert!(routes.contains("quick -> model own: Short jobs") && routes.contains("code -> profile coder"), "{routes}");
+}
+
+#[tokio::test]
+async fn hermes_brings_its_providers_memories_skills_and_servers() {
+    let home = Home::new().await;
+    let config = "
+model: {default: deepseek-v4, provider: deepseek, base_url: 'https://openrouter.ai/api/v1'}
+model_aliases:
+  mini: {model: m2, provider: minimax}
+  grok: {model: g, provider: x-ai}
+  own: {model: m, provider: custom, base_url: 'https://own.test/v1', key_env: OWN_KEY}
+timezone: Asia/Tokyo
+terminal: {cwd: ~/shop}
+delegation: {gateway_mode: post}
+mcp_servers:
+  hub: {command: npx, args: [hub, --token, flag-secret], env: {HUB_TOKEN: '${HUB}', MODE: fast}, timeout: 5}
+  old: {url: 'https://a.test/sse', transport: sse}
+";
+    home.write(".hermes/config.yaml", config);
+    home.write(".hermes/.env", "DEEPSEEK_API_KEY=deep-secret\nMINIMAX_API_KEY=mini-secret\nHUB=hub-secret\n");
+    home.write(".hermes/SOUL.md", "Be kind.");
+    home.write(".hermes/memories/USER.md", "Likes tea\n§\nLives in Kyoto\n");
+    home.write(".hermes/skills/office/pdf/SKILL.md", "Fills in forms.");
+    home.write(".hermes/profiles/wide/config.yaml", "terminal: {cwd: '~'}");
+    let (printed, config) = (home.baton("init --from-hermes", 0).await, home.read(CONFIG));
+    for left_out in
+        ["no XAI_API_KEY", "own: .env has no OWN_KEY", "server old", "hub: timeout", "wide.workspace` is unsafe"]
+    {
+        assert!(printed.contains(left_out), "no {left_out:?} in {printed}");
+    }
+    for kept in [
+        "base_url = \"https://api.deepseek.com/v1\"\napi_key = \"${DEEPSEEK_API_KEY}\"",
+        "provider = \"anthropic\"\nmodel = \"m2\"\nbase_url = \"https://api.minimax.io/anthropic\"",
+        "Be kind.\n\nWhat you know of the user:\n- Likes tea\n- Lives in Kyoto",
+        "time_zone = \"Asia/Tokyo\"",
+        "gateway_mode = \"post\"",
+        ".hermes/skills\"]\nmcp = [\"hub\"]\nworkspace = \"~/shop\"",
+        "HUB_TOKEN = \"${MCP_HUB_HUB_TOKEN}\"\nMODE = \"fast\"",
+    ] {
+        assert!(config.contains(kept), "no {kept:?} in {config}");
+    }
+    assert!(!format!("{printed}{config}").contains("secret"), "{config}");
+    home.baton("config check", 0).await;
 }

@@ -15,6 +15,8 @@ pub struct Home {
     pub variables: Environment,
     /// Those that nothing has asked for yet.
     unused: BTreeSet<String>,
+    /// Those that a setting names, and the `.env` lacks.
+    pub missing: Vec<String>,
 }
 
 impl Home {
@@ -24,6 +26,7 @@ impl Home {
             folder: config.with_file_name(""),
             config: read_yaml(config)?,
             unused: variables.names().map(str::to_owned).collect(),
+            missing: Vec::new(),
             variables,
         })
     }
@@ -33,10 +36,23 @@ impl Home {
         self.variables.get(name).map(str::to_owned)
     }
 
+    pub fn needed(&mut self, name: &str) -> Option<String> {
+        self.variable(name).or_else(|| {
+            self.missing.push(name.to_owned());
+            None
+        })
+    }
+
     /// Like [`take_text`], and follows `${NAME}` into the `.env`.
     pub fn expanded(&mut self, table: &mut Value, keys: &[&str]) -> Option<String> {
-        let text = take_text(table, keys)?;
-        self.unused.retain(|name| !text.contains(&format!("${{{name}}}")));
+        self.expand(&take_text(table, keys)?)
+    }
+
+    pub fn expand(&mut self, text: &str) -> Option<String> {
+        let text = text.replace("${env:", "${");
+        for name in text.split("${").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0)) {
+            self.needed(name);
+        }
         self.variables.expand(&text).ok()
     }
 
@@ -53,8 +69,9 @@ impl Home {
         }
         let unused = Vec::from_iter(self.unused.iter().map(String::as_str));
         remains.extend((!unused.is_empty()).then(|| format!(".env: {}", unused.join(", "))));
-        let stored = ["skills", "memories", "sessions", "cron", "pairing"];
+        let stored = ["sessions", "cron", "pairing", "plugins", "hooks"];
         remains.extend(stored.iter().filter(|name| self.folder.join(name).is_dir()).map(|name| format!("{name}/")));
+        remains.extend_from_slice(self.variables.warnings());
         remains
     }
 }

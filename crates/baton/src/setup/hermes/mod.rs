@@ -1,8 +1,10 @@
-//! Converts the settings of Hermes Agent: `config.yaml`, `.env`, `SOUL.md` and `profiles/`.
+//! Converts the settings of Hermes Agent: `config.yaml`, `.env`, `SOUL.md`, `memories/`, `skills/` and `profiles/`.
 
+mod belongings;
 mod home;
 mod models;
 mod platforms;
+mod providers;
 
 use std::path::Path;
 
@@ -47,6 +49,8 @@ pub fn convert(path: &Path, draft: Draft) -> Result<(Draft, Vec<String>)> {
     }
     conversion.other_profiles(&home, main.as_ref())?;
     conversion.delegation(&mut home, main.as_ref());
+    let zone = [home.variable("HERMES_TIMEZONE"), take_text(&mut home.config, &["timezone"])];
+    zone.iter().flatten().take(1).for_each(|zone| conversion.set_if_valid(&[], "time_zone", zone));
     ["telegram", "discord", "slack"].iter().for_each(|name| conversion.platform(name, &mut home));
     home.remains().into_iter().for_each(|remains| conversion.leave_out(remains));
     let Conversion { document, mut draft, left_out } = conversion;
@@ -78,6 +82,10 @@ impl Conversion {
         }
         let description = take_text(&mut read_yaml(&home.folder.join("profile.yaml"))?, &["description"]);
         self.set(&table, "description", &description.unwrap_or(format!("Hermes's profile {name}")));
+        self.memories(name, home)?;
+        self.skills(name, home);
+        self.mcp_servers(name, home);
+        self.working_folder(name, home);
         Ok(server)
     }
 
@@ -116,6 +124,9 @@ impl Conversion {
             from["max_spawn_depth"] = "3".into();
         }
         SHARED_KEYS.iter().for_each(|key| self.carry(&mut from, key, &table, key));
+        if let Some(mode) = take_text(&mut from, &["gateway_mode"]) {
+            self.set_if_valid(&table, "gateway_mode", &mode);
+        }
         self.carry(&mut from, "max_iterations", &["budgets", "child"], "steps");
         let seconds = take_text(&mut from, &["child_timeout_seconds"]).and_then(|seconds| seconds.parse::<f64>().ok());
         if let Some(seconds) = seconds.filter(|seconds| *seconds > 0.0) {
@@ -196,6 +207,20 @@ impl Conversion {
         self.put(table, key, literal(text));
     }
 
+    /// Leaves it out, with the config's own reason, if the config would refuse it.
+    fn set_if_valid(&mut self, table: &[&str], key: &str, text: &str) {
+        let before = self.document.clone();
+        self.set(table, key, text);
+        let mut trial = self.draft.clone();
+        trial.text = self.document.to_string();
+        let refusal = trial.read().err().map(|error| error.to_string()).unwrap_or_default();
+        let path = format!("`{}`", [table, &[key]].concat().join("."));
+        if let Some(cause) = refusal.lines().find_map(|line| Some(&line[line.find(&path)?..])) {
+            self.document = before;
+            self.leave_out(format!("{text}, since {cause}"));
+        }
+    }
+
     /// Moves a number or a flag over. Anything else stays, and so is listed.
     fn carry(&mut self, from: &mut Value, path: &str, table: &[&str], key: &str) {
         let text = path.split('.').fold(&*from, |table, key| &table[key]).as_str().unwrap_or_default();
@@ -211,12 +236,18 @@ impl Conversion {
         self.put(table, key, value);
     }
 
-    /// Keeps it in the variable `usual`, or in a numbered one if that holds another secret.
     fn set_secret(&mut self, table: &[&str], key: &str, usual: &str, secret: &str) {
+        let reference = self.secret(usual, secret);
+        self.put(table, key, reference);
+    }
+
+    /// Keeps it in the variable `usual`, or in a numbered one if that holds another secret. Returns what reads it.
+    fn secret(&mut self, usual: &str, secret: &str) -> toml_edit::Value {
         let fits = |name: &String| self.draft.secrets.get(name).is_none_or(|held| held == secret);
         let variable = numbered(usual, '_').find(fits).unwrap_or_default();
-        self.put(table, key, format!("${{{variable}}}").into());
+        let reference = format!("${{{variable}}}").into();
         self.draft.secrets.insert(variable, secret.to_owned());
+        reference
     }
 
     fn leave_out(&mut self, what: String) {
