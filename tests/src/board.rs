@@ -23,6 +23,8 @@ pub struct Post {
     /// Whom it notifies: user ids, or names such as `@here`.
     pub pings: Vec<String>,
     pub edits: usize,
+    /// It was sent without a notification. An edit sends none.
+    pub silent: bool,
 }
 
 impl Post {
@@ -146,9 +148,16 @@ impl Board {
     pub(crate) fn show(&self, post: Post) {
         let posts = &mut self.record().posts;
         match posts.iter_mut().find(|known| known.id == post.id) {
-            Some(known) => *known = Post { edits: known.edits + 1, thread: known.thread.clone(), ..post },
+            Some(known) => {
+                *known = Post { edits: known.edits + 1, thread: known.thread.clone(), silent: known.silent, ..post }
+            }
             None => posts.push(post),
         }
+    }
+
+    /// Whether there was such a post.
+    pub(crate) fn remove(&self, id: &str) -> bool {
+        self.record().posts.extract_if(.., |post| post.id == id).count() > 0
     }
 
     fn record(&self) -> MutexGuard<'_, Record> {

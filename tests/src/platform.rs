@@ -65,6 +65,11 @@ pub trait Platform: Send + Sync {
 
     fn press(&self, place: Place, post: &Post, label: &str);
 
+    /// The bot can neither see nor write in this chat, though its commands are still offered there.
+    fn shut_out(&self, _place: Place) {
+        panic!("{} sends nothing from such a chat", self.name());
+    }
+
     /// Delivers the latest event once more, as a platform's retry does.
     fn repeat(&self);
 

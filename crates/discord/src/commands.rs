@@ -1,24 +1,28 @@
-//! Slash commands, their suggestions, and buttons.
+//! Slash commands and their suggestions, the menu of a message, buttons and forms.
 
-use baton_bot_core::command::{COMMANDS, CommandSpec};
+use baton_bot_core::command::{COMMANDS, CommandSpec, DELEGATE_THIS, question_for};
 use baton_bot_core::ports::adapter::Attachment;
 use baton_bot_wire::clip;
 use serde::Deserialize;
 use serde_json::Value;
 use serenity::all::{
-    ChannelId, CommandOptionType, CreateAutocompleteResponse, CreateCommand, CreateCommandOption,
-    CreateInteractionResponse, CreateInteractionResponseMessage, GuildId, InteractionId, InteractionType, User, UserId,
+    ChannelId, CommandOptionType, CommandType, CreateActionRow, CreateAutocompleteResponse, CreateCommand,
+    CreateCommandOption, CreateInputText, CreateInteractionResponse, CreateInteractionResponseMessage, CreateModal,
+    GuildId, InputTextStyle, InteractionId, InteractionType, Permissions, User, UserId,
 };
 
 use crate::files::File;
 use crate::lookup::Channel;
+use crate::message::Message;
 
+const CANNOT_POST: &str = "I may not write in this channel, so I answer you in a direct message. If none comes, allow \
+                           them in this server's privacy settings.";
 const FILE: &str = "file";
 /// A second option makes a command slower to type, so only those that hand work to a child have one.
 const WITH_A_FILE: [&str; 2] = ["delegate", "agents"];
 
 pub fn declarations() -> Vec<CreateCommand> {
-    COMMANDS.iter().map(declaration).collect()
+    COMMANDS.iter().map(declaration).chain([CreateCommand::new(DELEGATE_THIS.0).kind(CommandType::Message)]).collect()
 }
 
 fn declaration(command: &CommandSpec) -> CreateCommand {
@@ -47,6 +51,8 @@ pub struct Interaction {
     pub guild_id: Option<GuildId>,
     pub channel_id: ChannelId,
     pub channel: Option<Channel>,
+    /// Ours, in that channel.
+    app_permissions: Option<Permissions>,
     member: Option<Member>,
     user: Option<User>,
     data: Data,
@@ -65,6 +71,10 @@ struct Data {
     options: Vec<Argument>,
     custom_id: String,
     resolved: Value,
+    /// The message whose menu was used.
+    target_id: Option<String>,
+    /// The rows of a form.
+    components: Value,
 }
 
 #[derive(Deserialize)]
@@ -95,22 +105,48 @@ impl Interaction {
         files.map(File::attached).map(|file| file.with_source(file.address.to_owned())).collect()
     }
 
+    /// The message whose menu was used.
+    pub fn target(&self) -> Option<Message> {
+        Message::deserialize(&self.data.resolved["messages"][self.data.target_id.as_ref()?]).ok()
+    }
+
+    /// Commands come from channels that the bot cannot even see.
+    pub fn is_from_closed_channel(&self) -> bool {
+        let in_thread = self.channel.as_ref().is_some_and(|channel| channel.holder().is_some());
+        let writing = if in_thread { Permissions::SEND_MESSAGES_IN_THREADS } else { Permissions::SEND_MESSAGES };
+        let lacks = |ours: Permissions| !ours.administrator() && !ours.contains(Permissions::VIEW_CHANNEL | writing);
+        self.guild_id.is_some() && self.kind == InteractionType::Command && self.app_permissions.is_some_and(lacks)
+    }
+
     /// The command that it runs.
     pub fn line(&self) -> Option<String> {
+        let button = &self.data.custom_id;
         match self.kind {
+            InteractionType::Command if self.data.target_id.is_some() => Some(DELEGATE_THIS.1.to_owned()),
             InteractionType::Command => Some(format!("{} {}", self.name(), self.arguments()).trim_end().to_owned()),
-            InteractionType::Component => Some(self.data.custom_id.clone()),
+            InteractionType::Component => question_for(button).is_none().then(|| button.clone()),
+            InteractionType::Modal => {
+                Some(format!("{button} {}", self.data.components[0]["components"][0]["value"].as_str()?))
+            }
             _ => None,
         }
     }
 
     /// Answers come later, as ordinary messages, since an interaction's token lasts only 15 minutes.
     pub fn receipt(&self, suggest: impl FnOnce() -> Vec<String>) -> CreateInteractionResponse {
+        let aside = |text: &str| {
+            CreateInteractionResponse::Message(CreateInteractionResponseMessage::new().content(text).ephemeral(true))
+        };
         match self.kind {
+            _ if self.is_from_closed_channel() => aside(CANNOT_POST),
+            InteractionType::Command if self.data.target_id.is_some() => aside("`/delegate`"),
             // Arguments may hold a code or a ping, so only the name is echoed.
-            InteractionType::Command => CreateInteractionResponse::Message(
-                CreateInteractionResponseMessage::new().content(format!("`/{}`", self.name())).ephemeral(true),
-            ),
+            InteractionType::Command => aside(&format!("`/{}`", self.name())),
+            InteractionType::Component if let Some(question) = question_for(&self.data.custom_id) => {
+                let field = CreateInputText::new(InputTextStyle::Paragraph, clip(&question, 45), "words");
+                let form = CreateModal::new(&self.data.custom_id, "Baton");
+                CreateInteractionResponse::Modal(form.components(vec![CreateActionRow::InputText(field)]))
+            }
             InteractionType::Autocomplete => {
                 let usable = suggest().into_iter().filter(|it| !it.is_empty() && clip(it, 100) == it).take(25);
                 let add = |list: CreateAutocompleteResponse, it: String| list.add_string_choice(it.clone(), it);

@@ -15,6 +15,7 @@ const NEEDED: Permissions = Permissions::VIEW_CHANNEL
     .union(Permissions::SEND_MESSAGES_IN_THREADS)
     .union(Permissions::CREATE_PUBLIC_THREADS)
     .union(Permissions::READ_MESSAGE_HISTORY)
+    .union(Permissions::ADD_REACTIONS)
     .union(Permissions::ATTACH_FILES);
 
 /// Adds an application's bot to a server, with the least permissions that Baton works with.

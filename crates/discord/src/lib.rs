@@ -30,8 +30,11 @@ pub use diagnose::invite_link;
 use secrecy::{ExposeSecret, SecretString};
 use serenity::http::{LightMethod, Route};
 
-use crate::api::{Api, Identified, channel_of};
+use crate::api::{Api, Identified, channel_of, snowflake};
 use crate::lookup::Known;
+
+/// 👀, as it stands in an address.
+const EYES: &str = "%F0%9F%91%80";
 
 #[derive(Debug, Clone)]
 pub struct Options {
@@ -89,6 +92,8 @@ impl Adapter for Discord {
         Capabilities {
             single_receiver: true,
             edit_intervals: Some((Duration::from_millis(1200), Duration::from_millis(1500))),
+            silent_drafts: true,
+            shares_limits: false,
             typing_lasts: Some(Duration::from_secs(10)),
             buttons: outgoing::MOST_ROWS * outgoing::MOST_IN_ROW,
             threads: true,
@@ -116,6 +121,17 @@ impl Adapter for Discord {
 
     async fn edit(&self, id: &MessageId, message: &Outgoing<'_>) -> Result<(), SendError> {
         self.replace(id, message).await
+    }
+
+    async fn delete(&self, place: &PlaceId, id: &MessageId) -> Result<(), SendError> {
+        let route = Route::ChannelMessage { channel_id: channel_of(place)?, message_id: snowflake(id.as_str())? };
+        Ok(self.api.act(LightMethod::Delete, route, &()).await?)
+    }
+
+    async fn mark_seen(&self, place: &PlaceId, id: &MessageId) -> Result<(), SendError> {
+        let (channel_id, message_id) = (channel_of(place)?, snowflake(id.as_str())?);
+        let route = Route::ChannelMessageReactionMe { channel_id, message_id, reaction: EYES };
+        Ok(self.api.act(LightMethod::Put, route, &()).await?)
     }
 
     async fn show_typing(&self, place: &PlaceId) {

@@ -35,7 +35,7 @@ impl Discord {
         if message.in_doubt && self.may_be_a_repeat(channel_id, &content).await? {
             content = format!("{REPEAT_MARK}\n{content}");
         }
-        let quiet = if message.provisional { MessageFlags::SUPPRESS_NOTIFICATIONS } else { MessageFlags::empty() };
+        let quiet = if message.rings() { MessageFlags::empty() } else { MessageFlags::SUPPRESS_NOTIFICATIONS };
         let body = CreateMessage::new()
             .content(content)
             .components(rows(message.buttons))

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use baton_bot_core::ids::PlaceId;
-use baton_bot_core::ports::adapter::{Body, Incoming, Intake, Rejected, SendError};
+use baton_bot_core::ports::adapter::{Adapter, Body, Incoming, Intake, Rejected, SendError};
 use baton_bot_wire::feed::{self, Feed};
 use baton_bot_wire::retry::patiently;
 use serenity::http::{LightMethod, Route};
@@ -81,8 +81,15 @@ impl Feed for Receiver<'_> {
                 };
                 let (key, written) = (interaction.id.to_string(), time_of(interaction.id.get()));
                 let channel = self.channel(interaction).await?;
-                let body = Body::Command { line, quote: None, attachments: interaction.attachments() };
-                discord.incoming(key, written, &channel, discord.person(user, name), body).await.map(Some)
+                let from = discord.person(user, name);
+                let reader = discord.reader(&channel).await?;
+                let quote = interaction.target().map(|message| reader.quote(&message));
+                let body = Body::Command { line, quote, attachments: interaction.attachments() };
+                let channel = match interaction.is_from_closed_channel() {
+                    true => Channel::direct(channel_of(&discord.direct_place(&from.id).await?)?),
+                    false => channel,
+                };
+                discord.incoming(key, written, &channel, from, body).await.map(Some)
             }
         }
     }

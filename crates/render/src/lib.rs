@@ -3,6 +3,7 @@
 //! Internal to Baton: this crate has no stable API.
 
 mod block;
+mod cjk;
 mod parse;
 mod split;
 mod table;

@@ -7,6 +7,7 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use crate::block::{Block, Kind, Span, Style, slice};
+use crate::cjk;
 use crate::table::{self, Row, Tables};
 
 /// A longer address is shown as text, which can be split.
@@ -18,6 +19,7 @@ const DEEPEST_INDENT: usize = 6;
 
 pub fn parse(markdown: &str) -> Vec<Block> {
     let source: String = markdown.replace("\r\n", "\n").replace('\r', "\n").chars().filter(is_shown).collect();
+    let source = cjk::free_asterisks(&source);
     let mut options = Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
     options.set(Options::ENABLE_TABLES, table::cells_are_in_proportion(&source));
     let mut events = Parser::new_ext(&source, options).into_offset_iter();
@@ -166,7 +168,7 @@ impl Reader<'_> {
                 let rest = rest.trim_end().trim_end_matches('|').trim_end();
                 let last = self.rows.last_mut().and_then(|row| row.last_mut());
                 if let Some(cell) = last.filter(|_| !rest.is_empty()) {
-                    cell.push(Span::unstyled(format!(" {rest}")));
+                    cell.push(Span::unstyled(format!(" {rest}").replace(cjk::FILLER, "")));
                 }
             }
             TagEnd::Table => self.tables.lay_out(&take(&mut self.rows)).into_iter().for_each(|block| self.add(block)),

@@ -15,6 +15,8 @@ fn markdown_reads_as_plain_text() {
         ("- a\n  - b\n- [x] c\n\nafter", "• a\n   • b\n• ☑ c\n\nafter"),
         ("3. three\n7. seven", "3. three\n7. seven"),
         ("42.", "42."),
+        ("**注意：**明天停水。これは**「大事」**です。**(a)**를", "注意：明天停水。これは「大事」です。(a)를"),
+        ("`名**（x`と 2**（3", "名**（xと 2**（3"),
         ("> said\n> twice", "> said\n> twice"),
         ("[the **docs**](https://a.example) [x](tg://user?id=1)", "the docs (https://a.example) x (tg://user?id=1)"),
         ("![](https://a.example/i.png)", "https://a.example/i.png"),

@@ -76,6 +76,9 @@ impl Runtime {
         }
         wiring.tasks.spawn(Arc::new(wiring.driver()).run(wakes));
         wiring.tasks.spawn(wiring.sweeper().run());
+        for adapter in wiring.adapters.values().filter(|adapter| adapter.capabilities().shares_limits) {
+            wiring.tasks.spawn(wiring.census(adapter.clone()).run());
+        }
         wiring.tasks.spawn(wiring.logs.clone().write());
         let Wiring { store, services, logs, views, mail, clock, .. } = &wiring;
         wiring.tasks.spawn(Leftovers { store: store.clone(), services: services.clone(), logs: logs.clone() }.run());

@@ -25,6 +25,7 @@ use crate::actor::stepper::Stepper;
 use crate::actor::sweeper::Sweeper;
 use crate::effects::agent::OutsideAgents;
 use crate::effects::cards::Cards;
+use crate::effects::census::Census;
 use crate::effects::envelopes::Envelopes;
 use crate::effects::hints::Hints;
 use crate::effects::jobs::Jobs;
@@ -186,6 +187,10 @@ impl Wiring {
         }
     }
 
+    pub fn census(&self, adapter: Arc<dyn Adapter>) -> Census {
+        Census { adapter, replica: self.holder.replica.clone(), store: self.store.clone(), clock: self.clock.clone() }
+    }
+
     pub fn sweeper(&self) -> Sweeper {
         Sweeper {
             store: self.store.clone(),
@@ -231,6 +236,7 @@ impl Wiring {
             editing: Mutex::default(),
         };
         let hints = Hints {
+            adapters: self.adapters.clone(),
             cards: Arc::new(cards),
             logs: self.logs.clone(),
             agents: executors.agents.clone(),

@@ -41,6 +41,15 @@ pub struct State {
     pub never_takes: Option<String>,
     pub downloads: usize,
     pub typings: usize,
+    /// The messages that the bot has reacted to.
+    pub seen: Vec<MessageId>,
+    /// Drafts and edits notify nobody.
+    pub silent_drafts: bool,
+    /// Every edit is over budget.
+    pub is_out_of_edits: bool,
+    pub shares_limits: bool,
+    /// What each replica was last told, in order.
+    pub replica_counts: Vec<u32>,
 }
 
 #[derive(Debug, Clone)]
@@ -52,6 +61,8 @@ pub struct Posted {
     pub text: String,
     pub buttons: Vec<Button>,
     pub provisional: bool,
+    pub rang: bool,
+    pub wants_reply: bool,
 }
 
 impl State {
@@ -90,6 +101,8 @@ fn as_seen(id: MessageId, message: &Outgoing<'_>, marked: bool) -> Posted {
         text: [mark, ping, Some(message.text.plain.clone()), file].into_iter().flatten().collect(),
         buttons: message.buttons.concat(),
         provisional: message.provisional,
+        rang: message.rings(),
+        wants_reply: message.wants_reply,
     }
 }
 
@@ -100,7 +113,10 @@ impl Adapter for Platform {
     }
 
     fn capabilities(&self) -> Capabilities {
+        let state = self.state();
         Capabilities {
+            silent_drafts: state.silent_drafts,
+            shares_limits: state.shares_limits,
             single_receiver: true,
             edit_intervals: Some((Duration::from_millis(100), Duration::from_millis(100))),
             typing_lasts: Some(Duration::from_secs(5)),
@@ -150,10 +166,28 @@ impl Adapter for Platform {
         if state.is_away {
             return Err(SendError::Failed("502".into()));
         }
+        if state.is_out_of_edits {
+            return Err(SendError::OverBudget(Duration::from_secs(40)));
+        }
         let post =
             state.posts.iter_mut().find(|post| post.id == *id).ok_or(SendError::Refused("no such message".into()))?;
-        *post = as_seen(id.clone(), message, false);
+        *post = Posted { rang: post.rang, ..as_seen(id.clone(), message, false) };
         Ok(())
+    }
+
+    /// It keeps its number, and shows nothing.
+    async fn delete(&self, _: &PlaceId, id: &MessageId) -> Result<(), SendError> {
+        self.state().posts.iter_mut().filter(|post| post.id == *id).for_each(|post| post.text.clear());
+        Ok(())
+    }
+
+    async fn mark_seen(&self, _: &PlaceId, id: &MessageId) -> Result<(), SendError> {
+        self.state().seen.push(id.clone());
+        Ok(())
+    }
+
+    fn share_limits(&self, replicas: u32) {
+        self.state().replica_counts.push(replicas);
     }
 
     async fn show_typing(&self, _: &PlaceId) {

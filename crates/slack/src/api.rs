@@ -8,12 +8,10 @@ use baton_bot_wire::retry::Setback;
 use baton_bot_wire::{http, rejected};
 use reqwest::Url;
 use secrecy::{ExposeSecret, SecretString};
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use slack_morphism::api::{
-    SlackApiAppsConnectionOpenRequest, SlackApiChatPostMessageRequest, SlackApiChatUpdateRequest,
-};
-use slack_morphism::{SlackApiToken, SlackClient, SlackClientSession, SlackTs};
+use slack_morphism::api::{SlackApiAppsConnectionOpenRequest, SlackApiChatPostMessageRequest};
+use slack_morphism::{SlackApiToken, SlackClient, SlackClientSession, SlackTeamId, SlackTs};
 use tokio::sync::OnceCell;
 
 use crate::Options;
@@ -41,6 +39,7 @@ pub struct Me {
     pub user_id: String,
     pub user: String,
     pub team: String,
+    pub team_id: SlackTeamId,
     /// The workspace's address.
     pub url: String,
     pub bot_id: Option<String>,
@@ -48,8 +47,8 @@ pub struct Me {
 
 /// All that is read of the answer to a post. The rest repeats the message.
 #[derive(Deserialize)]
-struct Posted {
-    ts: SlackTs,
+pub struct Posted {
+    pub ts: SlackTs,
 }
 
 impl Api {
@@ -69,7 +68,14 @@ impl Api {
         let ask = async || {
             let me = self.session().auth_test().await?;
             let (bot_id, url) = (me.bot_id.map(|id| id.0), me.url.0.to_string());
-            Ok(Me { user_id: me.user_id.0, user: me.user.unwrap_or_default(), team: me.team, url, bot_id })
+            Ok(Me {
+                user_id: me.user_id.0,
+                user: me.user.unwrap_or_default(),
+                team: me.team,
+                team_id: me.team_id,
+                url,
+                bot_id,
+            })
         };
         self.me.get_or_try_init(ask).await
     }
@@ -82,6 +88,13 @@ impl Api {
         Ok(self.session().http_session_api.http_get(method, &params.to_vec(), None).await?)
     }
 
+    pub async fn post<T>(&self, method: &str, request: &(impl Serialize + Send + Sync)) -> Result<T, Error>
+    where
+        T: DeserializeOwned + Send,
+    {
+        Ok(self.session().http_session_api.http_post(method, request, None).await?)
+    }
+
     /// Its text stays as it is: the SDK's request has no field to turn `mrkdwn` off.
     pub async fn post_message(&self, request: &SlackApiChatPostMessageRequest) -> Result<SlackTs, Error> {
         #[derive(Serialize)]
@@ -91,13 +104,7 @@ impl Api {
             mrkdwn: bool,
         }
         let request = Verbatim { request, mrkdwn: false };
-        let posted: Posted = self.session().http_session_api.http_post("chat.postMessage", &request, None).await?;
-        Ok(posted.ts)
-    }
-
-    pub async fn update_message(&self, request: &SlackApiChatUpdateRequest) -> Result<(), Error> {
-        let _: IgnoredAny = self.session().http_session_api.http_post("chat.update", request, None).await?;
-        Ok(())
+        Ok(self.post::<Posted>("chat.postMessage", &request).await?.ts)
     }
 
     /// The address of a new socket. It holds a ticket, so it is a secret.
@@ -116,15 +123,23 @@ impl Api {
 
     /// A file can live anywhere, and our token goes only to Slack.
     pub async fn download(&self, url: &str, max_bytes: u64) -> Result<Vec<u8>, SendError> {
-        let is_slacks = |url: &Url| {
-            let on_slack = url.scheme() == "https" && url.domain().is_some_and(|host| host.ends_with(".slack.com"));
-            on_slack || Url::parse(&self.origin).is_ok_and(|ours| ours.origin() == url.origin())
-        };
         let url = Url::parse(url).map_err(|_| SendError::Refused("Slack did not say where the file is".into()))?;
-        if !is_slacks(&url) {
+        if !self.is_slacks(&url) {
             return Err(SendError::Refused("the file is kept outside Slack".into()));
         }
         http::download(self.plain.get(url).bearer_auth(&self.bot_token.token_value.0), max_bytes).await
+    }
+
+    /// Tells only the sender of a command, even where the bot is no member. Nothing waits for it.
+    pub fn respond(&self, response_url: &str, text: &str) {
+        if let Some(url) = Url::parse(response_url).ok().filter(|url| self.is_slacks(url)) {
+            tokio::spawn(self.plain.post(url).json(&serde_json::json!({ "text": text })).send());
+        }
+    }
+
+    fn is_slacks(&self, url: &Url) -> bool {
+        let on_slack = url.scheme() == "https" && url.domain().is_some_and(|host| host.ends_with(".slack.com"));
+        on_slack || Url::parse(&self.origin).is_ok_and(|ours| ours.origin() == url.origin())
     }
 }
 

@@ -61,6 +61,7 @@ impl Slack {
     ) -> Result<Option<Incoming>, SendError> {
         let me = self.api.me().await?;
         let Some(user) = message.typist().filter(|_| !message.is_by(me)) else { return Ok(None) };
+        self.streams.note_speaker(chat, message, user);
         let said = self.reader(me, chat).said(message);
         let finished = async {
             let said = self.finish_said(said, me).await;

@@ -4,10 +4,12 @@
 
 mod api;
 mod blocks;
+mod budget;
 mod connector;
 mod diagnose;
 mod history;
 mod incoming;
+mod interactions;
 mod lookup;
 mod manifest;
 mod markup;
@@ -16,6 +18,7 @@ mod mrkdwn;
 mod outgoing;
 mod receive;
 mod socket;
+mod streaming;
 mod webhook;
 
 use std::net::SocketAddr;
@@ -26,13 +29,15 @@ use async_trait::async_trait;
 use baton_bot_core::ids::{AdapterId, BotId, ChatId, MessageId, PlaceId, UserId};
 use baton_bot_core::ports::adapter::{
     Account, Adapter, Attachment, Capabilities, Finding, History, Intake, Outgoing, Part, Rejected, SendError, Span,
+    Streamed,
 };
-use baton_bot_wire::Cache;
+use baton_bot_wire::{Budget, Cache};
 pub use manifest::manifest;
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::api::Api;
 use crate::lookup::Known;
+use crate::streaming::Streams;
 
 #[derive(Debug, Clone)]
 pub struct Options {
@@ -54,14 +59,23 @@ pub enum Delivery {
 pub struct Slack {
     options: Options,
     api: Api,
+    budget: Budget,
     known: Known,
+    streams: Streams,
     /// The attachments of messages that were read a second time, as one mention comes as two events.
     unfurled: Cache<(ChatId, MessageId), Option<serde_json::Value>>,
 }
 
 impl Slack {
     pub fn new(options: Options) -> Self {
-        Slack { api: Api::new(&options), options, known: Known::default(), unfurled: Cache::default() }
+        Slack {
+            api: Api::new(&options),
+            options,
+            budget: Budget::default(),
+            streams: Streams::default(),
+            known: Known::default(),
+            unfurled: Cache::default(),
+        }
     }
 }
 
@@ -91,8 +105,9 @@ impl Adapter for Slack {
     fn capabilities(&self) -> Capabilities {
         Capabilities {
             single_receiver: false,
-            // A workspace takes about 50 edits a minute.
             edit_intervals: Some((Duration::from_millis(1500), Duration::from_secs(2))),
+            silent_drafts: false,
+            shares_limits: true,
             typing_lasts: Some(Duration::from_secs(60)),
             buttons: outgoing::MOST_ROWS,
             threads: true,
@@ -120,6 +135,22 @@ impl Adapter for Slack {
 
     async fn edit(&self, id: &MessageId, message: &Outgoing<'_>) -> Result<(), SendError> {
         self.update(id, message).await
+    }
+
+    async fn stream(&self, draft: &Streamed<'_>) -> Result<Option<MessageId>, SendError> {
+        self.show_draft(draft).await.map(Some)
+    }
+
+    async fn delete(&self, place: &PlaceId, id: &MessageId) -> Result<(), SendError> {
+        self.remove(place, id).await
+    }
+
+    async fn mark_seen(&self, place: &PlaceId, id: &MessageId) -> Result<(), SendError> {
+        self.react(place, id).await
+    }
+
+    fn share_limits(&self, replicas: u32) {
+        self.budget.share_among(replicas);
     }
 
     async fn show_typing(&self, place: &PlaceId) {

@@ -1,12 +1,14 @@
 //! The manifest from which a workspace makes its own Baton app.
 
-use baton_bot_core::command::{COMMANDS, CommandSpec};
+use baton_bot_core::command::{COMMANDS, CommandSpec, DELEGATE_THIS};
 use slack_morphism::{
     SlackAppManifest, SlackAppManifestDisplayInformation, SlackAppManifestFeatures, SlackAppManifestFeaturesAppHome,
-    SlackAppManifestFeaturesBotUser, SlackAppManifestFeaturesSlashCommand, SlackAppManifestOAuthConfig,
-    SlackAppManifestOAuthConfigScopes, SlackAppManifestSettings, SlackAppManifestSettingsEventSubscriptions,
-    SlackAppManifestSettingsInteractivity,
+    SlackAppManifestFeaturesBotUser, SlackAppManifestFeaturesShortcut, SlackAppManifestFeaturesSlashCommand,
+    SlackAppManifestOAuthConfig, SlackAppManifestOAuthConfigScopes, SlackAppManifestSettings,
+    SlackAppManifestSettingsEventSubscriptions, SlackAppManifestSettingsInteractivity, SlackShortcutType,
 };
+
+use crate::interactions::DELEGATE;
 
 /// Slack refuses a whole manifest for one of its own names. These work as `/baton NAME`.
 const RESERVED: [&str; 2] = ["status", "help"];
@@ -14,13 +16,13 @@ const RESERVED: [&str; 2] = ["status", "help"];
 const EVENTS: [&str; 5] = ["app_mention", "message.channels", "message.groups", "message.im", "message.mpim"];
 
 /// Each scope, and what does not work without it.
-pub const SCOPES: [(&str, &str); 14] = [
+pub const SCOPES: &[(&str, &str)] = &[
     ("app_mentions:read", "mentions"),
     ("channels:history", "public channels"),
     ("channels:read", "the names of public channels"),
     ("chat:write", "answers"),
     ("chat:write.public", "answers to commands in channels that the bot has not joined"),
-    ("commands", "slash commands"),
+    ("commands", "slash commands, and Delegate this"),
     ("files:read", "reading files"),
     ("files:write", "sending files"),
     ("groups:history", "private channels"),
@@ -28,6 +30,7 @@ pub const SCOPES: [(&str, &str); 14] = [
     ("im:history", "direct chats"),
     ("im:write", "starting a direct chat"),
     ("mpim:history", "group chats"),
+    ("reactions:write", "showing that a mention was heard"),
     ("users:read", "people's names and time zones"),
 ];
 
@@ -39,11 +42,19 @@ pub fn manifest() -> String {
     let home = SlackAppManifestFeaturesAppHome::new()
         .with_messages_tab_enabled(true)
         .with_messages_tab_read_only_enabled(false);
+    let shortcut = SlackAppManifestFeaturesShortcut {
+        name: DELEGATE_THIS.0.into(),
+        callback_id: DELEGATE.into(),
+        description: "Start a child on this message".into(),
+        ty: SlackShortcutType::Message,
+    };
     let features = SlackAppManifestFeatures::new()
         .with_app_home(home)
         .with_bot_user(SlackAppManifestFeaturesBotUser { display_name: "Baton".into(), always_online: true })
+        .with_shortcuts(vec![shortcut])
         .with_slash_commands(commands.collect());
-    let scopes = SlackAppManifestOAuthConfigScopes::new().with_bot(SCOPES.map(|(scope, _)| scope.into()).into());
+    let scopes =
+        SlackAppManifestOAuthConfigScopes::new().with_bot(SCOPES.iter().map(|&(scope, _)| scope.into()).collect());
     let events = SlackAppManifestSettingsEventSubscriptions::new().with_bot_events(EVENTS.map(Into::into).into());
     let settings = SlackAppManifestSettings::new()
         .with_event_subscriptions(events)

@@ -1,23 +1,27 @@
 //! Messages, edits, files and threads.
 
 use baton_bot_core::ids::{ChatId, MessageId, PlaceId, ThreadId, UserId, digest};
-use baton_bot_core::ports::adapter::{Button, File, Outgoing, REPEAT_MARK, SendError};
-use baton_bot_wire::{clip, thread_name};
+use baton_bot_core::ports::adapter::{
+    Button, Checklist, ChecklistItem, File, ItemState, Outgoing, REPEAT_MARK, SendError,
+};
+use baton_bot_wire::{Allowance, clip, thread_name};
+use serde::de::IgnoredAny;
 use slack_morphism::api::{
-    SlackApiAssistantThreadsSetStatusRequest, SlackApiChatPostMessageRequest, SlackApiChatUpdateRequest,
-    SlackApiConversationsOpenRequest, SlackApiFilesComplete, SlackApiFilesCompleteUploadExternalRequest,
-    SlackApiFilesGetUploadUrlExternalRequest, SlackApiFilesUploadViaUrlRequest,
+    SlackApiAssistantThreadsSetStatusRequest, SlackApiChatDeleteRequest, SlackApiChatPostMessageRequest,
+    SlackApiChatUpdateRequest, SlackApiConversationsOpenRequest, SlackApiFilesComplete,
+    SlackApiFilesCompleteUploadExternalRequest, SlackApiFilesGetUploadUrlExternalRequest,
+    SlackApiFilesUploadViaUrlRequest, SlackApiReactionsAddRequest,
 };
 use slack_morphism::blocks::{
-    SlackActionsBlock, SlackBlock, SlackBlockButtonElement, SlackRichTextBlock, SlackRichTextElement,
-    SlackRichTextInlineElement, SlackRichTextSection, SlackRichTextUser,
+    SlackActionsBlock, SlackBlock, SlackBlockButtonElement, SlackPlanBlock, SlackRichTextBlock, SlackRichTextElement,
+    SlackRichTextInlineElement, SlackRichTextSection, SlackRichTextUser, SlackTaskCardBlock, SlackTaskCardStatus,
 };
 use slack_morphism::{SlackChannelId, SlackFileId, SlackMessageContent, SlackMessageMetadata, SlackTs};
 
-use crate::Slack;
 use crate::api::Error;
 use crate::history::Earlier;
 use crate::markup::{escape, unescape};
+use crate::{Slack, budget};
 
 /// Each is one of a message's 50 blocks.
 pub const MOST_ROWS: usize = 49;
@@ -51,12 +55,47 @@ impl Slack {
     }
 
     pub(crate) async fn update(&self, id: &MessageId, message: &Outgoing<'_>) -> Result<(), SendError> {
+        if message.provisional {
+            self.budget.take(budget::EDITS)?;
+        }
         let update = |content| {
             let request = SlackApiChatUpdateRequest::new(channel(message.place), content, id.as_str().into())
                 .with_parse(NO_PARSING.into());
-            async move { self.api.update_message(&request).await }
+            async move { self.api.post::<IgnoredAny>(budget::EDITS.method, &request).await }
         };
-        Ok(write(message, false, update).await?)
+        let attempt = async {
+            if !self.streams.is_open(message.place, id) {
+                match write(message, false, update).await {
+                    // Another process began the stream.
+                    Err(error) if error.is_any(&["streaming_state_conflict"]) => {}
+                    outcome => return outcome,
+                }
+            }
+            self.stop_stream(message.place, id).await?;
+            write(message, false, update).await
+        };
+        attempt.await.map(drop).map_err(|error| self.against_budget(budget::EDITS, error))
+    }
+
+    /// A rate limit closes one method, and leaves the chat open.
+    pub(crate) fn against_budget(&self, allowance: Allowance, error: Error) -> SendError {
+        match error.classify() {
+            SendError::RateLimited(wait) => {
+                self.budget.close(allowance, wait);
+                SendError::OverBudget(wait)
+            }
+            other => other,
+        }
+    }
+
+    pub(crate) async fn remove(&self, place: &PlaceId, id: &MessageId) -> Result<(), SendError> {
+        let request = SlackApiChatDeleteRequest::new(channel(place), id.as_str().into());
+        Ok(self.api.post::<IgnoredAny>("chat.delete", &request).await.map(drop)?)
+    }
+
+    pub(crate) async fn react(&self, place: &PlaceId, id: &MessageId) -> Result<(), SendError> {
+        let request = SlackApiReactionsAddRequest::new(channel(place), "eyes".into(), id.as_str().into());
+        Ok(self.api.post::<IgnoredAny>("reactions.add", &request).await.map(drop)?)
     }
 
     /// Slack names the file but not its message, and takes no metadata by which to find an earlier attempt.
@@ -123,24 +162,28 @@ impl Slack {
     }
 }
 
-fn channel(place: &PlaceId) -> SlackChannelId {
+pub fn channel(place: &PlaceId) -> SlackChannelId {
     place.chat.as_str().into()
 }
 
-fn thread(place: &PlaceId) -> Option<SlackTs> {
+pub fn thread(place: &PlaceId) -> Option<SlackTs> {
     place.thread.as_ref().map(|root| root.as_str().into())
 }
 
-/// Sends the markup, and plain text if that is refused.
+/// Sends the richest form that Slack takes: a plan, the markup, or plain text.
 async fn write<T, Sent: Future<Output = Result<T, Error>>>(
     message: &Outgoing<'_>,
     marked: bool,
     send: impl Fn(SlackMessageContent) -> Sent,
 ) -> Result<T, Error> {
     let content = |blocks| SlackMessageContent::new().with_text(plain(message, marked)).with_blocks(blocks);
-    if let Ok(elements) = serde_json::from_str(&message.text.markup) {
-        match send(content(blocks(message, marked, elements))).await {
-            Err(error) if error.is_any(BAD_MARKUP) => tracing::warn!(?error, "markup was refused; sending plain text"),
+    let as_plan = message.checklist.filter(|_| !marked).map(|list| with_buttons(plan(list), message));
+    let as_markup = serde_json::from_str(&message.text.markup).ok().map(|elements| blocks(message, marked, elements));
+    for blocks in [as_plan, as_markup].into_iter().flatten() {
+        match send(content(blocks)).await {
+            Err(error) if error.is_any(BAD_MARKUP) => {
+                tracing::warn!(?error, "blocks were refused; sending plainer ones")
+            }
             outcome => return outcome,
         }
     }
@@ -169,8 +212,28 @@ fn blocks(message: &Outgoing<'_>, marked: bool, mut elements: Vec<SlackRichTextE
         _ if lead.is_empty() => {}
         _ => elements.insert(0, SlackRichTextSection::new(lead).into()),
     }
+    with_buttons(SlackRichTextBlock::new(elements).into(), message)
+}
+
+fn plan(list: &Checklist) -> SlackBlock {
+    let task = |(index, item): (usize, &ChecklistItem)| {
+        let status = match item.state {
+            ItemState::Waiting => SlackTaskCardStatus::Pending,
+            ItemState::Running => SlackTaskCardStatus::InProgress,
+            ItemState::Done => SlackTaskCardStatus::Complete,
+            ItemState::Failed => SlackTaskCardStatus::Error,
+        };
+        let details = SlackRichTextBlock::new(vec![SlackRichTextSection::from(item.detail.clone()).into()]);
+        SlackTaskCardBlock::new(index.to_string().into(), item.title.clone())
+            .with_status(status)
+            .with_details(details.into())
+    };
+    SlackPlanBlock::new(list.title.clone(), list.items.iter().enumerate().map(task).collect()).into()
+}
+
+fn with_buttons(body: SlackBlock, message: &Outgoing<'_>) -> Vec<SlackBlock> {
     let rows = message.buttons.iter().filter(|row| !row.is_empty()).take(MOST_ROWS).map(|row| actions(row));
-    std::iter::once(SlackRichTextBlock::new(elements).into()).chain(rows).collect()
+    std::iter::once(body).chain(rows).collect()
 }
 
 fn actions(row: &[Button]) -> SlackBlock {

@@ -1,16 +1,15 @@
 //! From Slack's payloads, by socket or by webhook, to the intake.
 
 use async_trait::async_trait;
-use baton_bot_core::ids::{ChatId, PlaceId};
-use baton_bot_core::ports::adapter::{Body, Incoming, Intake, Rejected, SendError};
+use baton_bot_core::ids::PlaceId;
+use baton_bot_core::ports::adapter::{Incoming, Intake, Rejected, SendError};
 use baton_bot_wire::feed::{self, Arrival, Feed};
 use baton_bot_wire::retry::patiently;
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 
 use crate::api::bad_bot_token;
-use crate::message::Message;
-use crate::{Delivery, Slack, socket, webhook};
+use crate::{Delivery, Slack, budget, socket, webhook};
 
 pub struct Event {
     /// The same JSON, whichever way it came.
@@ -48,27 +47,6 @@ pub async fn run(slack: &Slack, intake: &dyn Intake) -> Result<(), Rejected> {
 
 struct Receiver<'a>(&'a Slack);
 
-impl Receiver<'_> {
-    async fn command(&self, payload: &Value) -> Option<Incoming> {
-        let text = |name: &str| payload[name].as_str();
-        let arguments = self.0.as_typed(text("text").unwrap_or_default(), self.0.api.me().await.ok()?).await;
-        let line = format!("{} {arguments}", text("command")?.trim_start_matches('/'));
-        self.order(payload, text("channel_id")?, &Message::default(), text("user_id")?, line.trim_end()).await
-    }
-
-    async fn press(&self, payload: &Value) -> Option<Incoming> {
-        let text = |pointer: &str| payload.pointer(pointer)?.as_str();
-        let under = Message(payload["message"].clone());
-        self.order(payload, text("/channel/id")?, &under, text("/user/id")?, text("/actions/0/value")?).await
-    }
-
-    async fn order(&self, payload: &Value, chat: &str, beside: &Message, user: &str, line: &str) -> Option<Incoming> {
-        let key = format!("command-{}", payload["trigger_id"].as_str()?);
-        let body = Body::Command { line: line.to_owned(), quote: None, attachments: Vec::new() };
-        Some(self.0.incoming(key, &ChatId::new(chat), beside, user, async { body }).await)
-    }
-}
-
 #[async_trait]
 impl Feed for Receiver<'_> {
     type Event = Event;
@@ -79,9 +57,11 @@ impl Feed for Receiver<'_> {
             Some("event_callback") if event["type"] == "message" || event["type"] == "app_mention" => {
                 self.0.live(event).await
             }
-            Some("block_actions") => Ok(self.press(payload).await),
+            Some("block_actions") => Ok(self.0.press(payload).await),
+            Some("message_action") => Ok(self.0.shortcut(payload).await),
+            Some("view_submission") => Ok(self.0.submission(payload).await),
             Some(_) => Ok(None),
-            None => Ok(self.command(payload).await),
+            None => Ok(self.0.command(payload).await),
         }
     }
 
@@ -96,5 +76,9 @@ impl Feed for Receiver<'_> {
             events.extend(self.0.event(&place.chat, &message).await?);
         }
         Ok(events)
+    }
+
+    fn take_spare_read(&self, place: &PlaceId) -> Result<(), SendError> {
+        self.0.budget.take(if place.thread.is_some() { budget::THREAD_READS } else { budget::CHANNEL_READS })
     }
 }

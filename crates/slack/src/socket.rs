@@ -13,13 +13,16 @@ use futures::{FutureExt, StreamExt};
 use secrecy::SecretString;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
 use crate::api::{Api, bad_app_token};
 use crate::receive::{Arrivals, offer};
 
 /// After this much silence we ping, and after as much again the socket is taken for dead.
 const SILENCE: Duration = Duration::from_secs(30);
+
+/// When Slack replaces a socket, its own retries bring what came in a pause this short.
+const SHORT_PAUSE: Duration = Duration::from_secs(30);
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -33,12 +36,14 @@ struct Envelope {
 
 pub async fn run(api: &Api, app_token: &SecretString, intake: &dyn Intake, arrivals: &Arrivals) -> Rejected {
     let mut backoff = Backoff::default();
+    let mut dismissed = None;
     loop {
         let url = match patiently("open a socket to Slack", || api.socket_url(app_token)).await {
             Ok(url) => url,
             Err(error) => return bad_app_token(&error.classify().to_string()),
         };
-        let ended = converse(&url, intake, arrivals).await;
+        let ended = converse(&url, dismissed, intake, arrivals).await;
+        dismissed = ended.is_ok().then(Instant::now);
         intake.set_connected(false);
         match ended {
             Ok(reason) if reason == "link_disabled" => {
@@ -51,8 +56,13 @@ pub async fn run(api: &Api, app_token: &SecretString, intake: &dyn Intake, arriv
     }
 }
 
-/// Returns Slack's reason for ending the socket.
-async fn converse(url: &str, intake: &dyn Intake, arrivals: &Arrivals) -> Result<String, SendError> {
+/// Returns Slack's reason for ending the socket. `dismissed` is when it ended the last one.
+async fn converse(
+    url: &str,
+    dismissed: Option<Instant>,
+    intake: &dyn Intake,
+    arrivals: &Arrivals,
+) -> Result<String, SendError> {
     let mut socket = Socket::open(url).await?;
     let mut waiting = FuturesOrdered::new();
     let mut pinged = false;
@@ -82,7 +92,9 @@ async fn converse(url: &str, intake: &dyn Intake, arrivals: &Arrivals) -> Result
                 }
                 Envelope { kind, .. } if kind == "hello" => {
                     intake.set_connected(true);
-                    arrivals.send(Arrival::Gap).await.ok();
+                    if dismissed.is_none_or(|at| at.elapsed() > SHORT_PAUSE) {
+                        arrivals.send(Arrival::Gap).await.ok();
+                    }
                 }
                 Envelope { kind, reason, .. } if kind == "disconnect" => farewell = Some(reason),
                 _ => {}

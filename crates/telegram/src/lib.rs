@@ -22,7 +22,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use baton_bot_core::ids::{AdapterId, BotId, ChatId, MessageId, PlaceId, UserId};
 use baton_bot_core::ports::adapter::{
-    Account, Adapter, Attachment, Capabilities, Finding, Intake, Outgoing, Part, Rejected, SendError,
+    Account, Adapter, Attachment, Capabilities, Finding, Intake, Outgoing, Part, Rejected, SendError, Streamed,
 };
 use secrecy::{ExposeSecret, SecretString};
 
@@ -86,6 +86,8 @@ impl Adapter for Telegram {
             single_receiver: self.options.webhook.is_none(),
             // A group takes 20 messages a minute, edits included.
             edit_intervals: Some((Duration::from_secs(1), Duration::from_secs(4))),
+            silent_drafts: true,
+            shares_limits: false,
             typing_lasts: Some(Duration::from_secs(5)),
             buttons: 100,
             threads: true,
@@ -113,6 +115,18 @@ impl Adapter for Telegram {
 
     async fn edit(&self, id: &MessageId, message: &Outgoing<'_>) -> Result<(), SendError> {
         outgoing::edit(&self.api, id, message).await
+    }
+
+    async fn stream(&self, draft: &Streamed<'_>) -> Result<Option<MessageId>, SendError> {
+        outgoing::show_draft(&self.api, &draft.message).await.map(|()| None)
+    }
+
+    async fn delete(&self, place: &PlaceId, id: &MessageId) -> Result<(), SendError> {
+        outgoing::delete(&self.api, place, id).await
+    }
+
+    async fn mark_seen(&self, place: &PlaceId, id: &MessageId) -> Result<(), SendError> {
+        outgoing::react(&self.api, place, id).await
     }
 
     async fn show_typing(&self, place: &PlaceId) {

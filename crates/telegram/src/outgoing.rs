@@ -2,12 +2,15 @@
 
 use std::str::FromStr;
 
-use baton_bot_core::ids::{MessageId, PlaceId, ThreadId};
+use baton_bot_core::ids::{MessageId, PlaceId, ThreadId, digest};
 use baton_bot_core::ports::adapter::{Button, Outgoing, REPEAT_MARK, SendError};
 use baton_bot_wire::{clip, thread_name};
-use serde::Deserialize;
 use serde::de::IgnoredAny;
-use teloxide_core::payloads::{CreateForumTopic, EditMessageText, GetChat, SendChatAction, SendMessage};
+use serde::{Deserialize, Serialize};
+use teloxide_core::payloads::{
+    CreateForumTopic, DeleteMessage, EditMessageText, GetChat, SendChatAction, SendMessage, SetMessageReaction,
+};
+use teloxide_core::requests::Payload;
 use teloxide_core::types::{self as tg, ChatAction, InlineKeyboardButton, InlineKeyboardMarkup, ParseMode};
 
 use crate::api::{Api, Error};
@@ -43,8 +46,8 @@ pub async fn send(api: &Api, message: &Outgoing<'_>) -> Result<MessageId, SendEr
             parse_mode,
             entities,
             link_preview_options: message.file.is_none().then_some(NO_PREVIEW),
-            disable_notification: Some(message.provisional),
-            reply_markup: keyboard(message.buttons).map(Into::into),
+            disable_notification: Some(!message.rings()),
+            reply_markup: keyboard(message.buttons).map(Into::into).or_else(|| forced_reply(message)),
             ..SendMessage::new(chat, text)
         };
         match message.file {
@@ -74,6 +77,51 @@ pub async fn edit(api: &Api, id: &MessageId, message: &Outgoing<'_>) -> Result<(
         Err(error) if !error.says(&["message is not modified"]) => Err(error.into()),
         _ => Ok(()),
     }
+}
+
+/// Newer than teloxide.
+#[derive(Serialize)]
+struct SendMessageDraft {
+    draft_id: u32,
+    #[serde(flatten)]
+    message: SendMessage,
+}
+
+impl Payload for SendMessageDraft {
+    type Output = bool;
+    const NAME: &str = "SendMessageDraft";
+}
+
+/// Only a direct chat has drafts. One goes by itself when a message comes, or after 30 s.
+pub async fn show_draft(api: &Api, message: &Outgoing<'_>) -> Result<(), SendError> {
+    let (chat, message_thread_id) = address(message.place)?;
+    if !chat.is_user() {
+        return Err(SendError::Unsupported);
+    }
+    let draft_id = 1 + u32::from_str_radix(&digest(message.key)[..7], 16).unwrap_or_default();
+    let attempt = |Text { text, parse_mode, entities }| async move {
+        let message = SendMessage { message_thread_id, parse_mode, entities, ..SendMessage::new(chat, text) };
+        api.call::<IgnoredAny>(&SendMessageDraft { draft_id, message }).await
+    };
+    in_either_form(message, "", attempt).await?;
+    Ok(())
+}
+
+pub async fn delete(api: &Api, place: &PlaceId, id: &MessageId) -> Result<(), SendError> {
+    api.call::<IgnoredAny>(&DeleteMessage::new(address(place)?.0, tg::MessageId(number(id.as_str())?))).await?;
+    Ok(())
+}
+
+pub async fn react(api: &Api, place: &PlaceId, id: &MessageId) -> Result<(), SendError> {
+    let reaction = Some(vec![tg::ReactionType::Emoji { emoji: "👀".into() }]);
+    let on = SetMessageReaction::new(address(place)?.0, tg::MessageId(number(id.as_str())?));
+    api.call::<IgnoredAny>(&SetMessageReaction { reaction, ..on }).await?;
+    Ok(())
+}
+
+/// Under privacy mode, a reply is all that the bot hears. In a group it is opened only for the person mentioned.
+fn forced_reply(message: &Outgoing<'_>) -> Option<tg::ReplyMarkup> {
+    message.wants_reply.then(|| tg::ForceReply { selective: message.mention.is_some(), ..tg::ForceReply::new() }.into())
 }
 
 /// Tries the markup, and plain text if that is refused.

@@ -193,15 +193,11 @@ mod tests {
         let (output, mut screen) = tokio::io::duplex(1000);
         let terminal = Lines::new(Seat::new("a"), Input::lines(std::io::empty()), output, Format::Text);
         assert!(terminal.render(" \n\x07").is_empty());
+        let text = &terminal.render("**Brief**\x1b[2J\n")[0];
         let message = Outgoing {
-            place: &terminal.seat.place,
-            key: "k",
             in_doubt: true,
-            text: &terminal.render("**Brief**\x1b[2J\n")[0],
-            mention: None,
-            buttons: &[],
             file: Some(&File { name: "HANDOFF.md".into(), bytes: b"long".to_vec() }),
-            provisional: false,
+            ..Outgoing::new(&terminal.seat.place, "k", text)
         };
         terminal.send(&message).await.unwrap();
         drop(terminal);

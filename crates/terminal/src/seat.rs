@@ -15,6 +15,8 @@ const PERSON: &str = "you";
 pub(crate) const CAPABILITIES: Capabilities = Capabilities {
     single_receiver: false,
     edit_intervals: None,
+    silent_drafts: false,
+    shares_limits: false,
     typing_lasts: None,
     buttons: 0,
     threads: false,

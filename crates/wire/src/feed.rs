@@ -1,9 +1,10 @@
 //! Takes a socket's events in order, and fills the gaps between connections from each place's history.
 //!
 //! A bookmark names the last event stored from a place. A place that is behind is read before its next live event,
-//! and the others whenever nothing live is waiting, so catching up neither breaks the order nor delays a command much.
+//! and the others, latest first, whenever nothing live is waiting and reads are to spare. So catching up neither
+//! breaks the order nor delays a command much.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, VecDeque};
 
 use async_trait::async_trait;
 use baton_bot_core::ids::{AdapterId, ChatId, PlaceId, ThreadId};
@@ -29,6 +30,11 @@ pub trait Feed: Sync {
 
     /// What people said in a place after a position, oldest first.
     async fn missed(&self, place: &PlaceId, after: &str) -> Result<Vec<Incoming>, SendError>;
+
+    /// Takes a read of this place that no person is waiting for, or says how long to wait.
+    fn take_spare_read(&self, _place: &PlaceId) -> Result<(), SendError> {
+        Ok(())
+    }
 }
 
 pub enum Arrival<E> {
@@ -53,7 +59,7 @@ pub async fn take<F: Feed>(
         feed,
         intake,
         bookmarks: BTreeMap::new(),
-        behind: BTreeSet::new(),
+        behind: VecDeque::new(),
         backoff: Backoff::default(),
         next_try: Instant::now(),
     };
@@ -65,12 +71,7 @@ pub async fn take<F: Feed>(
                 Some(Arrival::Event(event)) => taker.take(event).await,
                 None => return,
             },
-            () = sleep_until(taker.next_try), if !taker.behind.is_empty() => {
-                // At random, so that one place that keeps failing holds up no other.
-                if let Some(name) = fastrand::choice(&taker.behind).cloned() {
-                    taker.catch_up(&name).await;
-                }
-            }
+            () = sleep_until(taker.next_try), if !taker.behind.is_empty() => taker.catch_up_on_next().await,
         }
     }
 }
@@ -81,7 +82,7 @@ struct Taker<'a, F> {
     intake: &'a dyn Intake,
     /// Positions, by `CHAT` or `CHAT/THREAD`.
     bookmarks: BTreeMap<String, String>,
-    behind: BTreeSet<String>,
+    behind: VecDeque<String>,
     backoff: Backoff,
     next_try: Instant,
 }
@@ -96,6 +97,24 @@ impl<F: Feed> Taker<'_, F> {
             sleep(self.backoff.next_pause()).await;
         };
         self.behind = self.bookmarks.keys().cloned().collect();
+        self.behind.make_contiguous().sort_by_key(|name| std::cmp::Reverse(rank(&self.bookmarks[name])));
+    }
+
+    async fn catch_up_on_next(&mut self) {
+        let Some(name) = self.behind.front().cloned() else { return };
+        match self.feed.take_spare_read(&self.place(&name)) {
+            Ok(()) => {
+                // A place that keeps failing holds up no other.
+                self.behind.rotate_left(1);
+                self.catch_up(&name).await;
+            }
+            Err(error) => self.next_try = Instant::now() + self.backoff.pause_after(&error),
+        }
+    }
+
+    fn place(&self, name: &str) -> PlaceId {
+        let (chat, thread) = name.split_once('/').map_or((name, None), |(chat, thread)| (chat, Some(thread)));
+        PlaceId { adapter: self.adapter.clone(), chat: ChatId::new(chat), thread: thread.map(ThreadId::new) }
     }
 
     async fn take(&mut self, event: F::Event) {
@@ -118,13 +137,11 @@ impl<F: Feed> Taker<'_, F> {
     }
 
     async fn catch_up(&mut self, name: &str) {
-        let (chat, thread) = name.split_once('/').map_or((name, None), |(chat, thread)| (chat, Some(thread)));
-        let place =
-            PlaceId { adapter: self.adapter.clone(), chat: ChatId::new(chat), thread: thread.map(ThreadId::new) };
+        let place = self.place(name);
         let after = self.bookmarks.get(name).cloned().unwrap_or_default();
         match self.feed.missed(&place, &after).await {
             Ok(events) => {
-                self.behind.remove(name);
+                self.behind.retain(|other| other != name);
                 for event in events {
                     let position = event.key.clone();
                     retry::store(self.intake, event).await;
@@ -158,7 +175,7 @@ impl<F: Feed> Taker<'_, F> {
     }
 
     async fn forget(&mut self, name: &str) {
-        self.behind.remove(name);
+        self.behind.retain(|other| other != name);
         self.bookmarks.remove(name);
         self.save(name, None).await;
     }

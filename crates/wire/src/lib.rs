@@ -3,6 +3,7 @@
 //!
 //! Internal to Baton: this crate has no stable API.
 
+mod budget;
 mod cache;
 mod edits;
 pub mod feed;
@@ -16,6 +17,7 @@ pub mod words;
 use baton_bot_core::ports::adapter::{Finding, Part, Rejected, SendError, Span};
 use baton_bot_core::time::Time;
 use baton_bot_render::Dialect;
+pub use budget::{Allowance, Budget};
 pub use cache::Cache;
 pub use edits::Edits;
 

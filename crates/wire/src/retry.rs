@@ -29,7 +29,11 @@ impl Backoff {
 
     /// As long as the platform asks, if it does.
     pub fn pause_after(&mut self, error: &SendError) -> Duration {
-        if let SendError::RateLimited(pause) = error { *pause } else { self.next_pause() }
+        if let SendError::RateLimited(pause) | SendError::OverBudget(pause) = error {
+            *pause
+        } else {
+            self.next_pause()
+        }
     }
 
     /// Logs a failure and waits.
@@ -41,7 +45,7 @@ impl Backoff {
 }
 
 pub fn is_passing(error: &SendError) -> bool {
-    matches!(error, SendError::RateLimited(_) | SendError::Failed(_) | SendError::Unknown(_))
+    matches!(error, SendError::RateLimited(_) | SendError::OverBudget(_) | SendError::Failed(_) | SendError::Unknown(_))
 }
 
 /// Repeats a harmless call until it succeeds or is refused for good.

@@ -41,6 +41,7 @@ struct State {
     latest: (String, Value),
     unanswered: BTreeSet<String>,
     close_code: Option<u16>,
+    closed: BTreeSet<String>,
 }
 
 impl Discord {
@@ -84,11 +85,14 @@ impl Discord {
         self.dispatch("MESSAGE_UPDATE", merged(message, json!({ "guild_id": guild })));
     }
 
-    /// Kind 2 is a command, 3 a press and 4 a request for suggestions.
+    /// Kind 2 is a command, 3 a press, 4 a request for suggestions and 5 a form.
     pub fn interact(&self, place: Place, kind: u8, data: Value) {
         let (id, channel) = (self.next_id(), self.channel(place));
+        let permissions = if self.state().closed.contains(&address_of(&channel).0) { "0" } else { "274877910016" };
         let who = match place.group {
-            Some(_) => json!({ "guild_id": GUILD, "member": { "user": user(place.user) } }),
+            Some(_) => {
+                json!({ "guild_id": GUILD, "app_permissions": permissions, "member": { "user": user(place.user) } })
+            }
             None => json!({ "user": user(place.user) }),
         };
         self.state().unanswered.insert(id.clone());
@@ -255,6 +259,11 @@ impl Platform for Discord {
 
     fn press(&self, place: Place, post: &Post, label: &str) {
         self.interact(place, 3, json!({ "custom_id": post.command_of(label), "component_type": 2 }));
+    }
+
+    fn shut_out(&self, place: Place) {
+        let (chat, _) = self.address(place);
+        self.state().closed.insert(chat);
     }
 
     fn repeat(&self) {

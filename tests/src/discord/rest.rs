@@ -58,8 +58,9 @@ impl Discord {
             }
             "GET guilds/*/roles" => json!([{ "id": "5" }, { "id": BOT_ROLE, "tags": { "bot_id": BOT } }]),
             "PUT applications/*/commands" => {
-                for part in items(params).iter().flat_map(|command| items(&command["options"]).iter().chain([command]))
-                {
+                let (menus, slashes): (Vec<_>, Vec<_>) = items(params).iter().partition(|command| command["type"] == 3);
+                require(menus.iter().all(|menu| text(&menu["description"]).is_empty()), "a menu has no description")?;
+                for part in slashes.into_iter().flat_map(|command| items(&command["options"]).iter().chain([command])) {
                     require(pattern!("^[-_a-z0-9]{1,32}$").is_match(&text(&part["name"])), "bad name")?;
                     require((1..=100).contains(&text(&part["description"]).chars().count()), "bad description")?;
                 }
@@ -81,6 +82,15 @@ impl Discord {
                 self.board.show(Post { id: ids[1].into(), ..self.read(ids[0], call)? });
                 self.edit(ids[1], &text(&params["content"]));
                 message
+            }
+            "DELETE channels/*/messages/*" => {
+                require(self.board.remove(ids[1]), "Unknown Message")?;
+                self.state().messages.retain(|message| message["id"] != ids[1]);
+                Value::Null
+            }
+            "PUT channels/*/messages/*/reactions/%F0%9F%91%80/@me" => {
+                require(self.known_message(ids[1])?["channel_id"] == ids[0], "Unknown Message")?;
+                Value::Null
             }
             "POST channels/*/messages/*/threads" => {
                 require((1..=100).contains(&text(&params["name"]).chars().count()), "bad name")?;
@@ -146,7 +156,9 @@ impl Discord {
 
     fn read(&self, channel: &str, Call { params, files, .. }: &Call) -> Result<Post, String> {
         let (chat, thread) = address_of(&self.known_channel(channel)?);
+        require(!self.state().closed.contains(&chat), "Missing Access")?;
         let content = text(&params["content"]);
+        let silent = params["flags"].as_u64().is_some_and(|flags| flags & 1 << 12 != 0);
         require(content.chars().count() <= 2000, "content is too long")?;
         require(!content.trim().is_empty() || !files.is_empty(), "Cannot send an empty message")?;
 
@@ -157,7 +169,16 @@ impl Discord {
         require(distinct.len() == buttons.len(), "Component custom id cannot be duplicated")?;
 
         let pings = pings(&content, &params["allowed_mentions"]);
-        Ok(Post { chat, thread, text: shown(&content), buttons, files: files.clone(), pings, ..Post::default() })
+        Ok(Post {
+            chat,
+            thread,
+            text: shown(&content),
+            buttons,
+            files: files.clone(),
+            pings,
+            silent,
+            ..Post::default()
+        })
     }
 }
 

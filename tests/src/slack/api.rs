@@ -1,8 +1,11 @@
 //! What a bot can call.
 
+use std::time::Duration;
+
 use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
+use tokio::time::Instant;
 
 use super::{APP_TOKEN, BOT, BOT_TOKEN, Slack};
 use crate::server::{Call, answer, broken_connection, items, merged, pattern, require, text, unescape};
@@ -10,12 +13,26 @@ use crate::{Fault, Platform, Post};
 
 /// All of the manifest's but `files:write`, so that a diagnosis has something to find.
 const SCOPES: &str = "app_mentions:read,channels:history,channels:read,chat:write,chat:write.public,commands,\
-                      files:read,groups:history,groups:read,im:history,im:write,mpim:history,users:read";
+                      files:read,groups:history,groups:read,im:history,im:write,mpim:history,reactions:write,\
+                      users:read";
+/// Calls a minute, for the whole workspace.
+const LIMITS: [(&str, usize); 6] = [
+    ("chat.update", 50),
+    ("conversations.history", 50),
+    ("conversations.replies", 50),
+    ("chat.startStream", 20),
+    ("chat.stopStream", 20),
+    ("chat.appendStream", 100),
+];
 
 pub(super) async fn handle(State(slack): State<Slack>, mut call: Call) -> Response {
     if let Some(id) = call.path.strip_prefix("/upload/") {
         slack.state().files.get_mut(id).unwrap().1 = call.files.remove(0).1;
         return "OK".into_response();
+    }
+    if call.path == "/respond" {
+        slack.board.note("response_url", &call.params);
+        return "ok".into_response();
     }
     let method = call.path.trim_start_matches("/api/");
     let token = if method == "apps.connections.open" { APP_TOKEN } else { BOT_TOKEN };
@@ -27,6 +44,12 @@ pub(super) async fn handle(State(slack): State<Slack>, mut call: Call) -> Respon
     }
     if let Some(scripted) = slack.board.note(method, &call.params) {
         return answer(scripted);
+    }
+    if let Some(wait) = slack.over_limit(method) {
+        return ([("retry-after", (wait.as_secs() + 1).to_string())], refusal(429, "ratelimited")).into_response();
+    }
+    if slack.state().closed.contains(&text(&call.params["channel"])) {
+        return refusal(200, "channel_not_found");
     }
     let posts = matches!(method, "chat.postMessage" | "files.completeUploadExternal");
     match posts.then(|| slack.board.next_fault()).flatten() {
@@ -50,6 +73,27 @@ fn refusal(status: u16, code: &str) -> Response {
 }
 
 impl Slack {
+    /// Counts a call, or says how long it must wait.
+    fn over_limit(&self, method: &str) -> Option<Duration> {
+        const MINUTE: Duration = Duration::from_secs(60);
+        let (_, limit) = LIMITS.into_iter().find(|(name, _)| *name == method)?;
+        let recent = &mut self.state().recent;
+        recent.retain(|(_, at)| at.elapsed() < MINUTE);
+        let wait = recent.iter().rev().filter(|(name, _)| name == method).nth(limit - 1);
+        let wait = wait.map(|(_, at)| MINUTE.saturating_sub(at.elapsed()));
+        recent.extend(wait.is_none().then(|| (method.to_owned(), Instant::now())));
+        wait
+    }
+
+    /// Shows a stream's text, with `markdown_text` added.
+    fn grow(&self, ts: &str, params: &Value) -> Result<Value, String> {
+        let so_far = self.state().streams.remove(ts).ok_or("message_not_in_streaming_state")?;
+        let all = so_far + &text(&params["markdown_text"]);
+        self.board.show(Post { id: ts.into(), ..read(&merged(params.clone(), json!({ "text": all })))? });
+        self.state().streams.insert(ts.into(), all);
+        Ok(json!({ "ts": ts }))
+    }
+
     fn perform(&self, method: &str, params: &Value) -> Result<Value, String> {
         let person = |id: &Value| text(id).trim_start_matches('U').to_owned();
         Ok(match method {
@@ -69,7 +113,30 @@ impl Slack {
             "conversations.history" | "conversations.replies" => self.history(params),
             "assistant.threads.setStatus" => json!({}),
             "chat.postMessage" => self.create(params, Vec::new())?,
+            "views.open" => json!({}),
+            "reactions.add" => {
+                require(self.state().messages.iter().any(|it| it["ts"] == params["timestamp"]), "message_not_found")?;
+                json!({})
+            }
+            "chat.delete" => {
+                require(self.board.remove(&text(&params["ts"])), "message_not_found")?;
+                json!({})
+            }
+            "chat.startStream" => {
+                let is_named = params["recipient_user_id"].is_string() && params["recipient_team_id"].is_string();
+                require(is_named || text(&params["channel"]).starts_with('D'), "missing_recipient_user_id")?;
+                require(params["thread_ts"].is_string(), "invalid_thread_ts")?;
+                let ts = text(&self.keep(merged(params.clone(), json!({ "user": BOT, "bot_id": "BBATON" })))["ts"]);
+                self.state().streams.insert(ts.clone(), String::new());
+                self.grow(&ts, params)?
+            }
+            "chat.appendStream" => self.grow(&text(&params["ts"]), params)?,
+            "chat.stopStream" => {
+                self.state().streams.remove(&text(&params["ts"])).ok_or("message_not_in_streaming_state")?;
+                json!({})
+            }
             "chat.update" => {
+                require(!self.state().streams.contains_key(&text(&params["ts"])), "streaming_state_conflict")?;
                 require(self.board.posts().iter().any(|post| params["ts"] == *post.id), "message_not_found")?;
                 self.board.show(Post { id: text(&params["ts"]), ..read(params)? });
                 self.edit(&text(&params["ts"]), &unescape(&text(&params["text"])));
@@ -146,6 +213,15 @@ fn draw(element: &Value, post: &mut Post) -> Result<(), String> {
         "text" | "link" => {
             require(!text(&element["text"]).is_empty(), "invalid_blocks")?;
             post.text += &text(&element["text"]);
+        }
+        "plan" => {
+            post.text += &(text(&element["title"]) + "\n");
+            for task in items(&element["tasks"]) {
+                let status = text(&task["status"]);
+                require(["pending", "in_progress", "complete", "error"].contains(&&*status), "invalid_blocks")?;
+                post.text += &format!("[{status}] {} · ", text(&task["title"]));
+                draw(&task["details"], post)?;
+            }
         }
         "user" => post.pings.push(text(&element["user_id"])),
         "button" => post.buttons.push((text(&element["text"]["text"]), text(&element["value"]))),

@@ -3,12 +3,13 @@
 mod api;
 mod socket;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use axum::Router;
 use axum::routing::any;
 use serde_json::{Value, json};
+use tokio::time::Instant;
 
 use crate::server::{self, merged, text, tick};
 use crate::{Board, Certificate, Place, Platform, Post};
@@ -35,6 +36,11 @@ struct State {
     unacknowledged: BTreeMap<String, (Value, bool)>,
     latest: Value,
     farewell: Option<String>,
+    closed: BTreeSet<String>,
+    /// By `ts`: the text so far of each message that is being streamed.
+    streams: BTreeMap<String, String>,
+    /// The calls of the last minute.
+    recent: Vec<(String, Instant)>,
 }
 
 impl Slack {
@@ -106,7 +112,8 @@ impl Slack {
         self.board.ring();
     }
 
-    fn push(&self, payload: Value) {
+    /// Sends any payload.
+    pub fn push(&self, payload: Value) {
         let id = self.next_id();
         let mut state = self.state();
         state.unacknowledged.insert(id, (payload.clone(), false));
@@ -204,6 +211,7 @@ impl Platform for Slack {
         self.push(json!({
             "command": format!("/{name}"), "text": escape(arguments), "trigger_id": self.next_id(),
             "channel_id": self.address(place).0, "user_id": self.user_id(place.user),
+            "response_url": format!("{}/respond", self.url),
         }));
     }
 
@@ -214,6 +222,11 @@ impl Platform for Slack {
             "channel": { "id": post.chat }, "user": { "id": self.user_id(place.user) },
             "actions": [{ "type": "button", "value": post.command_of(label) }],
         }));
+    }
+
+    fn shut_out(&self, place: Place) {
+        let (chat, _) = self.address(place);
+        self.state().closed.insert(chat);
     }
 
     fn repeat(&self) {

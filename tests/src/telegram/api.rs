@@ -92,6 +92,22 @@ impl Telegram {
                 true.into()
             }
             "sendchataction" => true.into(),
+            "setmessagereaction" => {
+                require(
+                    self.state().messages.contains_key(&text(&params["message_id"])),
+                    "message to react not found",
+                )?;
+                true.into()
+            }
+            "deletemessage" => {
+                require(self.board.remove(&text(&params["message_id"])), "message to delete not found")?;
+                true.into()
+            }
+            "sendmessagedraft" => {
+                require(!read(0, call)?.chat.starts_with('-'), "TEXTDRAFT_PEER_INVALID")?;
+                require(params["draft_id"].as_u64() > Some(0), "RANDOM_ID_INVALID")?;
+                true.into()
+            }
             "createforumtopic" => {
                 require((1..=128).contains(&text(&params["name"]).chars().count()), "TOPIC_TITLE_INVALID")?;
                 json!({ "message_thread_id": self.next_id(), "name": params["name"] })
@@ -128,5 +144,14 @@ fn read(id: u64, Call { params, files, .. }: &Call) -> Result<Post, String> {
     let buttons = items(&keyboard["inline_keyboard"]).iter().flat_map(items);
     let buttons: Vec<_> = buttons.map(|button| (text(&button["text"]), text(&button["callback_data"]))).collect();
     require(buttons.iter().all(|(_, data)| (1..=64).contains(&data.len())), "BUTTON_DATA_INVALID")?;
-    Ok(Post { id: id.to_string(), chat: text(&params["chat_id"]), thread, buttons, files: files.clone(), ..shown })
+    let silent = text(&params["disable_notification"]) == "true";
+    Ok(Post {
+        id: id.to_string(),
+        chat: text(&params["chat_id"]),
+        thread,
+        silent,
+        buttons,
+        files: files.clone(),
+        ..shown
+    })
 }

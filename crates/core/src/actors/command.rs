@@ -59,6 +59,16 @@ pub const COMMANDS: &[CommandSpec] = &[
     },
 ];
 
+/// An entry in the menu of every message, and the command that it runs in reply to that message.
+pub const DELEGATE_THIS: (&str, &str) =
+    ("Delegate this", "delegate Handle this message: do what it asks, or look into what it reports.");
+
+/// What a form should ask, where a button's command still needs a person's words after it.
+pub fn question_for(line: &str) -> Option<String> {
+    let number = line.strip_prefix("agents steer ").filter(|number| !number.contains(' '))?;
+    Some(format!("What should {number} do?"))
+}
+
 /// The command line that a plain message stands for, if any.
 pub(crate) fn find_in_message(message: &str) -> Option<String> {
     let message = message.trim();

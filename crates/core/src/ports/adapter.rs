@@ -11,7 +11,7 @@ use crate::ports::store::StoreError;
 
 pub use crate::types::incoming::{Attachment, Body, History, Incoming, Quote, Said, Span, Surroundings};
 pub use crate::types::person::Person;
-pub use crate::types::post::Button;
+pub use crate::types::post::{Button, Checklist, ChecklistItem, ItemState};
 
 #[async_trait]
 pub trait Adapter: Send + Sync {
@@ -47,7 +47,25 @@ pub trait Adapter: Send + Sync {
         Err(SendError::Unsupported)
     }
 
+    /// Shows a reply so far in the platform's own way. Returns the message that holds it, if that leaves one.
+    async fn stream(&self, _draft: &Streamed<'_>) -> Result<Option<MessageId>, SendError> {
+        Err(SendError::Unsupported)
+    }
+
+    /// Removes a message of ours.
+    async fn delete(&self, _place: &PlaceId, _id: &MessageId) -> Result<(), SendError> {
+        Err(SendError::Unsupported)
+    }
+
     async fn show_typing(&self, _place: &PlaceId) {}
+
+    /// Shows that a person's message was heard, by a reaction.
+    async fn mark_seen(&self, _place: &PlaceId, _id: &MessageId) -> Result<(), SendError> {
+        Err(SendError::Unsupported)
+    }
+
+    /// Tells it how many replicas there are, where [`Capabilities::shares_limits`] says so.
+    fn share_limits(&self, _replicas: u32) {}
 
     /// Opens a thread under a message, or else under a new one that shows `title`.
     async fn open_thread(
@@ -114,6 +132,10 @@ pub struct Capabilities {
     pub single_receiver: bool,
     /// The least time between edits in a direct chat and in a group. `None`: no edits, so no streaming or live card.
     pub edit_intervals: Option<(Duration, Duration)>,
+    /// A provisional message notifies nobody, and neither does an edit.
+    pub silent_drafts: bool,
+    /// It budgets its calls against limits that count all replicas together.
+    pub shares_limits: bool,
     /// How long [`Adapter::show_typing`] lasts. `None`: it does nothing.
     pub typing_lasts: Option<Duration>,
     /// The most buttons on one message; 0 for none.
@@ -148,6 +170,9 @@ pub enum SendError {
     /// Not sent.
     #[error("rate limited for {0:?}")]
     RateLimited(Duration),
+    /// Not done: this kind of call has no budget left for so long. Other kinds may still pass.
+    #[error("over budget for {0:?}")]
+    OverBudget(Duration),
     /// Not sent, and worth trying again.
     #[error("{0}")]
     Failed(String),
@@ -191,15 +216,47 @@ pub struct Outgoing<'a> {
     /// Rows of at most five.
     pub buttons: &'a [Vec<Button>],
     pub file: Option<&'a File>,
-    /// Text that is still being written, or a card: an edit will replace it, so it need not ring a phone.
+    /// Text that is still being written, or a card: something will replace it.
     pub provisional: bool,
+    /// Another message rings the phone for it.
+    pub quiet: bool,
+    /// It asks a question, so the person's next message should be a reply to it.
+    pub wants_reply: bool,
+    /// The same as `text`, for a platform that draws such lists itself.
+    pub checklist: Option<&'a Checklist>,
 }
 
 impl<'a> Outgoing<'a> {
     /// A first attempt at text alone.
     pub fn new(place: &'a PlaceId, key: &'a str, text: &'a Part) -> Self {
-        Outgoing { place, key, in_doubt: false, text, mention: None, buttons: &[], file: None, provisional: false }
+        Outgoing {
+            place,
+            key,
+            in_doubt: false,
+            text,
+            mention: None,
+            buttons: &[],
+            file: None,
+            provisional: false,
+            quiet: false,
+            wants_reply: false,
+            checklist: None,
+        }
     }
+
+    pub fn rings(&self) -> bool {
+        !self.provisional && !self.quiet
+    }
+}
+
+/// A reply that is still being written.
+#[derive(Debug, Clone, Copy)]
+pub struct Streamed<'a> {
+    pub message: Outgoing<'a>,
+    /// What `message.text` was rendered from.
+    pub markdown: &'a str,
+    /// The message that [`Adapter::stream`] returned, and the Markdown that it was last given.
+    pub earlier: Option<(&'a MessageId, &'a str)>,
 }
 
 pub const REPEAT_MARK: &str = "(possible repeat)";

@@ -76,7 +76,7 @@ impl Step<'_, Session> {
         message.reasoning.take_if(|_| message.text.is_empty() && message.calls.is_empty());
         let said = Some(without_silence(&message.text)).filter(|text| !text.trim().is_empty());
         let chose_silence = message.text.contains(SILENCE) && self.turn.as_ref().is_some_and(|turn| turn.unnamed);
-        let last_call = message.calls.last().map(ToolCall::summary);
+        let last_call = message.calls.last().map(ToolCall::activity);
         self.emit(SessionEvent::Replied { message, spent });
 
         let outcome = match (last_call, last_step) {

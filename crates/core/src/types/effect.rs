@@ -117,6 +117,11 @@ pub enum Hint {
         message: MessageId,
         post: Post,
     },
+    /// Show that this message was heard.
+    Seen {
+        place: PlaceId,
+        message: MessageId,
+    },
     Manifest {
         batch: BatchId,
         json: String,

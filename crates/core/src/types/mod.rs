@@ -1,5 +1,6 @@
 //! Plain values: the settings, what people and models say, and what actors send each other.
 
+pub mod activity;
 pub mod agent;
 pub mod approval;
 pub mod brief;

@@ -28,6 +28,41 @@ pub struct Post {
     /// Send it to this person's direct chat instead.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub private_to: Option<UserId>,
+    /// A remark on the way to an answer, which rings no phone.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub quiet: bool,
+    /// It asks for a reply.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub wants_reply: bool,
+    /// A card's lines, for a platform that draws them itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checklist: Option<Checklist>,
+}
+
+/// All of it is plain text.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Checklist {
+    pub title: String,
+    pub items: Vec<ChecklistItem>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct ChecklistItem {
+    pub title: String,
+    pub detail: String,
+    pub state: ItemState,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum ItemState {
+    Waiting,
+    Running,
+    Done,
+    Failed,
 }
 
 /// The message that showed a reply as it was written. Its id means something only in its own place.

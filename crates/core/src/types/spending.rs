@@ -183,7 +183,7 @@ mod tests {
             let usage = Usage { input, cached: 100, output: 10 };
             price.microdollars(&ModelReply { usage, cache_written: 200, searches, ..ModelReply::default() })
         };
-        assert_eq!([cost(1000, 0), cost(1001, 0), cost(1000, 2)], [4100, 8158, 24_100]);
+        assert_eq!([cost(1000, 0), cost(1001, 0), cost(1000, 2)], [4000, 7958, 24_000]);
     }
 
     #[test]

@@ -56,10 +56,12 @@ impl Cards {
             let post = self.editing.lock().get_mut(card)?.take()?;
             let text = adapter.render_first(&post.text, 1).pop()?;
             let buttons = fitting_buttons(adapter, &post.buttons);
-            let message = Outgoing { buttons, provisional: true, ..Outgoing::new(place, "", &text) };
+            let checklist = post.checklist.as_ref();
+            let message = Outgoing { buttons, checklist, provisional: true, ..Outgoing::new(place, "", &text) };
             match adapter.edit(id, &message).await {
                 Ok(()) => continue,
                 Err(SendError::RateLimited(wait)) => self.pacing.block(place, wait),
+                Err(SendError::OverBudget(wait)) => tokio::time::sleep(wait).await,
                 Err(SendError::Failed(_) | SendError::Unknown(_)) if failures < MAX_FAILURES => failures += 1,
                 Err(_) => return None,
             }

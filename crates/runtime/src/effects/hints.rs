@@ -7,10 +7,11 @@ use baton_bot_core::effect::Hint;
 use super::agent::OutsideAgents;
 use super::cards::Cards;
 use super::live_logs::LiveLogs;
-use crate::util::services::ServicesHandle;
+use crate::util::services::{Adapters, ServicesHandle};
 use crate::util::tasks::Tasks;
 
 pub(crate) struct Hints {
+    pub adapters: Adapters,
     pub cards: Arc<Cards>,
     pub logs: Arc<LiveLogs>,
     pub agents: Arc<OutsideAgents>,
@@ -22,6 +23,14 @@ impl Hints {
     pub fn take(&self, hint: Hint) {
         match hint {
             Hint::Card { place, message, post } => self.cards.show(place, message, post),
+            Hint::Seen { place, message } => {
+                let Some(adapter) = self.adapters.get(&place.adapter).cloned() else { return };
+                self.tasks.spawn(async move {
+                    if let Err(error) = adapter.mark_seen(&place, &message).await {
+                        tracing::debug!(%error, "could not react to a message");
+                    }
+                });
+            }
             Hint::Manifest { batch, json } => self.logs.manifest(batch, json),
             Hint::Log { batch, session, line } => self.logs.append(&batch, &session, format!("{line}\n")),
             Hint::Permit { request, granted } => self.agents.answer(request, granted),

@@ -2,6 +2,7 @@
 
 pub mod agent;
 pub mod cards;
+pub mod census;
 pub mod envelopes;
 pub mod hints;
 pub mod jobs;

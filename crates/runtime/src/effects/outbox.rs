@@ -26,6 +26,7 @@ const CAPTION_BYTES: usize = 700;
 const SEND_PATIENCE: Duration = Duration::from_secs(120);
 /// After this many failures in a row, each is followed at once by a notice. If that arrives, the message is at fault.
 const SUSPICIOUS_FAILURES: u32 = 5;
+const DELETE_TRIES: u32 = 3;
 const TRYING_PLAIN: &str = "⚠️ One of my messages keeps failing to send. I am trying it as plain text.";
 const GIVEN_UP: &str = "⚠️ That failed too. An admin finds the message in `/status`, in their direct chat.";
 
@@ -103,6 +104,10 @@ impl Sending {
         };
         let _priority = self.outbox.pacing.real_send(&place);
         let pieces = self.pieces(shared, post).await;
+        // The session may have moved since its draft was shown.
+        let draft = post.replaces.as_ref().filter(|draft| draft.place == self.place).map(|draft| &draft.message);
+        // An edit rings no phone, so a silent draft gives way to a new message.
+        let is_edited = post.quiet || !adapter.capabilities().silent_drafts;
         let mut messages = Vec::new();
         for (index, piece) in pieces.iter().enumerate() {
             let is_first = index == 0;
@@ -116,10 +121,11 @@ impl Sending {
                 buttons: if is_last { fitting_buttons(adapter, &post.buttons) } else { &[] },
                 file: piece.file.as_ref(),
                 provisional: matches!(post.kind, Kind::Card(_)),
+                quiet: post.quiet || !is_first,
+                wants_reply: post.wants_reply && is_last,
+                checklist: post.checklist.as_ref().filter(|_| pieces.len() == 1),
             };
-            // The session may have moved since its draft was shown.
-            let draft = post.replaces.as_ref().filter(|draft| draft.place == self.place);
-            let draft = draft.filter(|_| is_first && piece.file.is_none()).map(|draft| &draft.message);
+            let draft = draft.filter(|_| is_edited && is_first && piece.file.is_none());
             messages.push(match self.send(adapter, &mut place, message, draft).await {
                 // A bot may be allowed to write and not to attach, and the text must not be lost over that.
                 Err(SendError::Refused(_) | SendError::Unsupported) if piece.file.is_some() => {
@@ -128,8 +134,22 @@ impl Sending {
                 sent => sent?,
             });
         }
+        if let Some(draft) = draft.filter(|draft| messages.first().is_some_and(|first| first != *draft)) {
+            self.withdraw(adapter, draft).await;
+        }
         let moved_to = (post.private_to.is_none() && place.chat != self.place.chat).then_some(place.chat);
         Ok(Delivery::Sent { messages, moved_to })
+    }
+
+    /// The answer has arrived, so a draft that stays holds nothing up for long.
+    async fn withdraw(&self, adapter: &dyn Adapter, draft: &MessageId) {
+        let mut backoff = Backoff::new(Duration::from_millis(500), Duration::from_secs(2));
+        for _ in 0..DELETE_TRIES {
+            match adapter.delete(&self.place, draft).await {
+                Err(SendError::Failed(_) | SendError::Unknown(_) | SendError::RateLimited(_)) => backoff.wait().await,
+                _ => return,
+            }
+        }
     }
 
     async fn send_without_file(
@@ -146,8 +166,14 @@ impl Sending {
         for (index, text) in [message.text.clone()].iter().chain(&adapter.render(&instead)).enumerate() {
             let key = &digest(&format!("{}/{index}", message.key))[..24];
             let buttons = if index == 0 { message.buttons } else { &[] };
+            let quiet = message.quiet || index > 0;
             last = Ok(self
-                .send(adapter, place, Outgoing { key, text, file: None, mention: None, buttons, ..message }, None)
+                .send(
+                    adapter,
+                    place,
+                    Outgoing { key, text, file: None, mention: None, buttons, quiet, ..message },
+                    None,
+                )
                 .await?);
         }
         last
@@ -221,7 +247,7 @@ impl Sending {
             self.lease.confirmed().await;
             let attempt = async {
                 let message = match &plain {
-                    Some(text) => Outgoing { place, text, buttons: &[], ..message },
+                    Some(text) => Outgoing { place, text, buttons: &[], checklist: None, ..message },
                     None => Outgoing { place, ..message },
                 };
                 match draft {

@@ -97,6 +97,11 @@ impl Pacing {
         })
     }
 
+    /// The turn that was just taken went unused.
+    pub fn return_spare_turn(&self, place: &PlaceId) {
+        self.with_chat(place, |chat| chat.last_hint = None);
+    }
+
     fn reserve(&self, adapter: &dyn Adapter, may_wait: bool) -> Option<Instant> {
         let now = Instant::now();
         let gap = Duration::from_secs(1) / adapter.capabilities().sends_per_second.max(1);

@@ -1,4 +1,4 @@
-//! Shows a reply as it is written: in a chat as typing and a draft that is edited, and for a child in its live log.
+//! Shows a reply as it is written: in a chat as typing and a draft, and for a child in its live log.
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -8,7 +8,7 @@ use std::time::Duration;
 use baton_bot_core::SILENCE;
 use baton_bot_core::effect::Reply;
 use baton_bot_core::ids::{BatchId, PlaceId, SessionId};
-use baton_bot_core::ports::adapter::{Adapter, Outgoing, SendError};
+use baton_bot_core::ports::adapter::{Adapter, Outgoing, SendError, Streamed};
 use baton_bot_core::ports::models::{self, ModelError, Watcher};
 use baton_bot_core::post::Preview;
 use baton_bot_core::session::Audience;
@@ -52,6 +52,7 @@ impl Streams {
             restarted: AtomicBool::default(),
             grown: Notify::new(),
             draft: Mutex::default(),
+            is_shown: AtomicBool::default(),
             over: CancellationToken::new(),
         }
     }
@@ -67,6 +68,8 @@ pub(crate) struct Stream {
     restarted: AtomicBool,
     grown: Notify,
     draft: Mutex<Option<Preview>>,
+    /// People see the text, in `draft` or in the platform's own way.
+    is_shown: AtomicBool,
     over: CancellationToken,
 }
 
@@ -153,7 +156,7 @@ impl Stream {
     async fn keep_typing(&self, adapter: &dyn Adapter, place: &PlaceId) {
         let Some(lasts) = adapter.capabilities().typing_lasts else { return };
         sleep(FIRST_TYPING).await;
-        while self.draft.lock().is_none() {
+        while !self.is_shown.load(Ordering::Relaxed) {
             adapter.show_typing(place).await;
             sleep(lasts * 4 / 5).await;
         }
@@ -165,6 +168,8 @@ impl Stream {
         let key = format!("{:024x}", self.streams.random.number());
         let draft_bytes = if adapter.capabilities().max_parts.is_some() { MAX_DRAFT_BYTES } else { usize::MAX };
         let mut shown = None;
+        let mut streamed = String::new();
+        let mut is_native = true;
         let mut going = self.more_text().await && self.pause(FIRST_DRAFT.min(interval)).await;
         while going {
             if !self.streams.pacing.take_spare_turn(adapter, place, interval) {
@@ -177,15 +182,32 @@ impl Stream {
             let part = if may_be_silence { None } else { render_first(shared, &settled, 1).await.pop() };
             if let Some(text) = part.filter(|text| shown.as_ref() != Some(text)) {
                 let message = Outgoing { provisional: true, ..Outgoing::new(place, &key, &text) };
-                let draft = self.draft.lock().clone();
+                let draft = self.draft.lock().clone().map(|draft| draft.message);
+                let earlier = draft.as_ref().map(|draft| (draft, streamed.as_str()));
                 let sent = match &draft {
-                    Some(draft) => adapter.edit(&draft.message, &message).await,
-                    None => adapter.send(&message).await.map(|message| {
-                        *self.draft.lock() = Some(Preview { place: place.clone(), message });
-                    }),
+                    _ if is_native => adapter.stream(&Streamed { message, markdown: &settled, earlier }).await,
+                    Some(draft) => adapter.edit(draft, &message).await.map(|()| None),
+                    None => adapter.send(&message).await.map(Some),
                 };
                 match sent {
-                    Ok(()) => shown = Some(text),
+                    Ok(holder) => {
+                        *self.draft.lock() = holder.or(draft).map(|message| Preview { place: place.clone(), message });
+                        self.is_shown.store(true, Ordering::Relaxed);
+                        (shown, streamed) = (Some(text), settled);
+                    }
+                    Err(SendError::Unsupported | SendError::Refused(_)) if is_native => {
+                        is_native = false;
+                        // A silent draft is replaced by a new message, so a short answer is better off with none.
+                        if !adapter.capabilities().silent_drafts {
+                            self.streams.pacing.return_spare_turn(place);
+                        }
+                        going = !self.over.is_cancelled();
+                        continue;
+                    }
+                    Err(SendError::OverBudget(wait)) => {
+                        going = self.pause(wait).await;
+                        continue;
+                    }
                     Err(SendError::RateLimited(wait)) => self.streams.pacing.block(place, wait),
                     Err(_) => return,
                 }

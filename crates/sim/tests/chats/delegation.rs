@@ -16,9 +16,9 @@ fn a_batch_runs_in_the_background_and_each_result_is_a_new_message() {
         child profile lacks: private remark
         child profile lacks: tool delegate_task
         child profile: → read_file {"path": "Cargo.toml"}
-        shown: ⏳ 1 profile · running…read_file…\n⏳ 2 count crates
+        shown: ⏳ 1 profile · running…reading…\n⏳ 2 count crates
         ana: /agents
-        posted: 1 profile…default · running…1.0k tokens · $0.10 · → read_file…2 count crates
+        posted: 1 profile…default · running…1.0k tokens · $0.10 · reading…2 count crates
         child count: 412 crates
         posted: ✅ 2 · count crates · default…412 crates
         model is idle

@@ -21,6 +21,7 @@ mod limits;
 mod links;
 mod moves;
 mod notebook;
+mod noticing;
 mod outages;
 mod outside_agents;
 mod quarantine;

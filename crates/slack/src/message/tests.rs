@@ -4,7 +4,7 @@ use super::*;
 
 fn read<T>(fields: Value, with: impl FnOnce(&Reader, &Message) -> T) -> T {
     let (user_id, url, bot_id) = ("UBOT".into(), "https://team.slack.com/".into(), Some("BBOT".into()));
-    let me = Me { user_id, url, bot_id, user: "baton".into(), team: "Team".into() };
+    let me = Me { user_id, url, bot_id, user: "baton".into(), team: "Team".into(), team_id: "T1".into() };
     let mut message = json!({ "ts": "1700000000.123456", "user": "U1" });
     message.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
     with(&Reader { me: &me, realm: AdapterId::new("slack"), chat: &ChatId::new("C1") }, &Message(message))

@@ -95,7 +95,7 @@ fn window(lines: &[&Line], scroll: &mut Scroll, frame: &mut Frame, area: Rect) {
     lines.iter().skip(top).zip(area.rows()).for_each(|(line, row)| frame.render_widget(*line, row));
 }
 
-/// `2 profile the build · 41 s · → read_file …`
+/// `2 profile the build · 41 s · reading main.rs`
 fn child_line(child: &Child, width: usize) -> Line<'static> {
     let doing = if child.finished || child.activity.is_empty() { child.state } else { &child.activity };
     Line::from_iter([

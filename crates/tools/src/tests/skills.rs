@@ -28,7 +28,7 @@ async fn a_skill_is_named_up_front_and_read_on_demand() {
     b.fails(
         "skill",
         json!({ "name": "pdf-forms", "file": "../../baton.toml" }),
-        "outside the skill. Call again with one of: SKILL.md, scripts/fill.sh",
+        "outside the skill. Call again with one of: SKILL.md, examples/SKILL.md, scripts/fill.sh",
     )
     .await;
     b.fails("skill", json!({ "name": "other" }), "pdf-forms").await;

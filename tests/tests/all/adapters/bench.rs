@@ -180,8 +180,7 @@ impl Draft {
     }
 
     pub fn outgoing(&self) -> Outgoing<'_> {
-        let Draft { place, key, text } = self;
-        Outgoing { place, key, text, in_doubt: false, mention: None, buttons: &[], file: None, provisional: false }
+        Outgoing::new(&self.place, &self.key, &self.text)
     }
 
     pub fn in_doubt(&self) -> Outgoing<'_> {

@@ -203,7 +203,7 @@ async fn a_missing_intent_names_its_switch() {
     bench.board().script("GET users/@me/guilds", 200, json!([{ "name": "Team", "permissions": "3072" }]));
     let complaints = bench.complaints().await;
     assert_eq!(complaints[0], format!("failure: {rejected}"));
-    let link = format!("client_id={BOT}&scope=bot+applications.commands&permissions=309237746688");
+    let link = format!("client_id={BOT}&scope=bot+applications.commands&permissions=309237746752");
     assert!(complaints[1].contains("Attach Files") && complaints[1].ends_with(&link), "{complaints:?}");
 }
 

@@ -27,11 +27,15 @@ macro_rules! on_every_platform {
 mod bench;
 mod discord;
 mod history;
+mod interactions;
+mod limits;
+mod proxies;
 mod reading;
 mod receiving;
 mod rendering;
 mod sending;
 mod slack;
+mod streaming;
 mod telegram;
 mod tls;
 mod webhooks;

@@ -29,6 +29,7 @@ async fn from_a_token_to_a_childs_result_with_no_file_edited() {
     }
     init.answer("Where does the bot live?", "").await;
     init.answer("The token", &format!("Bot {} ", telegram::TOKEN)).await;
+    init.answer("cannot search the web", "").await;
     init.expect("Waiting for it").await;
     chat.say(owner, &init.expect("in a direct chat:").await);
     assert_eq!(init.ended().await, Some(0));

@@ -9,6 +9,7 @@ use crate::state::place::{Listener, Place, PlaceEvent, minute};
 use crate::step::actor::Step;
 use crate::step::command::Invocation;
 use crate::step::rights::AccessLevel;
+use crate::types::effect::Hint;
 use crate::types::incoming::{Body, Incoming, Said};
 use crate::types::inputs::place::{PlaceInput, ThreadPurpose};
 use crate::types::inputs::session::SessionInput;
@@ -134,6 +135,10 @@ impl Step<'_, Place> {
             return;
         }
         self.note_visit(&Requester::of(event));
+        // A thread that was opened for a message dispatches it a second time.
+        if line.is_none() && (venue == Venue::AsConfigured || event.place != self.here) {
+            self.mark_seen(event);
+        }
         match line.as_deref().map(command::parse) {
             Some(Ok(command)) => {
                 let invocation = Invocation { by: Requester::of(event), material, about };
@@ -143,6 +148,15 @@ impl Step<'_, Place> {
             }
             Some(Err(misread)) => self.post(&event.place, Post::failure(misread.message)),
             None => self.converse(addressed, about.or(steered), venue),
+        }
+    }
+
+    fn mark_seen(&mut self, event: &Incoming) {
+        if let Body::Message(said) = &event.body
+            && event.group
+            && said.mentions_us
+        {
+            self.hint(Hint::Seen { place: event.place.clone(), message: said.id.clone() });
         }
     }
 

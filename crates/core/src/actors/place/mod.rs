@@ -137,10 +137,15 @@ impl Step<'_, Place> {
                 moved_to.into_iter().for_each(|chat| self.follow_chat(chat));
             }
             Delivery::Dead { post, .. } if self.is_closed_now() => self.pass_on_unseen(post),
-            Delivery::Dead { post, .. } if post.private_to.is_some() => {
+            Delivery::Dead { post, .. } if post.private_to.is_some() && post.kind == Kind::Notice => {
                 self.send(Post::failure(
                     "I could not write to you directly. Open a direct chat with me, and try again.",
                 ));
+            }
+            Delivery::Dead { post, .. } if post.mention.is_some() && post.kind != Kind::Notice => {
+                let private_to = post.mention.as_ref().map(|person| person.id.clone());
+                let text = format!("I cannot write where you asked for this.\n\n{}", post.text);
+                self.send(Post { private_to, text, file: post.file, ..Post::new(post.kind, "") });
             }
             Delivery::Dead { post, why } => {
                 let text = text::clip(&post.text, MAX_DEAD_LETTER_BYTES).into_owned();

@@ -85,7 +85,8 @@ impl Step<'_, Session> {
         }
         if let Some(text) = said {
             let choices = if matches!(outcome, StepOutcome::Answered(_)) { self.trial_choices() } else { Vec::new() };
-            self.say(Post { replaces: draft.clone(), ..Post::new(Kind::Answer, text).with_choices(choices) });
+            let quiet = matches!(outcome, StepOutcome::Calling(_));
+            self.say(Post { replaces: draft.clone(), quiet, ..Post::new(Kind::Answer, text).with_choices(choices) });
         }
         // After the answer, as envelopes leave in order.
         self.charge(spent);

@@ -177,7 +177,8 @@ impl Step<'_, Place> {
         } else {
             format!("Reply to this message to steer {number}, or send {command}.")
         };
-        self.post(&by.place, Post { author: Some(child.session.clone()), ..Post::notice(invitation) });
+        let (author, mention) = (Some(child.session.clone()), self.group.then(|| by.person.clone()));
+        self.post(&by.place, Post { author, mention, wants_reply: true, ..Post::notice(invitation) });
     }
 
     fn stop(&mut self, child: &Child, by: &Requester, asker: &ReplyTo) {

@@ -11,7 +11,7 @@ use crate::step::actor::Step;
 use crate::types::check::CheckRun;
 use crate::types::effect::Hint;
 use crate::types::inputs::place::PlaceInput;
-use crate::types::post::{Button, Kind, Post};
+use crate::types::post::{Button, Checklist, ChecklistItem, ItemState, Kind, Post};
 use crate::types::reply_to::ReplyTo;
 use crate::types::roster::{Batch, Child, ChildState, RosterChange};
 use crate::types::task::{Ending, Outcome, Report};
@@ -54,22 +54,33 @@ impl Child {
         }
     }
 
-    /// `running · 41 s · → read_file …`.
+    /// `running · 41 s · reading main.rs`, as plain text.
     fn standing(&self, now: Time, extra: Option<String>) -> String {
         let state = match self.waits_for() {
             Some(wait) if self.is_unfinished() => format!("{} for {}", self.state_word(), wait.words()),
             Some(wait) => format!("{}, waiting for {}", self.state_word(), wait.words()),
             None => self.state_word().to_owned(),
         };
-        let activity = (!self.activity.is_empty() && !self.paused).then(|| text::inline(&self.activity, 45));
+        let activity = (!self.activity.is_empty() && !self.paused).then(|| text::line(&self.activity, 45));
         let parts = [state, time::spoken(self.elapsed(now))].into_iter().chain(extra).chain(activity);
         parts.collect::<Vec<_>>().join(" · ")
+    }
+
+    fn item(&self, now: Time) -> ChecklistItem {
+        let state = match self.state {
+            ChildState::Running if self.waits_for().is_none() => ItemState::Running,
+            ChildState::Running | ChildState::Waiting(_) => ItemState::Waiting,
+            ChildState::Ended { ending: Ending::Done, .. } => ItemState::Done,
+            ChildState::Ended { .. } => ItemState::Failed,
+        };
+        let title = format!("{} {}", self.number, text::line(&self.goal, 70));
+        ChecklistItem { title, detail: self.standing(now, None), state }
     }
 
     fn listed(&self, now: Time) -> String {
         let indent = "  ".repeat(self.number.depth().saturating_sub(1));
         let route = text::inline(self.route.as_str(), 40);
-        let standing = self.standing(now, Some(self.spent.summary()));
+        let standing = text::inline(&self.standing(now, Some(self.spent.summary())), usize::MAX);
         format!(
             "{indent}- {} **{}** {}\n{indent}  {route} · {standing}\n",
             self.icon(),
@@ -152,6 +163,7 @@ impl Step<'_, Place> {
         let members: Vec<_> = self.roster.children.iter().filter(|child| child.batch == *batch).collect();
         let mut shown: Vec<_> = members.iter().flat_map(|member| self.roster.tree(&member.number)).collect();
         let all = shown.len();
+        let finished = shown.iter().filter(|child| !child.is_unfinished()).count();
         if all > CARD_LINES {
             shown.sort_by_key(|child| !child.is_unfinished());
             shown.truncate(CARD_LINES);
@@ -162,7 +174,7 @@ impl Step<'_, Place> {
                 child.icon(),
                 child.number,
                 text::inline(&child.goal, 45),
-                child.standing(self.cx.now, None)
+                text::inline(&child.standing(self.cx.now, None), usize::MAX)
             )
         };
         let more = (all > shown.len()).then(|| format!("… and {} more, in `/agents`", all - shown.len()));
@@ -174,8 +186,15 @@ impl Step<'_, Place> {
             ["Steer", "Stop", "Log"].map(button).to_vec()
         };
         let buttons = members.iter().filter(|child| child.is_unfinished()).take(5).map(row).collect();
+        let items = Vec::from_iter(shown.iter().map(|child| child.item(self.cx.now)));
+        // A folded list shows only its title.
+        let title = match items.as_slice() {
+            [only] => format!("Child {} · {}", shown[0].number, only.detail),
+            _ => format!("{finished} of {all} children finished"),
+        };
         Post {
             buttons,
+            checklist: (!items.is_empty()).then_some(Checklist { title, items }),
             ..Post::new(Kind::Card(batch.clone()), shown.iter().map(line).chain(more).collect::<Vec<_>>().join("\n"))
         }
     }
