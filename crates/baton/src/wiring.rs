@@ -177,7 +177,6 @@ impl Kit {
             models: models.clone(),
             tools: self.toolbox.clone(),
             workspaces: self.toolbox.clone(),
-            repositories: self.toolbox.clone(),
             agents: self.agents.clone(),
         }
     }

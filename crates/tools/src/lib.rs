@@ -38,8 +38,8 @@ mod worktree;
 pub use layout::register_project;
 pub use mcp::{Login, LoginError, Unusable};
 pub use options::{
-    Allowance, Approval, Forge, ForgeKind, Group, McpServer, McpTransport, OAuthClient, Options, OptionsError, ProfileOptions,
-    Search, Secret, WebOptions,
+    Allowance, Approval, Forge, ForgeKind, Group, McpServer, McpTransport, OAuthClient, Options, OptionsError,
+    ProfileOptions, Search, Secret, WebOptions,
 };
 pub use process::{Process, Program, become_launcher_if_asked};
 pub use toolbox::{Offer, Toolbox};

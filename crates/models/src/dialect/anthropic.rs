@@ -65,7 +65,13 @@ impl Dialect for Anthropic {
         let delta = &event["delta"];
         match text(&block["type"]) {
             "text" => draft.write(text(&block["text"])),
-            "tool_use" => draft.open_call(position, text(&block["name"])),
+            "tool_use" => {
+                draft.open_call(position, text(&block["name"]));
+                // The arguments come here only if they are not streamed.
+                if block["input"].as_object().is_some_and(|input| !input.is_empty()) {
+                    draft.write_arguments(position, &block["input"]);
+                }
+            }
             "thinking" | "redacted_thinking" => draft.keep_reasoning(block.clone()),
             "web_search_tool_result" => {
                 items(&block["content"]).iter().for_each(|page| draft.cite(&page["url"], &page["title"]));

@@ -100,7 +100,8 @@ impl Dialect for Chat {
             read_call(call, draft);
         }
         match text(&choice["finish_reason"]) {
-            "" => {}
+            // A whole message has ended, though Snowflake does not say why.
+            "" if choice.get("delta").is_some() || !delta.is_object() => {}
             "length" | "model_length" => draft.ending = Some(Ending::OutputLimit),
             "content_filter" => return Err(declined("content_filter")),
             "error" => return Err(Fault::new(Kind::Broken, "the reply broke off", "")),

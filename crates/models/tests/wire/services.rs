@@ -118,6 +118,17 @@ async fn unusual_endings_and_counts_are_read() {
 }
 
 #[tokio::test]
+async fn what_comes_whole_is_read() {
+    let whole = json!({"choices": [{"finish_reason": "", "message": {"content": "4"}}]});
+    assert_eq!(ask(Compatible, 9, [Response::new(whole.to_string().into())]).await.0.unwrap().message.text, "4");
+
+    let call = json!({"index": 0, "content_block": {"type": "tool_use", "name": "read_file", "input": {"path": "a"}}});
+    let events = [call, json!({"delta": {"stop_reason": "tool_use"}})];
+    let reply = ask(Anthropic, 9, [stream(Anthropic, &events)]).await.0.unwrap();
+    assert_eq!(reply.message.calls[0].arguments, r#"{"path":"a"}"#);
+}
+
+#[tokio::test]
 async fn tuning_goes_where_each_provider_takes_it() {
     for (provider, effort, temperature) in [
         (OpenAi, "/reasoning/effort", "/temperature"),

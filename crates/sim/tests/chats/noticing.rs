@@ -53,7 +53,8 @@ fn only_a_mention_by_someone_who_is_let_in_gets_a_reaction_and_only_one() {
     on_virtual_time(async {
         let mut chat = Chat::start(|settings| {
             let options = ChatOptions { reply_in_thread: true, ..ChatOptions::default() };
-            settings.platforms.get_mut(&AdapterId::new("slack")).unwrap().chats = [(ChatId::new("team"), options)].into();
+            settings.platforms.get_mut(&AdapterId::new("slack")).unwrap().chats =
+                [(ChatId::new("team"), options)].into();
         })
         .await;
         chat.play("bob mutters in slack.team: lunch?\neve in slack.team2: hi\nbob in slack.team: why?").await;
