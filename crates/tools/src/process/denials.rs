@@ -30,7 +30,7 @@ impl Jail {
         if !self.network && (lacks_socket || says(&NO_NAMES)) {
             advice.push("`network = true` opens the network, and loopback".into());
         }
-        if !self.allowance.unix_sockets && lacks_socket && says(&["unix", ".sock", "socket"]) {
+        if !self.allowance.unix_sockets && lacks_socket && (self.network || says(&["unix", ".sock'", ".sock:"])) {
             advice.push("`unix_sockets = true` opens every Unix socket".into());
         }
         if !self.allowance.terminals && says(&TERMINAL) {
@@ -43,11 +43,12 @@ impl Jail {
         (!advice.is_empty()).then(|| format!("[The sandbox may be the cause. In the profile's config, {advice}]"))
     }
 
-    /// The first few that a denial names, or the line before it, as where a program lists causes.
+    /// The first few that a denial names, or the line before it where it is an indented cause.
     fn closed_paths(&self, output: &str) -> Vec<PathBuf> {
         let lines = Vec::from_iter(output.lines().filter(|line| line.contains('/') || is_denial(line)));
         let denials = (0..lines.len()).filter(|at| is_denial(lines[*at]));
-        let naming = denials.map(|at| lines[if lines[at].contains('/') { at } else { at.saturating_sub(1) }]);
+        let is_bare_cause = |line: &str| line.starts_with(' ') && !line.contains('/');
+        let naming = denials.map(|at| lines[if is_bare_cause(lines[at]) { at.saturating_sub(1) } else { at }]);
         let last_path = |line: &'_ str| {
             let mut words = line.split(|c: char| c.is_whitespace() || "'\"`‘’:,()[]".contains(c));
             words.rfind(|word| word.starts_with('/') && word.len() < 300).map(PathBuf::from)
@@ -67,4 +68,31 @@ impl Jail {
 fn is_denial(line: &str) -> bool {
     let line = line.to_lowercase();
     DENIED.iter().any(|words| line.contains(words))
+}
+
+#[test]
+fn the_advice_fits_what_real_programs_print() {
+    let jail = Jail {
+        readable: Vec::new(),
+        writable: vec!["/work".into()],
+        hidden: vec!["/data".into()],
+        network: false,
+        blocked_ports: Vec::new(),
+        allowance: Default::default(),
+    };
+    for (output, ending) in [
+        ("shell: line 5: /home/a/.pyenv/shims/python3: Permission denied", "to change: /home/a/.pyenv/shims/python3]"),
+        (
+            "error: failed to open `/srv/cargo/lock`\n\nCaused by:\n  Permission denied (os error 13)",
+            ": /srv/cargo/lock]",
+        ),
+        (
+            "  File \"/usr/lib/socket.py\", line 2\nPermissionError: [Errno 13]",
+            "config, `network = true` opens the network, and loopback]",
+        ),
+        ("mktemp: failed to create file via template ‘/tmp/tmp.XX’: Permission denied", "use $TMPDIR]"),
+    ] {
+        assert!(jail.explain(output).unwrap().ends_with(ending), "{:?}", jail.explain(output));
+    }
+    assert_eq!(jail.explain("cat: /work/a: Permission denied\ncat: /data/baton.db: Permission denied"), None);
 }

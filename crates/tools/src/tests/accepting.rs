@@ -1,4 +1,7 @@
+use std::time::Duration;
+
 use baton_bot_core::change::Change;
+use baton_bot_core::check::CheckedWork;
 use baton_bot_core::review::{Fate, Landing, Obstacle, Settled};
 
 use super::checks::checks;
@@ -90,4 +93,35 @@ async fn what_was_not_committed_stays_until_it_is_discarded_and_so_does_work_tha
     assert!(b.tools.discard(&b.workspace, Some(&accepted.commit)).await.is_err());
     b.tools.discard(&b.workspace, Some(&waiting.commit)).await.unwrap();
     assert_eq!((b.person("git branch"), worktrees(&b)), ("* main".into(), 0));
+}
+
+/// Cuts the call off later each time, as crashes would, until it succeeds. One may meet the last one's git at work.
+async fn despite_crashes<T, E: std::fmt::Debug>(call: impl AsyncFn() -> Result<T, E>) -> T {
+    let mut patience = Duration::from_millis(20);
+    loop {
+        match tokio::time::timeout(patience, call()).await {
+            Ok(Ok(done)) => return done,
+            failure => assert!(patience.as_secs() < 300, "{:?}", failure.map(Result::err)),
+        }
+        patience = patience * 5 / 4;
+    }
+}
+
+#[tokio::test]
+async fn crashes_at_any_point_leave_one_commit_and_one_merge_and_lose_no_file() {
+    let mut b = repository().await;
+    b.workspace.worktree = Some("c1".into());
+    despite_crashes(async || b.tools.open_worktree(&b.workspace, &Origin::default()).await).await;
+    b.sh("echo 1 > one; echo 2 > add.sh; rm test.sh").await;
+    let work = CheckedWork { checks: checks(&["cat one"]), message: "The goal".into(), even_unchanged: false };
+    let runs = despite_crashes(async || b.tools.run_checks(&b.workspace, &work).await).await;
+    let committed = despite_crashes(async || b.tools.close_worktree(&b.workspace, "The goal").await).await;
+    let change = committed.change.unwrap();
+    assert_eq!(runs[0].commit.as_ref(), Some(&change.commit));
+
+    b.person("git commit -q --allow-empty -m Meanwhile");
+    despite_crashes(async || accept(&b, &change, "cat one").await).await;
+    assert_eq!(b.person("git log --format=%s | sort"), "Add numbers\nMeanwhile\nMerge it\nThe goal");
+    assert_eq!(b.person("ls; cat one add.sh; git status --short; git branch"), "add.sh\none\n1\n2\n* main");
+    assert_eq!(worktrees(&b), 0);
 }

@@ -24,6 +24,8 @@ const MAX_RETURNS: u32 = 3;
 /// A person must be able to read what they approve.
 const MAX_COMMAND_CHARS: usize = 1_000;
 
+const ONLY_THE_COMMIT: &str = " The check sees no ignored or secret file, and no uncommitted edit that you were given.";
+
 /// `None` for one that is blank.
 pub(super) fn read_check(given: Option<String>) -> Result<Option<String>, String> {
     match given.as_deref().map(str::trim).filter(|command| !command.is_empty()) {
@@ -189,8 +191,7 @@ impl Step<'_, Session> {
             None if failures > MAX_RETURNS => (Ending::Incomplete, format!("Its check failed {failures} times.")),
             None => {
                 let output = self.frame("the end of its output", &failure.output);
-                let seen =
-                    failure.commit.as_ref().map_or("", |_| " It sees no file that git ignores or that is secret.");
+                let seen = failure.commit.as_ref().map_or("", |_| ONLY_THE_COMMIT);
                 return self.emit(SessionEvent::Noted(format!(
                     "[You are not done. {}]\n{output}\n[Mend the cause without weakening a test, then give your whole \
                      answer again.{seen} If the cause lies outside your goal, change nothing and say so.]",
