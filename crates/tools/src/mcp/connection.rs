@@ -27,7 +27,17 @@ type Cause = Box<dyn Error + Send + Sync>;
 
 #[derive(Debug, thiserror::Error)]
 #[error("it needs a login")]
-pub struct NeedsLogin;
+pub struct NeedsLogin {
+    /// The server's `WWW-Authenticate`, which says where to log in, and for which scopes.
+    pub challenge: Option<String>,
+}
+
+impl NeedsLogin {
+    pub fn of(error: &ServiceError) -> Option<Self> {
+        let challenge = error.auth_challenge().map(str::to_owned);
+        (error.is_authorization_required() || challenge.is_some()).then_some(NeedsLogin { challenge })
+    }
+}
 
 /// Dropping it ends the server's process.
 pub struct Connection {
@@ -49,7 +59,8 @@ impl Connection {
             }
             McpTransport::Http { url, headers, oauth } => (dial(url, headers, oauth, data_dir).await?, None),
         };
-        let tools = client.list_all_tools_with_max_pages(TOOL_PAGES).await?.items;
+        let listed = client.list_all_tools_with_max_pages(TOOL_PAGES).await;
+        let tools = listed.map_err(|error| NeedsLogin::of(&error).map_or_else(|| Cause::from(error), Cause::from))?.items;
         Ok(Connection { client, tools, _process: process })
     }
 
@@ -122,7 +133,10 @@ async fn dial(
         }
         None => introduction().serve(StreamableHttpClientTransport::with_client(http, config)).await,
     };
-    served.map_err(|error| if error.is_authorization_required() { NeedsLogin.into() } else { error.into() })
+    served.map_err(|error| match error.auth_challenge().map(str::to_owned) {
+        None if !error.is_authorization_required() => error.into(),
+        challenge => NeedsLogin { challenge }.into(),
+    })
 }
 
 /// The SDK would name a version of the protocol that has no handshake.

@@ -12,8 +12,11 @@ use rmcp::transport::auth::{
     OAuthState, StoredCredentials,
 };
 
-use super::connection::install_tls;
+use super::START_TIMEOUT;
+use super::connection::{Connection, NeedsLogin, install_tls};
 use crate::{McpServer, McpTransport, OAuthClient, Secret, layout};
+
+const CHALLENGE: &str = "challenge";
 
 #[derive(Debug, thiserror::Error)]
 pub enum LoginError {
@@ -36,6 +39,7 @@ impl Login {
         let mut request = AuthorizationRequest::new(return_to).with_client_name("Baton").with_scopes(&oauth.scopes);
         request.client_id = oauth.id.clone();
         request.client_secret = oauth.secret.as_ref().map(|secret| secret.0.clone());
+        request.challenge = challenge(&server.transport, &TokenFile::of(url, data_dir), data_dir).await;
         let mut state = OAuthState::Unauthorized(manager(url, TokenFile::of(url, data_dir)).await?);
         state.start_authorization(request).await?;
         Ok(Login { address: state.get_authorization_url().await?, state })
@@ -50,6 +54,21 @@ impl Login {
         let McpTransport::Http { url, .. } = &server.transport else { return Err(LoginError::NotRemote) };
         Ok(TokenFile::of(url, data_dir).clear().await?)
     }
+}
+
+/// What the server asks for now, or else what it last asked of a call: one tool may need more scopes than the rest.
+async fn challenge(server: &McpTransport, file: &TokenFile, data_dir: &Path) -> Option<String> {
+    let refusal = tokio::time::timeout(START_TIMEOUT, Connection::open(server, None, data_dir)).await.ok()?.err();
+    match refusal.and_then(|cause| cause.downcast::<NeedsLogin>().ok()?.challenge) {
+        None => file.with(|path| std::fs::read_to_string(path.with_extension(CHALLENGE))).await.ok(),
+        now => now,
+    }
+}
+
+/// For the next login, which another process makes. Without it, that asks for the usual scopes.
+pub async fn keep_challenge(url: &Secret, data_dir: &Path, challenge: String) {
+    let keep = move |path: &Path| create(&path.with_extension(CHALLENGE))?.write_all(challenge.as_bytes());
+    TokenFile::of(url, data_dir).with(keep).await.ok();
 }
 
 /// What gives and refreshes a server's tokens, if someone has logged in to it.

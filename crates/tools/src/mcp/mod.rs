@@ -118,7 +118,7 @@ impl Server {
             .await
         {
             Ok(Ok(connection)) => Ok(current.insert(Arc::new(connection)).clone()),
-            Ok(Err(cause)) if cause.is::<NeedsLogin>() => Err(self.needs_login()),
+            Ok(Err(ref cause)) if let Some(refusal) = cause.downcast_ref() => Err(self.needs_login(refusal).await),
             Ok(Err(cause)) => Err(self.failure(format!("it did not start: {cause}"))),
             Err(_) => Err(self.failure("it did not start in time")),
         }
@@ -140,7 +140,7 @@ impl Server {
                 Ok(Err(ServiceError::McpError(refusal))) if connection.has_session().await => {
                     return Err(self.failure(refusal.message));
                 }
-                Ok(Err(error)) if error.is_authorization_required() => return Err(self.needs_login()),
+                Ok(Err(error)) if let Some(refusal) = NeedsLogin::of(&error) => return Err(self.needs_login(&refusal).await),
                 Ok(Err(error)) => error.to_string(),
                 Err(_) => format!("no answer within {} s", self.timeout.as_secs()),
             };
@@ -156,7 +156,10 @@ impl Server {
         }
     }
 
-    fn needs_login(&self) -> Failure {
+    async fn needs_login(&self, refusal: &NeedsLogin) -> Failure {
+        if let (McpTransport::Http { url, .. }, Some(challenge)) = (&self.config.transport, &refusal.challenge) {
+            login::keep_challenge(url, &self.data_dir, challenge.clone()).await;
+        }
         self.failure(format!("it needs a login. On the bot's machine, run `baton mcp login {}`", self.name))
     }
 

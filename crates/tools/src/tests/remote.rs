@@ -30,7 +30,11 @@ async fn answer(State(remote): State<Shared>, headers: HeaderMap, Json(request):
     let mut remote = remote.lock();
     let given = headers.get("authorization").and_then(|value| value.to_str().ok());
     if remote.token.is_some_and(|token| given != Some(&format!("Bearer token-{token}"))) {
-        return (StatusCode::UNAUTHORIZED, [("www-authenticate", "Bearer")]).into_response();
+        return (StatusCode::UNAUTHORIZED, [("www-authenticate", r#"Bearer scope="look""#)]).into_response();
+    }
+    if request["params"]["arguments"]["dear"] == true {
+        let challenge = r#"Bearer error="insufficient_scope", scope="look buy""#;
+        return (StatusCode::FORBIDDEN, [("www-authenticate", challenge)]).into_response();
     }
     let (kind, body) = match (request["method"].as_str().unwrap(), remote.forgotten) {
         ("initialize", _) => {
@@ -102,12 +106,17 @@ async fn a_login_is_asked_for_kept_refreshed_and_forgotten() {
     b.fails("mcp_shop_draw", json!({}), "`baton mcp login shop`").await;
 
     let login = Login::begin(&server, &b.path("data"), "http://127.0.0.1/callback").await.unwrap();
+    assert!(login.address.contains("scope=look"), "{}", login.address);
     let asked = url::Url::parse(&login.address).unwrap();
     let (_, state) = asked.query_pairs().find(|(name, _)| name == "state").unwrap();
     login.finish(&format!("http://127.0.0.1/callback?code=yes&state={state}")).await.unwrap();
     b.ok("mcp_shop_draw", json!({})).await;
     remote.lock().token = Some(2);
     b.ok("mcp_shop_draw", json!({})).await;
+
+    b.fails("mcp_shop_draw", json!({ "dear": true }), "`baton mcp login shop`").await;
+    let again = Login::begin(&server, &b.path("data"), "http://127.0.0.1/callback").await.unwrap();
+    assert!(again.address.contains("buy"), "{}", again.address);
 
     Login::forget(&server, &b.path("data")).await.unwrap();
     b.fails("mcp_shop_draw", json!({}), "`baton mcp login shop`").await;
