@@ -60,7 +60,8 @@ impl Connection {
             McpTransport::Http { url, headers, oauth } => (dial(url, headers, oauth, data_dir).await?, None),
         };
         let listed = client.list_all_tools_with_max_pages(TOOL_PAGES).await;
-        let tools = listed.map_err(|error| NeedsLogin::of(&error).map_or_else(|| Cause::from(error), Cause::from))?.items;
+        let tools =
+            listed.map_err(|error| NeedsLogin::of(&error).map_or_else(|| Cause::from(error), Cause::from))?.items;
         Ok(Connection { client, tools, _process: process })
     }
 

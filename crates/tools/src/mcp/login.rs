@@ -22,7 +22,7 @@ const CHALLENGE: &str = "challenge";
 pub enum LoginError {
     #[error("it is a program on this machine, and takes its keys from `env`")]
     NotRemote,
-    #[error("{0}")]
+    #[error(transparent)]
     OAuth(#[from] AuthError),
 }
 

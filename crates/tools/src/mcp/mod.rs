@@ -140,7 +140,9 @@ impl Server {
                 Ok(Err(ServiceError::McpError(refusal))) if connection.has_session().await => {
                     return Err(self.failure(refusal.message));
                 }
-                Ok(Err(error)) if let Some(refusal) = NeedsLogin::of(&error) => return Err(self.needs_login(&refusal).await),
+                Ok(Err(error)) if let Some(refusal) = NeedsLogin::of(&error) => {
+                    return Err(self.needs_login(&refusal).await);
+                }
                 Ok(Err(error)) => error.to_string(),
                 Err(_) => format!("no answer within {} s", self.timeout.as_secs()),
             };
