@@ -20,6 +20,7 @@ const PARTS: &[&str] = &[
     "features::linking",
     "features::memory",
     "features::seeing",
+    "features::search",
     "features::chat",
     "features::handoff",
     "features::delegation",

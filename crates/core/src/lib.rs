@@ -22,8 +22,9 @@ mod types;
 
 pub use actors::{access, command, place, session, space};
 pub use base::{encoding, ids, record, secrets, text, time};
-pub use features::handoff::brief;
-pub use features::memory::{search, standing};
+pub use features::handoff::{brief, picking};
+pub use features::memory::standing;
+pub use features::search;
 pub use step::{actor, rights};
 pub use turn::reply::SILENCE;
 
@@ -36,6 +37,6 @@ pub mod tasks {
 }
 
 pub use types::{
-    agent, change, check, effect, job, material, post, review, schema, settings, spending, task as delegation,
+    agent, change, check, effect, intent, job, material, post, review, schema, settings, spending, task as delegation,
     transcript,
 };

@@ -12,6 +12,7 @@ use crate::actor::Actor;
 use crate::effect::Effect;
 use crate::place::Place;
 use crate::record::FORMAT;
+use crate::search::SessionRecord;
 use crate::session::Session;
 use crate::space::Space;
 use crate::spending::SpendingRecord;
@@ -36,6 +37,7 @@ fn generate() -> String {
         "access": records_of::<Access>(generator),
         "task": generator.subschema_for::<(TaskRecord, TaskDetail)>(),
         "spending": generator.subschema_for::<SpendingRecord>(),
+        "listed session": generator.subschema_for::<SessionRecord>(),
         "effect": generator.subschema_for::<Effect>(),
     });
     let mut schema = json!({"format": FORMAT, "records": records, "$defs": generator.take_definitions(true)});

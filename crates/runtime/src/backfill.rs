@@ -56,8 +56,12 @@ impl Backfill<'_> {
                 record::decode(&event).into_iter().for_each(|event| rosters.learn(event));
             }
         }
-        for id in self.store.actors("session/").await?.iter().filter(|id| id.is_child()) {
-            self.amend(id, |session: &mut Session| rosters.complete(session)).await?;
+        for id in self.store.actors("session/").await? {
+            if id.is_child() {
+                self.amend(&id, |session: &mut Session| rosters.complete(session)).await?;
+            } else {
+                self.amend(&id, |session: &mut Session| (Vec::new(), Vec::from_iter(session.listing(None)))).await?;
+            }
         }
         for id in self.store.actors("space/").await? {
             let name = id.space().unwrap_or_default();

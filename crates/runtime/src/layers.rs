@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 /// Each imports only from itself and those before it.
-const LAYERS: [&str; 12] = [
-    "util", "store", "tasks", "lease", "mail", "effects", "actor", "ingress", "inspect", "backfill", "wiring",
-    "runtime",
+const LAYERS: &[&str] = &[
+    "util", "store", "search", "tasks", "lease", "mail", "effects", "actor", "ingress", "inspect", "backfill",
+    "wiring", "runtime",
 ];
 
 /// Each module's path within the crate, with its source less its tests.

@@ -1,6 +1,6 @@
 //! Drives actors and carries out their effects. It holds no product rule.
 //!
-//! Each module imports only those before it: `util`, `store`, `tasks`, `lease`, `mail`, `effects`, `actor`, `ingress`,
+//! Each module imports only those before it: `util`, `store`, `search`, `tasks`, `lease`, `mail`, `effects`, `actor`, `ingress`,
 //! `inspect`, `backfill`, `wiring`, `runtime`.
 //! Start with `actor::driver`, the loop that every actor with work runs in.
 //!
@@ -16,6 +16,7 @@ mod layers;
 mod lease;
 mod mail;
 mod runtime;
+pub mod search;
 mod store;
 pub mod tasks;
 mod util;

@@ -22,6 +22,7 @@ use crate::effects::outbox::Outbox;
 use crate::effects::settled::Settled;
 use crate::lease::table::Leases;
 use crate::mail::{Mail, WakeReason};
+use crate::search::reindexing;
 use crate::store::client::StoreClient;
 use crate::store::loading;
 use crate::store::views::Views;
@@ -82,6 +83,7 @@ impl Runtime {
         wiring.tasks.spawn(wiring.logs.clone().write());
         let Wiring { store, services, logs, views, mail, clock, .. } = &wiring;
         wiring.tasks.spawn(Leftovers { store: store.clone(), services: services.clone(), logs: logs.clone() }.run());
+        wiring.tasks.spawn(reindexing::run(store.clone()));
         wiring.tasks.spawn(watch_access(views.clone(), services.clone(), mail.clone(), clock.clone()));
 
         let Wiring {

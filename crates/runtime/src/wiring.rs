@@ -281,7 +281,9 @@ impl Wiring {
             tasks: self.tasks.clone(),
             permits: Mutex::default(),
         };
+        let models = Arc::new(ModelRequests { services: self.services.clone(), streams });
         let jobs = Jobs {
+            models: models.clone(),
             services: self.services.clone(),
             adapters: self.adapters.clone(),
             store: self.store.clone(),
@@ -293,7 +295,7 @@ impl Wiring {
         Executors {
             envelopes: Envelopes { mail: self.mail.clone(), retry_after: self.holder.lease_length },
             outbox: self.outbox.clone(),
-            models: Arc::new(ModelRequests { services: self.services.clone(), streams }),
+            models,
             agents: Arc::new(agents),
             tools: Arc::new(ToolCalls { services: self.services.clone(), metrics: self.metrics.clone() }),
             jobs: Arc::new(jobs),

@@ -182,6 +182,14 @@ impl Store for Tap {
         self.0.record(key).await
     }
 
+    async fn indexes(&self, actors: &[ActorId]) -> Result<Vec<Vec<u8>>, StoreError> {
+        self.0.indexes(actors).await
+    }
+
+    async fn reindex(&self, actor: &ActorId, last_commit: Option<CommitId>, index: &[u8]) -> Result<bool, StoreError> {
+        self.0.reindex(actor, last_commit, index).await
+    }
+
     async fn bookmarks(&self, adapter: &AdapterId) -> Result<BTreeMap<String, String>, StoreError> {
         self.0.bookmarks(adapter).await
     }

@@ -3,7 +3,6 @@
 pub mod corpus;
 pub mod desk;
 pub mod disk;
-pub mod fidelity;
 pub mod platform;
 mod repository;
 pub mod script;

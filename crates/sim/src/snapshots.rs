@@ -34,12 +34,16 @@ fn is_faithful<A: Actor>(stored: &ActorRecord, snapshot: &Snapshot) -> bool {
     tail.is_some_and(|tail| state(Some(snapshot), tail) == state(None, &stored.journal))
 }
 
-/// The sessions whose task record is not what their journal gives.
+/// The sessions whose record is not what their journal gives.
 pub async fn misrecorded(store: &MemoryStore) -> Vec<ActorId> {
     let mut wrong = Vec::new();
     for actor in store.actors("session/").await.expect("a store in memory") {
         let stored = store.dump(&actor).await.expect("a store in memory");
-        let is_right = |session: Session| stored.records == Vec::from_iter(session.whole_record());
+        let is_right = |session: Session| match session.listing(None) {
+            // A chat is listed from its first message on.
+            Some(listing) => stored.records.iter().all(|record| record.terms == listing.terms),
+            None => stored.records == Vec::from_iter(session.whole_record()),
+        };
         wrong.extend((!fold(&actor, None, &stored.journal).map_or(true, is_right)).then_some(actor));
     }
     wrong

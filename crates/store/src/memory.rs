@@ -36,6 +36,7 @@ struct Data {
     actors: BTreeMap<ActorId, Actor>,
     bookmarks: BTreeMap<AdapterId, BTreeMap<String, String>>,
     records: Records,
+    indexes: BTreeMap<ActorId, Vec<u8>>,
     processes: Vec<Notifier>,
 }
 
@@ -84,6 +85,11 @@ impl Data {
                 return Committed::Fenced;
             }
             actor.apply(commit, now);
+            let index = self.indexes.entry(commit.actor.clone()).or_default();
+            if commit.erase {
+                index.clear();
+            }
+            index.extend(commit.index);
             commit.records.iter().for_each(|change| self.records.change(commit.actor, change.clone()));
         }
         if actor.head.is_held_by(commit.token) {
@@ -261,6 +267,20 @@ impl Store for MemoryStore {
 
     async fn record(&self, key: &RecordKey) -> Result<Option<Record>, StoreError> {
         Ok(self.data.lock().records.get(key))
+    }
+
+    async fn indexes(&self, actors: &[ActorId]) -> Result<Vec<Vec<u8>>, StoreError> {
+        let data = self.data.lock();
+        Ok(actors.iter().map(|actor| data.indexes.get(actor).cloned().unwrap_or_default()).collect())
+    }
+
+    async fn reindex(&self, actor: &ActorId, last_commit: Option<CommitId>, index: &[u8]) -> Result<bool, StoreError> {
+        let mut data = self.data.lock();
+        let is_current = data.actors.get(actor).and_then(|actor| actor.head.last_commit) == last_commit;
+        if is_current {
+            data.indexes.insert(actor.clone(), index.to_vec());
+        }
+        Ok(is_current)
     }
 
     async fn bookmarks(&self, adapter: &AdapterId) -> Result<BTreeMap<String, String>, StoreError> {

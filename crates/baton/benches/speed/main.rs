@@ -10,6 +10,7 @@ mod process;
 mod relay;
 mod rest;
 mod scale;
+mod search;
 mod site;
 mod stand_ins;
 
@@ -17,7 +18,8 @@ use anyhow::Result;
 
 use crate::site::Site;
 
-const PARTS: [&str; 8] = ["idle", "latency", "long", "hostile", "children", "throughput", "replicas", "stored"];
+const PARTS: [&str; 9] =
+    ["idle", "latency", "long", "hostile", "children", "throughput", "replicas", "search", "stored"];
 const STORES: [&str; 2] = ["redis", "sqlite"];
 
 #[tokio::main(flavor = "current_thread")]
@@ -44,6 +46,7 @@ async fn main() -> Result<()> {
                 "latency" => latency::one_at_a_time(&site).await?,
                 "long" => latency::long_session(&site).await?,
                 "hostile" => hostile::beside_another_chat(&site).await?,
+                "search" => search::many_messages(&site).await?,
                 "children" => scale::children(&site).await?,
                 "throughput" => scale::throughput(&site).await?,
                 "replicas" => scale::replicas(&site).await?,

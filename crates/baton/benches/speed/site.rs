@@ -2,10 +2,12 @@
 
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::process::Command;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 use baton_bot_store::testing::RedisServer;
+use baton_bot_store::{ManagedStore, Options};
 use baton_bot_tests::{Discord, Platform, Slack};
 
 use crate::figures::show;
@@ -90,6 +92,12 @@ impl Site {
         self.stand_ins.until("a webhook", |_| TcpStream::connect(address).is_ok()).await?;
         self.stand_ins.desk().webhooks.push(format!("http://{address}"));
         Ok(bot)
+    }
+
+    pub async fn store(&self) -> Result<Arc<dyn ManagedStore>> {
+        let file = || Options::Sqlite(self.home.path().join("data/baton.db"));
+        let options = self.redis.as_ref().map_or_else(file, |redis| Options::Redis(Box::new(redis.options())));
+        Ok(baton_bot_store::open(&options).await?)
     }
 
     /// `None` with SQLite.

@@ -17,6 +17,7 @@ use crate::features::linking::LinkCommand;
 use crate::features::memory::notebook::Notes;
 use crate::features::memory::orders::Orders;
 use crate::features::pairing::Pair;
+use crate::features::search::command::Recall;
 use crate::features::sessions::New;
 use crate::state::place::Place;
 use crate::step::actor::Step;
@@ -42,6 +43,7 @@ pub const COMMANDS: &[CommandSpec] = &[
     CommandSpec::of::<Stop>(),
     CommandSpec::of::<Retry>(),
     CommandSpec::of::<Status>(),
+    CommandSpec::of::<Recall>(),
     CommandSpec::of::<Orders>(),
     CommandSpec::of::<Notes>(),
     CommandSpec::of::<ScheduleAction>(),

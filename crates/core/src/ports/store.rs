@@ -1,4 +1,4 @@
-//! Inboxes, journals, leases, effects and records. A store knows no feature: every body is opaque text.
+//! Inboxes, journals, leases, effects, records and indexes. A store knows no feature: every body is opaque.
 //!
 //! An actor *has work* while its inbox or its effects are not empty, or its `wake_at` has passed. Leases and `wake_at`
 //! are read on the store's clock, and a lease may last a thirtieth longer than was asked. Any call may be repeated after
@@ -51,6 +51,12 @@ pub trait Store: Send + Sync {
 
     /// One record, with its detail.
     async fn record(&self, key: &RecordKey) -> Result<Option<Record>, StoreError>;
+
+    /// All that each actor's commits have added to its index since it was last erased. Indexes are not exported.
+    async fn indexes(&self, actors: &[ActorId]) -> Result<Vec<Vec<u8>>, StoreError>;
+
+    /// Replaces an index, without a lease. Returns false, and changes nothing, unless that is the actor's last commit.
+    async fn reindex(&self, actor: &ActorId, last_commit: Option<CommitId>, index: &[u8]) -> Result<bool, StoreError>;
 
     /// What an adapter has noted in order to catch up after downtime.
     async fn bookmarks(&self, adapter: &AdapterId) -> Result<BTreeMap<String, String>, StoreError>;
@@ -185,7 +191,7 @@ pub struct Commit<'a> {
     pub consumed: u64,
     /// Appended after that, without notifying anyone.
     pub inputs: &'a [PendingInput],
-    /// Drops the journal and the snapshot before `events` are added. All else stays.
+    /// Drops the journal, the snapshot and the index before `events` are added. All else stays.
     pub erase: bool,
     pub events: &'a [String],
     pub snapshot: Option<&'a Snapshot>,
@@ -193,6 +199,8 @@ pub struct Commit<'a> {
     pub done: &'a [EffectId],
     /// Applied in order.
     pub records: &'a [RecordChange],
+    /// Appended to the actor's index.
+    pub index: &'a [u8],
     /// Replaces the earlier one.
     pub wake_at: Option<Time>,
     pub queue: &'a Queue,
@@ -216,6 +224,7 @@ impl<'a> Commit<'a> {
             effects: &[],
             done: &[],
             records: &[],
+            index: &[],
             wake_at: None,
             queue,
             hold: Hold::Release,
@@ -237,6 +246,7 @@ pub struct OwnedCommit {
     pub effects: Vec<(EffectId, String)>,
     pub done: Vec<EffectId>,
     pub records: Vec<RecordChange>,
+    pub index: Vec<u8>,
     pub wake_at: Option<Time>,
     pub queue: Queue,
     pub hold: Hold,
@@ -257,6 +267,7 @@ impl OwnedCommit {
             effects: commit.effects.to_vec(),
             done: commit.done.to_vec(),
             records: commit.records.to_vec(),
+            index: commit.index.to_vec(),
             wake_at: commit.wake_at,
             queue: commit.queue.clone(),
             hold: commit.hold,
@@ -277,6 +288,7 @@ impl OwnedCommit {
             effects: &self.effects,
             done: &self.done,
             records: &self.records,
+            index: &self.index,
             wake_at: self.wake_at,
             queue: &self.queue,
             hold: self.hold,

@@ -15,7 +15,7 @@ use crate::base::ids::ActorId;
 
 /// A value that changes only by events. A snapshot stores it.
 pub trait State: Serialize + DeserializeOwned + Clone + Send + Sync + 'static {
-    type Event: Serialize + DeserializeOwned + Send + Sync;
+    type Event: Serialize + DeserializeOwned + Send + Sync + 'static;
 
     fn new(id: &ActorId) -> Self;
 

@@ -13,7 +13,7 @@ const MAX_LOG_LINES: usize = 200;
 pub struct Notebook {
     pub(crate) notes: Vec<Note>,
     pub(crate) last_number: u32,
-    log: Vec<(Time, String)>,
+    pub(crate) log: Vec<(Time, String)>,
     /// Only in a view: the memories of linked spaces, which have no number here.
     #[serde(skip)]
     pub(crate) linked: Vec<Note>,

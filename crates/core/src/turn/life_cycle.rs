@@ -19,11 +19,12 @@ impl Session {
         self.ready(now).iter().any(|waiting| waiting.wakes != Wakes::No)
     }
 
-    /// A turn is in progress, and waits for no model, call, check or compaction.
+    /// A turn is in progress, and waits for no model, call, check, search or compaction.
     pub(crate) fn is_between_steps(&self) -> bool {
         self.turn.as_ref().is_some_and(|turn| turn.thinking.or(turn.checking).is_none() && turn.calls.is_empty())
             && self.held_answer().is_none()
             && !self.is_compacting()
+            && self.remembering().is_none()
     }
 
     /// Why the turn is going nowhere, if it repeats itself.
@@ -107,8 +108,12 @@ impl Step<'_, Session> {
         self.emit(SessionEvent::TurnEnded);
     }
 
-    /// Drops the briefs that only the turn was waiting for.
+    /// Drops the briefs and the search that only the turn was waiting for.
     pub(crate) fn abandon_briefings(&mut self) {
+        if let Some(effect) = self.remembering() {
+            self.cancel(effect);
+            self.emit(SessionEvent::Remembering(None));
+        }
         for briefing in self.briefings.clone() {
             if matches!(briefing.destination, Destination::Window | Destination::Children(_)) {
                 self.cancel(briefing.effect);

@@ -20,6 +20,10 @@ pub(crate) fn result_cap(room: usize) -> usize {
     room / 4
 }
 
+fn bytes(tokens: u64) -> usize {
+    usize::try_from(tokens).unwrap_or(usize::MAX).saturating_mul(BYTES_PER_TOKEN)
+}
+
 /// About its length as text, without writing that.
 fn json_bytes(value: &Value) -> usize {
     match value {
@@ -33,12 +37,14 @@ fn json_bytes(value: &Value) -> usize {
 }
 
 impl Session {
-    /// What a request may take: three quarters of the window, which leaves the rest for the answer, and no more
-    /// than is worth paying for at every step.
+    pub(crate) fn whole_window_bytes(&self, cx: &Context<'_>, model: &ModelName) -> usize {
+        bytes(cx.settings.models.get(model).map_or(32_000, |model| model.context_tokens))
+    }
+
+    /// What a request may take: three quarters of the window, and no more than is worth paying for at every step. The
+    /// rest is for the answer, and for the older passages that the latest message has brought.
     pub(crate) fn window_bytes(&self, cx: &Context<'_>, model: &ModelName) -> usize {
-        let tokens = cx.settings.models.get(model).map_or(32_000, |model| model.context_tokens);
-        let bytes = |tokens| usize::try_from(tokens).unwrap_or(usize::MAX).saturating_mul(BYTES_PER_TOKEN);
-        (bytes(tokens) / 4 * 3).min(bytes(cx.settings.limits.compact_at_tokens))
+        (self.whole_window_bytes(cx, model) / 4 * 3).min(bytes(cx.settings.limits.compact_at_tokens))
     }
 
     /// What files may take of the system prompt.
@@ -136,6 +142,9 @@ impl Session {
     }
 
     pub(crate) fn needs_compacting(&self, room: usize) -> bool {
-        self.context.len() > self.window.shrunk_to && self.size_from(0, room) > room
+        let is_answering = self.turn.as_ref().is_some_and(|turn| !turn.wants_passages && turn.overflows == 0);
+        let latest = self.context.iter().rposition(Session::is_passages).filter(|_| is_answering);
+        let uncounted = latest.map_or(0, |index| self.size(index, room));
+        self.context.len() > self.window.shrunk_to && self.size_from(0, room) - uncounted > room
     }
 }

@@ -10,6 +10,8 @@ use crate::types::provenance::Provenance;
 use crate::types::transcript::{ToolCall, ToolResult};
 
 pub const SECTIONS: [&str; 5] = ["Goal", "Current Progress", "What Worked", "What Didn't Work", "Next Steps"];
+/// The purpose of a brief that stands for older turns in its own session.
+pub(crate) const COMPACTION: &str = "continue this work in a fresh window";
 /// The largest file that is taken for a brief.
 pub const MAX_BRIEF_BYTES: u64 = 100_000;
 const MAX_ENTRIES: usize = 40;

@@ -9,8 +9,10 @@ pub(crate) const MAX_ORDERS: usize = 30;
 pub(crate) const MAX_ORDER_CHARS: usize = 300;
 const MAX_GOALS: usize = 10;
 const MAX_MESSAGE_BYTES: usize = 8_000;
-/// Older messages than fit in this are left to `recall`, except the first.
+/// Older messages than fit in this are only in the journal, except the first.
 const MAX_KEPT_BYTES: usize = 48_000;
+/// The same for a brief, which is stored for good.
+const MAX_HANDED_BYTES: usize = 4_000;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -20,7 +22,11 @@ pub struct Intent {
     pub words: Vec<UserMessage>,
     /// The latest orders that were replaced or withdrawn here, which the space may not have heard of yet.
     withdrawn: Vec<Order>,
-    heard: u64,
+    /// The number of the latest message.
+    pub(crate) heard: u64,
+    /// The number of the latest message that a model has looked through.
+    #[serde(default)]
+    sifted: u64,
 }
 
 /// One typed message.
@@ -134,10 +140,59 @@ impl Intent {
     pub(crate) fn hear(&mut self, words: UserMessage) {
         self.heard += 1;
         self.words.push(UserMessage { number: self.heard, ..words });
+        self.keep_within(MAX_KEPT_BYTES);
+    }
+
+    fn keep_within(&mut self, room: usize) {
+        self.sifted = self.sifted_until();
         let weight = |words: &UserMessage| words.text.len() + 100;
-        while self.words.len() > 2 && self.words.iter().map(weight).sum::<usize>() > MAX_KEPT_BYTES {
-            self.words.remove(1);
+        let mut total: usize = self.words.iter().map(weight).sum();
+        while self.words.len() > 2 && total > room {
+            total -= weight(&self.words.remove(1));
         }
+    }
+
+    /// For a brief. Its receiver finds older words in the journals that it was handed from.
+    pub(crate) fn handed_on(&self) -> Intent {
+        let mut handed = self.clone();
+        handed.keep_within(MAX_HANDED_BYTES);
+        handed
+    }
+
+    pub(crate) fn with_words(&self, words: Vec<UserMessage>) -> Intent {
+        Intent { words, goals: self.goals.clone(), ..Intent::default() }
+    }
+
+    pub(crate) fn sifted_until(&self) -> u64 {
+        let latest = self.words.iter().rfind(|words| words.sifted);
+        latest.map_or(0, |words| words.number).max(self.sifted)
+    }
+
+    pub(crate) fn sift_until(&mut self, number: u64) {
+        self.words.iter_mut().for_each(|words| words.sifted |= words.number <= number);
+        self.sifted = self.sifted_until().max(number);
+    }
+
+    /// Some messages that no model has looked through are no longer kept here.
+    pub(crate) fn has_gap(&self) -> bool {
+        let kept = self.words.iter().filter(|words| !words.sifted).count() as u64;
+        kept < self.heard.saturating_sub(self.sifted_until())
+    }
+
+    /// The latest messages that wait for an answer, or else the very latest.
+    pub(crate) fn open_words(&self) -> String {
+        let latest = self.words.iter().rev().take(3).enumerate();
+        let open = latest.take_while(|(nth, words)| *nth == 0 || !words.answered);
+        Vec::from_iter(open.map(|(_, words)| words.text.as_str())).join("\n")
+    }
+
+    pub(crate) fn withdrawals(&self) -> OrderChange {
+        OrderChange { add: self.orders.clone(), remove: self.withdrawn.clone() }
+    }
+
+    pub(crate) fn has_withdrawn(&self, passage: &str) -> bool {
+        let is_back = |old: &Order| self.orders.iter().any(|order| order.text == old.text);
+        self.withdrawn.iter().any(|old| !is_back(old) && text::line(passage, usize::MAX).contains(&old.text))
     }
 
     /// The latest message that holds `quote` word for word, and the quote on one line.
@@ -164,7 +219,7 @@ impl Intent {
     /// The space's, then this session's own.
     pub(crate) fn orders_in_force(&self, of_space: &[Order]) -> Vec<Order> {
         let mut orders = of_space.to_vec();
-        OrderChange { add: self.orders.clone(), remove: self.withdrawn.clone() }.apply_to(&mut orders);
+        self.withdrawals().apply_to(&mut orders);
         orders
     }
 

@@ -1,10 +1,11 @@
 //! Small jobs that Baton does for itself, on disk, in the store or on a platform. Each bears being repeated.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{BriefId, Commit, MessageId, PlaceId, SessionId, SpaceId, TaskId};
+use crate::base::ids::{BriefId, Commit, MessageId, ModelName, PlaceId, SessionId, SpaceId, TaskId};
 use crate::base::time::Time;
 use crate::types::brief::Brief;
 use crate::types::change::{Change, Committed, Origin, Start};
@@ -12,10 +13,13 @@ use crate::types::check::{CheckRun, CheckedWork};
 use crate::types::handoff::{Binding, Resumption, SessionSearch};
 use crate::types::incoming::{Attachment, History, Span};
 use crate::types::inputs::place::ThreadPurpose;
+use crate::types::intent::{Order, OrderChange, UserMessage};
 use crate::types::material::Files;
+use crate::types::model::{ModelError, ModelReply};
 use crate::types::person::Requester;
 use crate::types::reply_to::ReplyTo;
 use crate::types::review::{Landing, Obstacle, Settled};
+use crate::types::search::{Found, Reader, Search};
 use crate::types::task_record::{TaskDetail, TaskRecord};
 use crate::types::task_request::TaskAction;
 use crate::types::transcript::Image;
@@ -59,8 +63,10 @@ pub enum Job {
     Carry { session: SessionId, from: Workspace, to: SpaceId, files: Vec<OwnFile> },
     /// Gives [`JobResult::Git`].
     LookAtGit { workspace: Workspace },
-    /// Searches these sessions' journals. Gives [`JobResult::Recalled`].
-    Recall { sessions: Vec<SessionId>, query: String, max_bytes: usize },
+    /// Gives [`JobResult::Recalled`].
+    Recall(Search),
+    /// Gives [`JobResult::Picked`].
+    PickOrders(OrderPicking),
     /// Checks that a file can be sent. Gives [`JobResult::FileChecked`].
     CheckFile { workspace: Workspace, path: String },
     /// Writes a brief, over no file but one whose digest is in `ours`. Gives [`JobResult::BriefWritten`].
@@ -123,7 +129,8 @@ pub enum JobResult {
     Settled(Result<Settled, Obstacle>),
     Carried(Carried),
     Git(Option<GitFacts>),
-    Recalled(Result<String, String>),
+    Recalled { found: Result<Found, String>, reader: Reader },
+    Picked(Picked),
     FileChecked(Result<(), String>),
     BriefWritten(Result<(), String>),
     Brief { found: Result<Brief, String>, resumption: Resumption },
@@ -170,6 +177,30 @@ pub enum Verdict {
     Invalid(String),
     /// The check passed its limits, or could not be run.
     Unchecked(String),
+}
+
+/// A model is to pick the orders from the oldest of these messages.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct OrderPicking {
+    pub model: ModelName,
+    /// The session, and then those that it was handed from.
+    pub sessions: Vec<SessionId>,
+    /// The numbers of the last message that has been sifted, and of the last that has not.
+    pub(crate) after: u64,
+    pub(crate) until: u64,
+    /// In bytes, for the messages.
+    pub(crate) room: usize,
+    pub(crate) orders: Vec<Order>,
+    pub(crate) withdrawn: OrderChange,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Picked {
+    pub picking: OrderPicking,
+    pub words: Vec<UserMessage>,
+    /// With the time that it took. `None`: there were no words to ask about.
+    pub answer: Option<(Result<ModelReply, ModelError>, Duration)>,
 }
 
 pub const STANDING_FILE: &str = "HANDOFF.md";

@@ -25,6 +25,7 @@ pub mod review;
 pub mod roster;
 pub mod schedule;
 pub mod schema;
+pub mod search;
 pub mod settings;
 pub mod spending;
 pub mod task;

@@ -28,6 +28,11 @@ impl Provenance {
         Provenance { files: true, ..Provenance::default() }
     }
 
+    /// Of what another session wrote or was shown, which may be anything.
+    pub(crate) fn unknown() -> Self {
+        Provenance { files: true, strangers: true, addresses: Vec::new() }
+    }
+
     pub(crate) fn of_person(text: &str) -> Self {
         Provenance { addresses: addresses_in(text).collect(), ..Provenance::default() }
     }

@@ -10,6 +10,7 @@ use baton_bot_core::ids::{ActorId, EffectId, Queue};
 use baton_bot_core::place::Place;
 use baton_bot_core::ports::store::{Commit, Committed, FencingToken, Held, Hold, InboxEntry, OwnedCommit};
 use baton_bot_core::record;
+use baton_bot_core::search::index::Indexer;
 use baton_bot_core::session::Session;
 use tokio::time::Instant;
 
@@ -139,6 +140,7 @@ impl<A: Actor> Activation<'_, A> {
     ) -> Plan {
         self.loaded.last_effect = decisions.last_effect;
         let events: Vec<_> = decisions.events.iter().map(record::encode).collect();
+        let index = self.index_of(&decisions);
         let queue = self.loaded.state.queue_name();
         let commit = OwnedCommit {
             actor: self.claimant.id.clone(),
@@ -152,12 +154,22 @@ impl<A: Actor> Activation<'_, A> {
             effects,
             done,
             records: decisions.records,
+            index,
             wake_at: self.activator.stepper.wake_at(&*self.loaded.state),
             hold: self.next_hold(&queue),
             queue,
             sync: self.effects.is_about_to_start_unrepeatable(),
         };
         Plan { commit, hints: decisions.hints }
+    }
+
+    /// Only sessions are searched.
+    fn index_of(&self, decisions: &Decisions<A>) -> Vec<u8> {
+        let position = if decisions.erase { 0 } else { self.loaded.events };
+        let mut indexer = Indexer::resume(position, self.activator.stepper.clock.now());
+        let events = decisions.events.iter().filter_map(|event| (event as &dyn Any).downcast_ref());
+        events.for_each(|event| indexer.add(event));
+        indexer.finish()
     }
 
     /// At shutdown, when to hand the actor over.

@@ -87,7 +87,7 @@ pub(super) async fn interrupted() -> Reply {
     Reply::Model { result: Err(error), took: Duration::ZERO, draft: None }
 }
 
-pub(super) fn unavailable(cause: String) -> ModelError {
+pub(crate) fn unavailable(cause: String) -> ModelError {
     ModelError { kind: Failure::Unavailable, cause }
 }
 

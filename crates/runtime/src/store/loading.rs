@@ -31,7 +31,8 @@ pub(crate) struct Loaded<A> {
     pub commit_id: Option<CommitId>,
     /// Known only for an actor that was driven here.
     pub last_effect: EffectId,
-    events: u64,
+    /// How many its journal has.
+    pub events: u64,
     snapshot_bytes: usize,
     tail_bytes: usize,
 }

@@ -28,7 +28,10 @@ pub fn act(desk: &Desk, who: &[&str], what: &str) -> Checked {
 fn plays(ask: &Ask, role: &[&str]) -> bool {
     match (ask, role) {
         (Ask::Model(request), ["author"]) => request.system == draft::SYSTEM,
-        (Ask::Model(request), ["model"]) => request.urgent && request.system != draft::SYSTEM,
+        (Ask::Model(request), ["model"]) => {
+            request.urgent && ![draft::SYSTEM, draft::PICKING].contains(&&*request.system)
+        }
+        (Ask::Model(request), ["picker"]) => request.system == draft::PICKING,
         (Ask::Model(request), ["child", goal @ ..]) => {
             !request.urgent
                 && request.messages[0].summary(usize::MAX).contains(&format!("Your goal: {}", goal.join(" ")))

@@ -3,7 +3,7 @@
 //! | Line | Means |
 //! | --- | --- |
 //! | `ana: TEXT`, `bob in team/7: /stop` | a message or command; see `people` for places and other verbs |
-//! | `model: TEXT` | answers the open request of a chat; so do `child GOAL`, `author` (of a brief), `agent` and `shell` |
+//! | `model: TEXT` | answers the open request of a chat; so do `child GOAL`, `author` (of a brief), `picker` (of orders), `agent` and `shell` |
 //! | `model: → TOOL {JSON}`, `✗ CAUSE`, `TEXT ✂`, `TEXT …` | calls tools, fails (`overflow`, `away` and `no credit` are kinds of their own), is cut off, streams |
 //! | `model sees: P`, `model lacks: P`, `model is idle` | checks that request, or that there is none |
 //! | `posted: P`, `posted in team: P` | a new message matches; it is then ticked off |
@@ -19,6 +19,7 @@
 
 mod answers;
 pub(crate) mod people;
+mod replay;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -67,16 +68,13 @@ impl Chat {
     pub async fn start(configure: impl FnOnce(&mut Settings)) -> Chat {
         let mut settings = usual_settings();
         configure(&mut settings);
-        let mut chat = Chat {
-            stage: Stage::new(settings),
-            runtime: None,
-            starts: 0,
-            events: 0,
-            ticked: BTreeSet::new(),
-            code: String::new(),
-        };
+        let mut chat = Chat::on(Stage::new(settings));
         chat.restart(Duration::ZERO).await;
         chat
+    }
+
+    fn on(stage: Stage) -> Chat {
+        Chat { stage, runtime: None, starts: 0, events: 0, ticked: BTreeSet::new(), code: String::new() }
     }
 
     pub async fn play(&mut self, script: &str) {
@@ -125,7 +123,9 @@ impl Chat {
             ["--", "the", "platform", "fails"] => {
                 self.stage.platforms.iter().for_each(|p| p.state().faults = text.split(", ").map(fault).collect())
             }
-            ["model" | "child" | "author" | "agent" | "shell", ..] => answers::act(&self.stage.desk, who, what)?,
+            ["model" | "child" | "author" | "picker" | "agent" | "shell", ..] => {
+                answers::act(&self.stage.desk, who, what)?
+            }
             // The next part follows at once.
             [_, "attaches-more", ..] => return self.person(who, text),
             [_, "begins", ..] => {

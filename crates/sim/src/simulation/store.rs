@@ -207,6 +207,14 @@ impl Store for FaultyStore {
         self.call("read", ODDS, self.inner.record(key)).await
     }
 
+    async fn indexes(&self, actors: &[ActorId]) -> Result<Vec<Vec<u8>>, StoreError> {
+        self.call("read", ODDS, self.inner.indexes(actors)).await
+    }
+
+    async fn reindex(&self, actor: &ActorId, last_commit: Option<CommitId>, index: &[u8]) -> Result<bool, StoreError> {
+        self.call("reindex", ODDS, self.inner.reindex(actor, last_commit, index)).await
+    }
+
     async fn bookmarks(&self, adapter: &AdapterId) -> Result<BTreeMap<String, String>, StoreError> {
         self.call("read", ODDS, self.inner.bookmarks(adapter)).await
     }

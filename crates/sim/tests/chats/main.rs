@@ -29,6 +29,7 @@ mod records;
 mod results;
 mod reviews;
 mod schedules;
+mod search;
 mod seeing;
 mod simulation;
 mod steering;

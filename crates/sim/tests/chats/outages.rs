@@ -114,6 +114,7 @@ fn old_turns_stay_until_a_model_can_sum_them_up() {
             model is idle
             ana: /retry
             author: ## Goal\\nA SUMMARY\\n## What Worked\\n## Next Steps
+            picker: NONE
             model sees: A SUMMARY
             ",
             "filler ".repeat(500)

@@ -1,6 +1,8 @@
 use baton_bot_core::ids::ModelName;
-use baton_bot_sim::fidelity::{self, Kind, Method, Tally};
-use baton_bot_sim::script::{play, play_with};
+use baton_bot_core::ports::models::Request;
+use baton_bot_core::transcript::Assistant;
+use baton_bot_sim::on_virtual_time;
+use baton_bot_sim::script::{Chat, play, play_with};
 
 /// Reads enough logs to fill a small window, whose second holds an identifier.
 fn read_logs(who: &str) -> String {
@@ -101,11 +103,32 @@ fn no_history_leaves_a_session_stuck() {
 }
 
 #[test]
-fn orders_and_identifiers_outlive_ten_handoffs_with_no_model_to_write_briefs() {
-    let mut tally = Tally::new();
-    fidelity::measure(&mut tally, 100, 10, &|_| None);
-    for kind in [Kind::Order, Kind::Identifier] {
-        assert_eq!(tally[&(10, Method::ContextOrRecall, kind)], (4, 4), "{kind:?}");
-        assert_eq!(tally[&(10, Method::LastTurns, kind)], (0, 4), "{kind:?} should have left the window");
-    }
+fn every_order_is_in_the_context_after_ten_handoffs_once_a_model_has_answered() {
+    let orders = Vec::from_iter((0..10).map(|n| format!("Leave the service {n}x alone.")));
+    let whole =
+        |request: &Request| String::from_iter(request.messages.iter().map(|message| message.summary(usize::MAX)));
+    let down = |_: &Request| None;
+    let picks = |request: &Request| {
+        let asked = whole(request);
+        let given = orders.iter().filter(|order| asked.contains(*order)).map(|order| format!("ORDER: {order}\n"));
+        Some(String::from_iter(given)).filter(|picks| !picks.is_empty()).or(Some("NONE".into()))
+    };
+    on_virtual_time(async {
+        let mut dice = fastrand::Rng::with_seed(100);
+        let mut noise = || String::from_iter((0..60).map(|_| format!("job {:06x} ran. ", dice.u32(..1 << 24))));
+        let says = |text| Assistant { text, ..Assistant::default() };
+        let mut chat = Chat::start(|_| {}).await;
+        for order in &orders {
+            chat.play("ana: /model main").await;
+            for nth in 0..8 {
+                chat.say(&format!("{} {}", noise(), if nth == 2 { order } else { "" }), &down).await;
+                chat.answer(says(noise())).await;
+            }
+            let request = chat.say("handoff: small", &down).await;
+            assert!(!whole(&request).contains(order), "it should have left the window");
+            chat.answer(says("Ready.".into())).await;
+        }
+        let context = whole(&chat.say("Go on.", &picks).await);
+        assert_eq!(Vec::from_iter(orders.iter().filter(|order| !context.contains(*order))), [""; 0]);
+    });
 }

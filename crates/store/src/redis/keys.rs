@@ -74,8 +74,8 @@ impl Keys {
         self.own_in(Partition::of(actor), actor, name)
     }
 
-    pub fn all_own(&self, actor: &ActorId) -> [String; 5] {
-        ["head", "inbox", "effects", "journal", "once"].map(|name| self.own(actor, name))
+    pub fn all_own(&self, actor: &ActorId) -> [String; 6] {
+        ["head", "inbox", "effects", "journal", "once", "index"].map(|name| self.own(actor, name))
     }
 
     fn own_in(&self, partition: Partition, actor: &ActorId, name: &str) -> String {

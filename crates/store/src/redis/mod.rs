@@ -2,6 +2,7 @@
 
 mod dial;
 mod import;
+mod indexes;
 mod info;
 mod keys;
 mod link;
@@ -156,8 +157,13 @@ impl Store for RedisStore {
     }
 
     async fn commit(&self, commit: &Commit<'_>) -> Result<Committed, StoreError> {
-        let begin = if commit.records.is_empty() { Self::call } else { Self::call_with_records };
-        let call = begin(self, &scripts::COMMIT, commit.actor)
+        let partition = Partition::of(commit.actor);
+        let keys = &self.link.keys;
+        let mut names = Vec::from(keys.of(commit.actor));
+        names.extend((!commit.records.is_empty()).then(|| keys.records(partition)).into_iter().flatten());
+        names.push(keys.own(commit.actor, "index"));
+        let call = scripts::COMMIT
+            .call(partition, &names)
             .with((commit.actor.as_str(), &self.channel, &self.process, commit.token.0, INBOX_PAGE))
             .with((commit.id.0, commit.consumed))
             .applying(commit);
@@ -227,6 +233,14 @@ impl Store for RedisStore {
 
     async fn record(&self, key: &RecordKey) -> Result<Option<Record>, StoreError> {
         self.find_record(key).await
+    }
+
+    async fn indexes(&self, actors: &[ActorId]) -> Result<Vec<Vec<u8>>, StoreError> {
+        self.read_indexes(actors).await
+    }
+
+    async fn reindex(&self, actor: &ActorId, last_commit: Option<CommitId>, index: &[u8]) -> Result<bool, StoreError> {
+        self.replace_index(actor, last_commit, index).await
     }
 
     async fn bookmarks(&self, adapter: &AdapterId) -> Result<BTreeMap<String, String>, StoreError> {

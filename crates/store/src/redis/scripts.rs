@@ -34,6 +34,7 @@ scripts! {
     RENEW = "lua/renew.lua", "";
     BOOKMARK = "lua/bookmark.lua", "";
     RESTORE = "lua/restore.lua", "";
+    REINDEX = "lua/reindex.lua", "";
     RAISE = "lua/raise.lua", "";
     LOCK = "lua/lock.lua", " flags=allow-oom";
     HOLDER = "lua/holder.lua", " flags=no-writes";
@@ -115,6 +116,7 @@ impl Call {
         };
         self.bringing(commit.inputs)
             .with(commit.erase)
+            .with(commit.index)
             .poured(commit.events)
             .poured(commit.snapshot.map(|snapshot| ("folded", snapshot.events, "snapshot", &snapshot.state)))
             .poured(effect_fields(commit.effects))

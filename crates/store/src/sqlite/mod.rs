@@ -1,6 +1,7 @@
 //! The store for one machine: a file that several processes can share.
 
 mod connection;
+mod indexes;
 mod managed;
 mod migration;
 mod records;
@@ -92,7 +93,9 @@ fn commit(tables: &Tables<'_>, commit: &Commit<'_>) -> rusqlite::Result<Committe
         if commit.erase {
             tables.execute("DELETE FROM journal WHERE actor = ?", [id])?;
             tables.execute("DELETE FROM snapshots WHERE actor = ?", [id])?;
+            tables.drop_index(commit.actor)?;
         }
+        tables.add_to_index(commit.actor, commit.index)?;
         tables.record(id, commit.events, commit.snapshot, commit.effects)?;
         for done in commit.done {
             tables.execute("DELETE FROM effects WHERE actor = ? AND number = ?", (id, signed(done.0)))?;
@@ -216,6 +219,17 @@ impl Store for SqliteStore {
     async fn record(&self, key: &RecordKey) -> Result<Option<Record>, StoreError> {
         let key = key.clone();
         self.worker.run(Access::Read, move |tables| tables.find_record(&key)).await
+    }
+
+    async fn indexes(&self, actors: &[ActorId]) -> Result<Vec<Vec<u8>>, StoreError> {
+        let actors = actors.to_vec();
+        self.worker.run(Access::Read, move |tables| tables.indexes(&actors)).await
+    }
+
+    async fn reindex(&self, actor: &ActorId, last_commit: Option<CommitId>, index: &[u8]) -> Result<bool, StoreError> {
+        let actor = actor.clone();
+        let index = index.to_vec();
+        self.worker.run(Access::Write, move |tables| tables.reindex(&actor, last_commit, &index)).await
     }
 
     async fn bookmarks(&self, adapter: &AdapterId) -> Result<BTreeMap<String, String>, StoreError> {

@@ -8,7 +8,7 @@ use rusqlite::Result;
 use super::tables::{Id, Tables, capped, text, unsigned};
 
 /// The first format that has their tables. An earlier one can still be read.
-const SINCE_FORMAT: u32 = 2;
+pub const SINCE_FORMAT: u32 = 2;
 
 impl Tables<'_> {
     pub fn change_record(&self, id: Id, change: &RecordChange) -> Result<()> {

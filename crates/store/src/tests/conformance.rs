@@ -3,6 +3,7 @@
 use baton_bot_core::ids::{AdapterId, EffectId};
 use baton_bot_core::ports::store::{Committed, History, INBOX_PAGE, InboxEntry, PendingInput, Renewed, Snapshot};
 
+use super::indexes::*;
 use super::records::*;
 use super::*;
 use crate::{ActorRecord, Archive};
@@ -47,6 +48,7 @@ suite! {
     two_processes_lose_no_append
     bookmarks_and_actors_are_listed
     the_first_to_set_a_bookmark_once_wins
+    an_index_grows_with_commits_and_goes_with_its_journal
     a_record_changes_only_with_a_commit_that_stands
     records_of_all_actors_are_paged_by_term_and_time
     records_are_exported_and_imported

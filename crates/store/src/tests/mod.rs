@@ -3,6 +3,7 @@
 mod archives;
 mod conformance;
 mod fail_over;
+mod indexes;
 pub mod migration;
 mod records;
 mod redis_settings;
@@ -118,6 +119,7 @@ fn blank(actor: &ActorId) -> Commit<'_> {
         effects: &[],
         done: &[],
         records: &[],
+        index: &[],
         wake_at: None,
         queue: &QUEUE,
         hold: Hold::Keep(LONG),

@@ -16,6 +16,7 @@ use crate::types::inputs::access::{AccessInput, DeadLetter};
 use crate::types::inputs::place::PlaceInput;
 use crate::types::job::JobResult;
 use crate::types::post::{Kind, Post};
+use crate::types::search::Reader;
 use crate::types::settings::Settings;
 
 pub use crate::state::place::{Place, PlaceEvent as Event};
@@ -69,6 +70,7 @@ impl Actor for Place {
             Reply::Job(JobResult::Session { found, by }) => step.session_found(found, by),
             Reply::Job(JobResult::Sessions { found, search }) => step.sessions_listed(found, search),
             Reply::Job(JobResult::Task { found, action, by }) => step.task_found(found, action, by),
+            Reply::Job(JobResult::Recalled { found, reader: Reader::Person(by) }) => step.recalled_for(&by, found),
             Reply::Job(JobResult::Erased { result, confirm_in }) => step.erased(result, confirm_in),
             _ => {}
         }

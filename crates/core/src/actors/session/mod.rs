@@ -89,7 +89,11 @@ impl Actor for Session {
                 step.model_replied(result, took, draft)
             }
             Reply::Tool { output, took } => step.tool_ended(effect, output, took),
-            Reply::Job(JobResult::Recalled(found)) => step.recalled(effect, found),
+            Reply::Job(JobResult::Recalled { found, .. }) if step.remembering() == Some(effect) => {
+                step.passages_found(found.unwrap_or_default().hits)
+            }
+            Reply::Job(JobResult::Recalled { found, .. }) => step.recalled(effect, found, step.room_now(&step.cx)),
+            Reply::Job(JobResult::Picked(picked)) => step.orders_picked(picked),
             Reply::Job(JobResult::FileChecked(checked)) => step.file_checked(effect, checked),
             Reply::Job(JobResult::SchemasChecked { answer: None, verdict }) => step.schemas_checked(effect, verdict),
             Reply::Job(JobResult::SchemasChecked { answer: Some(answer), verdict }) => {
@@ -157,6 +161,7 @@ impl Step<'_, Session> {
         }
         if let Some((brief, people)) = opening.brief {
             self.start_from_brief(&brief, people);
+            self.list_in_space(None);
         }
     }
 

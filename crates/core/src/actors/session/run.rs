@@ -56,7 +56,13 @@ impl Step<'_, Session> {
             self.limit_turn(why);
         }
         self.drop_foreign_reasoning();
-        if self.needs_compacting(self.room_now(&self.cx)) { self.compact() } else { self.request_reply() }
+        let room = self.room_now(&self.cx);
+        self.drop_passages_if_full(room);
+        if self.needs_compacting(room) {
+            self.compact();
+        } else if !self.pick_orders() && !self.look_for_passages() {
+            self.request_reply();
+        }
     }
 
     pub(super) fn model_replied(

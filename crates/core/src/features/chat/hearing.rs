@@ -39,16 +39,22 @@ impl Step<'_, Session> {
         if occasion.unnamed {
             parts.push(format!("[That does not name you. If it is not meant for you, answer {SILENCE}.]"));
         }
+        let is_listing_stale = self.is_listing_stale();
+        let chat_name = from.chat_name.clone();
         let waiting = Waiting {
             text: parts.join("\n"),
             typed: self.typed_by(&from, said.typed()),
             people: vec![from],
             wakes: Wakes::Yes,
             unnamed: occasion.unnamed,
+            link: said.link.clone(),
             not_before: if said.more_follows { self.cx.now + WAIT_FOR_MORE } else { Default::default() },
             ..Waiting::default()
         };
         self.queue_with(waiting, material);
+        if is_listing_stale {
+            self.list_in_space(chat_name);
+        }
     }
 
     fn has_just_begun_for(&self, who: &Requester) -> bool {

@@ -86,6 +86,7 @@ impl Step<'_, Session> {
         let tombstone = Tombstone { at: self.cx.now, stays_open: opening.is_some(), former_homes, unanswered: 0 };
         self.drop_work();
         self.erase();
+        self.unlist();
         self.emit(SessionEvent::Erased(tombstone));
         opening.into_iter().for_each(|opening| self.emit(SessionEvent::Opened(opening)));
     }

@@ -55,6 +55,7 @@ impl Step<'_, Session> {
         spaces.iter().for_each(|space| self.tell_space(space, SpaceInput::Forget(session.clone())));
         let unanswered = unanswered + places.len() + spaces.len();
         self.erase();
+        self.unlist();
         self.emit(SessionEvent::Erased(Tombstone { at: self.cx.now, unanswered, ..Tombstone::default() }));
     }
 

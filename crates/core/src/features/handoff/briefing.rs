@@ -1,4 +1,4 @@
-//! Makes a brief beside whatever else the session is doing: look at git, ask each author in turn, lay it out, deliver it.
+//! Makes a brief beside whatever else the session is doing: search for its purpose, look at git, ask each author in turn, lay it out, deliver it.
 
 use super::brief::compose::{Facts, MAX_ROOM, compose};
 use super::brief::draft::{self, Material};
@@ -41,6 +41,7 @@ impl Session {
         purpose: &str,
         header: Vec<(&'static str, String)>,
         git: Option<&GitFacts>,
+        passages: &[(String, String)],
         room: usize,
     ) -> String {
         let notebook = &cx.space.notebook;
@@ -54,6 +55,7 @@ impl Session {
             prose: &self.prose,
             activity: &self.deeds,
             git,
+            passages,
             running: self.running.iter().map(|(number, goal)| format!("{number}: {goal}")).collect(),
             cards: notebook.open_cards(),
             memories: notebook.hot_memories(),
@@ -67,7 +69,7 @@ impl Session {
 
     /// For an outside agent that joins a conversation which has a past.
     pub(crate) fn brief_for_newcomer(&self, cx: &Context<'_>) -> String {
-        self.lay_out(cx, "continue this conversation", Vec::new(), None, MAX_ROOM)
+        self.lay_out(cx, "continue this conversation", Vec::new(), None, &[], MAX_ROOM)
     }
 
     /// The agent that has done the work so far. During a takeover that is the outgoing one.
@@ -85,22 +87,37 @@ impl Step<'_, Session> {
         asker: Option<ReplyTo>,
     ) {
         let id = BriefId::new(self.random(6));
-        let effect = self.effect(Job::LookAtGit { workspace: self.workspace() });
+        let (effect, stage) = match destination {
+            // Their purposes name no subject.
+            Destination::Window | Destination::Standing => (self.look_at_git(), Stage::Looking),
+            _ => (self.look_for_purpose(&purpose), Stage::Recalling),
+        };
+        let passages = Vec::new();
         self.emit(SessionEvent::Briefing(Briefing {
             id,
             purpose,
             destination,
             people,
             asker,
+            passages,
             effect,
-            stage: Stage::Looking,
+            stage,
         }));
+    }
+
+    fn look_at_git(&mut self) -> EffectId {
+        self.effect(Job::LookAtGit { workspace: self.workspace() })
     }
 
     /// An error is the turn's own: its older messages stay until a model can sum them up.
     pub(crate) fn continue_briefing(&mut self, effect: EffectId, reply: Reply, room: usize) -> Result<(), ModelError> {
         let Some(briefing) = self.briefing_of(effect).cloned() else { return Ok(()) };
         match (briefing.stage.clone(), reply) {
+            (Stage::Recalling, Reply::Job(JobResult::Recalled { found, .. })) => {
+                let passages = self.passages_for_brief(found.unwrap_or_default().hits);
+                let effect = self.look_at_git();
+                self.emit(SessionEvent::Briefing(Briefing { passages, effect, stage: Stage::Looking, ..briefing }));
+            }
             (Stage::Looking, Reply::Job(JobResult::Git(git))) => {
                 let authors = self.authors(&briefing.destination);
                 self.ask_author(briefing, git, authors, room);
@@ -131,7 +148,7 @@ impl Step<'_, Session> {
             (Stage::Saving { text }, Reply::Job(JobResult::BriefWritten(result))) => {
                 self.brief_saved(briefing, text, result)
             }
-            (Stage::Looking | Stage::Saving { .. }, _) => {}
+            (Stage::Recalling | Stage::Looking | Stage::Saving { .. }, _) => {}
         }
         Ok(())
     }
@@ -156,14 +173,16 @@ impl Step<'_, Session> {
         authors
     }
 
+    pub(super) fn authors_room(&self, model: &ModelName) -> usize {
+        self.window_bytes(&self.cx, model).min(self.window.learned_room.map_or(usize::MAX, |room| room + 4_000))
+    }
+
     fn ask_author(&mut self, briefing: Briefing, git: Option<GitFacts>, authors: Vec<ModelName>, room: usize) {
         let Some(model) = authors.first().cloned() else { return self.finish_brief(briefing, git.as_ref(), room) };
         let orders = self.orders(self.cx.space);
         let material =
             Material { purpose: &briefing.purpose, intent: &self.intent, orders: &orders, context: &self.context };
-        let authors_room =
-            self.window_bytes(&self.cx, &model).min(self.window.learned_room.map_or(usize::MAX, |room| room + 4_000));
-        let (text, offered) = draft::request(&material, authors_room);
+        let (text, offered) = draft::request(&material, self.authors_room(&model));
         let patient = self.is_worth_waiting_for(&briefing, &authors);
         let effect = self.effect(Effect::Consult { model, system: draft::SYSTEM.into(), text, patient });
         self.emit(SessionEvent::Briefing(Briefing {
@@ -190,7 +209,7 @@ impl Step<'_, Session> {
         let purpose = briefing.purpose.clone();
         let from = self.outgoing().describe(settings);
         let header = vec![("From", from.clone()), ("To", to.clone()), ("Brief", id.to_string())];
-        let text = self.lay_out(&self.cx, &purpose, header, git, brief_room);
+        let text = self.lay_out(&self.cx, &purpose, header, git, &briefing.passages, brief_room);
         let session = self.id().clone();
         let entry = BriefEntry {
             id: id.clone(),
@@ -205,7 +224,7 @@ impl Step<'_, Session> {
         self.tell_space(&self.space.clone(), SpaceInput::Briefed(entry));
         let lineage = [session].into_iter().chain(self.lineage.clone()).collect();
         let provenance = self.provenance.of_writing(&text);
-        let intent = self.intent.clone();
+        let intent = self.intent.handed_on();
         let brief = Brief { id, purpose, text, intent, prose: self.prose.clone(), lineage, provenance };
         self.emit(SessionEvent::Briefed(brief.clone()));
         self.emit(SessionEvent::BriefingEnded(briefing.id.clone()));

@@ -50,6 +50,7 @@ impl Step<'_, Session> {
         let platform = rehoming.home.adapter.platform();
         let orders = self.orders(self.cx.space);
         self.emit(SessionEvent::Rehomed(rehoming));
+        self.list_in_space(None);
         if from.space == self.space {
             return;
         }

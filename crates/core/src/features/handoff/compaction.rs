@@ -4,13 +4,14 @@ use crate::state::session::briefing::Destination;
 use crate::state::session::events::SessionEvent;
 use crate::state::session::{Session, Wakes};
 use crate::step::actor::Step;
+use crate::types::brief::COMPACTION;
 
 /// The most reports that wait unread while nobody talks.
 const MAX_UNREAD: usize = 50;
 
 impl Step<'_, Session> {
     pub(crate) fn compact(&mut self) {
-        self.begin_briefing("continue this work in a fresh window".into(), Destination::Window, Vec::new(), None);
+        self.begin_briefing(COMPACTION.into(), Destination::Window, Vec::new(), None);
     }
 
     /// Results pile up in a session that only collects them, as from a schedule.

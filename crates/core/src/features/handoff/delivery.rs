@@ -168,6 +168,7 @@ impl Step<'_, Session> {
             destination,
             people: vec![by],
             asker: None,
+            passages: Vec::new(),
             effect: EffectId::default(),
             stage: Stage::Looking,
         };

@@ -1,7 +1,5 @@
-//! What outlasts a window or a session: the notebook, standing orders, the standing file, and the search of journals.
+//! What outlasts a window or a session: the notebook, standing orders and the standing file.
 
 pub mod notebook;
 pub mod orders;
-pub mod recall;
-pub mod search;
 pub mod standing;

@@ -17,7 +17,7 @@ impl Context<'_> {
 }
 
 /// A name cannot end the brackets that it stands in.
-pub(super) fn plain_name(name: &str) -> String {
+pub(crate) fn plain_name(name: &str) -> String {
     text::line(&name.replace(['[', ']'], ""), 60)
 }
 

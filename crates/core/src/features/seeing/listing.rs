@@ -16,6 +16,8 @@ use crate::types::settings::Voices;
 /// For a message's time, author and link, and for each of its files.
 const LABEL_BYTES: usize = 100;
 const MAX_FILES: usize = 10;
+/// How the frame around them begins.
+pub(crate) const LISTING: &str = "earlier messages in this";
 
 /// The messages that are to be shown, and what is missing from them.
 pub(super) struct Listing {
@@ -117,7 +119,7 @@ impl Step<'_, Session> {
             let lines = lines.join("\n");
             self.trace(Provenance::of_stranger(&lines));
             let kind = if listing.place.thread.is_some() { "thread" } else { "channel" };
-            parts.push(self.frame(&format!("earlier messages in this {kind}, times in {}", zone_name(&zone)), &lines));
+            parts.push(self.frame(&format!("{LISTING} {kind}, times in {}", zone_name(&zone)), &lines));
         }
         if !named.is_empty() {
             self.emit(SessionEvent::FilesNamed(named));

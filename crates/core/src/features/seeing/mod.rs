@@ -1,8 +1,8 @@
 //! What a person can see and points at reaches the model, or both are told what was left out.
 
 mod edits;
-mod heading;
-mod listing;
+pub mod heading;
+pub mod listing;
 mod lookback;
 mod material;
 mod overhearing;

@@ -70,7 +70,7 @@ impl Tool for ReadChatTool {
 }
 
 /// With an offset, or else in the person's zone.
-fn read_time(typed: &str, zone: &TimeZone) -> Result<Time, String> {
+pub(crate) fn read_time(typed: &str, zone: &TimeZone) -> Result<Time, String> {
     let local = || zone.to_timestamp(typed.parse::<civil::DateTime>().ok()?).ok();
     let instant = typed.parse::<jiff::Timestamp>().ok().or_else(local);
     instant.map(Time::from).ok_or_else(|| {
@@ -79,7 +79,7 @@ fn read_time(typed: &str, zone: &TimeZone) -> Result<Time, String> {
 }
 
 impl Session {
-    fn reader(&self) -> Requester {
+    pub(crate) fn reader(&self) -> Requester {
         self.people().first().cloned().unwrap_or_default()
     }
 

@@ -17,6 +17,9 @@ pub struct Briefing {
     pub(crate) destination: Destination,
     pub(crate) people: Vec<Requester>,
     pub(crate) asker: Option<ReplyTo>,
+    /// Older ones that bear on its purpose, each with its label.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) passages: Vec<(String, String)>,
     /// What it is waiting for.
     pub(crate) effect: EffectId,
     pub(crate) stage: Stage,
@@ -43,6 +46,7 @@ pub(crate) enum Destination {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Stage {
+    Recalling,
     Looking,
     /// `authors` begins with the one that is writing. `orders` and `offered` are what it was shown.
     Drafting {

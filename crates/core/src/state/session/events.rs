@@ -8,7 +8,7 @@ use crate::state::session::briefing::Briefing;
 use crate::state::session::seen::NamedFile;
 use crate::state::session::tracking::TaskChange;
 use crate::state::session::work::WorkEvent;
-use crate::state::session::{Background, CallState, Outage, OwnFailure, Phase, Takeover, Tombstone, Waiting};
+use crate::state::session::{Background, CallState, Outage, OwnFailure, Phase, Picking, Takeover, Tombstone, Waiting};
 use crate::types::agent::Agent;
 use crate::types::brief::{Brief, Draft};
 use crate::types::handoff::Rehoming;
@@ -90,6 +90,12 @@ pub enum SessionEvent {
         brief: String,
         keep: usize,
     },
+    /// `None`: that job has ended.
+    Remembering(Option<EffectId>),
+    /// Older passages go in front of the latest messages. `None`: none bears on them.
+    PassagesBrought(Option<String>),
+    PassagesDropped,
+    Picking(Picking),
     /// Images and reasoning are dropped from the context, in case they are what a provider refuses.
     Simplified,
 

@@ -1,14 +1,18 @@
 //! How a session's journal folds into its state.
 
 use crate::base::ids::{ActorId, ModelName, digest};
+use crate::base::text;
 use crate::state::State;
 use crate::state::session::events::SessionEvent;
 use crate::state::session::work::WorkEvent;
-use crate::state::session::{Background, Call, CallState, ChildRole, Phase, Session, Side, Trial, Turn, Wakes, Window};
+use crate::state::session::{
+    Background, Call, CallState, ChildRole, Phase, Picking, Session, Side, Trial, Turn, Wakes, Window,
+};
 use crate::types::agent::Agent;
 use crate::types::brief::{Brief, Draft};
 use crate::types::handoff::Rehoming;
 use crate::types::inputs::session::{Opening, Role};
+use crate::types::intent::UserMessage;
 use crate::types::person::Requester;
 use crate::types::spending::Spent;
 use crate::types::transcript::{Assistant, CallId, Message, ToolResult};
@@ -17,6 +21,7 @@ use crate::types::workspace::OwnFile;
 const MAX_LINEAGE: usize = 32;
 const MAX_EARLIER_AGENTS: usize = 10;
 const MAX_OWN_FILES: usize = 500;
+const MAX_TOPIC_BYTES: usize = 2_000;
 const MAX_CHECKPOINTS: usize = 5;
 /// How far back a repeated step is noticed.
 const RECENT_STEPS: usize = 12;
@@ -50,7 +55,7 @@ impl Session {
 
             SessionEvent::Queued(mut waiting) => {
                 self.touched = waiting.at;
-                waiting.typed.take().into_iter().for_each(|words| self.intent.hear(words));
+                waiting.typed.take().into_iter().for_each(|words| self.heard(words));
                 self.waiting.retain(|old| old.edit_of.is_none() || old.edit_of != waiting.edit_of);
                 self.waiting.push(waiting);
             }
@@ -73,7 +78,12 @@ impl Session {
                 }
             }
             SessionEvent::Shown(source) => self.provenance.add(source),
-            SessionEvent::TurnBegan => self.turn = Some(Turn::default()),
+            SessionEvent::TurnBegan => {
+                self.turn = Some(Turn::default());
+                if self.picking == Picking::NextTurn {
+                    self.picking = Picking::Due;
+                }
+            }
             SessionEvent::Read(count) => self.read(count),
             SessionEvent::Noted(note) => self.context.push(Message::user(note)),
             SessionEvent::Thinking(effect) => {
@@ -105,6 +115,10 @@ impl Session {
                 self.in_turn(|turn| turn.overflows += 1);
             }
             SessionEvent::Shrunk { brief, keep } => self.compacted(brief, keep),
+            SessionEvent::Remembering(effect) => self.in_turn(|turn| turn.remembering = effect),
+            SessionEvent::PassagesBrought(passages) => self.bring(passages),
+            SessionEvent::PassagesDropped => self.drop_passages(),
+            SessionEvent::Picking(picking) => self.picking = picking,
             SessionEvent::Simplified => self.simplify(),
 
             SessionEvent::ReasoningKept(model) => {
@@ -271,6 +285,7 @@ impl Session {
 
     fn begin_from(&mut self, brief: &Brief) {
         self.intent = brief.intent.clone();
+        self.picking = Picking::Due;
         self.prose = brief.prose.clone();
         self.lineage = brief.lineage.iter().take(MAX_LINEAGE).cloned().collect();
     }
@@ -310,7 +325,47 @@ impl Session {
         });
     }
 
+    fn heard(&mut self, words: UserMessage) {
+        let had_gap = self.intent.has_gap();
+        self.intent.hear(words);
+        if !had_gap && self.intent.has_gap() {
+            self.picking = Picking::Due;
+        }
+    }
+
+    fn take_up_topic(&mut self, purpose: &str) {
+        let goal = self.child.as_ref().map_or("", |child| &child.assignment.task.goal);
+        let topic = format!("{purpose}\n{goal}\n{}", self.intent.open_words());
+        self.in_turn(|turn| {
+            turn.topic = text::clip(topic.trim(), MAX_TOPIC_BYTES).into();
+            turn.wants_passages = true;
+        });
+    }
+
+    fn bring(&mut self, passages: Option<String>) {
+        self.in_turn(|turn| {
+            turn.remembering = None;
+            turn.wants_passages = false;
+        });
+        let Some(passages) = passages else { return };
+        let latest_step = self.context.iter().rposition(|message| !matches!(message, Message::User { .. }));
+        // A session's first message is its assignment or its brief.
+        let after = latest_step.max(self.window.brief_at).unwrap_or(0);
+        self.window.shrunk_to += usize::from(self.window.shrunk_to == self.context.len());
+        self.context.insert(self.context.len().min(after + 1), Message::user(passages));
+    }
+
+    fn drop_passages(&mut self) {
+        let settled = self.context.iter().take(self.window.shrunk_to);
+        self.window.shrunk_to -= settled.filter(|message| Session::is_passages(message)).count();
+        self.context.retain(|message| !Session::is_passages(message));
+        self.in_turn(|turn| turn.wants_passages = true);
+    }
+
     fn read(&mut self, count: usize) {
+        if self.waiting.iter().take(count).any(|waiting| waiting.wakes == Wakes::Yes) {
+            self.take_up_topic("");
+        }
         for waiting in self.waiting.drain(..count.min(self.waiting.len())) {
             self.context.push(Message::User { text: waiting.text, images: waiting.images });
             let Some(turn) = &mut self.turn else { continue };
@@ -406,6 +461,8 @@ impl Session {
         self.context.splice(pinned..end, [Message::user(brief)]);
         self.window.brief_at = Some(pinned);
         self.window.shrunk_to = self.context.len();
+        self.picking = Picking::Due;
+        self.in_turn(|turn| turn.wants_passages = true);
     }
 
     fn simplify(&mut self) {
@@ -422,6 +479,7 @@ impl Session {
         self.leave_fallback();
         self.agent = agent;
         self.window = Window { brief_at: self.window.brief_at, ..Window::default() };
+        self.picking = Picking::Due;
         // An incoming model reads the standing file as it is now.
         self.background = Background::Unread;
     }
@@ -443,7 +501,8 @@ impl Session {
         turn.mends = 0;
         turn.overflows = 0;
         people.into_iter().for_each(|who| turn.add(who));
-        self.takeover = None;
+        let purpose = self.takeover.take().map(|takeover| takeover.purpose).unwrap_or_default();
+        self.take_up_topic(&purpose);
         self.switch(by);
     }
 
@@ -451,7 +510,7 @@ impl Session {
         self.spend(spent);
         self.intent.change_orders(&draft.orders);
         draft.goals.into_iter().for_each(|goal| self.intent.set_goal(goal));
-        self.intent.words.iter_mut().for_each(|words| words.sifted |= words.number <= draft.sifted);
+        self.intent.sift_until(draft.sifted);
         if draft.prose.iter().any(|section| !section.is_empty()) {
             self.prose = draft.prose;
         }

@@ -74,6 +74,8 @@ pub struct Session {
     pub(crate) last_call: u64,
 
     pub(crate) intent: Intent,
+    #[serde(default)]
+    pub(crate) picking: Picking,
     #[serde(default, skip_serializing_if = "Provenance::is_empty")]
     pub(crate) provenance: Provenance,
     #[serde(default, skip_serializing_if = "Seen::is_empty")]
@@ -98,6 +100,22 @@ pub struct Session {
     pub(crate) expiring: Option<Time>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) tombstone: Option<Tombstone>,
+}
+
+/// It begins the older passages that a message has brought.
+pub(crate) const EARLIER_CONTEXT: &str = "[Earlier context, which may bear on the latest message.]";
+
+/// When to see whether a model must pick orders from words that have left the context.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Picking {
+    /// When more words leave, or another model comes.
+    #[default]
+    Done,
+    Due,
+    /// The model was away.
+    NextTurn,
 }
 
 /// What is left of a session that was erased or has expired. Each disk removes its files by this.
@@ -203,6 +221,8 @@ pub struct Waiting {
     /// It gives this message's new text, and takes the place of any earlier edit that still waits.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) edit_of: Option<MessageId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) link: Option<String>,
     pub(crate) not_before: Time,
     pub(crate) at: Time,
 }
@@ -236,6 +256,14 @@ pub(crate) struct Turn {
     /// Its answer, while its check runs or waits for an approval.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub held_answer: Option<String>,
+    /// The job that picks orders or finds older passages for its next step.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub remembering: Option<EffectId>,
+    /// What older passages must bear on.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub topic: String,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub wants_passages: bool,
     /// The model of the latest request. `/model` may have chosen another since.
     pub asked: ModelName,
     /// Those of the latest reply. They enter the context together, when the last one ends.
@@ -369,6 +397,14 @@ impl Session {
 
     pub(crate) fn held_answer(&self) -> Option<&String> {
         self.turn.as_ref()?.held_answer.as_ref()
+    }
+
+    pub(crate) fn remembering(&self) -> Option<EffectId> {
+        self.turn.as_ref()?.remembering
+    }
+
+    pub(crate) fn is_passages(message: &Message) -> bool {
+        matches!(message, Message::User { text, .. } if text.starts_with(EARLIER_CONTEXT))
     }
 
     pub(crate) fn trial(&self) -> Option<&Trial> {

@@ -142,6 +142,15 @@ pub struct Opening {
     pub brief: Option<(Brief, Vec<Requester>)>,
 }
 
+impl Opening {
+    pub(crate) fn starting_brief(&self) -> Option<&Brief> {
+        match &self.role {
+            Role::Child(assignment) => assignment.task.brief.as_ref(),
+            _ => self.brief.as_ref().map(|(brief, _)| brief),
+        }
+    }
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]

@@ -1,30 +1,16 @@
-//! The reading and writing that a handoff takes: journals, briefs and the standing file.
+//! The reading and writing that a handoff takes: briefs and the standing file.
 
 use baton_bot_core::brief::{self, Brief, MAX_BRIEF_BYTES};
 use baton_bot_core::encoding::{self, Decoded, UTF_8};
-use baton_bot_core::ids::{PlaceId, SessionId, SpaceId};
+use baton_bot_core::ids::{PlaceId, SpaceId};
 use baton_bot_core::job::{BriefSource, CONVENTIONS_FILE, STANDING_FILE};
 use baton_bot_core::ports::workspaces::{DiskError, Workspace};
-use baton_bot_core::search::Search;
-use baton_bot_core::{record, standing};
-use futures::TryStreamExt;
+use baton_bot_core::standing;
 
 use super::gathering::download;
 use super::handles::{Jobs, error_text};
 use crate::store::loading;
 use crate::util::services::Services;
-
-pub async fn recall(jobs: &Jobs, sessions: &[SessionId], query: &str, max_bytes: usize) -> Result<String, String> {
-    let mut search = Search::new(query);
-    for session in sessions {
-        let actor = session.actor();
-        let mut events = loading::journal(&*jobs.store, &actor);
-        while let Some(event) = events.try_next().await.map_err(error_text)? {
-            search.feed(&record::decode(&event).map_err(error_text)?);
-        }
-    }
-    Ok(search.finish(max_bytes))
-}
 
 pub async fn write_brief(
     services: &Services,

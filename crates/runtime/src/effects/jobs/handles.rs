@@ -7,6 +7,7 @@ use baton_bot_core::ids::PlaceId;
 use baton_bot_core::ports::adapter::Adapter;
 
 use crate::effects::live_logs::LiveLogs;
+use crate::effects::model::ModelRequests;
 use crate::mail::Mail;
 use crate::store::client::StoreClient;
 use crate::store::views::Views;
@@ -16,6 +17,7 @@ use crate::util::services::{Adapters, ServicesHandle};
 pub(crate) struct Jobs {
     pub services: ServicesHandle,
     pub adapters: Adapters,
+    pub models: Arc<ModelRequests>,
     pub store: StoreClient,
     pub views: Arc<Views>,
     pub mail: Arc<Mail>,

@@ -5,6 +5,7 @@ mod carrying;
 mod erasing;
 mod gathering;
 mod handles;
+mod picking;
 mod preparing;
 mod tasks;
 
@@ -17,13 +18,14 @@ use baton_bot_core::ports::workspaces::{DiskError, Workspace, Workspaces};
 use baton_bot_core::review::Fate;
 use baton_bot_core::session::Session;
 
-use self::briefs::{find_brief, read_standing, recall, write_brief, write_standing};
+use self::briefs::{find_brief, read_standing, write_brief, write_standing};
 use self::carrying::carry;
 use self::erasing::erase;
 use self::gathering::{gather, read_chat};
 pub(crate) use self::handles::Jobs;
 use self::handles::{adapter, error_text};
 use self::preparing::prepare;
+use crate::search::search;
 use crate::store::loading;
 
 pub(crate) async fn run(jobs: Arc<Jobs>, actor: ActorId, id: EffectId, job: Job) -> JobResult {
@@ -59,9 +61,11 @@ pub(crate) async fn run(jobs: Arc<Jobs>, actor: ActorId, id: EffectId, job: Job)
             JobResult::Carried(carry(&services, &session, from, to, files).await)
         }
         Job::LookAtGit { workspace } => JobResult::Git(disk.git_facts(&workspace).await),
-        Job::Recall { sessions, query, max_bytes } => {
-            JobResult::Recalled(recall(&jobs, &sessions, &query, max_bytes).await)
+        Job::Recall(asked) => {
+            let found = jobs.store.retry(|| search(&*jobs.store, &asked)).await.map_err(error_text);
+            JobResult::Recalled { found, reader: asked.reader }
         }
+        Job::PickOrders(picking) => JobResult::Picked(picking::pick_orders(&jobs, picking).await),
         Job::CheckFile { workspace, path } => {
             JobResult::FileChecked(check_file(disk, &workspace, &path, services.settings.limits.file_bytes).await)
         }

@@ -1,6 +1,8 @@
 -- Answers false if fenced, and 0 if the lease is released. If it stands: 1 for an empty inbox, or else the number of
 -- the last input consumed, with the inbox.
 
+local INDEX = KEYS[#KEYS]
+
 ---Takes a commit's arguments from after `consumed`, and applies it.
 ---@param head Head
 ---@param commit_id string
@@ -9,9 +11,11 @@
 local function apply(head, commit_id, channel, process)
   receive(head, admit(head))
   if take() == '1' then
-    redis.call('UNLINK', JOURNAL)
+    redis.call('UNLINK', JOURNAL, INDEX)
     redis.call('HDEL', HEAD, 'folded', 'snapshot')
   end
+  local indexed = take()
+  if indexed ~= '' then redis.call('APPEND', INDEX, indexed) end
   pour('RPUSH', JOURNAL)
   pour('HSET', HEAD)
   pour('HSET', EFFECTS)

@@ -9,3 +9,4 @@ CREATE TABLE records (
 CREATE INDEX writers ON records (actor);
 CREATE TABLE details (key TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT;
 CREATE TABLE terms (term TEXT, at INTEGER, key TEXT, PRIMARY KEY (term, at, key)) STRICT, WITHOUT ROWID;
+CREATE TABLE search (actor TEXT, number INTEGER, body BLOB NOT NULL, PRIMARY KEY (actor, number)) STRICT, WITHOUT ROWID;

@@ -3,7 +3,7 @@
 use super::prose::{indented, own_words};
 use crate::base::{secrets, text};
 use crate::types::brief::{Activity, Prose, SECTIONS};
-use crate::types::intent::{Intent, Order};
+use crate::types::intent::{Intent, Order, UserMessage};
 use crate::types::person::Person;
 use crate::types::workspace::GitFacts;
 
@@ -21,6 +21,8 @@ pub struct Facts<'a> {
     pub prose: &'a Prose,
     pub activity: &'a Activity,
     pub git: Option<&'a GitFacts>,
+    /// Those that bear on the purpose, best first, each with its label.
+    pub passages: &'a [(String, String)],
     pub running: Vec<String>,
     pub cards: Vec<String>,
     pub memories: Vec<String>,
@@ -74,14 +76,21 @@ pub fn compose(facts: &Facts<'_>, room: usize) -> String {
     left = left.saturating_sub([&progress[..], &worked, &failed, &next].concat().iter().map(|part| cost(part)).sum());
 
     let quoted = |text: &str| text.lines().map(|line| format!("> {line}\n")).collect::<String>();
-    let words = facts.intent.unsifted(left, |text| cost(&quoted(text)));
+    let for_passages = if facts.passages.is_empty() { 0 } else { left / 4 };
+    let words = facts.intent.unsifted(left - for_passages, |text| cost(&quoted(text)));
+    let passages = passages(facts, &words, for_passages);
     let words: String = words.iter().map(|words| format!("\n{}:\n{}", words.label(), quoted(&words.text))).collect();
     let words =
         if words.is_empty() { words } else { format!("What people wrote, word for word; later words win:\n{words}") };
 
     let closing = ["Anything older is in the journal: search it with `recall`.".to_owned()];
-    let bodies =
-        [vec![goals, orders, words], progress.into(), worked.into(), failed.into(), [&next[..], &closing].concat()];
+    let bodies = [
+        vec![goals, orders, words],
+        progress.into(),
+        worked.into(),
+        failed.into(),
+        [&next[..], &[passages], &closing].concat(),
+    ];
     let sections = SECTIONS.iter().zip(prose).zip(bodies).map(|((title, prose), parts)| {
         let parts: Vec<_> = [prose].into_iter().chain(parts).filter(|part| !part.is_empty()).collect();
         let body = parts.iter().map(|part| part.trim_end()).collect::<Vec<_>>().join("\n\n");
@@ -94,6 +103,14 @@ pub fn compose(facts: &Facts<'_>, room: usize) -> String {
         text::line(facts.purpose, 200),
         sections.collect::<String>()
     ))
+}
+
+/// Those that the brief does not quote anyway.
+fn passages(facts: &Facts<'_>, quoted: &[UserMessage], room: usize) -> String {
+    let is_new = |(_, passage): &&(String, String)| !quoted.iter().any(|words| words.text.contains(passage));
+    let own = facts.passages.iter().filter(is_new).map(|(who, text)| (who, own_words(text, &facts.sources, room / 2)));
+    let lines = own.filter(|(_, text)| !text.is_empty()).map(|(who, text)| format!("{who}: {text}"));
+    list("Earlier passages that bear on the purpose", lines, room)
 }
 
 /// A titled list of as many entries as `room` holds, or nothing.

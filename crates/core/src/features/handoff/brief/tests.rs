@@ -5,11 +5,12 @@ use fastrand::Rng;
 use super::compose::{Facts, MAX_ROOM, compose};
 use super::draft;
 use crate::base::text;
-use crate::features::memory::search::Search;
+use crate::features::search::passages;
 use crate::state::session::events::SessionEvent;
 use crate::types::brief::{Activity, SECTIONS};
 use crate::types::intent::{Intent, UserMessage};
 use crate::types::person::Person;
+use crate::types::transcript::Assistant;
 
 const PIECES: [&str; 24] = [
     "\n## Goal\n",
@@ -78,6 +79,7 @@ fn any_input_gives_five_sections_in_under_3000_words_with_no_invented_order() {
             prose: &prose,
             activity: &activity,
             git: None,
+            passages: &Vec::from_iter(list().into_iter().zip(list())),
             running: list(),
             cards: list(),
             memories: list(),
@@ -102,15 +104,13 @@ fn any_input_gives_five_sections_in_under_3000_words_with_no_invented_order() {
 }
 
 #[test]
-fn a_search_of_any_text_stays_within_its_room() {
+fn any_text_is_cut_into_short_passages_and_none_of_it_is_lost() {
     for seed in 0..60 {
-        let random = &mut Rng::with_seed(seed);
-        let mut search = Search::new(&noise(random, 4));
-        search.feed(&SessionEvent::Gathered {
-            effect: Default::default(),
-            text: noise(random, 2000),
-            images: Vec::new(),
-        });
-        assert!(search.finish(1000).len() <= 1000, "seed {seed}");
+        let text = noise(&mut Rng::with_seed(seed), 2000);
+        let message = Assistant { text: text.clone(), ..Assistant::default() };
+        let passages = passages::of_event(&SessionEvent::Replied { message, spent: Default::default() });
+        assert!(passages.iter().all(|passage| passage.text.len() <= 600), "seed {seed}");
+        let joined: String = passages.iter().flat_map(|passage| passage.text.split_whitespace()).collect();
+        assert_eq!(joined, String::from_iter(text.split_whitespace()), "seed {seed}");
     }
 }

@@ -1,0 +1,67 @@
+//! A space lists its chats' sessions by a record that each one keeps, so a search scans no actors.
+
+use crate::base::ids::{RecordKey, SessionId, SpaceId, Term};
+use crate::base::{record, text};
+use crate::ports::records::Record;
+use crate::state::session::Session;
+use crate::step::actor::Step;
+use crate::types::search::SessionRecord;
+
+const KEY_PREFIX: &str = "session.";
+const TITLE_CHARS: usize = 80;
+const HOUR_MILLIS: u64 = 3_600_000;
+
+impl SessionRecord {
+    pub fn key(session: &SessionId) -> RecordKey {
+        RecordKey::new(format!("{KEY_PREFIX}{session}"))
+    }
+
+    pub fn session_of(key: &RecordKey) -> Option<SessionId> {
+        key.as_str().strip_prefix(KEY_PREFIX).map(SessionId::new)
+    }
+
+    /// Lists the sessions of one space, or of all.
+    pub fn term(space: Option<&SpaceId>) -> Term {
+        Term::new(space.map_or("sessions".into(), |space| format!("sessions {space}")))
+    }
+}
+
+impl Session {
+    /// `None` unless it is a chat's.
+    pub fn listing(&self, chat_name: Option<String>) -> Option<Record> {
+        let title = self.intent.words.first().map(|words| text::line(&words.text, TITLE_CHARS)).unwrap_or_default();
+        let listed = SessionRecord {
+            session: self.id().clone(),
+            home: self.home.clone(),
+            space: self.space.clone(),
+            group: self.group,
+            chat_name,
+            title,
+            touched: self.touched,
+        };
+        (self.opened && self.child.is_none()).then(|| Record {
+            key: SessionRecord::key(self.id()),
+            at: self.touched,
+            terms: vec![SessionRecord::term(Some(&self.space)), SessionRecord::term(None)],
+            row: record::encode(&listed),
+            detail: None,
+        })
+    }
+}
+
+impl Step<'_, Session> {
+    /// Most turns write no record.
+    pub(crate) fn is_listing_stale(&self) -> bool {
+        self.intent.words.is_empty() || self.touched.0 / HOUR_MILLIS != self.cx.now.0 / HOUR_MILLIS
+    }
+
+    pub(crate) fn list_in_space(&mut self, chat_name: Option<String>) {
+        self.listing(chat_name).into_iter().for_each(|record| self.put_record(record));
+    }
+
+    pub(crate) fn unlist(&mut self) {
+        if !self.id().is_child() {
+            self.delete_record(SessionRecord::key(self.id()));
+        }
+    }
+}
