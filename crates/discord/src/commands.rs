@@ -62,6 +62,8 @@ pub struct Interaction {
 struct Member {
     user: User,
     nick: Option<String>,
+    #[serde(default)]
+    roles: Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -89,6 +91,19 @@ impl Interaction {
     pub fn sender(&self) -> Option<(UserId, &str)> {
         let user = self.member.as_ref().map(|member| &member.user).or(self.user.as_ref())?;
         Some((user.id, self.member.as_ref().and_then(|member| member.nick.as_deref()).unwrap_or(user.display_name())))
+    }
+
+    pub fn roles(&self) -> &Value {
+        self.member.as_ref().map_or(&Value::Null, |member| &member.roles)
+    }
+
+    /// Those whom its text mentions. Discord may leave out who they are.
+    pub fn mentioned(&self) -> Vec<Value> {
+        let ids = self.arguments().split("<@").skip(1).filter_map(|rest| Some(rest.split_once('>')?.0));
+        let user = |id: &str| {
+            self.data.resolved["users"].get(id).cloned().unwrap_or(serde_json::json!({ "id": id, "username": id }))
+        };
+        ids.map(user).collect()
     }
 
     pub fn name(&self) -> &str {

@@ -50,7 +50,10 @@ impl Discord {
             return Ok(None);
         }
         let from = self.person(author, message.author_name());
-        let event = self.incoming(key, message.written(), channel, from, body(said)).await?;
+        let mut event = self.incoming(key, message.written(), channel, from, body(said)).await?;
+        let mentioned = message.fields["mentions"].as_array().into_iter().flatten();
+        event.surroundings.mentions = self.mentions(mentioned, |_, name| format!("@{name}"));
+        self.note_roles(channel.guild_id, author, &message.fields["member"]["roles"]);
         Ok(Some(event).filter(|event| self.edits.is_news(event)))
     }
 

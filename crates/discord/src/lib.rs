@@ -14,8 +14,10 @@ mod lookup;
 mod markup;
 mod message;
 mod outgoing;
+mod people;
 mod receive;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -25,6 +27,7 @@ use baton_bot_core::ids::{AdapterId, BotId, ChatId, MessageId, PlaceId, UserId};
 use baton_bot_core::ports::adapter::{
     Account, Adapter, Attachment, Capabilities, Finding, History, Intake, Outgoing, Part, Rejected, SendError, Span,
 };
+use baton_bot_core::settings::Platform;
 use baton_bot_wire::Edits;
 pub use diagnose::invite_link;
 use secrecy::{ExposeSecret, SecretString};
@@ -50,12 +53,19 @@ pub struct Discord {
     options: Options,
     api: Arc<Api>,
     known: Known,
+    members: people::Members,
     edits: Edits,
 }
 
 impl Discord {
     pub fn new(options: Options) -> Self {
-        Discord { api: Arc::new(Api::new(&options)), options, known: Known::default(), edits: Edits::default() }
+        Discord {
+            api: Arc::new(Api::new(&options)),
+            options,
+            known: Known::default(),
+            members: Default::default(),
+            edits: Edits::default(),
+        }
     }
 
     /// Asks Discord which application the token belongs to, and returns its [`invite_link`].
@@ -157,6 +167,18 @@ impl Adapter for Discord {
 
     async fn download(&self, attachment: &Attachment, max_bytes: u64) -> Result<Vec<u8>, SendError> {
         self.fetch(attachment, max_bytes).await
+    }
+
+    async fn link_to(&self, place: &PlaceId) -> Option<String> {
+        self.address_of(place).await
+    }
+
+    async fn roles_of(&self, user: &UserId, among: &BTreeSet<String>) -> Result<BTreeSet<String>, SendError> {
+        self.member_roles(user, among).await
+    }
+
+    async fn diagnose_access(&self, rules: &Platform) -> Vec<Finding> {
+        self.check_ids(rules).await
     }
 
     async fn diagnose(&self) -> Vec<Finding> {

@@ -101,6 +101,11 @@ impl Discord {
         }
     }
 
+    pub(crate) async fn address_of(&self, place: &PlaceId) -> Option<String> {
+        let channel = self.channel(crate::api::channel_of(place).ok()?).await.ok()?;
+        Some(format!("https://discord.com/channels/{}/{}", channel.guild_id?, channel.id))
+    }
+
     /// A thread that was opened under a message has that message's id.
     pub(crate) async fn under_ours(&self, thread: &Channel) -> Result<Option<MessageId>, SendError> {
         let Some(holder) = thread.holder() else { return Ok(None) };

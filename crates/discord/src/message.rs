@@ -241,7 +241,7 @@ fn link(guild: Option<GuildId>, channel: ChannelId, message: MessageId) -> Strin
     format!("https://discord.com/channels/{}/{channel}/{message}", guild.map_or("@me".into(), |id| id.to_string()))
 }
 
-fn name(user: &Value) -> &str {
+pub fn name(user: &Value) -> &str {
     string(&user["global_name"]).or(string(&user["username"])).unwrap_or("someone")
 }
 

@@ -89,7 +89,11 @@ impl Feed for Receiver<'_> {
                     true => Channel::direct(channel_of(&discord.direct_place(&from.id).await?)?),
                     false => channel,
                 };
-                discord.incoming(key, written, &channel, from, body).await.map(Some)
+                let mut event = discord.incoming(key, written, &channel, from, body).await?;
+                event.surroundings.mentions =
+                    discord.mentions(interaction.mentioned().iter(), |id, _| format!("<@{id}>"));
+                discord.note_roles(interaction.guild_id, user, interaction.roles());
+                Ok(Some(event))
             }
         }
     }

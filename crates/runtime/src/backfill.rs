@@ -42,9 +42,12 @@ struct Rosters {
 }
 
 impl Backfill<'_> {
+    pub async fn is_done(store: &dyn Store) -> Result<bool, LoadError> {
+        Ok(store.bookmarks(&AdapterId::new(OWNER)).await?.contains_key(DONE))
+    }
+
     pub async fn run(&self) -> Result<(), LoadError> {
-        let owner = AdapterId::new(OWNER);
-        if self.store.bookmarks(&owner).await?.contains_key(DONE) {
+        if Self::is_done(self.store).await? {
             return Ok(());
         }
         let mut rosters = Rosters::default();
@@ -73,7 +76,7 @@ impl Backfill<'_> {
             };
             self.amend(&id, records).await?;
         }
-        Ok(self.store.set_bookmark(&owner, DONE, Some("done")).await?)
+        Ok(self.store.set_bookmark(&AdapterId::new(OWNER), DONE, Some("done")).await?)
     }
 
     /// Commits the events and records that `change` gives. An actor that is damaged or held is left alone.

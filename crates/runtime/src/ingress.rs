@@ -8,28 +8,36 @@ use async_trait::async_trait;
 use baton_bot_core::actor::Context;
 use baton_bot_core::effect::Envelope;
 use baton_bot_core::ids::{ActorId, AdapterId, PlaceId, UserId};
-use baton_bot_core::ports::adapter::{Adapter, Incoming, Intake, Person, Rejected};
+use baton_bot_core::ports::adapter::{Adapter, Incoming, Intake, Panel, Person, Rejected};
 use baton_bot_core::ports::store::{Claimed, Commit, FencingToken, StoreError};
 use baton_bot_core::rights::{AccessLevel, Requester};
+use baton_bot_core::tasks::{BoardRequest, Caller};
 use baton_bot_core::{command, place};
 
+use crate::board::with_links;
 use crate::effects::pacing::Pacing;
 use crate::lease::holder::Holder;
 use crate::lease::local::Lease;
 use crate::lease::table::Leases;
 use crate::mail::Mail;
+use crate::roles::RoleWatch;
 use crate::store::client::StoreClient;
 use crate::store::views::Views;
+use crate::tasks::TaskReader;
 use crate::util::clock::Clock;
 use crate::util::metrics::Metrics;
 use crate::util::random::Random;
-use crate::util::services::ServicesHandle;
+use crate::util::services::{Adapters, ServicesHandle};
 use crate::util::tasks::Tasks;
+
+const MENTIONS_CHECKED: usize = 2;
 
 /// Takes one adapter's events.
 pub(crate) struct Ingress {
     pub adapter: AdapterId,
     pub has_history: bool,
+    pub roles: Arc<RoleWatch>,
+    pub adapters: Adapters,
     pub store: StoreClient,
     pub mail: Arc<Mail>,
     pub views: Arc<Views>,
@@ -52,6 +60,7 @@ pub(crate) struct Receiver {
 impl Receiver {
     /// Says why, if the platform rejects the adapter.
     pub async fn run(self) -> Option<(AdapterId, Rejected)> {
+        self.tasks.spawn(self.ingress.roles.clone().run());
         let rejected = self.tasks.ended.run_until_cancelled(self.receive()).await?.err()?;
         self.ingress.set_connected(false);
         let services = self.ingress.services.current();
@@ -123,6 +132,27 @@ impl Receiver {
 }
 
 impl Ingress {
+    async fn read_home(&self, request: &BoardRequest) -> Result<Vec<Panel>, &'static str> {
+        const UNREAD: &str = "I could not read your tasks. Open this tab again in a moment.";
+        let access = self.views.access().await.map_err(|_| UNREAD)?;
+        if !self.knows(&request.by) {
+            return Err("You are not let in outside your channels. Send me a message to ask for that.");
+        }
+        let services = self.services.current();
+        let caller = &Caller::Person(request.by.clone());
+        let reader = TaskReader {
+            store: &*self.store,
+            settings: &services.settings,
+            access: &access,
+            now: self.clock.now(),
+            caller,
+        };
+        let board = with_links(reader.board(request).await.map_err(|_| UNREAD)?, &self.adapters).await;
+        let mut panels = reader.judge(|cx| cx.board_panels(&board, request));
+        panels.extend(board.has_more.then(|| Panel { text: "`/agents mine` has more.".into(), buttons: Vec::new() }));
+        Ok(panels)
+    }
+
     /// By the access list as we last read it.
     fn knows(&self, who: &Requester) -> bool {
         let cx = Context {
@@ -140,6 +170,11 @@ impl Ingress {
 impl Intake for Ingress {
     async fn accept(&self, mut event: Incoming) -> Result<(), StoreError> {
         event.surroundings.lacks_history = event.group && !self.has_history;
+        // Work can be offered to someone whom only a role lets in.
+        let mentioned = event.surroundings.mentions.iter().map(|mention| &mention.person);
+        for person in mentioned.take(MENTIONS_CHECKED).chain([&event.from]) {
+            Box::pin(self.roles.check(&person.id)).await;
+        }
         if !self.knows(&Requester::of(&event)) {
             // They may have been paired a moment ago, from another process.
             self.views.forget_access();
@@ -174,6 +209,12 @@ impl Intake for Ingress {
             ..Requester::default()
         };
         if self.knows(&who) { command::complete(command, typed, &self.services.current().settings) } else { Vec::new() }
+    }
+
+    async fn home(&self, person: Person, place: PlaceId) -> Vec<Panel> {
+        self.roles.check(&person.id).await;
+        let request = BoardRequest::for_home(Requester { person, place, ..Requester::default() });
+        self.read_home(&request).await.unwrap_or_else(|why| vec![Panel { text: why.into(), buttons: Vec::new() }])
     }
 
     fn set_connected(&self, connected: bool) {

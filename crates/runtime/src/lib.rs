@@ -1,13 +1,14 @@
 //! Drives actors and carries out their effects. It holds no product rule.
 //!
-//! Each module imports only those before it: `util`, `store`, `search`, `tasks`, `lease`, `mail`, `effects`, `actor`, `ingress`,
-//! `inspect`, `backfill`, `wiring`, `runtime`.
+//! Each module imports only those before it: `util`, `store`, `search`, `tasks`, `board`, `lease`, `mail`, `effects`,
+//! `actor`, `roles`, `ingress`, `inspect`, `backfill`, `wiring`, `runtime`.
 //! Start with `actor::driver`, the loop that every actor with work runs in.
 //!
 //! Internal to Baton: this crate has no stable API.
 
 mod actor;
 mod backfill;
+mod board;
 mod effects;
 mod ingress;
 pub mod inspect;
@@ -15,6 +16,7 @@ pub mod inspect;
 mod layers;
 mod lease;
 mod mail;
+mod roles;
 mod runtime;
 pub mod search;
 mod store;

@@ -41,6 +41,7 @@ use crate::lease::holder::Holder;
 use crate::lease::renewer::LeaseRenewer;
 use crate::lease::table::Leases;
 use crate::mail::{Mail, Wake};
+use crate::roles::RoleWatch;
 use crate::store::cache::Cache;
 use crate::store::client::StoreClient;
 use crate::store::views::Views;
@@ -169,6 +170,13 @@ impl Wiring {
         let ingress = Ingress {
             adapter: adapter.id().clone(),
             has_history: adapter.capabilities().history,
+            roles: Arc::new(RoleWatch {
+                adapter: adapter.clone(),
+                views: self.views.clone(),
+                mail: self.mail.clone(),
+                services: self.services.clone(),
+            }),
+            adapters: self.adapters.clone(),
             store: self.store.clone(),
             mail: self.mail.clone(),
             views: self.views.clone(),

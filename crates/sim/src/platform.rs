@@ -1,6 +1,6 @@
 //! A chat platform that every replica connects to. It offers an event until it is acknowledged.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
@@ -27,6 +27,10 @@ pub struct Platform {
 pub struct State {
     unacknowledged: VecDeque<Incoming>,
     pub posts: Vec<Posted>,
+    /// Messages that were edited, as they read before. Drafts and cards are not kept.
+    pub replaced: Vec<Posted>,
+    /// Each a person's id and a role's.
+    pub roles: Vec<(String, String)>,
     /// What the next sends fail with. After [`SendError::Unknown`] the message has landed.
     pub faults: VecDeque<SendError>,
     /// What people and apps have written, oldest first.
@@ -171,7 +175,9 @@ impl Adapter for Platform {
         }
         let post =
             state.posts.iter_mut().find(|post| post.id == *id).ok_or(SendError::Refused("no such message".into()))?;
-        *post = Posted { rang: post.rang, ..as_seen(id.clone(), message, false) };
+        let new = Posted { rang: post.rang, ..as_seen(id.clone(), message, false) };
+        let old = std::mem::replace(post, new);
+        state.replaced.extend((!old.provisional).then_some(old));
         Ok(())
     }
 
@@ -213,6 +219,11 @@ impl Adapter for Platform {
         let left_out = replies.len().saturating_sub(span.most);
         messages.extend(replies.into_iter().skip(left_out));
         Ok(History { messages, left_out, goes_on: false })
+    }
+
+    async fn roles_of(&self, user: &UserId, among: &BTreeSet<String>) -> Result<BTreeSet<String>, SendError> {
+        let state = self.state();
+        Ok(among.iter().filter(|role| state.roles.contains(&(user.id.clone(), (*role).clone()))).cloned().collect())
     }
 
     /// An attachment's source is its contents.

@@ -38,13 +38,17 @@ fn is_faithful<A: Actor>(stored: &ActorRecord, snapshot: &Snapshot) -> bool {
 pub async fn misrecorded(store: &MemoryStore) -> Vec<ActorId> {
     let mut wrong = Vec::new();
     for actor in store.actors("session/").await.expect("a store in memory") {
-        let stored = store.dump(&actor).await.expect("a store in memory");
-        let is_right = |session: Session| match session.listing(None) {
-            // A chat is listed from its first message on.
-            Some(listing) => stored.records.iter().all(|record| record.terms == listing.terms),
-            None => stored.records == Vec::from_iter(session.whole_record()),
-        };
-        wrong.extend((!fold(&actor, None, &stored.journal).map_or(true, is_right)).then_some(actor));
+        wrong.extend((!is_recorded(store, &actor).await).then_some(actor));
     }
     wrong
+}
+
+pub async fn is_recorded(store: &MemoryStore, actor: &ActorId) -> bool {
+    let stored = store.dump(actor).await.expect("a store in memory");
+    let is_right = |session: Session| match session.listing(None) {
+        // A chat is listed from its first message on.
+        Some(listing) => stored.records.iter().all(|record| record.terms == listing.terms),
+        None => stored.records == Vec::from_iter(session.whole_record()),
+    };
+    fold(actor, None, &stored.journal).map_or(true, is_right)
 }

@@ -67,7 +67,10 @@ impl Slack {
             let said = self.finish_said(said, me).await;
             body(Said { more_follows: said.text.chars().count() >= PROBABLY_CUT, ..said })
         };
-        Ok(Some(Incoming { written: message.written(), ..self.incoming(key, chat, message, user, finished).await }))
+        let mut event = self.incoming(key, chat, message, user, finished).await;
+        // Their names have been asked for by now.
+        event.surroundings.mentions = self.mentions(message.text()).await;
+        Ok(Some(Incoming { written: message.written(), ..event }))
     }
 
     /// Reads a message to us once more, with what its link shows. Following the link ourselves could bring a message
@@ -112,6 +115,12 @@ impl Slack {
             surroundings: Surroundings { chat_name, zone: profile.zone, ..Surroundings::default() },
             body,
         }
+    }
+
+    pub(crate) async fn address_of(&self, place: &PlaceId) -> Option<String> {
+        let root = place.thread.as_ref().map(|root| format!("/p{}", root.as_str().replace('.', "")));
+        let workspace = self.api.me().await.ok()?.url.trim_end_matches('/');
+        Some(format!("{workspace}/archives/{}{}", place.chat, root.unwrap_or_default()))
     }
 
     fn place(&self, chat: &ChatId, message: &Message) -> PlaceId {

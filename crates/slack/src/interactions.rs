@@ -2,7 +2,7 @@
 
 use baton_bot_core::command::{DELEGATE_THIS, question_for};
 use baton_bot_core::ids::{ChatId, UserId};
-use baton_bot_core::ports::adapter::{Body, Incoming, Quote};
+use baton_bot_core::ports::adapter::{Body, Incoming, Quote, SendError};
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use slack_morphism::api::SlackApiViewsOpenRequest;
@@ -44,7 +44,10 @@ impl Slack {
         let arguments = self.as_typed(text("text").unwrap_or_default(), self.api.me().await.ok()?).await;
         let line = format!("{} {arguments}", text("command")?.trim_start_matches('/')).trim_end().to_owned();
         let (chat, user) = (ChatId::new(text("channel_id")?), text("user_id")?);
-        self.take_from_anywhere(payload, Order { line, chat, beside: Message::default(), user, quote: None }).await
+        let order = Order { line, chat, beside: Message::default(), user, quote: None };
+        let mut event = self.take_from_anywhere(payload, order).await?;
+        event.surroundings.mentions = self.mentions(text("text").unwrap_or_default()).await;
+        Some(event)
     }
 
     pub(crate) async fn shortcut(&self, payload: &Value) -> Option<Incoming> {
@@ -60,6 +63,14 @@ impl Slack {
             return None;
         }
         self.take_order(payload, order).await
+    }
+
+    /// The Home tab is in no chat, so its buttons count as pressed in their person's direct chat.
+    pub(crate) async fn press_at_home(&self, payload: &Value) -> Result<Option<Incoming>, SendError> {
+        let place = self.direct_chat_of(payload["user"]["id"].as_str().unwrap_or_default()).await?;
+        let mut press = payload.clone();
+        press["channel"] = json!({ "id": place.chat });
+        Ok(self.press(&press).await)
     }
 
     pub(crate) async fn submission(&self, payload: &Value) -> Option<Incoming> {

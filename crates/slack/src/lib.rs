@@ -8,6 +8,7 @@ mod budget;
 mod connector;
 mod diagnose;
 mod history;
+mod home;
 mod incoming;
 mod interactions;
 mod lookup;
@@ -16,11 +17,13 @@ mod markup;
 mod message;
 mod mrkdwn;
 mod outgoing;
+mod people;
 mod receive;
 mod socket;
 mod streaming;
 mod webhook;
 
+use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -31,6 +34,7 @@ use baton_bot_core::ports::adapter::{
     Account, Adapter, Attachment, Capabilities, Finding, History, Intake, Outgoing, Part, Rejected, SendError, Span,
     Streamed,
 };
+use baton_bot_core::settings::Platform;
 use baton_bot_wire::{Budget, Cache};
 pub use manifest::manifest;
 use secrecy::{ExposeSecret, SecretString};
@@ -62,6 +66,7 @@ pub struct Slack {
     budget: Budget,
     known: Known,
     streams: Streams,
+    members: people::Members,
     /// The attachments of messages that were read a second time, as one mention comes as two events.
     unfurled: Cache<(ChatId, MessageId), Option<serde_json::Value>>,
 }
@@ -74,6 +79,7 @@ impl Slack {
             budget: Budget::default(),
             streams: Streams::default(),
             known: Known::default(),
+            members: Default::default(),
             unfurled: Cache::default(),
         }
     }
@@ -171,6 +177,18 @@ impl Adapter for Slack {
 
     async fn download(&self, attachment: &Attachment, max_bytes: u64) -> Result<Vec<u8>, SendError> {
         self.api.download(&attachment.source, max_bytes).await
+    }
+
+    async fn link_to(&self, place: &PlaceId) -> Option<String> {
+        self.address_of(place).await
+    }
+
+    async fn roles_of(&self, user: &UserId, among: &BTreeSet<String>) -> Result<BTreeSet<String>, SendError> {
+        self.groups_of(user, among).await
+    }
+
+    async fn diagnose_access(&self, rules: &Platform) -> Vec<Finding> {
+        self.check_ids(rules).await
     }
 
     async fn diagnose(&self) -> Vec<Finding> {

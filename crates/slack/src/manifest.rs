@@ -13,7 +13,8 @@ use crate::interactions::DELEGATE;
 /// Slack refuses a whole manifest for one of its own names. These work as `/baton NAME`.
 const RESERVED: [&str; 2] = ["status", "help"];
 
-const EVENTS: [&str; 5] = ["app_mention", "message.channels", "message.groups", "message.im", "message.mpim"];
+const EVENTS: [&str; 6] =
+    ["app_home_opened", "app_mention", "message.channels", "message.groups", "message.im", "message.mpim"];
 
 /// Each scope, and what does not work without it.
 pub const SCOPES: &[(&str, &str)] = &[
@@ -40,6 +41,7 @@ pub fn manifest() -> String {
     let display = SlackAppManifestDisplayInformation::new("Baton".into())
         .with_description("Delegates work to AI agents that report back".into());
     let home = SlackAppManifestFeaturesAppHome::new()
+        .with_home_tab_enabled(true)
         .with_messages_tab_enabled(true)
         .with_messages_tab_read_only_enabled(false);
     let shortcut = SlackAppManifestFeaturesShortcut {
@@ -53,8 +55,8 @@ pub fn manifest() -> String {
         .with_bot_user(SlackAppManifestFeaturesBotUser { display_name: "Baton".into(), always_online: true })
         .with_shortcuts(vec![shortcut])
         .with_slash_commands(commands.collect());
-    let scopes =
-        SlackAppManifestOAuthConfigScopes::new().with_bot(SCOPES.iter().map(|&(scope, _)| scope.into()).collect());
+    let scopes = SCOPES.iter().map(|&(scope, _)| scope).chain([crate::people::GROUPS_SCOPE]);
+    let scopes = SlackAppManifestOAuthConfigScopes::new().with_bot(scopes.map(Into::into).collect());
     let events = SlackAppManifestSettingsEventSubscriptions::new().with_bot_events(EVENTS.map(Into::into).into());
     let settings = SlackAppManifestSettings::new()
         .with_event_subscriptions(events)
@@ -69,7 +71,8 @@ pub fn manifest() -> String {
 
 fn slash_command(command: &CommandSpec) -> SlackAppManifestFeaturesSlashCommand {
     SlackAppManifestFeaturesSlashCommand::new(format!("/{}", command.name), command.summary.into())
-        .with_should_escape(false)
+        // Otherwise a mention comes without its person's id.
+        .with_should_escape(true)
         .opt_usage_hint(command.forms.first().map(|(form, _)| form.to_string()))
 }
 

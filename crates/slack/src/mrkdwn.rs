@@ -36,6 +36,15 @@ pub fn unnamed(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// The id of each person whom it mentions, with any label.
+pub fn people(text: &str) -> Vec<(String, String)> {
+    let person = |piece| match piece {
+        Piece::Sequence { target, label } => Some((target.strip_prefix('@')?.to_owned(), unescape(label))),
+        Piece::Text(_) => None,
+    };
+    pieces(text).filter_map(person).collect()
+}
+
 pub fn mentions(text: &str, user: &str) -> bool {
     pieces(text).any(|piece| matches!(piece, Piece::Sequence { target, .. } if target.strip_prefix('@') == Some(user)))
 }

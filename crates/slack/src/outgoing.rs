@@ -236,7 +236,7 @@ fn with_buttons(body: SlackBlock, message: &Outgoing<'_>) -> Vec<SlackBlock> {
     std::iter::once(body).chain(rows).collect()
 }
 
-fn actions(row: &[Button]) -> SlackBlock {
+pub fn actions(row: &[Button]) -> SlackBlock {
     let button = |(index, button): (usize, &Button)| {
         SlackBlockButtonElement::new(clip(&button.label, 75).into())
             .with_action_id(index.to_string().into())

@@ -9,6 +9,7 @@ use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 
 use crate::api::bad_bot_token;
+use crate::home::Homes;
 use crate::{Delivery, Slack, budget, socket, webhook};
 
 pub struct Event {
@@ -38,14 +39,16 @@ pub async fn run(slack: &Slack, intake: &dyn Intake) -> Result<(), Rejected> {
             }
         }
     };
-    let receiver = Receiver(slack);
+    let (homes, drawing) = Homes::new(slack, intake);
+    let receiver = Receiver(slack, homes);
     tokio::select! {
         rejected = listening => Err(rejected),
+        () = drawing => Ok(()),
         () = feed::take(&slack.options.id, &receiver, intake, arrivals) => Ok(()),
     }
 }
 
-struct Receiver<'a>(&'a Slack);
+struct Receiver<'a>(&'a Slack, Homes);
 
 #[async_trait]
 impl Feed for Receiver<'_> {
@@ -56,6 +59,14 @@ impl Feed for Receiver<'_> {
         match payload["type"].as_str() {
             Some("event_callback") if event["type"] == "message" || event["type"] == "app_mention" => {
                 self.0.live(event).await
+            }
+            Some("event_callback") if event["type"] == "app_home_opened" && event["tab"] == "home" => {
+                self.1.opened(event["user"].as_str().unwrap_or_default());
+                Ok(None)
+            }
+            Some("block_actions") if payload["view"]["type"] == "home" => {
+                self.1.pressed(payload["user"]["id"].as_str().unwrap_or_default());
+                self.0.press_at_home(payload).await
             }
             Some("block_actions") => Ok(self.0.press(payload).await),
             Some("message_action") => Ok(self.0.shortcut(payload).await),

@@ -54,6 +54,19 @@ pub fn text(message: &Value, me: Option<&Me>) -> (String, bool) {
     (text.trim().to_owned(), mentions_us)
 }
 
+/// Each mention of someone who has no user name, as the text shows it, with that person.
+pub fn mentioned(message: &Value) -> Vec<(String, &Value)> {
+    let typed = string(&message["text"]).or(string(&message["caption"])).unwrap_or_default();
+    let shown = |entity: &Value| {
+        let number = |name: &str| usize::try_from(entity[name].as_u64()?).ok();
+        let units = Vec::from_iter(typed.encode_utf16().skip(number("offset")?).take(number("length")?));
+        Some(String::from_utf16_lossy(&units))
+    };
+    let mentions =
+        entities(message).filter(|entity| entity["type"] == "text_mention" && entity["user"]["is_bot"] != true);
+    mentions.take(5).filter_map(|entity| Some((shown(entity)?, &entity["user"]))).collect()
+}
+
 pub fn begins_with_a_mention(message: &Value) -> bool {
     entities(message).any(|entity| is_mention(entity) && entity["offset"] == 0)
 }

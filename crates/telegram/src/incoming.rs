@@ -2,7 +2,7 @@
 
 use baton_bot_core::command::COMMANDS;
 use baton_bot_core::ids::{ChatId, PlaceId, ThreadId, digest};
-use baton_bot_core::ports::adapter::{Body, Incoming, Person, Quote, Said, Surroundings};
+use baton_bot_core::ports::adapter::{Body, Incoming, Mention, Person, Quote, Said, Surroundings};
 use baton_bot_wire::words::string;
 use serde_json::Value;
 
@@ -89,6 +89,12 @@ impl Reader {
         // A reply chain has a thread id too, but is no topic.
         let topic = message["message_thread_id"].as_u64().filter(|_| message["is_topic_message"] == true);
         let chat_name = string(&message["chat"]["title"]).map(str::to_owned);
+        // Under a pressed button, the message is ours.
+        let is_theirs = message["from"]["id"].as_u64().is_some_and(|id| id.to_string() == from.id.id);
+        let handle = string(&message["from"]["username"]).filter(|_| is_theirs).map(str::to_owned);
+        let mention = |(shown, user)| Some(Mention { shown, person: self.person(user, None)? });
+        let mentions =
+            crate::content::mentioned(message).into_iter().filter(|_| is_theirs).filter_map(mention).collect();
         Some(Incoming {
             key,
             place: PlaceId {
@@ -100,7 +106,7 @@ impl Reader {
             from,
             under_ours: None,
             written: time(&message["date"]),
-            surroundings: Surroundings { chat_name, ..Surroundings::default() },
+            surroundings: Surroundings { chat_name, handle, mentions, ..Surroundings::default() },
             body,
         })
     }

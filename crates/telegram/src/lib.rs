@@ -148,6 +148,12 @@ impl Adapter for Telegram {
         self.api.download(&attachment.source, max_bytes).await
     }
 
+    /// Only a supergroup has an address. Message 1 stands for a chat without topics.
+    async fn link_to(&self, place: &PlaceId) -> Option<String> {
+        let chat = place.chat.as_str().strip_prefix("-100")?;
+        Some(format!("https://t.me/c/{chat}/{}", place.thread.as_ref().map_or("1", |topic| topic.as_str())))
+    }
+
     async fn diagnose(&self) -> Vec<Finding> {
         diagnose::run(&self.options, &self.api).await
     }

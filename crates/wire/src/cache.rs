@@ -19,7 +19,12 @@ impl<K, V> Default for Cache<K, V> {
 
 impl<K: Eq + Hash, V: Clone> Cache<K, V> {
     pub fn get(&self, key: &K) -> Option<V> {
-        self.0.lock().get(key).filter(|(since, _)| since.elapsed() < KEPT_FOR).map(|(_, value)| value.clone())
+        self.get_within(key, KEPT_FOR)
+    }
+
+    /// For an answer that is outdated sooner than most.
+    pub fn get_within(&self, key: &K, age: Duration) -> Option<V> {
+        self.0.lock().get(key).filter(|(since, _)| since.elapsed() < age).map(|(_, value)| value.clone())
     }
 
     pub fn insert(&self, key: K, value: V) {

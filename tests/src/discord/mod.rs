@@ -18,7 +18,7 @@ pub const TOKEN: &str = "c3RhbmQtaW4.standin.standinstandinstandin";
 /// The bot's user and its application.
 pub const BOT: &str = "900000000000000001";
 pub const BOT_ROLE: &str = "900000000000000002";
-const GUILD: &str = "800000000000000001";
+pub const GUILD: &str = "800000000000000001";
 /// An id holds the milliseconds since this moment.
 const EPOCH: u64 = 1_420_070_400_000;
 

@@ -50,13 +50,15 @@ impl Discord {
         let params = &call.params;
         Ok(match name {
             "GET users/@me" => bot(),
-            "GET users/@me/guilds" => json!([{ "name": "Team", "permissions": "8" }]),
+            "GET users/@me/guilds" => json!([{ "id": super::GUILD, "name": "Team", "permissions": "8" }]),
             "GET oauth2/applications/@me" => json!({ "id": BOT, "flags": 1 << 19 }),
             "GET gateway/bot" => {
                 let limit = json!({ "total": 1000, "remaining": 999, "reset_after": 1000, "max_concurrency": 1 });
                 json!({ "url": self.gateway_url(), "shards": self.state().shards, "session_start_limit": limit })
             }
             "GET guilds/*/roles" => json!([{ "id": "5" }, { "id": BOT_ROLE, "tags": { "bot_id": BOT } }]),
+            // Person 2 alone has a role.
+            "GET guilds/*/members/*" => json!({ "roles": if ids[1].ends_with("02") { vec!["5"] } else { Vec::new() } }),
             "PUT applications/*/commands" => {
                 let (menus, slashes): (Vec<_>, Vec<_>) = items(params).iter().partition(|command| command["type"] == 3);
                 require(menus.iter().all(|menu| text(&menu["description"]).is_empty()), "a menu has no description")?;

@@ -112,6 +112,21 @@ impl Slack {
             "conversations.open" => json!({ "channel": { "id": format!("D{}", person(&params["users"][0])) } }),
             "conversations.history" | "conversations.replies" => self.history(params),
             "assistant.threads.setStatus" => json!({}),
+            "usergroups.users.list" => {
+                require(params["usergroup"] == "S1", "no_such_subteam")?;
+                json!({ "users": ["U2", "U3"] })
+            }
+            "views.publish" => {
+                require(
+                    params["view"]["type"] == "home" && items(&params["view"]["blocks"]).len() <= 100,
+                    "invalid_arguments",
+                )?;
+                let home = read(
+                    &json!({ "channel": format!("home of {}", text(&params["user_id"])), "blocks": params["view"]["blocks"] }),
+                )?;
+                self.board.show(Post { id: home.chat.clone(), ..home });
+                json!({})
+            }
             "chat.postMessage" => self.create(params, Vec::new())?,
             "views.open" => json!({}),
             "reactions.add" => {

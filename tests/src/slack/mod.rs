@@ -101,6 +101,14 @@ impl Slack {
         self.push(json!({ "type": "event_callback", "event_id": self.next_id(), "event": event }));
     }
 
+    /// A person presses a button on their Home tab.
+    pub fn press_at_home(&self, user: u32, home: &Post, label: &str) {
+        self.push(json!({
+            "type": "block_actions", "trigger_id": self.next_id(), "view": { "type": "home" },
+            "user": { "id": self.user_id(user) }, "actions": [{ "type": "button", "value": home.command_of(label) }],
+        }));
+    }
+
     /// As after five minutes with no socket: what was not delivered never will be.
     pub fn give_up_retries(&self) {
         self.state().unacknowledged.clear();

@@ -13,4 +13,5 @@ mod operations;
 mod readme;
 mod site;
 mod storm;
+mod team;
 mod work;

@@ -3,6 +3,7 @@
 //! `cargo bench -p baton-bot [-- WORD…]` runs the parts and stores that the words name, or all.
 //! `BATON_BENCH_BINARY` names another `baton` to measure. `docs/speed.md` has the method.
 
+mod board;
 mod figures;
 mod hostile;
 mod latency;
@@ -18,8 +19,8 @@ use anyhow::Result;
 
 use crate::site::Site;
 
-const PARTS: [&str; 9] =
-    ["idle", "latency", "long", "hostile", "children", "throughput", "replicas", "search", "stored"];
+const PARTS: [&str; 10] =
+    ["idle", "latency", "long", "hostile", "children", "throughput", "replicas", "board", "search", "stored"];
 const STORES: [&str; 2] = ["redis", "sqlite"];
 
 #[tokio::main(flavor = "current_thread")]
@@ -50,6 +51,7 @@ async fn main() -> Result<()> {
                 "children" => scale::children(&site).await?,
                 "throughput" => scale::throughput(&site).await?,
                 "replicas" => scale::replicas(&site).await?,
+                "board" => board::at_two_sizes(store == "redis").await?,
                 _ => rest::with_sessions(&site, 100_000).await?,
             }
         }

@@ -39,8 +39,14 @@ fn advice(problem: impl ToString, fix: impl ToString) -> Rejected {
 }
 
 pub async fn platforms(config: &Config) -> Vec<Section> {
-    let sections =
-        config.bots.iter().map(async |bot| Section { title: bot.id().to_string(), findings: bot.diagnose().await });
+    let sections = config.bots.iter().map(async |bot| {
+        let mut findings = bot.diagnose().await;
+        let works = matches!(findings.first(), Some(Finding::Fine(_)));
+        if let Some(rules) = config.settings.platforms.get(&bot.id().platform()).filter(|_| works) {
+            findings.extend(bot.diagnose_access(rules).await);
+        }
+        Section { title: bot.id().to_string(), findings }
+    });
     join_all(sections).await
 }
 

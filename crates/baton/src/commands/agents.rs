@@ -1,59 +1,171 @@
-//! `baton agents`: the children of every place, from outside the running bot.
+//! `baton agents`: the tasks of every chat, from outside the running bot.
 
 use std::io::{self, Write};
 
-use anyhow::Result;
-use baton_bot_core::ids::PlaceId;
-use baton_bot_core::place::{Child, Place};
+use anyhow::{Context, Result, ensure};
+use baton_bot_core::access::Access;
+use baton_bot_core::ids::{ActorId, AdapterId, ChatId, UserId};
 use baton_bot_core::ports::store::Store;
-use baton_bot_core::time::Time;
-use baton_bot_core::{text, time};
-use baton_bot_runtime::Clock;
+use baton_bot_core::tasks::{Caller, Conclusion, Stage, TaskFilter, TaskRecord, TaskState, Wait};
+use baton_bot_core::text;
+use baton_bot_core::time::{self, Time};
 use baton_bot_runtime::inspect::{self, ChildView};
+use baton_bot_runtime::tasks::{MAX_PAGE, TaskReader};
+use baton_bot_runtime::{Backfill, Clock};
+use serde::Serialize;
 
 use crate::config::Config;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Print a JSON array
+    /// Only those that this person has or is offered, such as slack:U0123
+    #[arg(long, value_name = "PERSON")]
+    owner: Option<String>,
+    /// Only those of this chat and its threads, such as slack:C0123
+    #[arg(long, conflicts_with = "team")]
+    chat: Option<String>,
+    /// Only those of this team's chats
+    #[arg(long)]
+    team: Option<String>,
+    /// Only those in this state
+    #[arg(long, value_parser = TaskState::ALL.map(TaskState::name))]
+    state: Option<String>,
+    /// Leave out those that ended more than so many days ago
+    #[arg(long)]
+    days: Option<u32>,
+    /// Print a JSON array, with each task's result
     #[arg(long)]
     json: bool,
 }
 
+/// Scripts rely on these names.
+#[derive(Serialize)]
+struct TaskView {
+    #[serde(flatten)]
+    child: ChildView,
+    owner: String,
+    chat_name: Option<String>,
+    waits_for: Option<&'static str>,
+    result: Option<String>,
+    notes: Vec<String>,
+}
+
 pub async fn run(options: Options, config: &Config) -> Result<()> {
-    let children = all_children(&*baton_bot_store::open(&config.store).await?).await?;
-    let mut out = io::stdout().lock();
-    let now = Clock::system().now();
+    let store = baton_bot_store::open(&config.store).await?;
+    let access: Access = inspect::read(&*store, &ActorId::access()).await?;
+    let reader = operators_reader(&*store, &access, config);
+    let mut tasks = options.tasks(&reader).await?;
+    if tasks.is_empty() && !Backfill::is_done(&*store).await? {
+        let has_children = store.actors("session/").await?.iter().any(ActorId::is_child);
+        ensure!(!has_children, "This store's tasks are listed once `baton run` has started on it.");
+    }
+    tasks.sort_by(|a, b| (&a.place, &a.number).cmp(&(&b.place, &b.number)));
     if options.json {
-        let views: Vec<_> = children.iter().map(|(place, child)| ChildView::of(place, child, now)).collect();
-        return Ok(writeln!(out, "{}", serde_json::to_string_pretty(&views)?)?);
+        let mut views = Vec::new();
+        for task in tasks {
+            let conclusion = if task.ended.is_some() { reader.find(&task.id()).await?.1.conclusion } else { None };
+            views.push(TaskView::of(task, conclusion, reader.now));
+        }
+        return Ok(writeln!(io::stdout(), "{}", serde_json::to_string_pretty(&views)?)?);
     }
-    if children.is_empty() {
-        writeln!(out, "No children yet. `/delegate GOAL` in a chat starts one.")?;
+    let mut out = io::stdout().lock();
+    if tasks.is_empty() {
+        writeln!(out, "No children to list. `/delegate GOAL` in a chat starts one.")?;
     }
-    for roster in children.chunk_by(|one, next| one.0 == next.0) {
-        writeln!(out, "{}", roster[0].0)?;
-        roster.iter().try_for_each(|(_, child)| write_child(&mut out, child, now))?;
+    for of_place in tasks.chunk_by(|one, next| one.place == next.place) {
+        let name =
+            of_place.iter().find_map(|task| task.chat_name.as_ref()).map(|name| format!("  {}", text::line(name, 60)));
+        writeln!(out, "{}{}", of_place[0].place, name.unwrap_or_default())?;
+        of_place.iter().try_for_each(|task| write_task(&mut out, task, reader.now))?;
     }
     Ok(())
 }
 
-/// By place, then in the order of a tree.
-pub async fn all_children(store: &dyn Store) -> Result<Vec<(PlaceId, Child)>> {
-    let places = inspect::read_all::<Place>(store, "place/").await?.into_iter().map(|(_, place)| place);
-    let roster = |place: Place| place.roster.children.into_iter().map(move |child| (place.here.clone(), child));
-    Ok(places.flat_map(roster).collect())
+pub fn operators_reader<'a>(store: &'a dyn Store, access: &'a Access, config: &'a Config) -> TaskReader<'a> {
+    TaskReader { store, settings: &config.settings, access, now: Clock::system().now(), caller: &Caller::Operator }
 }
 
-fn write_child(out: &mut impl Write, child: &Child, now: Time) -> io::Result<()> {
-    let indent = "  ".repeat(child.number.depth());
+pub async fn all_tasks(reader: &TaskReader<'_>, filter: &TaskFilter) -> Result<Vec<TaskRecord>> {
+    let mut page = reader.list(filter, None, MAX_PAGE).await?;
+    let mut tasks = page.items;
+    while page.next.is_some() {
+        page = reader.list(filter, page.next, MAX_PAGE).await?;
+        tasks.append(&mut page.items);
+    }
+    Ok(tasks)
+}
+
+/// `slack:U0123` as its two parts.
+fn split(typed: &str) -> Result<(AdapterId, &str)> {
+    let (platform, id) = typed.trim().split_once(':').context("Give the platform and the id, such as slack:U0123.")?;
+    Ok((AdapterId::new(platform.to_lowercase()), id))
+}
+
+impl Options {
+    async fn tasks(&self, reader: &TaskReader<'_>) -> Result<Vec<TaskRecord>> {
+        let state = TaskState::ALL.into_iter().find(|state| Some(state.name()) == self.state.as_deref());
+        let mut filter = TaskFilter { state, ..TaskFilter::default() };
+        if let Some((realm, id)) = self.owner.as_deref().map(split).transpose()? {
+            filter.people = Some(vec![UserId { realm, id: id.into() }]);
+        }
+        if let Some((platform, chat)) = self.chat.as_deref().map(split).transpose()? {
+            filter.chats = Some(vec![reader.access.space_of(&platform, &ChatId::new(chat))]);
+        }
+        if let Some(team) = &self.team {
+            let chats = reader.judge(|cx| cx.chats_of_team(team));
+            ensure!(!chats.is_empty(), "No chat in the config has the team {team}.");
+            filter.chats = Some(chats);
+        }
+        let mut tasks = Vec::new();
+        for stage in Stage::ALL {
+            let days = self.days.filter(|_| stage == Stage::Ended);
+            let since = days.map_or(0, |days| reader.now.0.saturating_sub(u64::from(days) * 86_400_000));
+            tasks.extend(
+                all_tasks(reader, &TaskFilter { stage: Some(stage), since: Time(since), ..filter.clone() }).await?,
+            );
+        }
+        // One may have gone on to its next stage meanwhile.
+        tasks.reverse();
+        tasks.sort_by_key(TaskRecord::id);
+        tasks.dedup_by_key(|task| task.id());
+        Ok(tasks)
+    }
+}
+
+impl TaskView {
+    fn of(task: TaskRecord, conclusion: Option<Conclusion>, now: Time) -> Self {
+        let child = ChildView {
+            id: task.id().to_string(),
+            number: task.number.to_string(),
+            place: task.place.to_string(),
+            requester: task.requester().id.to_string(),
+            state: task.ended.map_or(task.state().name(), |(ending, _)| ending.word()),
+            finished: task.ended.is_some(),
+            seconds: task.elapsed(now).as_secs(),
+            tokens: task.spent.usage.total(),
+            dollars: (!task.spent.unpriced).then(|| task.spent.microdollars as f64 / 1e6),
+            estimated: task.spent.estimated,
+            goal: task.goal,
+            route: task.route,
+            activity: task.activity,
+        };
+        let (result, notes) =
+            conclusion.map(|conclusion| (Some(conclusion.result), conclusion.notes)).unwrap_or_default();
+        let waits_for = task.waits_for.as_ref().map(Wait::words);
+        TaskView { child, owner: task.owner.user().to_string(), chat_name: task.chat_name, waits_for, result, notes }
+    }
+}
+
+fn write_task(out: &mut impl Write, task: &TaskRecord, now: Time) -> io::Result<()> {
+    let indent = "  ".repeat(task.number.depth());
     let mut facts = vec![
-        child.session.short().to_owned(),
-        child.state_word().to_owned(),
-        child.route.to_string(),
-        time::spoken(child.elapsed(now)),
-        child.spent.summary(),
+        task.id().to_string(),
+        task.standing_words(),
+        text::line(&task.owner.person.name, 30),
+        task.route.to_string(),
+        time::spoken(task.elapsed(now)),
+        task.spent.summary(),
     ];
-    facts.extend((child.is_unfinished() && !child.activity.is_empty()).then(|| text::line(&child.activity, 45)));
-    writeln!(out, "{indent}{:<4} {}\n{indent}     {}", child.number, text::line(&child.goal, 100), facts.join(" · "))
+    facts.extend((!task.activity.is_empty()).then(|| text::line(&task.activity, 45)));
+    writeln!(out, "{indent}{:<4} {}\n{indent}     {}", task.number, text::line(&task.goal, 100), facts.join(" · "))
 }

@@ -13,7 +13,6 @@ use baton_bot_core::session::Session;
 use baton_bot_core::text;
 use baton_bot_runtime::{inspect, log_path};
 
-use super::agents::all_children;
 use crate::config::Config;
 
 const POLL: Duration = Duration::from_millis(300);
@@ -48,6 +47,12 @@ pub async fn run(options: Options, config: &Config) -> Result<()> {
         log.print_more(&*store, &child).await?;
     }
     Ok(())
+}
+
+async fn all_children(store: &dyn Store) -> Result<Vec<(PlaceId, Child)>> {
+    let places = inspect::read_all::<Place>(store, "place/").await?.into_iter().map(|(_, place)| place);
+    let roster = |place: Place| place.roster.children.into_iter().map(move |child| (place.here.clone(), child));
+    Ok(places.flat_map(roster).collect())
 }
 
 /// Each place numbers its own children, so a number means the one that is running, if only one is.

@@ -46,7 +46,7 @@ enum Command {
     Run(run::Options),
     /// Chat in the terminal (the default)
     Chat(chat::Options),
-    /// List the children of every chat
+    /// List the tasks of every chat
     Agents(agents::Options),
     /// Print a child's log
     Logs(logs::Options),

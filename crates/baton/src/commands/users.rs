@@ -1,20 +1,21 @@
 //! `baton pair` and `baton users`. They change the access list only by envelopes, which a running bot reads.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use baton_bot_core::access::{Access, Code, Event, Input, Member};
+use baton_bot_core::access::{Access, Code, Event, Input, Member, PeopleChange};
 use baton_bot_core::actor::State;
-use baton_bot_core::command::AgentsAction;
 use baton_bot_core::effect::Envelope;
 use baton_bot_core::ids::{ActorId, UserId};
 use baton_bot_core::ports::store::{DedupKey, Store};
+use baton_bot_core::tasks::{TaskAction, TaskFilter};
 use baton_bot_core::{record, text};
 use baton_bot_runtime::{Clock, inspect};
 use baton_bot_store::ManagedStore;
 
-use super::agents::all_children;
+use super::agents::{all_tasks, operators_reader};
 use crate::config::Config;
 use crate::identity;
 
@@ -26,11 +27,13 @@ const POLL: Duration = Duration::from_millis(25);
 pub enum Action {
     /// List everyone who is let in (the default)
     List,
-    /// Shut out someone who was paired, and stop their children and schedules
+    /// Shut out someone whom a pairing, a chat or a role let in
     Revoke {
         /// As `baton users` shows them, such as telegram:1001, or the id alone
         user: String,
     },
+    /// Have chats and roles let someone in again
+    Restore { user: String },
 }
 
 pub async fn pair(code: &str, config: &Config) -> Result<()> {
@@ -48,7 +51,8 @@ pub async fn run(action: Option<Action>, config: &Config) -> Result<()> {
     let access = access_to_be(&*store).await?;
     match action.unwrap_or(Action::List) {
         Action::List => Ok(list(&access, config)?),
-        Action::Revoke { user } => revoke(&*store, find(user.trim(), &access, config)?).await,
+        Action::Revoke { user } => revoke(&*store, &find(user.trim(), &access, config)?, &access, config).await,
+        Action::Restore { user } => restore(&*store, &find(user.trim(), &access, config)?, &access).await,
     }
 }
 
@@ -70,7 +74,25 @@ fn list(access: &Access, config: &Config) -> io::Result<()> {
         lines.extend(
             chats.map(|chat| line(format!("{platform_id}:{chat}"), "chat", "in the config: all who speak there")),
         );
+        let roles =
+            [("user", &platform.roles.allowed), ("user", &platform.roles.trusted), ("admin", &platform.roles.admins)];
+        for (level, roles) in roles {
+            lines.extend(
+                roles
+                    .iter()
+                    .map(|role| line(format!("{platform_id}:{role}"), level, "in the config: all with this role")),
+            );
+        }
     }
+    for (user, roles) in access.people.roles.iter().filter(|(user, _)| !access.people.shut_out.contains(user)) {
+        let name = text::line(access.people.name_of(user).unwrap_or_default(), 60);
+        lines += &line(
+            user.to_string(),
+            "role",
+            format!("{} {name}", Vec::from_iter(roles.iter().cloned()).join(", ")).trim_end(),
+        );
+    }
+    lines.extend(access.people.shut_out.iter().map(|user| line(user.to_string(), "none", "shut out")));
     for Member { who, admin, since } in &access.members {
         let how = format!("paired {}: {}", since.stamp(&config.settings.time_zone), text::line(&who.person.name, 60));
         lines += &line(who.user().to_string(), if *admin { "admin" } else { "user" }, &how);
@@ -78,31 +100,54 @@ fn list(access: &Access, config: &Config) -> io::Result<()> {
     write!(io::stdout(), "{}", if lines.is_empty() { "Nobody is let in yet.\n" } else { &lines })
 }
 
-fn find<'a>(typed: &str, access: &'a Access, config: &Config) -> Result<&'a UserId> {
+/// With its platform, an id need not have been seen before.
+fn find(typed: &str, access: &Access, config: &Config) -> Result<UserId> {
     let is_meant = |user: &UserId| user.id == typed || user.to_string() == typed;
     ensure!(
         !configured(config).any(|(user, _)| is_meant(&user)),
         "{typed} is listed in the config. Remove them there first, and send the bot SIGHUP."
     );
-    let paired: Vec<_> = access.members.iter().map(|member| member.who.user()).filter(|user| is_meant(user)).collect();
-    match paired.as_slice() {
-        [] => bail!("{typed} is not paired. `baton users` lists who is."),
-        [only] => Ok(only),
+    let people = &access.people;
+    let seen = (access.members.iter().map(|member| member.who.user()))
+        .chain(people.known.iter().map(|known| &known.person.id))
+        .chain(people.roles.iter().map(|(user, _)| user))
+        .chain(&people.shut_out);
+    let in_full = config.settings.platforms.keys().filter_map(|realm| {
+        let id = typed.strip_prefix(realm.as_str())?.strip_prefix(':').filter(|id| !id.is_empty())?;
+        Some(UserId { realm: realm.clone(), id: id.into() })
+    });
+    let found = BTreeSet::from_iter(seen.filter(|user| is_meant(user)).cloned().chain(in_full));
+    match Vec::from_iter(found).as_slice() {
+        [] => {
+            bail!("{typed} is not paired, and has not spoken in a group. Give the platform too, as in discord:{typed}.")
+        }
+        [only] => Ok(only.clone()),
         several => bail!("Say which: {}.", text::choices(several)),
     }
 }
 
-async fn revoke(store: &dyn ManagedStore, user: &UserId) -> Result<()> {
+async fn revoke(store: &dyn ManagedStore, user: &UserId, before: &Access, config: &Config) -> Result<()> {
     tell(store, &Envelope::Access(Input::Revoke(user.clone()))).await?;
-    let from = takes_effect(store, |access| !access.is_paired(user)).await?;
+    let from = takes_effect(store, |access| access.people.shut_out.contains(user)).await?;
+    let reader = operators_reader(store, before, config);
+    let mut tasks =
+        all_tasks(&reader, &TaskFilter { people: Some(vec![user.clone()]), ..TaskFilter::default() }).await?;
+    tasks.retain(|task| task.owner.user() == user && task.ended.is_none() && task.number.depth() == 1);
+    let (in_groups, direct): (Vec<_>, Vec<_>) = tasks.into_iter().partition(|task| task.group);
     // Each would end by itself at its next step, but a long call could keep it from that for minutes.
-    let mut children = all_children(store).await?;
-    children.retain(|(_, child)| child.requester.user() == user && child.is_unfinished() && child.number.depth() == 1);
-    for (place, child) in &children {
-        tell(store, &child.operators_envelope(place, AgentsAction::Stop(Some(child.number.clone())))).await?;
+    for task in &direct {
+        tell(store, &reader.authorize(&task.id(), TaskAction::Stop).await?).await?;
     }
-    let stopped = text::count(children.len(), "child", "children");
-    Ok(writeln!(io::stdout(), "{user} is shut out{from}, with {stopped} to stop.")?)
+    let stopped = text::count(direct.len(), "child", "children");
+    let offered = (!in_groups.is_empty()).then(|| format!(" and {} to offer to the admins", in_groups.len()));
+    Ok(writeln!(io::stdout(), "{user} is shut out{from}, with {stopped} to stop{}.", offered.unwrap_or_default())?)
+}
+
+async fn restore(store: &dyn Store, user: &UserId, access: &Access) -> Result<()> {
+    ensure!(access.people.shut_out.contains(user), "{user} is not shut out. `baton users` lists who is.");
+    tell(store, &Envelope::Access(Input::People(PeopleChange::Restored(user.clone())))).await?;
+    let from = takes_effect(store, |access| !access.people.shut_out.contains(user)).await?;
+    Ok(writeln!(io::stdout(), "Chats and roles let {user} in again{from}. Someone who was paired needs a new code.")?)
 }
 
 async fn tell(store: &dyn Store, envelope: &Envelope) -> Result<()> {
@@ -121,7 +166,11 @@ async fn access_to_be(store: &dyn ManagedStore) -> Result<Access> {
             Ok(Input::Admit(who)) => {
                 access.apply(&Event::Paired(Member { who, admin: false, since: Clock::system().now() }));
             }
-            Ok(Input::Revoke(user)) => access.apply(&Event::Revoked(user)),
+            Ok(Input::Revoke(user)) => {
+                access.apply(&Event::Revoked(user.clone()));
+                access.apply(&Event::People(PeopleChange::ShutOut(user)));
+            }
+            Ok(Input::People(change)) => access.apply(&Event::People(change)),
             _ => {}
         }
     }

@@ -17,6 +17,7 @@ mod source;
 mod store;
 mod suggest;
 mod table;
+mod team;
 #[cfg(test)]
 mod tests;
 mod tools;
@@ -135,16 +136,21 @@ impl Config {
         let mut profiles = profiles::read(&profile_tables, &names, &personalities, &servers);
         let web = web::read(&root.table("web", "searching and fetching"), &names, &models, &mut profiles);
 
+        let profile_names = Vec::from_iter(profiles.settings.keys().cloned());
         let table = root.table("delegation", "how children are started and routed");
-        let mut delegation = rules::delegation(&table, &names, &Vec::from_iter(profiles.settings.keys().cloned()));
+        let mut delegation = rules::delegation(&table, &names, &profile_names);
         let parent = &profiles.settings[&ProfileName::initial()].model;
         delegation.model = models::for_children(&table, &names, &mut models, parent);
 
         let budgets = rules::budgets(&root.table("budgets", "what may be spent"));
+        let reserved = root.table("reserved", "what only some people and chats may use");
+        let reserved = team::reserved(&reserved, &names, &profile_names, &delegation);
         let limits = rules::limits(&root.table("limits", "how large things may grow"));
 
-        let (bots, mut platforms): (_, BTreeMap<_, _>) =
-            platforms::read(root).into_iter().map(|(bot, rules)| (bot.clone(), (bot.id().clone(), rules))).unzip();
+        let (bots, mut platforms): (_, BTreeMap<_, _>) = platforms::read(root, &profile_names)
+            .into_iter()
+            .map(|(bot, rules)| (bot.clone(), (bot.id().clone(), rules)))
+            .unzip();
         // Only `baton chat` receives there, but every process must know it: sessions and their children move.
         platforms.insert(baton_bot_terminal::platform_id(), baton_bot_terminal::platform());
 
@@ -174,6 +180,7 @@ impl Config {
             profiles: profiles.settings,
             delegation,
             budgets,
+            reserved,
             platforms,
             limits,
             transcriber,

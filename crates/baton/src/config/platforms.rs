@@ -8,14 +8,15 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use baton_bot_core::ids::{AdapterId, ChatId};
+use baton_bot_core::ids::{AdapterId, ChatId, ProfileName};
 use baton_bot_core::ports::adapter::Adapter;
-use baton_bot_core::settings::{ChatOptions, Platform, Voices};
+use baton_bot_core::settings::{ChatOptions, Platform, Roles, Voices};
 use secrecy::{ExposeSecret, SecretString};
 
 use super::kinds::{self, Kind, Shape, address, at_least, choice, flag, secret, tables, url};
 use super::reader::Field;
 use super::table::Table;
+use super::team;
 
 const EVERY_PLATFORM: &str = "Every platform";
 
@@ -36,7 +37,7 @@ struct Common {
     sends_per_second: Option<u32>,
 }
 
-pub fn read(root: &Table) -> Vec<(Arc<dyn Adapter>, Platform)> {
+pub fn read(root: &Table, profiles: &[ProfileName]) -> Vec<(Arc<dyn Adapter>, Platform)> {
     let mut bots = Vec::new();
     for (name, meaning, connect) in PLATFORMS {
         let key = root.key(name, kinds::table(), meaning);
@@ -48,21 +49,24 @@ pub fn read(root: &Table) -> Vec<(Arc<dyn Adapter>, Platform)> {
         };
         let table = key.to_table().under(EVERY_PLATFORM);
         if table.written_keys().any(|key| key != "bots") || table.reader.describing {
-            bots.extend(bot(name.to_owned(), &table, connect));
+            bots.extend(bot(name.to_owned(), &table, connect, profiles));
         } else if table.is_table() && table.written_keys().next().is_none() {
             table.problem("is empty. Give it a token, or remove it");
         }
         let further =
             table.key("bots", tables(), "further bots, by name. Each takes all the same keys and inherits none");
         for (own_name, field) in further.named() {
-            bots.extend(bot(format!("{name}.{own_name}"), &field.to_table().under(EVERY_PLATFORM), connect));
+            bots.extend(bot(format!("{name}.{own_name}"), &field.to_table().under(EVERY_PLATFORM), connect, profiles));
         }
     }
     bots
 }
 
-fn bot(id: String, table: &Table, connect: Connect) -> Option<(Arc<dyn Adapter>, Platform)> {
-    let platform = access(table);
+fn bot(id: String, table: &Table, connect: Connect, profiles: &[ProfileName]) -> Option<(Arc<dyn Adapter>, Platform)> {
+    let platform = access(table, profiles);
+    if id.starts_with("telegram") && !platform.roles.all().is_empty() {
+        table.problem("names roles, which Telegram does not have. Use `allow_chats` or `allow_users`");
+    }
     let common = Common {
         id: AdapterId::new(id),
         api_url: table
@@ -78,7 +82,7 @@ fn bot(id: String, table: &Table, connect: Connect) -> Option<(Arc<dyn Adapter>,
     Some((connect(table, common)?, platform))
 }
 
-fn access(table: &Table) -> Platform {
+fn access(table: &Table, profiles: &[ProfileName]) -> Platform {
     let allow_users = table.key("allow_users", ids(), "people's ids").or_empty();
     let admins = table
         .key(
@@ -92,16 +96,29 @@ fn access(table: &Table) -> Platform {
         .key("trusted", ids(), "may use a shell, MCP and outside agents")
         .default_is("`allow_users` and `admins`")
         .get();
+    let roles = Roles {
+        allowed: table
+            .key("allow_roles", ids(), "ids of Discord roles or Slack user groups. A server's id is all its members")
+            .or_empty(),
+        trusted: table.key("trusted_roles", ids(), "the same, whose members are also trusted").or_empty(),
+        admins: table.key("admin_roles", ids(), "the same, whose members are admins").or_empty(),
+    };
     let chats = table.key("chats", tables(), "chats with options of their own, by id");
     let everywhere = chat_options(table, ChatOptions::default());
-    let chat = |(id, field): (&str, Field)| (ChatId::new(id), chat_options(&field.to_table(), everywhere));
+    let chat = |(id, field): (&str, Field)| {
+        let table = field.to_table();
+        ((ChatId::new(id), chat_options(&table, everywhere)), (ChatId::new(id), team::setup(&table, profiles)))
+    };
+    let (chats, setups) = chats.entries().into_iter().map(chat).unzip();
     Platform {
         allow_users,
         allow_chats: allow_chats.into_iter().map(ChatId::new).collect(),
         admins,
         trusted,
         chat_options: everywhere,
-        chats: chats.entries().into_iter().map(chat).collect(),
+        chats,
+        setups,
+        roles,
         ..Platform::default()
     }
 }

@@ -69,6 +69,8 @@ pub fn budgets(table: &Table) -> Budgets {
         child: budget(&table.table("child", "one child"), usual.child),
         tree: budget(&table.table("tree", "a child and all that it started"), usual.tree),
         space_day: budget(&table.table("space_day", "every request of a space, in one UTC day"), usual.space_day),
+        person_day: budget(&table.table("person_day", "the same for one person, over all chats"), usual.person_day),
+        bot_day: budget(&table.table("bot_day", "the same for the whole bot"), usual.bot_day),
     }
 }
 
@@ -83,6 +85,9 @@ fn budget(table: &Table, usual: Budget) -> Budget {
 
 pub fn limits(table: &Table) -> Limits {
     let usual = Limits::default();
+    let approval =
+        table.key("approval_minutes", minutes(), "how long a request for approval, or a child's question, waits");
+    let approval = approval.default_is("`30`; a day for a child").get();
     Limits {
         message_chars: table.key("message_chars", at_least(1), "one message").or(usual.message_chars),
         file_bytes: table.key("file_bytes", at_least(1), "one attachment").or(usual.file_bytes),
@@ -100,9 +105,8 @@ pub fn limits(table: &Table) -> Limits {
         compact_at_tokens: table
             .key("compact_at_tokens", at_least(2_000), "a longer conversation is compacted, however large its window")
             .or(usual.compact_at_tokens),
-        approval_timeout: table
-            .key("approval_minutes", minutes(), "how long a request for approval waits")
-            .or(usual.approval_timeout),
+        approval_timeout: approval.unwrap_or(usual.approval_timeout),
+        child_approval_timeout: approval.unwrap_or(usual.child_approval_timeout),
         outage: table
             .key("outage_minutes", minutes(), "how long a child waits for a model that is away")
             .or(usual.outage),

@@ -47,6 +47,8 @@ fn a_mistake_names_its_line_and_fix_and_no_secret() {
         ("[telegram]\ntoken = \"SECRET", "not TOML"),
         ("[telegram]\ntoken = SECRET", "not TOML"),
         ("[telegram]\nadmins = [\"@ana\"]", "takes ids"),
+        ("[reserved.models]\nmian = []", "Did you mean `main`?"),
+        ("[reserved.models]\nmain = [\"U1\"]", "a platform and an id"),
         ("\n[telegramm]", "Did you mean `telegram`?"),
         ("\n[models.deep]\nprovider = \"anthropic\"\nmodel = \"x\"", "ANTHROPIC_API_KEY is not set"),
         ("[store]\nurl = \"SECRET\"", "must be like redis://"),
@@ -234,5 +236,13 @@ fn what_was_probably_not_meant_is_a_warning() {
     ] {
         let warnings = read_with(&format!("{MAIN}{slip}"), &[]).unwrap().warnings.concat();
         assert!(expected.map_or(warnings.is_empty(), |words| warnings.contains(words)), "{slip}: {warnings}");
+    }
+}
+
+#[test]
+fn a_child_waits_a_day_unless_the_config_says_how_long() {
+    for (limits, minutes) in [("", [30, 1440]), ("[limits]\napproval_minutes = 30", [30, 30])] {
+        let limits = read_with(&format!("{MAIN}{limits}"), &[]).unwrap().settings.limits;
+        assert_eq!([limits.approval_timeout, limits.child_approval_timeout].map(|wait| wait.as_secs() / 60), minutes);
     }
 }

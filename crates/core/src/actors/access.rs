@@ -11,6 +11,7 @@ use crate::types::settings::Settings;
 pub use crate::state::access::{Access, AccessEvent as Event, Member};
 pub use crate::types::code::Code;
 pub use crate::types::inputs::access::{AccessInput as Input, DeadLetter};
+pub use crate::types::people::PeopleChange;
 
 impl Actor for Access {
     type Input = AccessInput;
@@ -20,7 +21,9 @@ impl Actor for Access {
             AccessInput::Knock { who, typed } => step.knock(who, &typed),
             AccessInput::Pair { code, asker } => step.pair(&code, &asker),
             AccessInput::Admit(who) => step.let_in(who, false),
-            AccessInput::Revoke(user) => step.emit(AccessEvent::Revoked(user)),
+            AccessInput::Revoke(user) => step.shut_out(user),
+            AccessInput::People(change) => step.emit(AccessEvent::People(change)),
+            AccessInput::Spent(user, spent) => step.add_to_tally(user, spent),
             AccessInput::OfferOwnership(code) => step.offer_ownership(code),
             AccessInput::WithdrawOwnership => step.emit(AccessEvent::OwnershipEnds(step.cx.now)),
             AccessInput::Issue { ticket, offer } => step.issue(ticket, offer),

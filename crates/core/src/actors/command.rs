@@ -1,8 +1,8 @@
 //! The table of chat commands, and what is made from it: the parser, `/help` and completion.
 
+use crate::actors::deciding::Decide;
 use crate::base::scanner::Scanner;
 use crate::base::text;
-use crate::features::approvals::Decision;
 use crate::features::chat::model::Model;
 use crate::features::chat::retry::Retry;
 use crate::features::chat::status::Status;
@@ -19,12 +19,11 @@ use crate::features::memory::orders::Orders;
 use crate::features::pairing::Pair;
 use crate::features::search::command::Recall;
 use crate::features::sessions::New;
+use crate::features::users::Users;
 use crate::state::place::Place;
 use crate::step::actor::Step;
 use crate::step::command::{Command, Invocation, Parsed};
 use crate::step::sending::Response;
-use crate::types::approval::{Approval, Matter};
-use crate::types::inputs::session::SessionInput;
 use crate::types::schedule::ScheduleAction;
 use crate::types::settings::Settings;
 
@@ -50,6 +49,7 @@ pub const COMMANDS: &[CommandSpec] = &[
     CommandSpec::of::<Decide<true>>(),
     CommandSpec::of::<Decide<false>>(),
     CommandSpec::of::<Pair>(),
+    CommandSpec::of::<Users>(),
     CommandSpec::of::<Forget>(),
     CommandSpec::of::<Help>(),
     // `parse` skips this word where a command follows it.
@@ -155,36 +155,6 @@ impl Command for Help {
         let header = "Talk to me, or have me delegate work and carry on.";
         let footer = "`/help NAME` explains one. Each also works as a plain message: `!agents`.";
         Ok(Response::Text(format!("{header}\n\n{}\n\n{footer}", lines.join("\n"))))
-    }
-}
-
-/// `/approve` and `/deny`. They stand here because a yes goes on in whichever feature asked for it.
-struct Decide<const APPROVE: bool>(Option<u32>);
-
-impl<const APPROVE: bool> Command for Decide<APPROVE> {
-    const NAME: &'static str = if APPROVE { "approve" } else { "deny" };
-    const SUMMARY: &'static str = if APPROVE { "Allow a waiting request" } else { "Refuse a waiting request" };
-    const FORMS: &'static [(&'static str, &'static str)] = &[("N", "that one, when several wait")];
-
-    fn parse(words: &mut Scanner<'_>) -> Result<Self, String> {
-        Ok(Decide((!words.is_empty()).then(|| words.number()).transpose()?))
-    }
-
-    fn run(self, place: &mut Step<'_, Place>, invocation: Invocation) -> Result<Response, String> {
-        let Approval { matter, owner, .. } = match place.decide(APPROVE, self.0, &invocation.by)? {
-            Decision::Granted(approval) => approval,
-            Decision::Denied => return Ok(Response::Deferred),
-            Decision::Ambiguous(list) => return Ok(Response::Text(list)),
-        };
-        match matter {
-            Matter::Call { session, call, .. } => {
-                place.tell_session(&session, SessionInput::Decided { call, refusal: None })
-            }
-            Matter::ForgetSession(session) => place.forget_session(session, owner.place),
-            Matter::ForgetSpace => place.forget_space(owner.place),
-            Matter::MoveHere(ticket) => place.call_over(ticket, owner),
-        }
-        Ok(Response::Deferred)
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub mod access;
 pub mod command;
+mod deciding;
 pub mod place;
 pub mod session;
 pub mod space;

@@ -29,6 +29,9 @@ impl Actor for Space {
                 let answer = step.note(action, &writers);
                 step.answer(&asker, answer);
             }
+            SpaceInput::CardFollows { number, task, state, owner, was_taken } => {
+                step.card_follows(number, task, state, owner, was_taken)
+            }
             SpaceInput::Briefed(entry) => step.emit(SpaceEvent::Briefed(entry)),
             SpaceInput::Spent { route, spent, payer } => step.book_spending(route, spent, payer),
             SpaceInput::Update { latest, asker } => {

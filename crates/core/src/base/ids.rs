@@ -242,6 +242,13 @@ pub struct UserId {
     pub id: String,
 }
 
+impl UserId {
+    /// Stands for whoever is an admin.
+    pub fn admins() -> Self {
+        UserId { realm: AdapterId::default(), id: "admins".into() }
+    }
+}
+
 impl fmt::Display for UserId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.realm, self.id)

@@ -61,6 +61,7 @@ pub fn spoken(span: Duration) -> String {
     match span.as_secs() {
         seconds @ ..120 => format!("{seconds} s"),
         seconds @ ..7200 => format!("{} min", seconds / 60),
+        seconds if seconds % 3600 < 60 => format!("{} h", seconds / 3600),
         seconds => format!("{} h {} min", seconds / 3600, seconds % 3600 / 60),
     }
 }

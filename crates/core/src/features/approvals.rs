@@ -5,25 +5,20 @@ use crate::base::{text, time};
 use crate::state::place::{Place, PlaceEvent};
 use crate::state::session::events::SessionEvent;
 use crate::state::session::tracking::TaskChange;
-use crate::state::session::{CallState, Session};
+use crate::state::session::{CallState, Phase, Session};
 use crate::step::actor::Step;
-use crate::types::approval::{Approval, Matter};
+use crate::step::sending::Response;
+use crate::types::approval::{Approval, Choice, Matter};
 use crate::types::effect::Hint;
-use crate::types::inputs::place::SessionUpdate;
+use crate::types::inputs::place::{PlaceInput, SessionUpdate};
 use crate::types::inputs::session::SessionInput;
-use crate::types::person::Requester;
-use crate::types::post::Post;
+use crate::types::person::{Person, Requester};
+use crate::types::post::{Kind, Post, Preview};
+use crate::types::task_record::Wait;
 use crate::types::transcript::CallId;
 
 const MAX_REQUESTS: usize = 250;
-
-pub(crate) enum Decision {
-    /// The approval has been given. The feature that asked for it goes on.
-    Granted(Approval),
-    Denied,
-    /// Several wait, and none was named. This lists them.
-    Ambiguous(String),
-}
+const GONE: &str = "That request has been answered, withdrawn or has expired.";
 
 impl Approval {
     fn summary(&self) -> String {
@@ -32,6 +27,7 @@ impl Approval {
             Matter::ForgetSession(_) => "erase a session".into(),
             Matter::ForgetSpace => "erase all that this chat has stored".into(),
             Matter::MoveHere(_) => "move a session here".into(),
+            Matter::Offer { .. } => "take over work".into(),
         }
     }
 }
@@ -39,21 +35,72 @@ impl Approval {
 impl Step<'_, Place> {
     pub(crate) fn ask(&mut self, matter: Matter, owner: Requester, question: &str, place: &PlaceId) {
         let number = self.last_request + 1;
-        let patience = self.cx.settings.limits.approval_timeout;
-        let request = Approval { number, owner, expires: self.cx.now + patience, matter };
-        if self.cx.is_one_shot(&self.here) || self.requests.len() >= MAX_REQUESTS {
-            return self.refuse_request(request, "it needs an approval, and nobody can give one here.");
+        let limits = &self.cx.settings.limits;
+        let is_for_task = matches!(&matter, Matter::Call { session, .. } if session.is_child());
+        let patience = if is_for_task { limits.child_approval_timeout } else { limits.approval_timeout };
+        let reminder = is_for_task.then(|| self.cx.now + patience / 2);
+        let request = Approval { number, owner, expires: self.cx.now + patience, matter, reminder, message: None };
+        if self.cx.is_one_shot(&self.here) || !self.has_room_for_request() {
+            return self.refuse_request(&request, "it needs an approval, and nobody can give one here.");
         }
-        let text = format!("{question}\n\n`/approve {number}` or `/deny {number}`, within {}.", time::spoken(patience));
+        let mut choices = vec![("Approve".into(), format!("approve {number}"))];
+        choices.extend(is_for_task.then(|| ("Allow for this task".into(), format!("approve {number} task"))));
+        choices.push(("Deny".into(), format!("deny {number}")));
+        let text = format!("{question}\n\n{}", self.how_to_answer(&request));
         let post = Post { mention: self.group.then(|| request.owner.person.clone()), ..Post::notice(text) };
-        self.post(
-            place,
-            post.with_choices([
-                ("Approve".into(), format!("approve {number}")),
-                ("Deny".into(), format!("deny {number}")),
-            ]),
-        );
+        self.open_request(request, post.with_choices(choices), place);
+    }
+
+    pub(crate) fn has_room_for_request(&self) -> bool {
+        self.requests.len() < MAX_REQUESTS
+    }
+
+    fn how_to_answer(&self, request: &Approval) -> String {
+        let number = request.number;
+        let is_for_task = request.session().is_some_and(SessionId::is_child);
+        let for_task = if is_for_task { format!(", `/approve {number} task`") } else { String::new() };
+        let left = time::spoken(request.expires.since(self.cx.now));
+        format!("`/approve {number}`{for_task} or `/deny {number}`, within {left}.")
+    }
+
+    pub(crate) fn open_request(&mut self, request: Approval, post: Post, place: &PlaceId) {
+        // After a move, the place that a session named is no longer this chat.
+        let place = if place.channel() == self.here.channel() { place.clone() } else { self.here.clone() };
+        self.post(&place, Post { kind: Kind::Request(self.here.clone(), request.number), ..post });
         self.emit(PlaceEvent::Requested(request));
+    }
+
+    pub(crate) fn request_posted(&mut self, asked_in: &PlaceId, number: u32, message: Preview) {
+        if *asked_in != self.here {
+            self.tell_place(asked_in, PlaceInput::RequestPosted(number, message));
+        } else if let Some(request) = self.requests.iter().find(|request| request.number == number).cloned() {
+            self.emit(PlaceEvent::Requested(Approval { message: Some(message), ..request }));
+        }
+    }
+
+    pub(crate) fn place_of(&self, request: &Approval) -> PlaceId {
+        request.message.as_ref().map_or(&self.here, |message| &message.place).clone()
+    }
+
+    /// What came of a request takes the place of its message.
+    pub(crate) fn close_request(&mut self, request: &Approval, outcome: String) {
+        let place = self.place_of(request);
+        self.post(&place, Post { replaces: request.message.clone(), quiet: true, ..Post::notice(outcome) });
+        self.emit(PlaceEvent::Settled(request.number));
+    }
+
+    fn asker_of(&self, session: &SessionId) -> String {
+        match self.roster.by_session(session) {
+            Some(child) => format!("Child **{}** ({})", child.number, text::inline(&child.goal, 50)),
+            None => "The agent".into(),
+        }
+    }
+
+    /// What it asked, to follow a few words on what has become of it.
+    fn recap(&self, request: &Approval) -> String {
+        let Matter::Call { session, what, .. } = &request.matter else { return format!(": {}.", request.summary()) };
+        let call = text::block(&text::clip(what, Wait::MAX_CALL_BYTES));
+        format!(". {} asked to run:\n\n{call}", self.asker_of(session))
     }
 
     pub(crate) fn ask_for_call(
@@ -64,67 +111,141 @@ impl Step<'_, Place> {
         owner: Requester,
         place: &PlaceId,
     ) {
-        let who = match self.roster.by_session(&session) {
-            Some(child) => format!("Child **{}** ({})", child.number, text::inline(&child.goal, 50)),
-            None => "The agent".into(),
-        };
-        let question = format!("🔐 {who} asks to run:\n\n{}", text::block(&what));
-        // After a move, the place that the session named is no longer this chat.
-        let place = if place.channel() == self.here.channel() { place.clone() } else { self.here.clone() };
-        self.ask(Matter::Call { session, call, what }, owner, &question, &place);
+        let question = format!("🔐 {} asks to run:\n\n{}", self.asker_of(&session), text::block(&what));
+        // Its task may have been taken while this was on its way.
+        let owner = self.roster.by_session(&session).map_or(owner, |child| child.requester.clone());
+        self.ask(Matter::Call { session, call, what }, owner, &question, place);
     }
 
-    pub(crate) fn decide(&mut self, approve: bool, number: Option<u32>, by: &Requester) -> Result<Decision, String> {
-        let request = match (number, self.requests.as_slice()) {
-            (Some(number), waiting) => waiting.iter().find(|request| request.number == number),
-            (None, []) => return Err("No request is waiting.".into()),
-            (None, [only]) => Some(only),
-            (None, several) => {
-                let listed: String =
-                    several.iter().map(|request| format!("\n- **{}** {}", request.number, request.summary())).collect();
-                return Ok(Decision::Ambiguous(format!(
-                    "Several are waiting. Say which, as in `/approve N`:\n{listed}"
-                )));
+    /// The request with this number, or else the only one. An offer is answered only by its number.
+    pub(crate) fn waiting_request(&self, number: Option<u32>) -> Result<Approval, String> {
+        if let Some(number) = number {
+            let found = self.requests.iter().find(|request| request.number == number);
+            return found.cloned().ok_or_else(|| GONE.into());
+        }
+        match Vec::from_iter(self.requests.iter().filter(|request| request.offer().is_none())).as_slice() {
+            [] => Err("No request is waiting here. `/agents mine` shows those in other chats.".into()),
+            [only] => Ok((*only).clone()),
+            several => {
+                let line = |request: &&Approval| format!("\n- **{}** {}", request.number, request.summary());
+                let listed: String = several.iter().map(line).collect();
+                Err(format!("Several are waiting. Say which, as in `/approve N`:\n{listed}"))
             }
+        }
+    }
+
+    /// A call is then told. Any other yes goes on in the feature that asked for it.
+    pub(crate) fn decide(&mut self, request: &Approval, choice: Choice, by: &Requester) -> Result<(), String> {
+        let task = request.session().filter(|session| session.is_child());
+        let may = match task {
+            Some(_) => self.cx.may_control(by, request.owner.user(), &self.here),
+            None => self.cx.may_direct(by, request.owner.user()),
         };
-        let request = request.cloned().ok_or("That request has been answered, withdrawn or has expired.")?;
-        if !self.cx.may_direct(by, request.owner.user()) {
+        if !may {
             return Err("Only the person who asked for this work, or an admin, can answer.".into());
         }
-        let verdict =
-            format!("{} {}: {}", if approve { "Approved" } else { "Denied" }, request.number, request.summary());
-        self.post(&by.place, Post::notice(verdict));
-        self.emit(PlaceEvent::Settled(request.number));
-        if approve {
-            return Ok(Decision::Granted(request));
+        match (choice, task) {
+            (Choice::ApproveTask, None) => {
+                return Err(format!("That request is no task's. `/approve {}` allows it.", request.number));
+            }
+            (Choice::ApproveTask, Some(task)) => {
+                self.tell_session(task, SessionInput::AllowTask(by.person.clone()));
+                self.requests_of(task).iter().for_each(|each| self.settle(each, choice, by));
+            }
+            _ => self.settle(request, choice, by),
         }
-        self.refuse_request(request, "the person denied it.");
-        Ok(Decision::Denied)
+        Ok(())
     }
 
-    fn refuse_request(&mut self, request: Approval, why: &str) {
-        if let Matter::Call { session, call, .. } = request.matter {
-            self.tell_session(&session, SessionInput::Decided { call, refusal: Some(why.into()) });
+    /// The same for a task that is named from any chat. A button names the call that it was shown with.
+    pub(crate) fn decide_for_task(
+        &mut self,
+        task: &SessionId,
+        call: Option<CallId>,
+        choice: Choice,
+        by: &Requester,
+    ) -> Result<Response, String> {
+        let is_meant = |request: &Approval| matches!(request.matter, Matter::Call { call: asked, .. } if call.is_none_or(|call| call == asked));
+        let request = self.requests_of(task).into_iter().find(is_meant).ok_or(GONE)?;
+        self.decide(&request, choice, by)?;
+        Ok(if by.place.channel() == self.here.channel() {
+            Response::Deferred
+        } else {
+            Response::Text(format!("{}: {}", choice.words(), request.summary()))
+        })
+    }
+
+    fn settle(&mut self, request: &Approval, choice: Choice, by: &Requester) {
+        let name = text::inline(&by.person.name, 60);
+        self.close_request(request, format!("{} by {name}{}", choice.words(), self.recap(request)));
+        if choice == Choice::Deny {
+            self.refuse_request(request, "the person denied it.");
+        } else if let Matter::Call { session, call, .. } = &request.matter {
+            self.tell_session(session, SessionInput::Decided { call: *call, refusal: None });
         }
+    }
+
+    fn refuse_request(&mut self, request: &Approval, why: &str) {
+        if let Matter::Call { session, call, .. } = &request.matter {
+            self.tell_session(session, SessionInput::Decided { call: *call, refusal: Some(why.into()) });
+        }
+    }
+
+    pub(crate) fn requests_of(&self, session: &SessionId) -> Vec<Approval> {
+        self.requests.iter().filter(|request| request.session() == Some(session)).cloned().collect()
     }
 
     pub(crate) fn withdraw_requests(&mut self, session: &SessionId) {
-        while let Some(number) =
-            self.requests.iter().find(|request| request.session() == Some(session)).map(|r| r.number)
-        {
-            self.emit(PlaceEvent::Settled(number));
+        for request in self.requests_of(session) {
+            self.close_request(&request, format!("Request {} is withdrawn{}", request.number, self.recap(&request)));
         }
     }
 
+    /// Tells the tasks too.
+    pub(crate) fn close_offer(&mut self, request: &Approval, outcome: String) {
+        self.close_request(request, outcome);
+        for task in request.offer().into_iter().flat_map(|(_, tasks)| tasks) {
+            self.tell_session(task, SessionInput::Offered(None));
+        }
+    }
+
+    /// Pings its owner.
+    pub(crate) fn remind_of(&mut self, request: &Approval) {
+        let text = format!(
+            "⏰ Request {} still waits{}\n\n{}",
+            request.number,
+            self.recap(request),
+            self.how_to_answer(request)
+        );
+        let place = self.place_of(request);
+        self.post(&place, Post { mention: self.group.then(|| request.owner.person.clone()), ..Post::notice(text) });
+    }
+
+    /// Offers lapse in a way of their own.
     pub(crate) fn expire_requests(&mut self) {
-        while let Some(request) = self.requests.iter().find(|request| request.expires <= self.cx.now).cloned() {
-            self.send(Post::notice(format!(
-                "Request {} has expired, which denies it: {}",
-                request.number,
-                request.summary()
-            )));
-            self.emit(PlaceEvent::Settled(request.number));
-            self.refuse_request(request, "nobody approved it in time.");
+        let now = self.cx.now;
+        let is_due =
+            |request: &&Approval| request.offer().is_none() && request.reminder.unwrap_or(request.expires) <= now;
+        for request in Vec::from_iter(self.requests.iter().filter(is_due).cloned()) {
+            if request.expires <= now {
+                let outcome =
+                    format!("Request {} has expired, which denies it{}", request.number, self.recap(&request));
+                self.close_request(&request, outcome);
+                self.refuse_request(&request, "nobody approved it in time.");
+            } else {
+                self.remind_of(&request);
+                self.emit(PlaceEvent::Requested(Approval { reminder: None, ..request }));
+            }
+        }
+    }
+}
+
+impl Choice {
+    fn words(self) -> &'static str {
+        match self {
+            Choice::Approve => "Approved",
+            Choice::ApproveTask => "Approved for the rest of its task",
+            Choice::Deny => "Denied",
         }
     }
 }
@@ -132,10 +253,18 @@ impl Step<'_, Place> {
 impl Step<'_, Session> {
     pub(crate) fn agent_asks(&mut self, request: CallId, what: String) {
         // The first turn after a takeover is read-only, and refusing is the only hold that we have on an outside agent.
-        if self.thinking().is_some() && self.trial().is_none() {
-            self.ask_approval(request, what);
-        } else {
+        if self.thinking().is_none() || self.trial().is_some() {
             self.hint(Hint::Permit { request, granted: false });
+        } else if self.passes_with_task(&what) {
+            self.hint(Hint::Permit { request, granted: true });
+        } else {
+            self.ask_approval(request, what);
+        }
+    }
+
+    pub(crate) fn allow_task(&mut self, by: Person) {
+        if matches!(self.phase(), Some(Phase::Working)) {
+            self.emit(SessionEvent::Task(TaskChange::Allowed(by)));
         }
     }
 

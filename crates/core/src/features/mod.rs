@@ -1,8 +1,7 @@
-//! The product's rules. A feature has its own commands and tools, and uses only the features before it in this order:
-//! `sessions`, `approvals`, `pairing`, `linking`, `memory`, `seeing`, `search`, `chat`, `handoff`, `delegation`, `schedules`,
-//! `forgetting`.
+//! The product's rules. A feature has its own commands and tools, and uses only the features before it in `layout.rs`.
 
 pub mod approvals;
+pub mod board;
 pub mod chat;
 pub mod delegation;
 pub mod forgetting;
@@ -10,8 +9,10 @@ pub mod handoff;
 pub mod linking;
 pub mod memory;
 pub mod pairing;
+pub mod people;
 pub mod schedules;
 pub mod search;
 pub mod seeing;
 pub mod sessions;
 pub mod spending;
+pub mod users;

@@ -64,7 +64,10 @@ impl Access {
     pub fn is_unclaimed(&self, adapter: &AdapterId, settings: &Settings) -> bool {
         let name = adapter.platform();
         let lists_nobody = |platform: &Platform| {
-            platform.admins.is_empty() && platform.allow_users.is_empty() && platform.allow_chats.is_empty()
+            platform.admins.is_empty()
+                && platform.allow_users.is_empty()
+                && platform.allow_chats.is_empty()
+                && platform.roles.all().is_empty()
         };
         settings.platforms.get(&name).is_none_or(lists_nobody)
             && self.members.iter().all(|member| member.who.user().realm != name)

@@ -57,7 +57,8 @@ impl Step<'_, Place> {
     }
 
     pub(crate) fn opening(&self) -> Opening {
-        let usual = Agent::initial_in(&self.here, self.cx.settings);
+        let own = self.cx.setup_of(&self.here).and_then(|setup| Agent::of(setup.profile.as_ref()?, self.cx.settings));
+        let usual = own.unwrap_or_else(|| Agent::initial_in(&self.here, self.cx.settings));
         let chosen = self.cx.space.thread_model.clone().filter(|_| self.ours);
         Opening {
             home: self.here.clone(),

@@ -1,6 +1,6 @@
 //! A chat platform: events in, messages out. An adapter holds no product rule.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,10 +8,12 @@ use async_trait::async_trait;
 
 use crate::base::ids::{AdapterId, BotId, ChatId, MessageId, PlaceId, UserId};
 use crate::ports::store::StoreError;
+use crate::types::settings::Platform;
 
 pub use crate::types::incoming::{Attachment, Body, History, Incoming, Quote, Said, Span, Surroundings};
+pub use crate::types::people::Mention;
 pub use crate::types::person::Person;
-pub use crate::types::post::{Button, Checklist, ChecklistItem, ItemState};
+pub use crate::types::post::{Button, Checklist, ChecklistItem, ItemState, Panel};
 
 #[async_trait]
 pub trait Adapter: Send + Sync {
@@ -93,6 +95,21 @@ pub trait Adapter: Send + Sync {
         Err(SendError::Unsupported)
     }
 
+    /// The address that opens a channel or thread.
+    async fn link_to(&self, _place: &PlaceId) -> Option<String> {
+        None
+    }
+
+    /// Which of these roles or user groups a person is in. The answer may be [`ROLES_LAST`] old.
+    async fn roles_of(&self, _user: &UserId, _among: &BTreeSet<String>) -> Result<BTreeSet<String>, SendError> {
+        Err(SendError::Unsupported)
+    }
+
+    /// Checks that the ids of chats and roles in the config are what they are listed as.
+    async fn diagnose_access(&self, _rules: &Platform) -> Vec<Finding> {
+        Vec::new()
+    }
+
     /// Checks tokens and permissions against the platform, without receiving any event.
     async fn diagnose(&self) -> Vec<Finding> {
         Vec::new()
@@ -121,6 +138,11 @@ pub trait Intake: Send + Sync {
 
     /// Whole argument strings that this person may mean by what they have typed after a command.
     fn complete(&self, place: &PlaceId, user: &UserId, command: &str, typed: &str) -> Vec<String>;
+
+    /// A person's own page, where the platform has one. `place` is their direct chat.
+    async fn home(&self, _person: Person, _place: PlaceId) -> Vec<Panel> {
+        Vec::new()
+    }
 
     /// Tells `/readyz` whether events are flowing.
     fn set_connected(&self, connected: bool);
@@ -258,6 +280,8 @@ pub struct Streamed<'a> {
     /// The message that [`Adapter::stream`] returned, and the Markdown that it was last given.
     pub earlier: Option<(&'a MessageId, &'a str)>,
 }
+
+pub const ROLES_LAST: Duration = Duration::from_secs(60);
 
 pub const REPEAT_MARK: &str = "(possible repeat)";
 

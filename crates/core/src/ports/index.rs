@@ -7,7 +7,7 @@ use crate::base::record;
 use crate::base::time::Time;
 use crate::ports::records::Record;
 use crate::types::spending::SpendingRecord;
-use crate::types::task_record::{Stage, TaskDetail, TaskRecord, TaskState};
+use crate::types::task_record::{Offer, Stage, TaskDetail, TaskRecord, TaskState};
 use crate::types::task_request::TaskFilter;
 
 const SPENDING: &str = "spent";
@@ -43,9 +43,9 @@ impl TaskId {
 }
 
 impl TaskRecord {
-    fn people(&self) -> impl Iterator<Item = &UserId> {
-        let offered_to = self.offer.iter().flat_map(|offer| &offer.to).map(|person| &person.id);
-        [self.owner.user()].into_iter().chain(offered_to)
+    fn people(&self) -> impl Iterator<Item = UserId> {
+        let offered_to = |offer: &Offer| offer.to.as_ref().map_or_else(UserId::admins, |person| person.id.clone());
+        [self.owner.user().clone()].into_iter().chain(self.offer.as_ref().map(offered_to))
     }
 
     pub fn to_record(&self, detail: Option<&TaskDetail>) -> Record {
@@ -85,7 +85,7 @@ impl TaskFilter {
 
     pub fn matches(&self, task: &TaskRecord) -> bool {
         self.covers(&task.space, task.group)
-            && self.people.as_ref().is_none_or(|people| task.people().any(|user| people.contains(user)))
+            && self.people.as_ref().is_none_or(|people| task.people().any(|user| people.contains(&user)))
             && self.stage.is_none_or(|stage| stage == task.stage())
             && self.state.is_none_or(|state| state == task.state())
     }

@@ -11,8 +11,10 @@ use crate::state::State;
 use crate::types::code::{Code, TICKET_LIFETIME, Ticket};
 use crate::types::inputs::access::{DeadLetter, ZoneUse};
 use crate::types::link::Link;
+use crate::types::people::{People, PeopleChange};
 use crate::types::person::Requester;
 use crate::types::settings::Settings;
+use crate::types::spending::{Spent, Tally};
 
 pub(crate) const PAIRING_LIFETIME: Duration = Duration::from_secs(3600);
 const MAX_DEAD_LETTERS: usize = 100;
@@ -23,6 +25,10 @@ const MAX_DEPARTURES: usize = 16;
 pub struct Access {
     pub members: Vec<Member>,
     pub dead_letters: Vec<DeadLetter>,
+    #[serde(default)]
+    pub people: People,
+    #[serde(default)]
+    pub(crate) tally: Tally,
     pub(crate) knocks: Vec<Knock>,
     pub(crate) ownership: Option<Code>,
     #[serde(default)]
@@ -66,6 +72,12 @@ pub enum AccessEvent {
     Knocked(Knock),
     Paired(Member),
     Revoked(UserId),
+    People(PeopleChange),
+    Spent {
+        day: u64,
+        user: UserId,
+        spent: Spent,
+    },
     OwnershipOffered(Code),
     OwnershipEnds(Time),
     Issued {
@@ -162,7 +174,10 @@ impl Access {
 
     /// The shortest journal that folds to this state.
     pub(crate) fn shortest_journal(self, now: Time) -> impl Iterator<Item = AccessEvent> {
+        let Tally { day, lines } = self.tally;
         (self.members.into_iter().map(AccessEvent::Paired))
+            .chain([AccessEvent::People(PeopleChange::Kept(self.people))])
+            .chain(lines.into_iter().map(move |(user, spent)| AccessEvent::Spent { day, user, spent }))
             .chain(self.knocks.into_iter().map(AccessEvent::Knocked))
             .chain(self.ownership.map(AccessEvent::OwnershipOffered))
             .chain([AccessEvent::OwnershipEnds(self.ownership_ends)])
@@ -194,8 +209,11 @@ impl State for Access {
                 self.knocks.retain(|knock| knock.who.user() != member.who.user());
                 self.members.retain(|old| old.who.user() != member.who.user());
                 self.ownership.take_if(|_| member.admin);
+                self.people.apply(PeopleChange::Restored(member.who.user().clone()));
                 self.members.push(member);
             }
+            AccessEvent::People(change) => self.people.apply(change),
+            AccessEvent::Spent { day, user, spent } => self.tally.add(day, user, spent),
             AccessEvent::Revoked(user) => {
                 self.members.retain(|member| *member.who.user() != user);
                 self.unlink(&user);

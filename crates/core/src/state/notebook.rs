@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::UserId;
+use crate::base::ids::{TaskId, UserId};
+use crate::base::text;
 use crate::base::time::Time;
-use crate::types::note::CardState;
+use crate::types::note::{Assignee, CardState, Plan, Priority};
 
 const MAX_LOG_LINES: usize = 200;
 
@@ -28,6 +29,11 @@ pub struct Note {
     /// Format 1 has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) author: Option<UserId>,
+    #[serde(default, skip_serializing_if = "Plan::is_empty")]
+    pub(crate) plan: Plan,
+    /// The task that a card follows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) task: Option<TaskId>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -60,7 +66,17 @@ impl Note {
             NoteKind::HotMemory => "hot",
             NoteKind::WarmMemory => "warm",
         };
-        format!("#{} ({label}) {}", self.number, self.text)
+        let mut facts = vec![label.to_owned()];
+        facts.extend(match self.plan.priority {
+            Some(Priority::High) => Some("high priority".into()),
+            Some(Priority::Low) => Some("low priority".into()),
+            Some(Priority::Normal) | None => None,
+        });
+        if let Some(Assignee::Person(person)) = &self.plan.assignee {
+            facts.push(format!("for {}", text::line(&person.name, 40)));
+        }
+        facts.extend(self.task.as_ref().map(|task| format!("task {task}")));
+        format!("#{} ({}) {}", self.number, facts.join(", "), self.text)
     }
 }
 
@@ -80,9 +96,11 @@ impl Notebook {
         }
     }
 
-    /// Latest first.
+    /// By priority, and then latest first.
     pub(crate) fn lines(&self, wanted: impl Fn(NoteKind) -> bool) -> Vec<String> {
-        self.notes.iter().rev().filter(|note| wanted(note.kind)).map(Note::line).collect()
+        let mut notes = Vec::from_iter(self.notes.iter().rev().filter(|note| wanted(note.kind)));
+        notes.sort_by_key(|note| note.plan.priority.unwrap_or(Priority::Normal));
+        notes.into_iter().map(Note::line).collect()
     }
 
     pub(crate) fn open_cards(&self) -> Vec<String> {

@@ -167,6 +167,7 @@ pub enum PlaceEvent {
         messages: Vec<MessageId>,
         author: SessionId,
     },
+    /// It takes the place of any with its number.
     Requested(Approval),
     Settled(u32),
     Scheduled(Schedule),
@@ -286,8 +287,10 @@ impl Place {
                 );
             }
             PlaceEvent::Requested(request) => {
-                self.last_request = request.number;
+                self.last_request = self.last_request.max(request.number);
+                self.requests.retain(|old| old.number != request.number);
                 self.requests.push(request);
+                self.requests.sort_by_key(|request| request.number);
             }
             PlaceEvent::Settled(number) => self.requests.retain(|request| request.number != number),
             PlaceEvent::Scheduled(schedule) => {
@@ -334,7 +337,7 @@ impl Place {
         self.quarantined.retain(|binding| binding.session.family() != family);
         self.mirrored.retain(|(_, child)| child.session.family() != family);
         self.authored.retain(|(_, author)| author.family() != family);
-        self.requests.retain(|request| request.session().is_none_or(|asker| asker.family() != family));
+        self.requests.retain(|request| !request.is_about(family));
     }
 
     /// Where the bot was last spoken to.

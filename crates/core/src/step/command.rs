@@ -7,6 +7,7 @@ use crate::state::place::Place;
 use crate::step::actor::Step;
 use crate::step::sending::Response;
 use crate::types::material::Material;
+use crate::types::people::Mention;
 use crate::types::person::Requester;
 use crate::types::reply_to::ReplyTo;
 use crate::types::settings::Settings;
@@ -39,6 +40,7 @@ pub(crate) struct Invocation {
     pub material: Material,
     /// The child that wrote the message which the command replies to.
     pub about: Option<SessionId>,
+    pub mentions: Vec<Mention>,
 }
 
 impl Invocation {

@@ -1,8 +1,10 @@
 //! What a person may do now. Rights are looked up at each use and never stored, so a revocation holds at once.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use jiff::tz::TimeZone;
 
-use crate::base::ids::{PlaceId, ProfileName, UserId};
+use crate::base::ids::{FolderId, PlaceId, ProfileName, RouteName, UserId};
 use crate::state::place::Place;
 use crate::step::actor::{Context, Step};
 use crate::types::agent::Agent;
@@ -24,11 +26,19 @@ impl Context<'_> {
         let user = who.user();
         let Some(platform) = self.settings.platforms.get(&user.realm) else { return AccessLevel::Stranger };
         let named = !who.person.anonymous;
+        if self.access.people.shut_out.contains(user) && !platform.lists(&user.id) {
+            return AccessLevel::Stranger;
+        }
+        let has_role = |roles| named && self.access.people.has_role(user, roles);
         let listed = named && (platform.allow_users.contains(&user.id) || self.is_admin(who));
         let chats = [&who.place.chat, &self.access.origin(&who.place).chat];
-        let let_in =
-            listed || (named && self.access.is_paired(user)) || chats.iter().any(|c| platform.allow_chats.contains(c));
-        let trusted = platform.trusted.as_ref().map_or(listed, |trusted| named && trusted.contains(&user.id));
+        let let_in = listed
+            || (named && self.access.is_paired(user))
+            || has_role(&platform.roles.allowed)
+            || has_role(&platform.roles.trusted)
+            || chats.iter().any(|chat| platform.allow_chats.contains(chat));
+        let trusted = has_role(&platform.roles.trusted)
+            || platform.trusted.as_ref().map_or(listed, |trusted| named && trusted.contains(&user.id));
         match (let_in, trusted) {
             (false, _) => AccessLevel::Stranger,
             (true, false) => AccessLevel::Allowed,
@@ -43,6 +53,7 @@ impl Context<'_> {
 
     /// Why these people may not work with this agent, if they may not.
     pub(crate) fn may_use(&self, agent: &Agent, people: &[Requester]) -> Result<(), String> {
+        self.check_reserved(agent, people)?;
         if self.least_access_level(people) == AccessLevel::Trusted {
             return Ok(());
         }
@@ -56,19 +67,61 @@ impl Context<'_> {
                      `/new` starts another."
                     .into())
             }
-            Some(folder) if Some(folder) != usual => Err(format!(
-                "The profile `{}` has a workspace of its own, so it is for trusted people only. \
+            Some(folder) if Some(folder) != usual && !people.iter().all(|who| self.is_given(folder, who)) => {
+                Err(format!(
+                    "The profile `{}` has a workspace of its own, so it is for trusted people only. \
                  `/handoff profile:default` is for everyone.",
-                agent.folder_of.as_ref().unwrap_or(&agent.profile)
-            )),
+                    agent.folder_of.as_ref().unwrap_or(&agent.profile)
+                ))
+            }
             _ => Ok(()),
+        }
+    }
+
+    /// They are trusted, or it is the workspace of their chat's own profile.
+    fn is_given(&self, folder: &FolderId, who: &Requester) -> bool {
+        let profile = self.setup_of(&who.place).and_then(|setup| self.settings.profiles.get(setup.profile.as_ref()?));
+        self.access_level(who) == AccessLevel::Trusted
+            || profile.is_some_and(|profile| profile.shared_folder.as_ref() == Some(folder))
+    }
+
+    pub(crate) fn check_reserved(&self, agent: &Agent, people: &[Requester]) -> Result<(), String> {
+        let reserved = &self.settings.reserved;
+        self.may_have("profile", &agent.profile, &reserved.profiles, people)?;
+        self.may_have("model", &agent.model, &reserved.models, people)
+    }
+
+    pub(crate) fn may_take_route(&self, route: &RouteName, people: &[Requester]) -> Result<(), String> {
+        self.may_have("route", route, &self.settings.reserved.routes, people)
+    }
+
+    pub(crate) fn may_have<Name: Ord + std::fmt::Display>(
+        &self,
+        kind: &str,
+        name: &Name,
+        reserved: &BTreeMap<Name, BTreeSet<String>>,
+        people: &[Requester],
+    ) -> Result<(), String> {
+        let Some(kept_to) = reserved.get(name) else { return Ok(()) };
+        let is_listed = |who: &Requester| {
+            let chats = [&who.place, self.access.origin(&who.place)];
+            let chats = chats.map(|place| format!("{}:{}", place.adapter.platform(), place.chat));
+            self.is_admin(who) || chats.into_iter().chain([who.user().to_string()]).any(|id| kept_to.contains(&id))
+        };
+        if people.iter().all(is_listed) {
+            Ok(())
+        } else {
+            Err(format!("The {kind} `{name}` is kept to certain people and chats."))
         }
     }
 
     pub fn is_admin(&self, who: &Requester) -> bool {
         let user = who.user();
-        let listed =
-            self.settings.platforms.get(&user.realm).is_some_and(|platform| platform.admins.contains(&user.id));
+        let people = &self.access.people;
+        let listed = self.settings.platforms.get(&user.realm).is_some_and(|platform| {
+            platform.admins.contains(&user.id)
+                || (people.has_role(user, &platform.roles.admins) && !people.shut_out.contains(user))
+        });
         !who.person.anonymous && (listed || self.access.is_admin(user))
     }
 

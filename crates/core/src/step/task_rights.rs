@@ -29,9 +29,15 @@ impl<'a> Context<'a> {
     /// The chats of this place's team, its own first.
     pub fn team_of(&self, place: &PlaceId) -> Vec<SpaceId> {
         let mut chats = vec![self.access.origin(place).space()];
-        let Some(team) = self.setup_of(place).and_then(|setup| setup.team.as_ref()) else { return chats };
+        let team = self.setup_of(place).and_then(|setup| setup.team.as_ref());
+        chats.extend(team.into_iter().flat_map(|team| self.chats_of_team(team)));
+        chats
+    }
+
+    pub fn chats_of_team(&self, team: &str) -> Vec<SpaceId> {
+        let mut chats = Vec::new();
         for (name, platform) in &self.settings.platforms {
-            let members = platform.setups.iter().filter(|(_, setup)| setup.team.as_ref() == Some(team));
+            let members = platform.setups.iter().filter(|(_, setup)| setup.team.as_deref() == Some(team));
             chats.extend(members.map(|(chat, _)| self.access.space_of(name, chat)));
         }
         chats
@@ -62,9 +68,19 @@ impl<'a> Context<'a> {
         self.is_let_in(caller) && is_in_reach && (own.matches(task) || self.oversees(caller, &task.space, task.group))
     }
 
-    /// Those that the caller's own tasks are under.
+    /// Those that the caller's own tasks are under. An admin's include the tasks that have lost their owner.
     pub fn accounts_of(&self, caller: &Caller) -> Vec<UserId> {
-        caller.person().filter(|who| !who.person.anonymous).map(|who| who.user().clone()).into_iter().collect()
+        let Some(who) = caller.person().filter(|who| !who.person.anonymous) else { return Vec::new() };
+        let linked = self.access.link_of(who.user()).into_iter().flat_map(|link| &link.accounts);
+        let linked = linked.map(Requester::user).filter(|user| *user != who.user());
+        linked.chain([who.user()]).cloned().chain(self.is_admin(who).then(UserId::admins)).collect()
+    }
+
+    /// It is that account, or a linked one with no fewer rights.
+    pub(crate) fn stands_for(&self, who: &Requester, user: &UserId) -> bool {
+        let mut linked = self.access.link_of(who.user()).into_iter().flat_map(|link| &link.accounts);
+        who.user() == user
+            || linked.any(|other| other.user() == user && self.access_level(other) <= self.access_level(who))
     }
 
     /// As much of a day's spending as the caller may know. Admins know the cost of every chat.
@@ -77,10 +93,15 @@ impl<'a> Context<'a> {
         (self.is_let_in(caller) && !day.lines.is_empty()).then_some(day)
     }
 
-    /// The owner of a piece of work in this place, an admin, or a trusted member where control is shared.
-    pub fn may_control(&self, who: &Requester, owner: &UserId, place: &PlaceId) -> bool {
+    /// An admin, or a trusted member where control is shared.
+    pub(crate) fn may_control_all(&self, who: &Requester, place: &PlaceId) -> bool {
         let is_shared = self.setup_of(place).is_some_and(|setup| setup.shared_control);
-        self.may_direct(who, owner) || (is_shared && self.access_level(who) == AccessLevel::Trusted)
+        self.is_admin(who) || (is_shared && self.access_level(who) == AccessLevel::Trusted)
+    }
+
+    /// The same, or the owner of this piece of work.
+    pub fn may_control(&self, who: &Requester, owner: &UserId, place: &PlaceId) -> bool {
+        self.stands_for(who, owner) || self.may_control_all(who, place)
     }
 
     /// For someone who may see the task.
@@ -89,7 +110,9 @@ impl<'a> Context<'a> {
         if matches!(action, TaskAction::Review(Decision::Accept { .. })) && !is_trusted {
             return Err(TaskError::Untrusted);
         }
-        let may = action.only_reads() || self.may_control(who, task.owner, task.place);
+        // Its place knows to whom it is offered.
+        let answers_offer = matches!(action, TaskAction::Take | TaskAction::Decline);
+        let may = action.only_reads() || answers_offer || self.may_control(who, task.owner, task.place);
         if may { Ok(()) } else { Err(TaskError::Forbidden(task.number.to_string())) }
     }
 

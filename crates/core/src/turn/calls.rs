@@ -21,9 +21,6 @@ use crate::types::task_record::Wait;
 use crate::types::tool::{ToolJob, ToolOutput, ToolSpec};
 use crate::types::transcript::{CallId, ToolCall, ToolResult};
 
-/// How much of a call that waits for an approval its task's record has.
-const MAX_LISTED_CALL_BYTES: usize = 1_500;
-
 /// A tool that the model may call now.
 pub(crate) struct Offered {
     pub spec: ToolSpec,
@@ -91,6 +88,7 @@ impl Step<'_, Session> {
         }
         if !tool_use.approved
             && let Some(what) = self.needs_approval(&tool.spec, &given)
+            && !self.passes_with_task(&what)
         {
             return Ok(self.ask_approval(call.id, what));
         }
@@ -128,11 +126,18 @@ impl Step<'_, Session> {
         }
     }
 
+    /// Someone has allowed all of this task's requests. The log then shows this one in full.
+    pub(crate) fn passes_with_task(&mut self, what: &str) -> bool {
+        let Some(by) = self.tracking().and_then(|tracking| tracking.allowed_by.clone()) else { return false };
+        self.log(format!("allowed for this task by {}: {what}", by.name));
+        true
+    }
+
     pub(crate) fn ask_approval(&mut self, call: CallId, what: String) -> CallState {
         let owner = self.people().first().cloned().unwrap_or_default();
         let place = self.venue().clone();
         if self.child.is_some() {
-            let what = text::clip(&what, MAX_LISTED_CALL_BYTES).into_owned();
+            let what = text::clip(&what, Wait::MAX_CALL_BYTES).into_owned();
             self.emit(SessionEvent::Task(TaskChange::Asked(Some(Wait::Approval { call, what }))));
         }
         self.update_home(SessionUpdate::Ask { call, what, owner, place });
@@ -173,10 +178,14 @@ impl Step<'_, Session> {
 
     /// Every call gets a result, or no provider would take the history again.
     pub(crate) fn abandon_calls(&mut self, why: &str) {
+        self.abandon_calls_in(|_| true, why);
+    }
+
+    pub(crate) fn abandon_calls_in(&mut self, is_meant: impl Fn(&CallState) -> bool, why: &str) {
         if self.call_in(|state| *state == CallState::Approving).is_some() {
             self.update_home(SessionUpdate::Withdraw);
         }
-        for call in self.calls().to_vec() {
+        for call in Vec::from_iter(self.calls().iter().filter(|call| is_meant(&call.state)).cloned()) {
             let fate = match call.state {
                 CallState::Ended(_) => continue,
                 CallState::Running(effect) => {

@@ -8,7 +8,7 @@ use crate::types::agent::Agent;
 use crate::types::approval::Approval;
 use crate::types::brief::Brief;
 use crate::types::intent::{Goal, UserMessage};
-use crate::types::person::Requester;
+use crate::types::person::{Person, Requester};
 use crate::types::reply_to::ReplyTo;
 use crate::types::roster::{Batch, Child};
 use crate::types::schedule::Schedule;
@@ -33,6 +33,10 @@ pub enum Handoff {
     Send {
         purpose: String,
         target: String,
+    },
+    Colleague {
+        to: Person,
+        purpose: String,
     },
     Update,
 }

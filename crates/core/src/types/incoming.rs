@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::ids::{ChatId, MessageId, PlaceId, UserId};
 use crate::base::time::Time;
+use crate::types::people::Mention;
 use crate::types::person::{Person, Requester};
 
 /// One event from a person. Other bots, the platform's own notices and link previews never become one.
@@ -40,6 +41,12 @@ pub struct Surroundings {
     pub to_hear_all: Option<String>,
     /// It is a group whose messages cannot be read back. The runtime sets this, from the adapter's capabilities.
     pub lacks_history: bool,
+    /// The other people whom the text names.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub mentions: Vec<Mention>,
+    /// The sender's user name, where a mention gives only that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub handle: Option<String>,
 }
 
 impl Surroundings {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::ids::{BriefId, Commit, MessageId, ModelName, PlaceId, SessionId, SpaceId, TaskId};
 use crate::base::time::Time;
+use crate::types::board::{Board, BoardRequest};
 use crate::types::brief::Brief;
 use crate::types::change::{Change, Committed, Origin, Start};
 use crate::types::check::{CheckRun, CheckedWork};
@@ -79,6 +80,8 @@ pub enum Job {
     ListSessions { places: Vec<PlaceId>, search: SessionSearch },
     /// Reads a task's record, if this person may see it. Gives [`JobResult::Task`].
     FindTask { id: TaskId, action: TaskAction, by: Requester },
+    /// Gives [`JobResult::Board`].
+    ReadBoard(BoardRequest),
     /// Gives [`JobResult::SchemasChecked`].
     CheckSchemas(SchemaCheck),
     /// Gives [`JobResult::Thread`].
@@ -138,6 +141,7 @@ pub enum JobResult {
     Session { found: Result<Option<Binding>, String>, by: Requester },
     Sessions { found: Result<Vec<(PlaceId, Binding)>, String>, search: SessionSearch },
     Task { found: Result<(TaskRecord, TaskDetail), String>, action: TaskAction, by: Requester },
+    Board { found: Result<Board, String>, request: BoardRequest },
     SchemasChecked { answer: Option<String>, verdict: Verdict },
     StandingRead(Result<String, String>),
     StandingWritten(Result<(), String>),

@@ -3,6 +3,7 @@
 pub mod activity;
 pub mod agent;
 pub mod approval;
+pub mod board;
 pub mod brief;
 pub mod change;
 pub mod check;
@@ -17,6 +18,7 @@ pub mod link;
 pub mod material;
 pub mod model;
 pub mod note;
+pub mod people;
 pub mod person;
 pub mod post;
 pub mod provenance;

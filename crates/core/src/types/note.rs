@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::types::person::Requester;
+use crate::types::person::{Person, Requester};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -14,6 +14,8 @@ pub enum NoteAction {
         number: Option<u32>,
         state: Option<CardState>,
         title: String,
+        #[serde(default, skip_serializing_if = "Plan::is_empty")]
+        plan: Plan,
     },
     Remember {
         warm: bool,
@@ -52,4 +54,40 @@ pub struct Writers {
     pub people: Vec<Requester>,
     /// Others write in this notebook too.
     pub in_group: bool,
+}
+
+/// Who is to do a card, and how soon.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Plan {
+    pub assignee: Option<Assignee>,
+    pub priority: Option<Priority>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Assignee {
+    Nobody,
+    Person(Person),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Priority {
+    High,
+    Normal,
+    Low,
+}
+
+impl Plan {
+    pub(crate) fn is_empty(&self) -> bool {
+        *self == Plan::default()
+    }
+
+    /// What it leaves out stays as it was.
+    pub(crate) fn over(self, old: Plan) -> Plan {
+        Plan { assignee: self.assignee.or(old.assignee), priority: self.priority.or(old.priority) }
+    }
 }

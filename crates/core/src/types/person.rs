@@ -28,6 +28,13 @@ pub struct Requester {
 }
 
 impl Requester {
+    /// Becomes `new`, if it is `old`.
+    pub(crate) fn give_way(&mut self, old: &UserId, new: &Requester) {
+        if self.user() == old {
+            *self = new.clone();
+        }
+    }
+
     pub fn user(&self) -> &UserId {
         &self.person.id
     }

@@ -22,7 +22,7 @@ pub struct Post {
     pub buttons: Vec<Vec<Button>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<Enclosure>,
-    /// The streamed draft that this takes the place of.
+    /// The streamed draft, or the request, that this takes the place of.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replaces: Option<Preview>,
     /// Send it to this person's direct chat instead.
@@ -65,7 +65,7 @@ pub enum ItemState {
     Failed,
 }
 
-/// The message that showed a reply as it was written. Its id means something only in its own place.
+/// A message that an edit will replace. Its id means something only in its own place.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Preview {
@@ -84,6 +84,8 @@ pub enum Kind {
     Answer,
     Failure,
     Card(BatchId),
+    /// It asks for a yes or no, by this number of this place.
+    Request(PlaceId, u32),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -121,4 +123,12 @@ pub struct Button {
     pub label: String,
     /// What pressing it says, as a command's line. At most 64 bytes.
     pub command: String,
+}
+
+/// A part of a page, with one row of buttons.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Panel {
+    /// Markdown.
+    pub text: String,
+    pub buttons: Vec<Button>,
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{Commit, ProfileName};
+use crate::base::ids::{Commit, ProfileName, SessionId};
 use crate::types::check::{Check, CheckRun};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -81,4 +81,14 @@ impl Fate {
             Fate::Discarded => "discarded".into(),
         }
     }
+}
+
+/// They name the task by its id, which outlasts a move and the roster.
+pub(crate) fn review_choices(session: &SessionId, commit: &Commit) -> [(String, String); 3] {
+    let id = session.task();
+    [
+        ("Diff".into(), format!("agents diff {id}")),
+        ("Accept".into(), format!("agents accept {id} {}", commit.short())),
+        ("Send back".into(), format!("agents steer {id} --reopen")),
+    ]
 }

@@ -115,6 +115,7 @@ pub enum RosterChange {
     Hushed(BatchId),
     Paused(SessionId),
     Waits(SessionId, Option<Wait>),
+    Taken(SessionId, Requester),
 }
 
 impl Child {
@@ -172,12 +173,22 @@ impl Roster {
                 }
             }
             RosterChange::Waits(session, wait) => self.change_child(&session, |child| child.waits = wait),
+            RosterChange::Taken(session, owner) => self.change_owner(&session, &owner),
             RosterChange::Hushed(batch) => self.change_batch(&batch, |batch| batch.hushed = true),
         }
     }
 
     fn change_child(&mut self, session: &SessionId, change: impl FnOnce(&mut Child)) {
         self.children.iter_mut().find(|child| child.session == *session).map(change);
+    }
+
+    /// The parent's turn about a batch has the new owner's rights once the old has nothing left in it.
+    fn change_owner(&mut self, session: &SessionId, owner: &Requester) {
+        let Some(Child { batch, requester: old, .. }) = self.by_session(session).cloned() else { return };
+        self.change_child(session, |child| child.requester = owner.clone());
+        if !self.children.iter().any(|child| child.batch == batch && child.requester.user() == old.user()) {
+            self.change_batch(&batch, |batch| batch.people.iter_mut().for_each(|who| who.give_way(old.user(), owner)));
+        }
     }
 
     fn change_batch(&mut self, id: &BatchId, change: impl FnOnce(&mut Batch)) {

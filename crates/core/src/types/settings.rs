@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-pub use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use crate::base::ids::{AdapterId, ChatId, FolderId, ModelName, PersonalityName, ProfileName, RouteName};
 use crate::types::tool::ToolSpec;
+
+pub use jiff::tz::TimeZone;
 
 /// Every name in here refers to something that exists, and the profile `default` does.
 #[derive(Debug, Clone)]
@@ -17,6 +18,7 @@ pub struct Settings {
     pub profiles: BTreeMap<ProfileName, Profile>,
     pub delegation: Delegation,
     pub budgets: Budgets,
+    pub reserved: Reserved,
     /// By [`AdapterId::platform`].
     pub platforms: BTreeMap<AdapterId, Platform>,
     pub limits: Limits,
@@ -34,6 +36,7 @@ impl Default for Settings {
             profiles: BTreeMap::new(),
             delegation: Delegation::default(),
             budgets: Budgets::default(),
+            reserved: Reserved::default(),
             platforms: BTreeMap::new(),
             limits: Limits::default(),
             transcriber: None,
@@ -227,6 +230,17 @@ pub struct Budgets {
     pub tree: Budget,
     /// Every request of one space, in one UTC day.
     pub space_day: Budget,
+    /// The same for one person, over all chats.
+    pub person_day: Budget,
+    pub bot_day: Budget,
+}
+
+/// What is kept to some people and chats, each written as `slack:U0123`. Admins may use all of it.
+#[derive(Debug, Clone, Default)]
+pub struct Reserved {
+    pub models: BTreeMap<ModelName, BTreeSet<String>>,
+    pub profiles: BTreeMap<ProfileName, BTreeSet<String>>,
+    pub routes: BTreeMap<RouteName, BTreeSet<String>>,
 }
 
 impl Default for Budgets {
@@ -241,6 +255,8 @@ impl Default for Budgets {
             child: budget(30, 60, 3_000_000, 5.0),
             tree: budget(120, 300, 15_000_000, 20.0),
             space_day: budget(48 * 60, 10_000, 200_000_000, 100.0),
+            person_day: Budget::default(),
+            bot_day: Budget::default(),
         }
     }
 }
@@ -253,6 +269,7 @@ pub struct Platform {
     pub admins: BTreeSet<String>,
     /// `None`: those in `allow_users` and admins.
     pub trusted: Option<BTreeSet<String>>,
+    pub roles: Roles,
     pub chat_options: ChatOptions,
     /// Chats that differ from `chat_options`.
     pub chats: BTreeMap<ChatId, ChatOptions>,
@@ -281,6 +298,27 @@ pub enum Presence {
 impl Settings {
     pub fn presence(&self, adapter: &AdapterId) -> Presence {
         self.platforms.get(&adapter.platform()).map(|platform| platform.presence).unwrap_or_default()
+    }
+}
+
+/// The ids of the roles or user groups whose members are let in, and as what.
+#[derive(Debug, Clone, Default)]
+pub struct Roles {
+    pub allowed: BTreeSet<String>,
+    pub trusted: BTreeSet<String>,
+    pub admins: BTreeSet<String>,
+}
+
+impl Roles {
+    pub fn all(&self) -> BTreeSet<String> {
+        [&self.allowed, &self.trusted, &self.admins].into_iter().flatten().cloned().collect()
+    }
+}
+
+impl Platform {
+    /// The config itself lets this person in.
+    pub fn lists(&self, id: &str) -> bool {
+        self.allow_users.contains(id) || self.admins.contains(id)
     }
 }
 
@@ -334,6 +372,8 @@ pub struct Limits {
     /// A longer conversation is compacted, however large its window.
     pub compact_at_tokens: u64,
     pub approval_timeout: Duration,
+    /// The same for a child, and for its questions.
+    pub child_approval_timeout: Duration,
     /// How long a child waits for a model that is away.
     pub outage: Duration,
     /// How long running commands may take to finish at shutdown.
@@ -354,6 +394,7 @@ impl Default for Limits {
             turn_steps: 50,
             compact_at_tokens: 150_000,
             approval_timeout: Duration::from_secs(30 * 60),
+            child_approval_timeout: Duration::from_secs(86_400),
             outage: Duration::from_secs(3600),
             shutdown: Duration::from_secs(20),
             session_lifetime: Some(Duration::from_secs(365 * 86_400)),

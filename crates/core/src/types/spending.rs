@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{ModelName, PlaceId, RouteName, SpaceId};
+use crate::base::ids::{ModelName, PlaceId, RouteName, SpaceId, UserId};
 use crate::base::time;
 use crate::types::model::ModelReply;
 use crate::types::person::{Person, Requester};
@@ -59,6 +59,30 @@ pub struct SpendingLine {
     pub model: ModelName,
     pub route: RouteName,
     pub spent: Spent,
+}
+
+/// What each person has spent on one day, over all chats.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub(crate) struct Tally {
+    pub day: u64,
+    pub lines: Vec<(UserId, Spent)>,
+}
+
+impl Tally {
+    pub fn add(&mut self, day: u64, user: UserId, more: Spent) {
+        if day != self.day {
+            *self = Tally { day, lines: Vec::new() };
+        }
+        match self.lines.iter_mut().find(|(payer, _)| *payer == user) {
+            Some((_, spent)) => *spent += more,
+            None => self.lines.push((user, more)),
+        }
+    }
+
+    pub fn sum(&self, day: u64, counts: impl Fn(&UserId) -> bool) -> Spent {
+        self.lines.iter().filter(|(user, _)| day == self.day && counts(user)).map(|(_, spent)| *spent).sum()
+    }
 }
 
 impl SpendingRecord {

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{BatchId, Commit, ModelName, PlaceId, RouteName, SessionId};
+use crate::base::ids::{BatchId, Commit, ModelName, PlaceId, RouteName, SessionId, SpaceId};
 use crate::base::text;
 use crate::types::agent::Agent;
 use crate::types::brief::Brief;
@@ -92,6 +92,9 @@ pub struct Task {
     /// The schedule that it is a run of.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub schedule: Option<u32>,
+    /// The card that follows it, and whose notebook that is in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub card: Option<(SpaceId, u32)>,
     #[serde(default, skip_serializing_if = "Provenance::is_empty")]
     pub provenance: Provenance,
 }

@@ -126,6 +126,8 @@ pub enum Wait {
     Model,
     /// It has ended, with a change that nobody has accepted or discarded.
     Review,
+    /// Its owner has been shut out.
+    Owner,
 }
 
 /// A task that someone may take.
@@ -238,9 +240,16 @@ impl Stage {
     }
 }
 
+impl Offer {
+    pub(crate) const LIFETIME: Duration = Duration::from_secs(86_400);
+}
+
 impl Wait {
+    /// A longer call is listed with a gap.
+    pub(crate) const MAX_CALL_BYTES: usize = 1_500;
+
     pub fn needs_person(&self) -> bool {
-        matches!(self, Wait::Approval { .. } | Wait::Answer { .. } | Wait::Review)
+        matches!(self, Wait::Approval { .. } | Wait::Answer { .. } | Wait::Review | Wait::Owner)
     }
 
     /// To follow "waits for".
@@ -252,6 +261,7 @@ impl Wait {
             Wait::Task => "another task",
             Wait::Model => "a model",
             Wait::Review => "review",
+            Wait::Owner => "a new owner",
         }
     }
 }

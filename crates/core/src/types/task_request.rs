@@ -4,11 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::ids::{PlaceId, SpaceId, UserId};
 use crate::base::time::Time;
+use crate::types::approval::Choice;
 use crate::types::material::Material;
-use crate::types::person::Requester;
+use crate::types::person::{Person, Requester};
 use crate::types::provenance::Provenance;
 use crate::types::review::Decision;
 use crate::types::task_record::{Stage, TaskState};
+use crate::types::transcript::CallId;
 
 /// Whose rights a request has.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -57,6 +59,18 @@ pub enum TaskAction {
     Result,
     Diff,
     Review(Decision),
+    Show,
+    /// Answers its request for an approval, or only that for this call.
+    Decide {
+        choice: Choice,
+        call: Option<CallId>,
+    },
+    Give {
+        to: Person,
+        note: String,
+    },
+    Take,
+    Decline,
     Retry {
         route: Option<String>,
     },
@@ -78,18 +92,7 @@ impl TaskAction {
 
     /// Whoever may see a task may do this.
     pub fn only_reads(&self) -> bool {
-        matches!(self, TaskAction::Log | TaskAction::Result | TaskAction::Diff)
-    }
-
-    /// As in "Ana stopped 2".
-    pub(crate) fn deed(&self) -> &'static str {
-        match self {
-            TaskAction::Steer { .. } => "steered",
-            TaskAction::Stop => "stopped",
-            TaskAction::Log | TaskAction::Result | TaskAction::Diff => "read",
-            TaskAction::Review(_) => "reviewed",
-            TaskAction::Retry { .. } => "retried",
-        }
+        matches!(self, TaskAction::Show | TaskAction::Log | TaskAction::Result | TaskAction::Diff)
     }
 }
 

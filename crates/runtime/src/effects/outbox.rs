@@ -117,7 +117,7 @@ impl Sending {
                 key: &digest(&format!("{}/{}/{index}", self.place, id.0))[..24],
                 in_doubt,
                 text: &piece.text,
-                mention: post.mention.as_ref().filter(|_| is_first),
+                mention: post.mention.as_ref().filter(|person| is_first && person.id.realm == place.adapter.platform()),
                 buttons: if is_last { fitting_buttons(adapter, &post.buttons) } else { &[] },
                 file: piece.file.as_ref(),
                 provisional: matches!(post.kind, Kind::Card(_)),

@@ -14,7 +14,7 @@ use super::client::StoreClient;
 use super::loading::{LoadError, Loaded};
 
 /// How old a view may be, where another process makes the change.
-const VIEW_LIFETIME: Duration = Duration::from_secs(1);
+pub(crate) const VIEW_LIFETIME: Duration = Duration::from_secs(1);
 
 pub(crate) struct Views {
     store: StoreClient,

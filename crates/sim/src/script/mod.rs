@@ -7,6 +7,7 @@
 //! | `model: → TOOL {JSON}`, `✗ CAUSE`, `TEXT ✂`, `TEXT …` | calls tools, fails (`overflow`, `away` and `no credit` are kinds of their own), is cut off, streams |
 //! | `model sees: P`, `model lacks: P`, `model is idle` | checks that request, or that there is none |
 //! | `posted: P`, `posted in team: P` | a new message matches; it is then ticked off |
+//! | `edited: P` | a message has been edited to match |
 //! | `shown: P`, `never posted: P`, `silence` | a card or draft matches; nothing ever did; nothing is left to tick off |
 //! | `file PATH: TEXT`, `file PATH has: P`, `file PATH lacks: P` | writes or checks a file under `SPACE/` |
 //! | `store lacks: P` | no record of any actor matches |
@@ -99,6 +100,7 @@ impl Chat {
                     "it is not shown",
                 );
             }
+            ["edited"] => return self.find_edit(text),
             ["never", "posted"] => {
                 return expect(!self.posts().iter().any(|post| matches(text, &post.text)), "it was posted");
             }
@@ -172,6 +174,12 @@ impl Chat {
         }
         self.ticked.insert((post.place, post.id));
         Ok(())
+    }
+
+    fn find_edit(&self, pattern: &str) -> Checked {
+        let old = Vec::from_iter(self.stage.platforms.iter().flat_map(|platform| platform.state().replaced.clone()));
+        let was_edited = |post: &Posted| old.iter().any(|old| (&old.place, &old.id) == (&post.place, &post.id));
+        expect(self.posts().iter().any(|post| was_edited(post) && matches(pattern, &post.text)), "no edit matches")
     }
 
     async fn stored(&self) -> String {

@@ -154,7 +154,8 @@ impl People {
                     self.say("ana", place("slack.ana"), &format!("/link {code}"));
                 } else if post.text.contains("Earlier sessions") && !post.buttons.is_empty() {
                     self.say("ana", post.place.clone(), &format!("/{}", world.pick(&post.buttons).command));
-                } else if let [approve, deny] = post.buttons.as_slice()
+                } else if let [approve, .., deny] = post.buttons.as_slice()
+                    && !post.provisional
                     && let Some(button) = world.pick(&[Some(approve), Some(approve), Some(approve), Some(deny), None])
                 {
                     self.say("ana", post.place.clone(), &format!("/{}", button.command));

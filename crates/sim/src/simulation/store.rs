@@ -97,6 +97,11 @@ impl FaultyStore {
         } else if world.facts().commits.insert(commit.id.0) {
             self.follow_erasure(commit);
             self.record(commit);
+            // A crash may follow any commit.
+            if commit.actor.is_child() && !commit.events.is_empty() && world.sabotage.is_none() {
+                let is_recorded = crate::snapshots::is_recorded(&world.stage.store, commit.actor).await;
+                world.require(is_recorded, || format!("a commit parts {} from its record", commit.actor));
+            }
             if commit.effects.iter().any(|(_, effect)| effect.contains("🗑 Erased.")) {
                 self.erasure_is_confirmed().await;
             }

@@ -89,6 +89,7 @@ pub struct Erasure {
 fn first_config(dice: &mut fastrand::Rng, sabotage: Option<Sabotage>) -> Settings {
     let mut settings = usual_settings();
     settings.limits.approval_timeout = Duration::from_secs(20);
+    settings.limits.child_approval_timeout = Duration::from_secs(20);
     if sabotage == Some(Sabotage::Patience) {
         settings.limits.outage = Duration::ZERO;
     }

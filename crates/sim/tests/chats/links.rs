@@ -191,3 +191,15 @@ fn a_code_works_after_its_terminal_has_closed_and_other_results_wait_there() {
     ",
     );
 }
+
+#[test]
+fn linked_accounts_have_one_board() {
+    linked(
+        "
+        ana in team: /delegate here
+        ana in slack.ana: /delegate there
+        ana: /agents mine
+        posted in ana: Your tasks…there…here
+    ",
+    );
+}

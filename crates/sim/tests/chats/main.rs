@@ -4,6 +4,7 @@
 
 mod access;
 mod approvals;
+mod board;
 mod briefs;
 mod budgets;
 mod carrying;
@@ -15,6 +16,7 @@ mod delegation;
 mod deploys;
 mod files;
 mod forgetting;
+mod giving;
 mod groups;
 mod leaks;
 mod limits;
@@ -36,4 +38,5 @@ mod steering;
 mod takeovers;
 mod talking;
 mod tasks;
+mod team;
 mod windows;

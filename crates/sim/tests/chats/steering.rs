@@ -110,7 +110,9 @@ fn a_child_can_ask_the_person() {
         bob replies in team: Which region? => Frankfurt
         child deploy sees: [The person's answer] Frankfurt
         child deploy: → ask_person {"question": "Which day?"}
-        -- wait 30m
+        -- wait 12h
+        posted in team: @bob Child 1:…Still open: Which day?
+        -- wait 12h
         child deploy sees: Nobody answered in time
     "#,
     );

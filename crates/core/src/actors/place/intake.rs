@@ -139,9 +139,15 @@ impl Step<'_, Place> {
         if line.is_none() && (venue == Venue::AsConfigured || event.place != self.here) {
             self.mark_seen(event);
         }
+        self.get_to_know(event);
         match line.as_deref().map(command::parse) {
             Some(Ok(command)) => {
-                let invocation = Invocation { by: Requester::of(event), material, about };
+                let invocation = Invocation {
+                    by: Requester::of(event),
+                    material,
+                    about,
+                    mentions: event.surroundings.mentions.clone(),
+                };
                 let asker = invocation.asker();
                 let response = command(self, invocation);
                 self.respond(&asker, response);

@@ -15,7 +15,7 @@ use crate::types::effect::{Delivery, Reply};
 use crate::types::inputs::access::{AccessInput, DeadLetter};
 use crate::types::inputs::place::PlaceInput;
 use crate::types::job::JobResult;
-use crate::types::post::{Kind, Post};
+use crate::types::post::{Kind, Post, Preview};
 use crate::types::search::Reader;
 use crate::types::settings::Settings;
 
@@ -26,6 +26,8 @@ pub use crate::types::roster::{Child, ChildState, Roster, RosterChange};
 
 /// While children run: how often their cards are brought up to date, and their requesters' rights are checked.
 const TICK: Duration = Duration::from_secs(15);
+/// The same while all of them wait for a person, which may take all night.
+const SLOW_TICK: Duration = Duration::from_secs(600);
 const MAX_DEAD_LETTER_BYTES: usize = 8_000;
 
 impl Actor for Place {
@@ -47,6 +49,7 @@ impl Actor for Place {
             PlaceInput::Mirror { thread, child } => step.emit(PlaceEvent::Mirrored { thread, child }),
             PlaceInput::Unmirror(session) => step.emit(PlaceEvent::Unmirrored(session)),
             PlaceInput::CardPosted { batch, message } => step.card_posted(batch, message),
+            PlaceInput::RequestPosted(number, message) => step.request_posted(&step.here.clone(), number, message),
             PlaceInput::Redeemed { ticket, by } => step.redeemed(ticket, by),
             PlaceInput::Release { ticket, to, by } => step.release(&ticket.session, ticket.owner, &to, by),
             PlaceInput::Arrive(arrival) => {
@@ -71,6 +74,7 @@ impl Actor for Place {
             Reply::Job(JobResult::Sessions { found, search }) => step.sessions_listed(found, search),
             Reply::Job(JobResult::Task { found, action, by }) => step.task_found(found, action, by),
             Reply::Job(JobResult::Recalled { found, reader: Reader::Person(by) }) => step.recalled_for(&by, found),
+            Reply::Job(JobResult::Board { found, request }) => step.board_read(found, &request),
             Reply::Job(JobResult::Erased { result, confirm_in }) => step.erased(result, confirm_in),
             _ => {}
         }
@@ -79,6 +83,7 @@ impl Actor for Place {
     fn advance(step: &mut Step<'_, Self>) {
         step.follow_presence();
         step.expire_requests();
+        step.lapse_offers();
         step.run_schedules();
         step.stop_children_of_strangers();
         step.start_queued();
@@ -89,9 +94,10 @@ impl Actor for Place {
     }
 
     fn wake_at(&self, now: Time, settings: &Settings) -> Option<Time> {
-        let requests = self.requests.iter().map(|request| request.expires);
+        let requests = self.requests.iter().map(|request| request.reminder.unwrap_or(request.expires));
 
-        let tick = self.roster.unfinished().next().map(|_| now + TICK);
+        let tick =
+            self.roster.unfinished().map(|child| now + if child.waits.is_some() { SLOW_TICK } else { TICK }).min();
         requests.chain(self.next_run()).chain(tick).chain(self.expiry(now, settings).map(|expiry| expiry.at)).min()
     }
 
@@ -124,14 +130,22 @@ impl Step<'_, Place> {
             SessionUpdate::Ask { call, what, owner, place } => self.ask_for_call(session, call, what, owner, &place),
             SessionUpdate::Withdraw => self.withdraw_requests(&session),
             SessionUpdate::Send(sending) => self.send_brief(sending),
+            SessionUpdate::HandOver(offer) => self.offer_all(offer),
         }
     }
 
     fn posted(&mut self, kind: Kind, author: Option<SessionId>, outcome: Delivery) {
         match outcome {
             Delivery::Sent { messages, moved_to } => {
-                if let (Kind::Card(batch), Some(message)) = (kind, messages.first().cloned()) {
-                    self.card_posted(batch, message);
+                match (kind, messages.as_slice()) {
+                    (Kind::Card(batch), [first, ..]) => self.card_posted(batch, first.clone()),
+                    // The last has the buttons.
+                    (Kind::Request(asked_in, number), [.., last]) => self.request_posted(
+                        &asked_in,
+                        number,
+                        Preview { place: self.here.clone(), message: last.clone() },
+                    ),
+                    _ => {}
                 }
                 if let Some(author) = author {
                     self.emit(PlaceEvent::Authored { messages, author });

@@ -52,6 +52,10 @@ impl Actor for Session {
                     step.check_decided(refusal);
                 }
             }
+            SessionInput::AllowTask(by) => step.allow_task(by),
+            SessionInput::Offered(offer) => step.offered(offer),
+            SessionInput::TakenBy(owner) => step.taken_by(owner),
+            SessionInput::CheckOwner => step.check_owner(),
             SessionInput::Started { children, answers } => step.children_started(children, answers),
             SessionInput::Report(report) => step.take_report(report),
             SessionInput::BatchEnded { call, wake } => step.batch_ended(call, wake),
@@ -94,6 +98,7 @@ impl Actor for Session {
             }
             Reply::Job(JobResult::Recalled { found, .. }) => step.recalled(effect, found, step.room_now(&step.cx)),
             Reply::Job(JobResult::Picked(picked)) => step.orders_picked(picked),
+            Reply::Job(JobResult::Board { found, request }) => step.team_listed(effect, found, &request),
             Reply::Job(JobResult::FileChecked(checked)) => step.file_checked(effect, checked),
             Reply::Job(JobResult::SchemasChecked { answer: None, verdict }) => step.schemas_checked(effect, verdict),
             Reply::Job(JobResult::SchemasChecked { answer: Some(answer), verdict }) => {
@@ -124,6 +129,7 @@ impl Actor for Session {
         if !step.opened {
             return step.keep_record();
         }
+        step.check_owner();
         step.expire_questions();
         step.start_calls();
         step.begin_takeover();
@@ -140,6 +146,7 @@ impl Actor for Session {
         held_back
             .chain(next_try)
             .chain(self.question_deadline())
+            .chain(self.next_look_at_owner(now))
             .chain(self.expiry(now, settings).map(|expiry| expiry.at))
             .min()
     }
@@ -169,11 +176,17 @@ impl Step<'_, Session> {
     fn obey(&mut self, by: Requester, directive: Directive) {
         let place = by.place.clone();
         let answer = match directive {
-            Directive::Delegate { goal, route, check, material, with_recent_turns, mut provenance } => {
+            Directive::Delegate { goal, route, check, material, with_recent_turns, card, mut provenance } => {
                 let context = if with_recent_turns { self.recent_turns(&mut provenance) } else { String::new() };
                 material.messages().for_each(|message| provenance.add(self.provenance_of(message)));
-                let task =
-                    self.plain_task(goal, route, context).map(|task| Task { check, material, provenance, ..task });
+                let card = card.map(|number| (self.space.clone(), number));
+                let task = self.plain_task(goal, route, context).map(|task| Task {
+                    check,
+                    material,
+                    card,
+                    provenance,
+                    ..task
+                });
                 return self.delegate_for(by, task);
             }
             Directive::RunSchedule(schedule) => return self.run_schedule(schedule),
@@ -184,7 +197,7 @@ impl Step<'_, Session> {
             Directive::ShowRoutes => return self.post(&place, self.route_menu()),
             Directive::Model(None) => return self.post(&place, self.model_menu()),
             Directive::Model(Some(name)) => {
-                self.may_direct_turn(&by, "change the model during this turn").and_then(|()| self.set_model(&name))
+                self.may_direct_turn(&by, "change the model during this turn").and_then(|()| self.set_model(&name, &by))
             }
             Directive::Back { sent } => return self.go_back(by, &sent),
             Directive::GoOn => return self.go_on(by),

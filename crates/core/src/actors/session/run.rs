@@ -36,7 +36,7 @@ impl Step<'_, Session> {
     pub(super) fn take_next_step(&mut self) {
         let is_held =
             self.outage().is_some_and(|outage| self.cx.now < outage.next_try) || self.awaits_rest(self.cx.now);
-        if !self.is_between_steps() || is_held {
+        if !self.is_between_steps() || is_held || self.is_ownerless() {
             return;
         }
         self.return_to_own_model();

@@ -22,7 +22,8 @@ impl Step<'_, Session> {
                 format!("{most} messages are already waiting, so I did not take this one. `/stop` ends the turn.");
             return self.post(&from.place, Post::failure(refusal));
         }
-        if let Err(why) = self.cx.may_use(&self.agent, std::slice::from_ref(&from)).and(self.within_day_budget()) {
+        let may_use = self.cx.may_use(&self.agent, std::slice::from_ref(&from));
+        if let Err(why) = may_use.and(self.cx.within_day_budget(Some(&from))) {
             return self.post(&from.place, Post::failure(format!("I did not take that. {why}")));
         }
         if said.is_bare_forward() && self.has_just_begun_for(&from) {

@@ -10,6 +10,7 @@ use crate::step::command::{Command, Invocation, Suggestions};
 use crate::step::sending::Response;
 use crate::types::inputs::session::Directive;
 use crate::types::inputs::space::SpaceInput;
+use crate::types::person::Requester;
 use crate::types::post::Post;
 use crate::types::reply_to::Answer;
 
@@ -41,17 +42,23 @@ impl Step<'_, Session> {
         Post::notice(text).with_choices(names.map(|name| (name.to_string(), format!("model {name}"))))
     }
 
-    pub(crate) fn set_model(&mut self, typed: &str) -> Answer {
+    pub(crate) fn set_model(&mut self, typed: &str, by: &Requester) -> Answer {
         let names = self.cx.settings.models.keys();
         let found = names.clone().find(|name| name.as_str().eq_ignore_ascii_case(typed));
         let model = found.ok_or_else(|| text::unknown("model", typed, names))?;
         if self.agent.is_outside(self.cx.settings) {
             return Err(format!("An outside agent chooses its own model. `/handoff {model}` takes over from it."));
         }
+        self.cx.may_have("model", model, &self.cx.settings.reserved.models, std::slice::from_ref(by))?;
         self.emit(SessionEvent::ModelSet(model.clone()));
         self.agent_changed();
         let threads = if self.opens_threads() { ", and so are new threads here" } else { "" };
-        Ok(format!("This session is now on `{model}`{threads}."))
+        Ok(format!("This session is now on `{model}`{threads}.{}", self.who_chose(by)))
+    }
+
+    /// A sentence to add where others share the session.
+    pub(crate) fn who_chose(&self, by: &Requester) -> String {
+        if self.group { format!(" {} chose that.", text::inline(&by.person.name, 60)) } else { String::new() }
     }
 
     /// It is a channel's own session, and the talk goes on in threads.

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::base::ids::PlaceId;
 use crate::base::text;
+use crate::features::delegation::ownership::OWNER_GONE;
 use crate::state::place::{AwaitedSteer, Place, PlaceEvent};
 use crate::step::actor::Step;
 use crate::step::rights::AccessLevel;
@@ -20,6 +21,7 @@ use crate::types::reply_to::ReplyTo;
 use crate::types::roster::{Child, RosterChange};
 use crate::types::settings::GatewayMode;
 use crate::types::task::{AgentsAction, Ending, Number};
+use crate::types::task_record::Wait;
 use crate::types::task_request::TaskAction;
 
 /// How long after the Steer button a message is taken for the steer.
@@ -82,7 +84,7 @@ impl Step<'_, Place> {
         child.session.family() == session.family() && self.roster.by_session(session).is_none_or(below)
     }
 
-    fn ask_thread(&mut self, thread: &PlaceId, child: &Child, action: TaskAction, by: Requester) {
+    pub(super) fn ask_thread(&mut self, thread: &PlaceId, child: &Child, action: TaskAction, by: Requester) {
         self.tell_place(
             thread,
             PlaceInput::From { session: child.session.clone(), note: SessionUpdate::Act { action, by } },
@@ -146,7 +148,11 @@ impl Step<'_, Place> {
                 self.tell_session(&child.session, SessionInput::Review { by, decision });
                 return Ok(Response::Deferred);
             }
-            TaskAction::Result => {
+            TaskAction::Decide { choice, call } => return self.decide_for_task(&child.session, call, choice, &by),
+            TaskAction::Give { to, note } => return self.give(child, to, &note, &by),
+            TaskAction::Take => return self.take_task(child, &by),
+            TaskAction::Decline => return self.decline_task(child, &by),
+            TaskAction::Result | TaskAction::Show => {
                 self.effect(Job::FindTask { id: child.session.task(), action, by });
                 return Ok(Response::Deferred);
             }
@@ -219,17 +225,26 @@ impl Step<'_, Place> {
         }
     }
 
+    /// In a group, an admin may yet take them.
     pub(crate) fn stop_children_of_strangers(&mut self) {
         let revoked =
             self.roster.unfinished().filter(|child| self.cx.access_level(&child.requester) == AccessLevel::Stranger);
         for child in revoked.cloned().collect::<Vec<_>>() {
-            self.hush(&child);
-            self.halt(&child, "The person who asked is no longer let in.".into());
+            if !self.group {
+                self.stop_for_want_of_owner(&child);
+            } else if child.waits != Some(Wait::Owner) {
+                self.tell_session(&child.session, SessionInput::CheckOwner);
+            }
         }
     }
 
+    pub(super) fn stop_for_want_of_owner(&mut self, child: &Child) {
+        self.hush(child);
+        self.halt(child, OWNER_GONE.into());
+    }
+
     fn reopen(&mut self, child: &Child, text: String, material: Material, by: Requester) -> Result<Response, String> {
-        self.check_room(&child.parent, 1)?;
+        self.check_room(&child.parent, 1, Some(&child.requester))?;
         let batch = self.new_batch_id(&child.parent);
         self.tell_session(
             &child.session,

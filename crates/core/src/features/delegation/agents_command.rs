@@ -6,8 +6,11 @@ use crate::state::place::Place;
 use crate::step::actor::Step;
 use crate::step::command::{Command, Invocation};
 use crate::step::sending::Response;
+use crate::types::board::Scope;
 use crate::types::job::Job;
 use crate::types::material::Material;
+use crate::types::person::Requester;
+use crate::types::reply_to::ReplyTo;
 use crate::types::review::Decision;
 use crate::types::task::{AgentsAction, Number};
 use crate::types::task_request::TaskAction;
@@ -17,7 +20,11 @@ const SHORTEST_ID: usize = 8;
 
 pub(crate) enum Agents {
     List,
+    /// With its page.
+    Board(Scope, usize),
     StopAll,
+    /// The words begin with the person, and go on with the note.
+    Give(TaskName, String),
     On(TaskName, TaskAction),
 }
 
@@ -41,8 +48,10 @@ impl TaskName {
 
 impl Command for Agents {
     const NAME: &str = "agents";
-    const SUMMARY: &str = "See, steer and stop the children that work for this chat";
+    const SUMMARY: &str = "See, steer, stop and pass on tasks";
     const FORMS: &[(&str, &str)] = &[
+        ("mine [PAGE]", "your tasks in every chat. From a group, the answer is private"),
+        ("all [PAGE]", "the team's board"),
         ("steer N TEXT", "correct one while it runs. `N` is its number here, or its id from any chat"),
         ("steer N --reopen TEXT", "continue a finished one"),
         ("stop N", "end one, or `all`"),
@@ -52,6 +61,9 @@ impl Command for Agents {
         ("accept N", "merge its change, or open a pull request"),
         ("discard N", "drop its change, with its branch and worktree"),
         ("retry N [ROUTE]", "run it again"),
+        ("show N", "who has it, and what it waits for"),
+        ("give N PERSON [NOTE]", "offer it to a colleague"),
+        ("take N", "make it yours. `decline N` turns an offer down"),
     ];
 
     fn parse(words: &mut Scanner<'_>) -> Result<Self, String> {
@@ -78,6 +90,20 @@ impl Command for Agents {
             }
         } else if words.keyword("discard") {
             Agents::On(TaskName::read(words)?, TaskAction::Review(Decision::Discard))
+        } else if words.keyword("mine") {
+            Agents::Board(Scope::Mine, words.number().unwrap_or(1))
+        } else if words.keyword("all") {
+            Agents::Board(Scope::All, words.number().unwrap_or(1))
+        } else if words.keyword("show") {
+            Agents::On(TaskName::read(words)?, TaskAction::Show)
+        } else if words.keyword("give") {
+            let task = TaskName::read(words)?;
+            words.keyword("to");
+            Agents::Give(task, words.required("To whom?")?)
+        } else if words.keyword("take") {
+            Agents::On(TaskName::read(words)?, TaskAction::Take)
+        } else if words.keyword("decline") {
+            Agents::On(TaskName::read(words)?, TaskAction::Decline)
         } else if words.keyword("retry") {
             let task = TaskName::read(words)?;
             let route = words.option(&["route"]).map(|(_, route)| route).or_else(|| words.next());
@@ -90,19 +116,44 @@ impl Command for Agents {
 
     fn run(self, place: &mut Step<'_, Place>, invocation: Invocation) -> Result<Response, String> {
         let asker = invocation.asker();
-        let Invocation { by, material, .. } = invocation;
+        let Invocation { by, material, mentions, .. } = invocation;
         // The child needs what the steer points at, not all the talk around it.
         let material = Material { lookback: None, ..material };
         match self {
             Agents::List => place.manage(AgentsAction::List, &[by], &asker),
+            Agents::Board(scope, page) => {
+                place.ask_for_board(scope, page, by)?;
+                if scope == Scope::Mine && place.group {
+                    return Ok(Response::Text("Your tasks go to your direct chat.".into()));
+                }
+            }
             Agents::StopAll => place.manage(AgentsAction::Stop(None), &[by], &asker),
-            Agents::On(TaskName::Number(number), action) => {
-                return place.act_on_number(&number, action.with(material), &[by], &asker);
+            Agents::Give(task, words) => {
+                let (to, note) = place.cx.find_person(&words, &mentions, &place.here)?;
+                return place.act_on_name(task, TaskAction::Give { to, note: note.into() }, by);
             }
-            Agents::On(TaskName::Id(id), action) => {
-                place.effect(Job::FindTask { id, action: action.with(material), by });
-            }
+            Agents::On(task, action) => return place.act_on_name(task, action.with(material), by),
         }
         Ok(Response::Deferred)
+    }
+}
+
+impl Step<'_, Place> {
+    pub(crate) fn act_on_name(
+        &mut self,
+        task: TaskName,
+        action: TaskAction,
+        by: Requester,
+    ) -> Result<Response, String> {
+        match task {
+            TaskName::Number(number) => {
+                let asker = ReplyTo::Person(by.place.clone());
+                self.act_on_number(&number, action, &[by], &asker)
+            }
+            TaskName::Id(id) => {
+                self.effect(Job::FindTask { id, action, by });
+                Ok(Response::Deferred)
+            }
+        }
     }
 }

@@ -14,7 +14,7 @@ use crate::types::reply_to::ReplyTo;
 use crate::types::roster::{Batch, Child, ChildState, RosterChange};
 use crate::types::settings::GatewayMode;
 use crate::types::spending::{Payer, Spent};
-use crate::types::task::{Assignment, Ending, Number, Outcome, Report, SpawnRequest};
+use crate::types::task::{Assignment, Ending, Number, Outcome, Report, SpawnRequest, Task};
 use crate::types::task_record::Wait;
 
 /// What the next run of a schedule is told of the last.
@@ -35,8 +35,8 @@ fn first_passed(more: usize, limits: impl IntoIterator<Item = (usize, usize, &'s
 
 impl Step<'_, Place> {
     /// Why `parent` may not have this many more children run now.
-    pub(crate) fn check_room(&self, parent: &SessionId, more: usize) -> Result<(), String> {
-        self.check_room_to_run(parent, more).and(self.check_room_to_wait(more))
+    pub(crate) fn check_room(&self, parent: &SessionId, more: usize, payer: Option<&Requester>) -> Result<(), String> {
+        self.check_room_to_run(parent, more).and(self.check_room_to_wait(more, payer))
     }
 
     fn check_room_to_run(&self, parent: &SessionId, more: usize) -> Result<(), String> {
@@ -51,7 +51,7 @@ impl Step<'_, Place> {
         )
     }
 
-    fn check_room_to_wait(&self, more: usize) -> Result<(), String> {
+    fn check_room_to_wait(&self, more: usize, payer: Option<&Requester>) -> Result<(), String> {
         let settings = self.cx.settings;
         let mut limits =
             vec![(self.roster.unfinished().count(), settings.limits.children_per_place, "at once in one chat")];
@@ -63,7 +63,7 @@ impl Step<'_, Place> {
             ));
         }
         first_passed(more, limits)?;
-        self.cx.within_day_budget().map_err(|why| format!("Nothing was started. {why}"))
+        self.cx.within_day_budget(payer).map_err(|why| format!("Nothing was started. {why}"))
     }
 
     pub(crate) fn new_batch_id(&mut self, parent: &SessionId) -> BatchId {
@@ -80,8 +80,8 @@ impl Step<'_, Place> {
         if tasks.iter().any(|task| task.schedule.is_some_and(|schedule| self.is_running(schedule))) {
             return;
         }
-        if let Some(task) = tasks.iter().find(|task| self.cx.may_use(&task.agent, &people).is_err()) {
-            return self.answer(&asker, Err(format!("The route `{}` is for trusted people only.", task.route)));
+        if let Err(why) = tasks.iter().try_for_each(|task| self.may_start(task, &people)) {
+            return self.answer(&asker, Err(why));
         }
         let checked = tasks.iter().filter(|task| task.check.is_some());
         if let Some(why) = checked.filter_map(|task| self.cx.may_give_check(&task.agent, &people).err()).next() {
@@ -89,7 +89,11 @@ impl Step<'_, Place> {
         }
         // What a person or a schedule asks for waits its turn. A model is told, and can ask for less.
         let queued = matches!(asker, ReplyTo::Person(_)) && self.check_room_to_run(&parent, tasks.len()).is_err();
-        let room = if queued { self.check_room_to_wait(tasks.len()) } else { self.check_room(&parent, tasks.len()) };
+        let room = if queued {
+            self.check_room_to_wait(tasks.len(), people.first())
+        } else {
+            self.check_room(&parent, tasks.len(), people.first())
+        };
         if let Err(why) = room {
             return self.answer(&asker, Err(why));
         }
@@ -148,6 +152,16 @@ impl Step<'_, Place> {
         }
         let call = if let ReplyTo::Call(_, call) = asker { Some(call) } else { None };
         self.enrol(Batch { id: batch, parent, call, mode, people, thread, card: None, hushed: false }, children);
+    }
+
+    /// The refusal names only the route, as a model is shown nothing else.
+    fn may_start(&self, task: &Task, people: &[Requester]) -> Result<(), String> {
+        self.cx.may_take_route(&task.route, people)?;
+        let for_whom = match self.cx.check_reserved(&task.agent, people).is_err() {
+            true => "kept to certain people and chats",
+            false => "for trusted people only",
+        };
+        self.cx.may_use(&task.agent, people).map_err(|_| format!("The route `{}` is {for_whom}.", task.route))
     }
 
     pub(crate) fn start_queued(&mut self) {
@@ -223,6 +237,7 @@ impl Step<'_, Place> {
 
     pub(crate) fn child_waits(&mut self, session: &SessionId, wait: Option<Wait>) {
         self.emit(PlaceEvent::Roster(RosterChange::Waits(session.clone(), wait)));
+        self.follow_ownership(session);
         self.mirror(session);
     }
 
@@ -239,10 +254,8 @@ impl Step<'_, Place> {
         let budgets = &self.cx.settings.budgets;
         let top = child.number.top();
         let tree = self.roster.tree(&top).map(|child| child.spent).sum::<Spent>().reached(&budgets.tree);
-        let day =
-            [self.cx.space.spent_on(self.cx.now.day()), spent].into_iter().sum::<Spent>().reached(&budgets.space_day);
         let why = (tree.map(|limit| format!("The budget of its tree is {limit}.")))
-            .or(day.map(|limit| format!("Today's budget here is {limit}.")));
+            .or(self.cx.used_up_today(Some(&child.requester), spent));
         if let Some(why) = why {
             for session in self.unfinished_within(&top) {
                 self.tell_session(&session, SessionInput::WrapUp { why: why.clone() });

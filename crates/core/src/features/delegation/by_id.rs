@@ -1,6 +1,5 @@
 //! Acting on a task from outside its place: its record says where it is, and that place then does it.
 
-use super::review::review_choices;
 use crate::base::ids::SessionId;
 use crate::base::text;
 use crate::state::place::Place;
@@ -9,6 +8,8 @@ use crate::types::inputs::session::{Directive, SessionInput};
 use crate::types::person::Requester;
 use crate::types::post::{Kind, Post};
 use crate::types::reply_to::ReplyTo;
+use crate::types::review::review_choices;
+use crate::types::task::Number;
 use crate::types::task_record::{TaskDetail, TaskRecord};
 use crate::types::task_request::{Caller, TaskAction};
 
@@ -33,15 +34,18 @@ impl Step<'_, Place> {
     ) -> Result<(), String> {
         let is_for_one = self.group && !self.cx.may_see(&Caller::Chat(by.place.clone()), task);
         match action {
-            TaskAction::Result if is_for_one => {
-                self.post(&by.place, Post { private_to: Some(by.user().clone()), ..whole_result(task, detail) });
-                self.post(
-                    &by.place,
-                    Post::notice("That task is not this team's, so its result goes to your direct chat."),
-                );
+            TaskAction::Result | TaskAction::Show => {
+                let post = match action {
+                    TaskAction::Show => task.in_full(&detail, self.cx.now, &self.cx.zone_of(by)),
+                    _ => whole_result(task, detail),
+                };
+                self.post(&by.place, Post { private_to: is_for_one.then(|| by.user().clone()), ..post });
+                if is_for_one {
+                    let notice = "That task is not this team's, so the answer goes to your direct chat.";
+                    self.post(&by.place, Post::notice(notice));
+                }
             }
-            TaskAction::Result => self.post(&by.place, whole_result(task, detail)),
-            action if is_for_one && action.only_reads() => {
+            action if is_for_one && (action.only_reads() || matches!(action, TaskAction::Decide { .. })) => {
                 return Err("That task is not this team's. Ask me in your direct chat.".into());
             }
             action => {
@@ -67,11 +71,7 @@ impl Step<'_, Place> {
             };
             return self.tell_session(session, input);
         };
-        let notice = notice_of(&action).filter(|_| by.place.channel() != self.here.channel());
-        let notice = notice.map(|words| {
-            let name = text::inline(&by.person.name, 60);
-            format!("{name} {} **{}** from elsewhere{words}", action.deed(), child.number)
-        });
+        let notice = notice_of(&action, &by, &child.number).filter(|_| by.place.channel() != self.here.channel());
         let response = self.act_on(&child, action, &[by], &asker);
         if let Some(notice) = notice.filter(|_| response.is_ok()) {
             self.send(Post::notice(notice));
@@ -80,11 +80,14 @@ impl Step<'_, Place> {
     }
 }
 
-/// The end of the sentence that tells a task's chat, unless the action itself does.
-fn notice_of(action: &TaskAction) -> Option<String> {
+/// What tells a task's chat, unless the action itself does.
+fn notice_of(action: &TaskAction, by: &Requester, number: &Number) -> Option<String> {
+    let name = text::inline(&by.person.name, 60);
     match action {
-        TaskAction::Steer { text, .. } if !text.trim().is_empty() => Some(format!(": {}", text::inline(text, 300))),
-        TaskAction::Retry { .. } => Some(".".into()),
+        TaskAction::Steer { text, .. } if !text.trim().is_empty() => {
+            Some(format!("{name} steered **{number}** from elsewhere: {}", text::inline(text, 300)))
+        }
+        TaskAction::Retry { .. } => Some(format!("{name} retried **{number}** from elsewhere.")),
         _ => None,
     }
 }

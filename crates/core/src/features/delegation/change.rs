@@ -1,6 +1,5 @@
 //! A child's change: what it is told of its worktree, the commit that ends it, and its diff.
 
-use super::review::review_choices;
 use crate::base::{secrets, text};
 use crate::state::session::events::SessionEvent;
 use crate::state::session::work::WorkEvent;
@@ -10,6 +9,7 @@ use crate::types::change::{Change, Committed, LeftOut, Start};
 use crate::types::job::Job;
 use crate::types::post::{Enclosure, Post};
 use crate::types::reply_to::ReplyTo;
+use crate::types::review::review_choices;
 use crate::types::task::{Ending, Outcome};
 
 const SUBJECT_CHARS: usize = 72;

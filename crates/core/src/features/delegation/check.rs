@@ -130,6 +130,10 @@ impl Step<'_, Session> {
                 let commands = Vec::from_iter(checks.into_iter().map(|check| check.command));
                 let what = format!("{}\n# Its check. One approval holds for all its runs.", commands.join("\n"));
                 self.note_work(WorkEvent::Asked(commands));
+                if self.passes_with_task(&what) {
+                    self.note_work(WorkEvent::Approved);
+                    return self.check_work(answer);
+                }
                 self.ask_approval(CHECK_CALL, what);
             }
             Ok(false) => {

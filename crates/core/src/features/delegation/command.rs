@@ -23,28 +23,47 @@ const RECENT_MESSAGES: usize = 6;
 pub(crate) struct Delegate {
     route: Option<String>,
     check: Option<String>,
+    card: Option<u32>,
     goal: String,
 }
 
 impl Command for Delegate {
     const NAME: &str = "delegate";
     const SUMMARY: &str = "Start a child in the background";
-    const FORMS: &[(&str, &str)] =
-        &[("[route=NAME] GOAL", "give it a goal"), ("check=\"COMMAND\" GOAL", "it is done only when that passes")];
+    const FORMS: &[(&str, &str)] = &[
+        ("[route=NAME] GOAL", "give it a goal"),
+        ("check=\"COMMAND\" GOAL", "it is done only when that passes"),
+        ("card=N [MORE]", "run a card of the notebook, which then follows it"),
+    ];
 
     fn parse(words: &mut Scanner<'_>) -> Result<Self, String> {
-        let (mut route, mut check) = (None, None);
-        while let Some((key, value)) = words.option(&["route", "check"]) {
-            *(if key == "route" { &mut route } else { &mut check }) = Some(value.to_owned());
+        let mut command = Delegate { route: None, check: None, card: None, goal: String::new() };
+        while let Some((key, value)) = words.option(&["route", "check", "card"]) {
+            match key {
+                "card" => {
+                    command.card = Some(value.trim_start_matches('#').parse().map_err(|_| "A card has a number.")?)
+                }
+                "check" => command.check = read_check(Some(value.to_owned()))?,
+                _ => command.route = Some(value.to_owned()),
+            }
         }
-        Ok(Delegate { route, check: read_check(check)?, goal: words.required("What should the child do?")? })
+        command.goal =
+            if command.card.is_some() { words.rest().into() } else { words.required("What should the child do?")? };
+        Ok(command)
     }
 
     fn run(self, place: &mut Step<'_, Place>, Invocation { by, material, .. }: Invocation) -> Result<Response, String> {
-        let Delegate { route, check, goal } = self;
-        place.session_about(&goal);
+        let Delegate { route, check, card, mut goal } = self;
+        // A model may have written the card.
         let provenance = Provenance::of_person(&goal);
-        Ok(place.direct(by, Directive::Delegate { goal, route, check, material, with_recent_turns: true, provenance }))
+        if let Some(number) = card {
+            goal = format!("{}\n{goal}", place.cx.card_to_run(number)?).trim_end().into();
+        }
+        place.session_about(&goal);
+        Ok(place.direct(
+            by,
+            Directive::Delegate { goal, route, check, material, with_recent_turns: true, card, provenance },
+        ))
     }
 }
 
@@ -92,8 +111,12 @@ mod tests {
 
     #[test]
     fn the_goal_stays_as_it_was_typed() {
-        let expected =
-            Delegate { route: Some("quick".into()), check: Some("make -k test".into()), goal: "a=b\n  c".into() };
+        let expected = Delegate {
+            route: Some("quick".into()),
+            check: Some("make -k test".into()),
+            card: None,
+            goal: "a=b\n  c".into(),
+        };
         assert_eq!(parse_all("check=“make -k test” route=quick a=b\n  c"), Ok(expected));
     }
 }

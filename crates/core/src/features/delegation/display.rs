@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use super::review::review_choices;
 use crate::base::ids::{BatchId, MessageId};
 use crate::base::text;
 use crate::base::time::{self, Time};
@@ -13,6 +12,7 @@ use crate::types::effect::Hint;
 use crate::types::inputs::place::PlaceInput;
 use crate::types::post::{Button, Checklist, ChecklistItem, ItemState, Kind, Post};
 use crate::types::reply_to::ReplyTo;
+use crate::types::review::review_choices;
 use crate::types::roster::{Batch, Child, ChildState, RosterChange};
 use crate::types::task::{Ending, Outcome, Report};
 use crate::types::task_record::Wait;
@@ -77,7 +77,7 @@ impl Child {
         ChecklistItem { title, detail: self.standing(now, None), state }
     }
 
-    fn listed(&self, now: Time) -> String {
+    pub(super) fn listed(&self, now: Time) -> String {
         let indent = "  ".repeat(self.number.depth().saturating_sub(1));
         let route = text::inline(self.route.as_str(), 40);
         let standing = text::inline(&self.standing(now, Some(self.spent.summary())), usize::MAX);
@@ -153,7 +153,7 @@ impl Step<'_, Place> {
             list.extend(thread.iter().map(|(_, child)| child.listed(now)));
         }
         if list.is_empty() {
-            "No children here yet. Start one with `/delegate` and what it should do.".into()
+            "No children here yet. Start one with `/delegate` and what it should do. `/agents mine` shows yours in other chats.".into()
         } else {
             list.trim().to_owned()
         }

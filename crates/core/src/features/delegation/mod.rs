@@ -3,6 +3,8 @@
 //! A parent session words its tasks (`command`, `tool`, `parent`) and picks their routes (`routing`). Its place starts
 //! them as a `batch`, shows them (`display`) and lets people manage them (`agents`). Each is a session of its own
 //! (`child`), which may put a question to a person (`ask_person`) and may owe JSON (`output_schema`).
+//! It keeps its task's record (`recording`), by which other chats reach it (`by_id`). A task passes to another person
+//! in its place (`giving`) and then in its session (`ownership`).
 
 pub mod agents;
 pub mod agents_command;
@@ -15,8 +17,10 @@ mod child;
 pub mod command;
 mod display;
 mod followers;
+mod giving;
 mod outage;
 mod output_schema;
+mod ownership;
 mod parent;
 mod recording;
 mod review;

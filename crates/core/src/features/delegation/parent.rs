@@ -60,6 +60,7 @@ impl Step<'_, Session> {
             schedule: None,
             check: read_check(given.check)?,
             parents_worktree: Some(self.workspace()).filter(|workspace| workspace.worktree.is_some()),
+            card: None,
             schema: schema.map(read_schema).transpose()?,
             after: given.after.unwrap_or_default().into_iter().map(|position| position.wrapping_sub(1)).collect(),
         })

@@ -9,6 +9,7 @@ use crate::state::session::{CallState, Phase, Session};
 use crate::step::actor::Step;
 use crate::types::check::CheckRun;
 use crate::types::inputs::place::SessionUpdate;
+use crate::types::inputs::space::SpaceInput;
 use crate::types::task::{Ending, Outcome};
 use crate::types::task_record::{ChangeRecord, Conclusion, TaskDetail, TaskRecord, Wait};
 use crate::types::transcript::{Assistant, Message};
@@ -75,6 +76,7 @@ impl Session {
     fn waits_for(&self) -> Option<Wait> {
         let child = self.child.as_ref()?;
         match child.phase {
+            _ if self.is_ownerless() => return Some(Wait::Owner),
             Phase::Held if child.assignment.task.after.is_empty() => return Some(Wait::Room),
             Phase::Held => return Some(Wait::Task),
             Phase::Working => {}
@@ -122,6 +124,20 @@ impl Step<'_, Session> {
         self.emit(SessionEvent::Task(TaskChange::Concluded(conclusion)));
     }
 
+    fn move_card(&mut self, task: &TaskRecord) {
+        let Some((space, number)) = self.child.as_ref().and_then(|child| child.assignment.task.card.clone()) else {
+            return;
+        };
+        let was_taken = self.emitted().iter().any(|event| matches!(event, SessionEvent::Taken { .. }));
+        if was_taken || self.emitted().iter().any(|event| matches!(event, SessionEvent::Task(_))) {
+            let owner = task.owner.person.clone();
+            self.tell_space(
+                &space,
+                SpaceInput::CardFollows { number, task: task.id(), state: task.card_state(), owner, was_taken },
+            );
+        }
+    }
+
     /// Comes last in each commit.
     pub(crate) fn keep_record(&mut self) {
         if self.emitted().is_empty() || !self.id().is_child() {
@@ -134,6 +150,7 @@ impl Step<'_, Session> {
             self.update_home(SessionUpdate::Waits(wait.clone()));
             self.emit(SessionEvent::Task(TaskChange::Told(wait)));
         }
+        self.move_card(&task);
         let changes_detail =
             |event: &SessionEvent| matches!(event, SessionEvent::Task(TaskChange::Began(_) | TaskChange::Concluded(_)));
         let whole = self.emitted().iter().any(changes_detail).then(|| self.whole_record()).flatten();

@@ -1,7 +1,7 @@
 //! A person accepts a child's change, sends it back or discards it. The child's session sees to it that this happens once.
 
 use super::change::few;
-use crate::base::ids::{Commit, ProfileName, SessionId};
+use crate::base::ids::ProfileName;
 use crate::base::{secrets, text};
 use crate::state::session::events::SessionEvent;
 use crate::state::session::work::WorkEvent;
@@ -13,22 +13,12 @@ use crate::types::job::Job;
 use crate::types::person::Requester;
 use crate::types::post::Post;
 use crate::types::provenance::Provenance;
-use crate::types::review::{Decision, Fate, Landing, Obstacle, Review, Settled};
+use crate::types::review::{Decision, Fate, Landing, Obstacle, Review, Settled, review_choices};
 use crate::types::settings::OnAccept;
 use crate::types::task::Number;
 
 /// GitHub takes 65,536 characters for a whole description.
 const SECTION_BYTES: usize = 20_000;
-
-/// They name the task by its id, which outlasts a move and the roster.
-pub(super) fn review_choices(session: &SessionId, commit: &Commit) -> [(String, String); 3] {
-    let id = session.task();
-    [
-        ("Diff".into(), format!("agents diff {id}")),
-        ("Accept".into(), format!("agents accept {id} {}", commit.short())),
-        ("Send back".into(), format!("agents steer {id} --reopen")),
-    ]
-}
 
 impl Obstacle {
     /// As plain text.

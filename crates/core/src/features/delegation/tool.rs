@@ -24,7 +24,7 @@ use crate::types::transcript::CallId;
 const DESCRIPTION: &str = "A child knows NOTHING of this conversation, so never say just \"fix the error\": give paths, \
 error texts, constraints and what done means in `context`, or set it to \"brief\" to pass a summary of this session. \
 `after`: positions in `tasks`, from 1, whose results a task needs. `action` with `id` and `message` manages \
-children.";
+children; `team` lists the whole team's tasks.";
 
 pub(crate) struct DelegateTool;
 
@@ -73,6 +73,13 @@ impl Tool for DelegateTool {
     fn begin(&self, session: &mut Step<'_, Session>, tool_use: &ToolUse<'_>) -> Begun {
         let given: Arguments = tool_use.call.arguments()?;
         if let Some(action) = given.action.as_ref().filter(|_| !given.has_work()) {
+            if action == "team" {
+                return if session.child.is_none() {
+                    Ok(session.list_team())
+                } else {
+                    Err("A child sees only its own children.".into())
+                };
+            }
             let action = management(action, given.id, given.message, &session.provenance)?;
             let people = session.people().to_vec();
             session.update_home(SessionUpdate::Agents { action, people, asker: tool_use.asker(session) });
@@ -147,7 +154,7 @@ fn properties(routes: &[&RouteName]) -> Value {
     task["after"] = json!({"type": "array", "items": {"type": "integer"}});
     properties["tasks"] =
         json!({"type": "array", "items": {"type": "object", "properties": task, "required": ["goal"]}});
-    properties["action"] = json!({"type": "string", "enum": ["list", "steer", "stop", "diff"]});
+    properties["action"] = json!({"type": "string", "enum": ["list", "steer", "stop", "diff", "team"]});
     properties["id"] = string.clone();
     properties["message"] = string;
     properties
@@ -190,7 +197,7 @@ fn management(
                 material: Default::default(),
             })
         }
-        _ => Err(text::unknown("action", action, ["list", "steer", "stop", "diff"])),
+        _ => Err(text::unknown("action", action, ["list", "steer", "stop", "diff", "team"])),
     }
 }
 

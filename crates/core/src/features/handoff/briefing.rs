@@ -202,6 +202,7 @@ impl Step<'_, Session> {
                     settings.profiles.get(profile).map_or(MAX_ROOM, |to| self.window_bytes(&self.cx, &to.model) / 4);
                 (format!("profile {profile}"), window)
             }
+            Destination::Colleague(person) => (person.name.clone(), MAX_ROOM),
             Destination::Sender => ("the session that sent this one".into(), MAX_ROOM / 2),
             Destination::Children(_) => ("a child".into(), MAX_ROOM / 2),
         };

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::takeover::takeover_names;
+use crate::base::ids::AdapterId;
 use crate::base::scanner::Scanner;
 use crate::base::text;
 use crate::state::place::Place;
@@ -27,6 +28,8 @@ pub(crate) enum HandoffCommand {
     Move {
         platform: String,
     },
+    /// A platform or a person, and any purpose.
+    To(String),
 }
 
 /// Any after these are refused.
@@ -34,7 +37,7 @@ const MAX_WORDS: usize = 2_000;
 
 impl Command for HandoffCommand {
     const NAME: &str = "handoff";
-    const SUMMARY: &str = "Hand this conversation to another model, agent, file or platform";
+    const SUMMARY: &str = "Hand this conversation to another model, agent, person, file or platform";
     const FORMS: &[(&str, &str)] = &[
         ("NAME [PURPOSE]", "a model, personality or profile takes over"),
         ("go", "have it go on, once it has restated the task"),
@@ -42,6 +45,7 @@ impl Command for HandoffCommand {
         ("PURPOSE target=AGENT", "send a brief to a child of that profile"),
         ("back [N]", "end the takeover, or return what that child has learned"),
         ("[to=]PLATFORM", "move this session there"),
+        ("to=PERSON [PURPOSE]", "offer a colleague a brief and your unfinished tasks here"),
         ("update", "rewrite the standing `HANDOFF.md`"),
     ];
     const SUGGESTIONS: Option<Suggestions> = Some(|settings| {
@@ -59,8 +63,8 @@ impl Command for HandoffCommand {
             parts.entry(key).and_modify(|so_far| so_far.extend([" ", value])).or_insert_with(|| value.into());
         }
         let mut part = |key| parts.remove(key).filter(|value| !value.is_empty());
-        if let Some(platform) = part("to") {
-            return Ok(HandoffCommand::Move { platform: platform.to_lowercase() });
+        if let Some(to) = part("to") {
+            return Ok(HandoffCommand::To(part("purpose").map_or(to.clone(), |purpose| format!("{to} {purpose}"))));
         }
         let (name, purpose, target, output) = (part("name"), part("purpose"), part("target"), part("output"));
         let form = match (name, purpose) {
@@ -76,6 +80,7 @@ impl Command for HandoffCommand {
         match self.in_light_of(place.cx.settings) {
             HandoffCommand::Form(form) => place.direct_chat(invocation, Directive::Handoff(form)),
             HandoffCommand::Back(number) => place.ask_back(number, invocation),
+            HandoffCommand::To(words) => place.hand_to_person(&words, invocation),
             HandoffCommand::Go => place.direct_chat(invocation, Directive::GoOn),
             HandoffCommand::Move { platform } => place.offer_move(&platform, invocation.by),
         }
@@ -97,6 +102,12 @@ impl HandoffCommand {
 
     /// A first word that names nobody to take over is a platform, or begins a purpose.
     fn in_light_of(self, settings: &Settings) -> Self {
+        if let HandoffCommand::To(words) = &self
+            && let Some(platform) = words.split_whitespace().next().map(str::to_lowercase)
+            && settings.platforms.contains_key(&AdapterId::new(&platform))
+        {
+            return HandoffCommand::Move { platform };
+        }
         let HandoffCommand::Form(Handoff::Takeover { name, purpose }) = &self else { return self };
         let is_meant = |known: &str| known.rsplit(':').next().is_some_and(|known| known.eq_ignore_ascii_case(name));
         let has_kind = ["model:", "personality:", "profile:"].iter().any(|kind| name.to_lowercase().starts_with(kind));

@@ -75,6 +75,9 @@ impl Step<'_, Session> {
                     is_elsewhere,
                 }));
             }
+            Destination::Colleague(to) => {
+                self.deliver_to_colleague(to, briefing.people.first().cloned().unwrap_or_default(), brief)
+            }
             Destination::Sender => {
                 let Some(sender) = self.side.as_ref().map(|side| side.sender.clone()) else { return };
                 let headline = format!("what the session of profile {} learned", self.agent.profile);

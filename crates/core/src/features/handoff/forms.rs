@@ -69,6 +69,7 @@ impl Step<'_, Session> {
                 return self.ask_takeover(Takeover { to: self.receiving(to, &people), purpose, people });
             }
             Handoff::Document { purpose, output } => (purpose, file(output, String::new())),
+            Handoff::Colleague { to, purpose } => (purpose, Destination::Colleague(to)),
             Handoff::Update => ("keep later sessions up to date".into(), Destination::Standing),
             Handoff::Send { purpose, target } => {
                 let unknown = || {
@@ -93,7 +94,7 @@ impl Step<'_, Session> {
             self.cx.may_use(&self.agent_of(receiver, &people), &people)?;
         }
         let is_empty = self.context.is_empty() && self.waiting.is_empty() && self.running.is_empty();
-        if is_empty && !matches!(destination, Destination::Standing) {
+        if is_empty && !matches!(destination, Destination::Standing | Destination::Colleague(_)) {
             return Err(
                 "Nothing has been said in this session, so a brief would be empty. `/delegate` needs none.".into()
             );

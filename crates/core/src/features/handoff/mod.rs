@@ -10,6 +10,7 @@ pub mod brief;
 mod briefing;
 mod carrying;
 mod closing;
+mod colleague;
 pub mod command;
 mod compaction;
 pub mod delivery;

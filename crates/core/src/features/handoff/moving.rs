@@ -131,6 +131,10 @@ impl Step<'_, Place> {
         if self.here.thread.is_some() && !arrival.children.is_empty() {
             self.tell_place(&self.here.channel(), PlaceInput::Unmirror(session.clone()));
         }
+        let offers = self.requests.iter().filter(|request| request.offer().is_some() && request.is_about(family));
+        for offer in Vec::from_iter(offers.cloned()) {
+            self.close_offer(&offer, "This offer is withdrawn, as its session has moved.".into());
+        }
         self.leave_cards(&arrival, to);
         self.tell_place(to, PlaceInput::Arrive(arrival));
         self.emit(PlaceEvent::Left { session, to: to.clone() });

@@ -57,6 +57,7 @@ impl Step<'_, Place> {
         }
         let kept = self.cx.space.briefs.iter().find(|entry| named(entry.id.as_str()));
         let kept = kept.map(|entry| BriefSource::Kept { session: entry.session.clone(), id: entry.id.clone() });
+        let kept = kept.or_else(|| self.cx.given_brief(code.as_deref()?, &by));
         match (kept.or(attachments.into_iter().next().map(BriefSource::Attached)), code) {
             (Some(source), _) => drop(self.effect(Job::FindBrief { source, errand: Resumption { by } })),
             (None, Some(name))

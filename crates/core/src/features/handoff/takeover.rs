@@ -65,8 +65,9 @@ impl Step<'_, Session> {
             format!("for “{}”", text::inline(&takeover.purpose, 200))
         };
         let moves = if self.changes_workspace(&takeover.to) { format!(" {OTHER_WORKSPACE}") } else { String::new() };
+        let chooser = takeover.people.first().map(|who| self.who_chose(who)).unwrap_or_default();
         let confirmation = format!(
-            "🤝 Handing over to {} here, {purpose}, with {}.{moves}",
+            "🤝 Handing over to {} here, {purpose}, with {}.{moves}{chooser}",
             text::inline(&takeover.to.describe(settings), 120),
             self.drawn_on(),
         );

@@ -5,6 +5,7 @@ use serde_json::json;
 
 use crate::base::scanner::Scanner;
 use crate::base::text;
+use crate::features::memory::cards::PRIORITIES;
 use crate::state::notebook::{Note, NoteKind, NotebookChange};
 use crate::state::place::Place;
 use crate::state::session::{CallState, Session};
@@ -14,7 +15,7 @@ use crate::step::command::{Command, Invocation};
 use crate::step::sending::Response;
 use crate::turn::tool::{Begun, Tool, ToolUse};
 use crate::types::inputs::space::SpaceInput;
-use crate::types::note::{CardState, NoteAction, Writers};
+use crate::types::note::{CardState, NoteAction, Plan, Priority, Writers};
 use crate::types::person::Requester;
 use crate::types::reply_to::Answer;
 use crate::types::schema::Schema;
@@ -33,6 +34,7 @@ impl Command for Notes {
     const SUMMARY: &str = "Show the notebook: cards, memories and today's log";
     const FORMS: &[(&str, &str)] = &[
         ("card [N] [STATE] [TITLE]", "add or change a card: planned, doing, done or blocked"),
+        ("card [N] [STATE] for=PERSON priority=high", "also `me` or `nobody`, and `normal` or `low`"),
         ("remember [warm] TEXT", "keep a memory"),
         ("log TEXT", "add to today's log"),
         ("remove N", "remove a card or memory"),
@@ -44,6 +46,7 @@ impl Command for Notes {
                 number: words.number().ok(),
                 state: words.take(CardState::named),
                 title: words.rest().into(),
+                plan: Plan::default(),
             }
         } else if words.keyword("remember") {
             NoteAction::Remember { warm: words.keyword("warm"), text: words.required("Remember what?")? }
@@ -56,7 +59,10 @@ impl Command for Notes {
         }))
     }
 
-    fn run(self, place: &mut Step<'_, Place>, invocation: Invocation) -> Result<Response, String> {
+    fn run(mut self, place: &mut Step<'_, Place>, invocation: Invocation) -> Result<Response, String> {
+        if let NoteAction::Card { title, plan, .. } = &mut self.0 {
+            *plan = place.cx.read_plan(title, &invocation.mentions, &invocation.by)?;
+        }
         let asker = invocation.asker();
         let writers = Writers { people: vec![invocation.by], in_group: place.group };
         place.tell_space(&place.space_id(), SpaceInput::Note { action: self.0, asker, writers });
@@ -73,6 +79,8 @@ struct Arguments {
     text: String,
     number: Option<u32>,
     state: Option<String>,
+    assignee: Option<String>,
+    priority: Option<String>,
 }
 
 impl Tool for NotebookTool {
@@ -85,6 +93,8 @@ impl Tool for NotebookTool {
             "text": {"type": "string"},
             "number": {"type": "integer"},
             "state": {"type": "string", "enum": STATES},
+            "assignee": {"type": "string"},
+            "priority": {"type": "string", "enum": PRIORITIES},
         });
         ToolSpec::new("notebook", description, properties, &["action"])
     }
@@ -111,13 +121,24 @@ impl Tool for NotebookTool {
         if session.child.is_some() {
             return Ok(session.ask_notebook(NoteAction::Show, tool_use));
         }
-        let Arguments { action, text, number, state } = tool_use.call.arguments()?;
+        let Arguments { action, text, number, state, assignee, priority } = tool_use.call.arguments()?;
         let state = state
             .map(|name| CardState::named(&name).ok_or_else(|| text::unknown("state", &name, STATES)))
             .transpose()?;
         let action = match action.as_str() {
             "order" => return session.record_order(&text, number).map(|text| tool_use.ended(text)),
-            "card" => NoteAction::Card { number, state, title: text },
+            "card" => {
+                let by = session.people().first().cloned().unwrap_or_default();
+                let assignee = assignee.filter(|name| !name.is_empty());
+                let assignee = assignee.map(|name| session.cx.find_assignee(&name, &[], &by).map(|(found, _)| found));
+                let priority = priority.as_deref().map(Priority::named).transpose()?;
+                NoteAction::Card {
+                    number,
+                    state,
+                    title: text,
+                    plan: Plan { assignee: assignee.transpose()?, priority },
+                }
+            }
             "remember" | "remember_warm" => NoteAction::Remember { warm: action != "remember", text },
             "log" => NoteAction::Log(text),
             "remove" => {
@@ -143,10 +164,10 @@ impl Step<'_, Space> {
     pub(crate) fn note(&mut self, action: NoteAction, writers: &Writers) -> Answer {
         match action {
             NoteAction::Show => Ok(self.show_notebook()),
-            NoteAction::Card { number: None, state, title } => {
-                self.add(NoteKind::Card(state.unwrap_or(CardState::Planned)), &title, writers)
+            NoteAction::Card { number: None, state, title, plan } => {
+                self.add(NoteKind::Card(state.unwrap_or(CardState::Planned)), &title, plan, writers)
             }
-            NoteAction::Card { number: Some(number), state, title } => {
+            NoteAction::Card { number: Some(number), state, title, plan } => {
                 let old = self.find(number)?;
                 // Anyone may move a card. New words, or a memory turned into a card, take the old note away.
                 if !title.is_empty() || !matches!(old.kind, NoteKind::Card(_)) {
@@ -157,10 +178,11 @@ impl Step<'_, Space> {
                     // A finished card is a milestone.
                     self.rewrite_file(None);
                 }
-                Ok(self.put(Note { number, kind: state.map_or(old.kind, NoteKind::Card), text, author: old.author }))
+                let kind = state.map_or(old.kind, NoteKind::Card);
+                Ok(self.put(Note { number, kind, text, plan: plan.over(old.plan), ..old }))
             }
             NoteAction::Remember { warm, text } => {
-                self.add(if warm { NoteKind::WarmMemory } else { NoteKind::HotMemory }, &text, writers)
+                self.add(if warm { NoteKind::WarmMemory } else { NoteKind::HotMemory }, &text, Plan::default(), writers)
             }
             NoteAction::Log(line) => {
                 self.emit(SpaceEvent::Noted(NotebookChange::Logged(self.cx.now, checked(&line)?)));
@@ -190,16 +212,23 @@ impl Step<'_, Space> {
         }
     }
 
-    fn add(&mut self, kind: NoteKind, text: &str, writers: &Writers) -> Answer {
+    fn add(&mut self, kind: NoteKind, text: &str, plan: Plan, writers: &Writers) -> Answer {
         if self.notebook.notes.len() >= MAX_NOTES {
             return Err(format!("The notebook is full, at {MAX_NOTES} cards and memories. Remove some first."));
         }
         let author = writers.people.first().map(|who| who.user().clone());
-        Ok(self.put(Note { number: self.notebook.last_number + 1, kind, text: checked(text)?, author }))
+        Ok(self.put(Note {
+            number: self.notebook.last_number + 1,
+            kind,
+            text: checked(text)?,
+            author,
+            plan,
+            task: None,
+        }))
     }
 
     fn put(&mut self, note: Note) -> String {
-        let confirmation = format!("Noted {}", text::inline(&note.line(), 80));
+        let confirmation = format!("Noted {}", text::inline(&note.line(), 140));
         self.emit(SpaceEvent::Noted(NotebookChange::Put(note)));
         confirmation
     }

@@ -38,6 +38,7 @@ impl Command for ScheduleAction {
         ("cron \"0 9 * * MON\" GOAL", "by a cron pattern"),
         ("WHEN route=NAME GOAL", "on that route"),
         ("WHEN remind me TEXT", "post that, with no model"),
+        ("WHEN /agents all", "post the board, with no model"),
         ("pause N", "also `resume N`, and `run N` for now"),
         ("zone Europe/Paris", "set your time zone"),
         ("remove N", "cancel one"),

@@ -1,12 +1,17 @@
 //! Starts the schedules that are due.
 
+use crate::base::scanner::Scanner;
 use crate::base::text;
 use crate::base::time::Time;
+use crate::features::delegation::agents_command::Agents;
 use crate::state::place::{Place, PlaceEvent};
 use crate::state::session::Session;
 use crate::step::actor::Step;
+use crate::step::command::parse_all;
 use crate::step::rights::AccessLevel;
+use crate::types::board::Scope;
 use crate::types::inputs::session::Directive;
+use crate::types::person::Requester;
 use crate::types::post::Post;
 use crate::types::reply_to::Answer;
 use crate::types::schedule::Schedule;
@@ -18,6 +23,14 @@ impl Schedule {
     fn reminder(&self) -> Option<&str> {
         let (start, text) = self.goal.split_at_checked(REMINDER.len())?;
         start.eq_ignore_ascii_case(REMINDER).then_some(text)
+    }
+
+    fn board(&self) -> Option<Scope> {
+        let mut words = Scanner::new(self.goal.trim_start_matches(['/', '!']));
+        match words.keyword("agents").then(|| parse_all(words.rest()))? {
+            Ok(Agents::Board(scope, _)) => Some(scope),
+            _ => None,
+        }
     }
 }
 
@@ -64,6 +77,9 @@ impl Step<'_, Place> {
 
     fn start_run(&mut self, schedule: Schedule) {
         let owner = schedule.owner.clone();
+        if let Some(scope) = schedule.board() {
+            return drop(self.ask_for_board(scope, 1, Requester { place: self.here.clone(), ..owner }));
+        }
         match schedule.reminder() {
             Some(reminder) => {
                 let post = Post::notice(format!("⏰ Reminder: {}", text::inline(reminder, usize::MAX)));

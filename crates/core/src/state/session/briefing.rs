@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::ids::{BriefId, EffectId, ModelName, ProfileName};
 use crate::types::intent::Order;
-use crate::types::person::Requester;
+use crate::types::person::{Person, Requester};
 use crate::types::reply_to::ReplyTo;
 use crate::types::task::SpawnRequest;
 use crate::types::workspace::GitFacts;
@@ -39,6 +39,7 @@ pub(crate) enum Destination {
     /// Back to the session that sent this one its brief.
     Sender,
     Standing,
+    Colleague(Person),
     Children(SpawnRequest),
 }
 

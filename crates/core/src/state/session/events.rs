@@ -140,6 +140,10 @@ pub enum SessionEvent {
 
     Phase(Phase),
     Task(TaskChange),
+    Taken {
+        by: Requester,
+        at: Time,
+    },
     Isolated(Option<String>),
     Work(WorkEvent),
     ChildReviewed {

@@ -182,6 +182,7 @@ impl Session {
 
             SessionEvent::Phase(phase) => self.as_child(|child| child.phase = phase),
             SessionEvent::Task(change) => self.as_child(|child| child.tracking.apply(change)),
+            SessionEvent::Taken { by, at } => self.taken(&by, at),
             SessionEvent::Isolated(worktree) => self.as_child(|child| child.workspace.worktree = worktree),
             SessionEvent::Work(event) => {
                 if let WorkEvent::Checked(runs) = &event {

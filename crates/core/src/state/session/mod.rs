@@ -349,6 +349,8 @@ pub enum CallState {
     /// The person has been asked a question.
     Asking {
         until: Time,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        reminder: Option<Time>,
     },
     Ended(ToolResult),
 }

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::time::Time;
-use crate::types::person::Requester;
+use crate::state::session::Session;
+use crate::types::person::{Person, Requester};
 use crate::types::task_record::{Conclusion, Offer, Wait};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -19,6 +20,10 @@ pub(crate) struct Tracking {
     pub asked: Option<Wait>,
     /// What its place knows it to wait for.
     pub told: Option<Wait>,
+    /// Who has allowed the rest of its requests.
+    pub allowed_by: Option<Person>,
+    /// Since when its owner has been shut out.
+    pub ownerless: Option<Time>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -30,6 +35,9 @@ pub enum TaskChange {
     Concluded(Conclusion),
     Asked(Option<Wait>),
     Told(Option<Wait>),
+    Allowed(Person),
+    Offered(Option<Offer>),
+    Ownerless(Option<Time>),
 }
 
 impl Tracking {
@@ -39,9 +47,43 @@ impl Tracking {
                 self.started = at;
                 self.conclusion = None;
             }
-            TaskChange::Concluded(conclusion) => self.conclusion = Some(conclusion),
+            TaskChange::Concluded(conclusion) => {
+                self.conclusion = Some(conclusion);
+                self.allowed_by = None;
+                self.ownerless = None;
+                self.asked = None;
+            }
+            TaskChange::Allowed(by) => self.allowed_by = Some(by),
+            TaskChange::Offered(offer) => self.offer = offer,
+            TaskChange::Ownerless(since) => self.ownerless = since,
             TaskChange::Asked(approval) => self.asked = approval,
             TaskChange::Told(wait) => self.told = wait,
         }
+    }
+}
+
+impl Session {
+    pub(crate) fn tracking(&self) -> Option<&Tracking> {
+        self.child.as_ref().map(|child| &child.tracking)
+    }
+
+    /// A child's work has this person's rights.
+    pub(crate) fn owner(&self) -> Option<&Requester> {
+        self.child.as_ref()?.assignment.people.first()
+    }
+
+    pub(crate) fn is_ownerless(&self) -> bool {
+        self.tracking().is_some_and(|tracking| tracking.ownerless.is_some())
+    }
+
+    /// Whoever else has steered it still bounds its rights.
+    pub(super) fn taken(&mut self, by: &Requester, at: Time) {
+        let Some(old) = self.owner().cloned() else { return };
+        let Some(child) = &mut self.child else { return };
+        let in_turn = self.turn.iter_mut().flat_map(|turn| &mut turn.people);
+        let waiting = self.waiting.iter_mut().flat_map(|waiting| &mut waiting.people);
+        child.assignment.people.iter_mut().chain(in_turn).chain(waiting).for_each(|who| who.give_way(old.user(), by));
+        child.tracking.earlier_owners.push((old, at));
+        child.tracking.allowed_by = None;
     }
 }

@@ -5,9 +5,11 @@ use serde::{Deserialize, Serialize};
 use crate::base::ids::{PlaceId, UserId};
 use crate::base::time::Time;
 use crate::types::code::{Code, Ticket};
+use crate::types::people::PeopleChange;
 use crate::types::person::Requester;
 use crate::types::post::Post;
 use crate::types::reply_to::ReplyTo;
+use crate::types::spending::Spent;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -26,6 +28,9 @@ pub enum AccessInput {
     /// From the command line, which has checked the code: it may have lapsed by the time the bot next runs.
     Admit(Requester),
     Revoke(UserId),
+    People(PeopleChange),
+    /// Sent only while a person's or the bot's day has a budget.
+    Spent(UserId, Spent),
     OfferOwnership(Code),
     WithdrawOwnership,
     /// `offer` is posted once the ticket is stored, so that nobody can have its code before it works.

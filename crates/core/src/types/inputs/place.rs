@@ -9,13 +9,13 @@ use crate::types::handoff::{Arrival, Sending};
 use crate::types::incoming::Incoming;
 use crate::types::material::Addressed;
 use crate::types::person::Requester;
-use crate::types::post::Post;
+use crate::types::post::{Post, Preview};
 use crate::types::reply_to::ReplyTo;
 use crate::types::roster::Child;
 use crate::types::schedule::ScheduleAction;
 use crate::types::spending::Spent;
 use crate::types::task::{AgentsAction, Outcome, SpawnRequest};
-use crate::types::task_record::Wait;
+use crate::types::task_record::{Offer, Wait};
 use crate::types::task_request::TaskAction;
 use crate::types::transcript::CallId;
 
@@ -45,6 +45,8 @@ pub enum PlaceInput {
         batch: BatchId,
         message: MessageId,
     },
+    /// A thread has posted one of this place's requests.
+    RequestPosted(u32, Preview),
     /// A session may move here.
     Redeemed {
         ticket: Ticket,
@@ -114,6 +116,8 @@ pub enum SessionUpdate {
     /// It no longer needs the approvals that it asked for.
     Withdraw,
     Send(Sending),
+    /// It has written the brief that goes with its person's unfinished tasks.
+    HandOver(Offer),
 }
 
 /// What a new thread is for. Where none can be opened, it is done in the place that wanted one.

@@ -9,13 +9,14 @@ use crate::types::brief::Brief;
 use crate::types::handoff::{Handoff, Rehoming};
 use crate::types::incoming::Said;
 use crate::types::material::{Material, Occasion};
-use crate::types::person::Requester;
+use crate::types::person::{Person, Requester};
 use crate::types::provenance::Provenance;
 use crate::types::reply_to::{Answer, ReplyTo};
 use crate::types::review::{Decision, Fate};
 use crate::types::schedule::Schedule;
 use crate::types::settings::Backend;
 use crate::types::task::{Assignment, Ending, Number, Report};
+use crate::types::task_record::Offer;
 use crate::types::transcript::CallId;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -60,6 +61,12 @@ pub enum SessionInput {
         refusal: Option<String>,
     },
 
+    /// This person allows the rest of the task's requests.
+    AllowTask(Person),
+    Offered(Option<Offer>),
+    TakenBy(Requester),
+    /// Its place finds that its owner is no longer let in.
+    CheckOwner,
     /// With their goals. `answers` is the call that this completes, if it does not wait for the results.
     Started {
         children: Vec<(Number, String)>,
@@ -177,6 +184,8 @@ pub enum Directive {
         #[serde(flatten)]
         material: Material,
         with_recent_turns: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        card: Option<u32>,
         /// Of the goal.
         #[serde(default, skip_serializing_if = "Provenance::is_empty")]
         provenance: Provenance,

@@ -2,12 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{ModelName, RouteName, SessionId};
+use crate::base::ids::{ModelName, RouteName, SessionId, TaskId};
 use crate::base::time::Time;
 use crate::types::brief::BriefEntry;
 use crate::types::handoff::Latest;
 use crate::types::intent::OrderChange;
-use crate::types::note::{NoteAction, Writers};
+use crate::types::note::{CardState, NoteAction, Writers};
+use crate::types::person::Person;
 use crate::types::reply_to::ReplyTo;
 use crate::types::settings::Backend;
 use crate::types::spending::{Payer, Spent};
@@ -28,6 +29,14 @@ pub enum SpaceInput {
         asker: ReplyTo,
         #[serde(default)]
         writers: Writers,
+    },
+    /// The task that runs a card has come to this.
+    CardFollows {
+        number: u32,
+        task: TaskId,
+        state: CardState,
+        owner: Person,
+        was_taken: bool,
     },
     Briefed(BriefEntry),
     Spent {

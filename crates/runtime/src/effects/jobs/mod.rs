@@ -83,6 +83,7 @@ pub(crate) async fn run(jobs: Arc<Jobs>, actor: ActorId, id: EffectId, job: Job)
         Job::FindTask { id, action, by } => {
             JobResult::Task { found: tasks::find_task(&jobs, &id, &by).await, action, by }
         }
+        Job::ReadBoard(request) => JobResult::Board { found: tasks::read_board(&jobs, &request).await, request },
         Job::CheckSchemas(check) => {
             JobResult::SchemasChecked { verdict: services.tools.check_schemas(&check).await, answer: check.answer }
         }

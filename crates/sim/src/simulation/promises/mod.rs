@@ -20,7 +20,7 @@ use baton_bot_core::session::{Event, Role};
 use baton_bot_store::ManagedStore;
 
 use super::world::{Erasure, World, tags};
-use crate::platform::Posted;
+use crate::platform::{Posted, State};
 use crate::snapshots;
 
 /// All that a session ever committed, each event with its position among those of all actors.
@@ -89,7 +89,14 @@ async fn the_store_is_at_rest_and_has_only_grown(world: &World, events: &[(Actor
 
 fn no_repeat_is_unmarked(world: &World) -> Vec<Posted> {
     let mut copies = BTreeMap::<_, Vec<_>>::new();
-    for post in world.stage.platforms.iter().flat_map(|platform| platform.state().posts.clone()) {
+    let ever_shown = |state: &State| {
+        let mut posts = [state.posts.as_slice(), &state.replaced].concat();
+        // An edit that is made again leaves no second message.
+        let mut seen = BTreeSet::new();
+        posts.retain(|post| seen.insert((post.id.clone(), post.key.clone())));
+        posts
+    };
+    for post in world.stage.platforms.iter().flat_map(|platform| ever_shown(&platform.state())) {
         copies.entry(post.key.clone()).or_default().extend((!post.provisional).then_some(post));
     }
     let one_copy = |copies: Vec<Posted>| {
