@@ -152,3 +152,23 @@ fn an_outside_agent_has_the_check_of_the_workspace_and_with_no_sandbox_that_need
     "#,
     );
 }
+
+#[test]
+fn a_models_check_for_several_tasks_is_approved_from_the_board() {
+    play_with(
+        crate::approvals::with_a_shell,
+        r#"
+        file gram_ana/work/a.rs: GOOD
+        ana: go
+        model: → delegate_task {"check": "GOOD", "tasks": [{"goal": "one"}, {"goal": "two", "check": "OTHER"}]}
+        model: Started.
+        child two sees: checks your work…OTHER
+        child one: Done.
+        ana: /agents mine
+        posted: waiting for an approval…GOOD
+        ana presses: Approve: one
+        -- wait 10s
+        posted: ✅ 1…Check passed: GOOD
+    "#,
+    );
+}

@@ -1,10 +1,11 @@
 //! A person accepts a change, sends it back or discards it.
 
-use baton_bot_core::settings::{OnAccept, Settings};
+use baton_bot_core::settings::{ChatSetup, GatewayMode, OnAccept, Settings};
 use baton_bot_sim::script::play_with;
 
 use crate::changes::isolated;
 use crate::checks::{checked, profile};
+use crate::team::set_up;
 
 const WRITTEN: &str = r#"
     file gram_ana/work/.git: main
@@ -115,4 +116,71 @@ fn a_pull_request_has_the_goal_the_result_and_the_check_and_briefs_name_it() {
         file gram_ana/work/HANDOFF.md has: branch baton/1-…pull request https://forge.test/pulls/1 · check passed · Fixed
     "#;
     play_with(on_forge, &[WRITTEN, script].concat());
+}
+
+const WRITTEN_IN_TEAM: &str = r#"
+    file gram_team/work/.git: main
+    ana in team: /delegate fix
+    child fix: → write_file {"path": "a.rs", "content": "GOOD"}
+    child fix: Fixed.
+    -- wait 10s
+"#;
+
+#[test]
+fn the_board_lists_a_change_until_the_colleague_who_was_asked_accepts_it() {
+    let script = "
+        ana in team: /agents all
+        posted: Waiting for a person…fix…done, waiting for review…baton/1-…check passed
+        ana in team: /agents give 1 @bob please review
+        posted in team: @bob…please review…waiting for review
+        bob presses in team: Take
+        bob: /agents mine
+        posted in bob: Waiting for you…waiting for review
+        bob presses: Accept
+        -- wait 10s
+        posted in bob: bob accepted 1
+        posted in team: bob accepted 1
+        ana in team: /agents all
+        posted: Ended since yesterday…fix…merged into main
+    ";
+    play_with(checked, &[WRITTEN_IN_TEAM, script].concat());
+}
+
+#[test]
+fn shared_control_lets_trusted_members_accept() {
+    let shared = |settings: &mut Settings| {
+        isolated(settings);
+        set_up(settings, "gram", "team", ChatSetup { shared_control: true, ..ChatSetup::default() });
+    };
+    let script = "
+        eve in team: /agents accept 1
+        posted: Only a trusted person
+        bob in team: /agents accept 1
+        -- wait 10s
+        posted: bob accepted 1
+    ";
+    play_with(shared, &[WRITTEN_IN_TEAM, script].concat());
+}
+
+#[test]
+fn a_change_is_posted_for_review_even_where_the_parent_answers_for_it() {
+    let waiting = |settings: &mut Settings| {
+        isolated(settings);
+        settings.delegation.gateway_mode = GatewayMode::Wait;
+    };
+    play_with(
+        waiting,
+        r#"
+        file gram_ana/work/.git: main
+        ana: go
+        model: → delegate_task {"goal": "fix"}
+        child fix: → write_file {"path": "a.rs", "content": "GOOD"}
+        child fix: Its own words.
+        model: It is fixed.
+        never posted: Its own words.
+        ana presses: Accept
+        -- wait 10s
+        posted: accepted 1
+    "#,
+    );
 }
