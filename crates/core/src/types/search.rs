@@ -14,8 +14,8 @@ pub struct Search {
     pub sessions: Vec<SessionId>,
     /// The chats whose talk and notes it covers: the asker's own, and then its team's.
     pub chats: Vec<SpaceId>,
-    /// Several people read the answer, so of other chats it covers only groups.
-    pub group: bool,
+    /// The spaces of the asker and of their linked accounts. It reaches no other direct chat.
+    pub homes: Vec<SpaceId>,
     pub query: String,
     pub filter: SearchFilter,
     /// It stops once its hits hold this much text.

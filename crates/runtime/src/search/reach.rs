@@ -62,7 +62,7 @@ impl Reach {
         if let Some((asker, ancestors)) = search.sessions.split_last().filter(|_| has_own_past) {
             sessions.push((asker.clone(), own_name, Kinship::Asker));
             for ancestor in ancestors {
-                if !search.group || is_in_a_group(store, ancestor, asker).await? {
+                if is_open_to(store, ancestor, asker, &search.homes).await? {
                     sessions.push((ancestor.clone(), String::new(), Kinship::Ancestor));
                 }
             }
@@ -104,12 +104,17 @@ impl Reach {
     }
 }
 
-/// A session that has moved into a group must not open the direct chat that it was handed from.
-async fn is_in_a_group(store: &dyn Store, ancestor: &SessionId, asker: &SessionId) -> Result<bool, StoreError> {
+/// A session that has moved must not open the direct chat that it was handed from.
+async fn is_open_to(
+    store: &dyn Store,
+    ancestor: &SessionId,
+    asker: &SessionId,
+    homes: &[SpaceId],
+) -> Result<bool, StoreError> {
     let listed = store.record(&SessionRecord::key(ancestor)).await?;
     let listed = listed.and_then(|listed| record::decode::<SessionRecord>(&listed.row).ok());
     // A child is not listed, and lives where its family does.
-    Ok(listed.map_or(ancestor.family() == asker.family(), |listed| listed.group))
+    Ok(listed.map_or(ancestor.family() == asker.family(), |listed| listed.group || homes.contains(&listed.space)))
 }
 
 impl Chat {

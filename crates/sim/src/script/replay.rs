@@ -63,7 +63,23 @@ impl Chat {
     }
 
     /// Another bot, on an import of all that this one has stored.
+    pub async fn imported(&self) -> Chat {
+        self.start_on(self.stage_with_import().await).await
+    }
+
+    /// The same with the indexes, which an import has to build again.
     pub async fn copy(&self) -> Chat {
+        let stage = self.stage_with_import().await;
+        let source = &self.stage.store;
+        let sessions = source.actors("session/").await.expect("a store in memory");
+        for (session, index) in sessions.iter().zip(source.indexes(&sessions).await.expect("a store in memory")) {
+            let last_commit = source.dump(session).await.expect("a store in memory").stamp;
+            stage.store.reindex(session, last_commit, &index).await.expect("a store in memory");
+        }
+        self.start_on(stage).await
+    }
+
+    async fn stage_with_import(&self) -> Stage {
         let source = &self.stage.store;
         let mut archive = Archive::default();
         for actor in source.actors("").await.expect("a store in memory") {
@@ -73,6 +89,10 @@ impl Chat {
         let now = Arc::clone(&clock.0);
         let stage = Stage { store: MemoryStore::new(move || now()), clock, ..Stage::new(self.stage.settings.clone()) };
         stage.store.restore(archive).await.expect("an empty store");
+        stage
+    }
+
+    async fn start_on(&self, stage: Stage) -> Chat {
         let mut copy = Chat { events: self.events, ..Chat::on(stage) };
         copy.restart(Default::default()).await;
         tokio::time::sleep(SETTLE).await;

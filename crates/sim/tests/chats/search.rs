@@ -232,6 +232,6 @@ fn an_imported_store_is_indexed_in_the_background() {
     on_virtual_time(async {
         let mut chat = Chat::start(|_| {}).await;
         chat.play("ana: We chose Quillon.\nmodel: Noted.").await;
-        chat.copy().await.play("ana: /recall Quillon\nposted: ana · 2027-01-04…We chose Quillon.").await;
+        chat.imported().await.play("ana: /recall Quillon\nposted: ana · 2027-01-04…We chose Quillon.").await;
     });
 }

@@ -62,13 +62,12 @@ impl Command for Recall {
         let Recall { words, person, chat, since, before } = self;
         let filter = SearchFilter { person, chat, since: time(since)?, before: time(before)? };
         place.effect(Job::Recall(Search {
-            sessions: Vec::new(),
             chats: place.cx.searched_from(&place.here, place.group),
-            group: place.group,
             query: words.join(" "),
             filter,
             max_bytes: SHOWN * MAX_CHARS,
             reader: Reader::Person(by),
+            ..Search::default()
         }));
         Ok(Response::Deferred)
     }

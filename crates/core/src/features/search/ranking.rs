@@ -12,8 +12,8 @@ use crate::types::search::{Reader, Search, Source};
 
 const SATURATION: f32 = 1.2;
 const LENGTH_WEIGHT: f32 = 0.75;
-const NEIGHBOUR_WEIGHT: f32 = 0.6;
-const PEOPLES_WEIGHT: f32 = 1.5;
+const NEIGHBOUR_WEIGHT: f32 = 0.7;
+const PEOPLES_WEIGHT: f32 = 1.25;
 /// A hit that nobody asked for must be so good that at most about this many passages would be as good by chance.
 const BY_CHANCE: f32 = 10.0;
 /// Of a longer query, the rarest count.
@@ -114,8 +114,9 @@ fn best(search: &Search, scanned: &mut [Scanned<'_>], indexes: &[Indexed]) -> Ve
     // A person wants the passages that hold their words, and can follow the link for the rest.
     let needs_own_match = matches!(search.reader, Reader::Person(_));
     let mut scored = Vec::new();
-    for (index, one) in scanned.iter().enumerate() {
+    for (index, one) in scanned.iter_mut().enumerate() {
         let question = one.question().filter(|_| indexes[index].kinship == Kinship::Asker && !is_unasked);
+        question.into_iter().for_each(|number| one.matches[number] = 0);
         for (number, entry) in one.entries.iter().enumerate() {
             let score = if needs_own_match && one.matches[number] == 0 { 0.0 } else { one.score(number, &weights) };
             if (score > least || lists_all) && passes(entry) && Some(number) != question {

@@ -82,14 +82,14 @@ fn hit_named(name: &str, own: &SessionId) -> Result<Reader, String> {
     Ok(Reader::Around { session: session.trim().into(), number })
 }
 
-impl Session {
+impl Step<'_, Session> {
     pub(crate) fn search_of_own_past(&self, query: String, max_bytes: usize) -> Search {
         let sessions = self.lineage.iter().rev().chain([self.id()]).cloned().collect();
-        Search { sessions, group: self.group, query, max_bytes, ..Search::default() }
+        let mut homes = self.cx.access.linked_spaces(&self.space);
+        homes.push(self.space.clone());
+        Search { sessions, homes, query, max_bytes, ..Search::default() }
     }
-}
 
-impl Step<'_, Session> {
     pub(crate) fn recalled(&mut self, effect: EffectId, found: Result<Found, String>, room: usize) {
         if let Some(call) = self.call_running(effect) {
             let answer = found.map(|found| self.show_hits(&found, recall_room(room)));
