@@ -31,27 +31,27 @@ pub use crate::step::command::CommandSpec;
 pub use crate::types::task::AgentsAction;
 
 pub const COMMANDS: &[CommandSpec] = &[
+    CommandSpec::of::<Delegate>().under("Work in the background"),
     CommandSpec::of::<Agents>(),
-    CommandSpec::of::<Delegate>(),
-    CommandSpec::of::<DelegationCommand>(),
-    CommandSpec::of::<HandoffCommand>(),
-    CommandSpec::of::<Model>(),
-    CommandSpec::of::<New>(),
-    CommandSpec::of::<Resume>(),
-    CommandSpec::of::<LinkCommand>(),
-    CommandSpec::of::<Stop>(),
-    CommandSpec::of::<Retry>(),
-    CommandSpec::of::<Status>(),
-    CommandSpec::of::<Recall>(),
-    CommandSpec::of::<Orders>(),
-    CommandSpec::of::<Notes>(),
     CommandSpec::of::<ScheduleAction>(),
     CommandSpec::of::<Decide<true>>(),
     CommandSpec::of::<Decide<false>>(),
+    CommandSpec::of::<DelegationCommand>(),
+    CommandSpec::of::<HandoffCommand>().under("This conversation"),
+    CommandSpec::of::<Model>(),
+    CommandSpec::of::<Status>(),
+    CommandSpec::of::<Stop>(),
+    CommandSpec::of::<Retry>(),
+    CommandSpec::of::<New>(),
+    CommandSpec::of::<Resume>(),
+    CommandSpec::of::<Recall>().under("What I remember"),
+    CommandSpec::of::<Orders>(),
+    CommandSpec::of::<Notes>(),
+    CommandSpec::of::<Forget>(),
+    CommandSpec::of::<LinkCommand>().under("People and devices"),
     CommandSpec::of::<Pair>(),
     CommandSpec::of::<Users>(),
-    CommandSpec::of::<Forget>(),
-    CommandSpec::of::<Help>(),
+    CommandSpec::of::<Help>().under("Help"),
     // `parse` skips this word where a command follows it.
     CommandSpec {
         name: "baton",
@@ -125,7 +125,28 @@ pub(crate) fn is_brake(line: &str) -> bool {
 
 fn find(name: &str) -> Result<&'static CommandSpec, String> {
     let spec = COMMANDS.iter().find(|spec| spec.name.eq_ignore_ascii_case(name.trim_start_matches(['/', '!'])));
-    spec.ok_or_else(|| text::unknown("command", name, COMMANDS.iter().map(|spec| spec.name)))
+    spec.ok_or_else(|| {
+        let guess = likely_command(name).map(|meant| format!(" Did you mean `/{meant}`?")).unwrap_or_default();
+        format!("There is no command “{}”.{guess} `/help` lists them.", text::inline(name, 60))
+    })
+}
+
+/// The one that is a typing mistake away, or that other bots call so.
+fn likely_command(typed: &str) -> Option<&'static str> {
+    let typed = text::line(typed, 60).to_lowercase();
+    let meant = match typed.as_str() {
+        "tasks" | "jobs" | "children" | "list" | "board" | "steer" | "accept" | "diff" => "agents",
+        "background" | "spawn" | "run" => "delegate",
+        "cancel" | "abort" => "stop",
+        "reset" | "clear" => "new",
+        "sessions" | "history" => "resume",
+        "search" | "find" => "recall",
+        "remember" | "memory" | "todo" => "notes",
+        "remind" | "cron" => "schedule",
+        "cost" | "usage" => "status",
+        _ => return text::nearest(&typed, COMMANDS.iter().map(|spec| spec.name)),
+    };
+    Some(meant)
 }
 
 /// Whole argument strings that `typed` may be the start of.
@@ -135,6 +156,11 @@ pub fn complete(command: &str, typed: &str, settings: &Settings) -> Vec<String> 
     let all = suggestions.into_iter().flat_map(|suggest| suggest(settings));
     all.filter(|choice| choice.to_lowercase().starts_with(&typed)).collect()
 }
+
+const THINGS_TO_TRY: &str = "**Three things to try**
+1. Ask me anything, with a file if you like.
+2. `/delegate compare these three vendors` starts a *child*: an agent that works in the background, and posts its result here.
+3. `/handoff` passes our conversation to another model, agent, person or platform, with no need to explain it again.";
 
 struct Help(Option<String>);
 
@@ -151,10 +177,12 @@ impl Command for Help {
         if let Some(name) = self.0 {
             return Ok(Response::Text(find(&name)?.usage()));
         }
-        let lines: Vec<_> = COMMANDS.iter().map(|spec| format!("- `/{}` {}", spec.name, spec.summary)).collect();
-        let header = "Talk to me, or have me delegate work and carry on.";
-        let footer = "`/help NAME` explains one. Each also works as a plain message: `!agents`.";
-        Ok(Response::Text(format!("{header}\n\n{}\n\n{footer}", lines.join("\n"))))
+        let entry = |spec: &CommandSpec| {
+            let heading = spec.heading.map(|heading| format!("\n\n**{heading}**")).unwrap_or_default();
+            format!("{heading}\n- `/{}` {}", spec.name, spec.summary)
+        };
+        let footer = "`/help NAME` explains one. Each also works as a plain message, such as `!agents`.";
+        Ok(Response::Text(format!("{THINGS_TO_TRY}{}\n\n{footer}", String::from_iter(COMMANDS.iter().map(entry)))))
     }
 }
 
@@ -172,7 +200,8 @@ mod tests {
     #[test]
     fn mistakes_name_the_choices() {
         for (line, hint) in [
-            ("agnets", "Did you mean `agents`?"),
+            ("agnets", "Did you mean `/agents`?"),
+            ("cancel", "Did you mean `/stop`?"),
             ("delegation map", "`model_map`"),
             ("agents stop x", "not a child's number"),
             ("handoff target=dev", "What is this handoff for?"),

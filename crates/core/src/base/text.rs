@@ -113,13 +113,18 @@ pub fn choices(names: impl IntoIterator<Item = impl Display>) -> String {
     if listed.is_empty() { "none".into() } else { listed.join(", ") }
 }
 
+/// The one of `known` that `typed` may be a typing mistake for.
+pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = line(typed, 60).to_lowercase();
+    let distances = known.into_iter().map(|choice| (strsim::damerau_levenshtein(&typed, choice), choice));
+    distances.filter(|(distance, _)| *distance <= 2).min().map(|(_, choice)| choice)
+}
+
 /// Says that `name` is no such `thing`, with the likeliest one that was meant and all the choices.
 pub fn unknown(thing: &str, name: &str, known: impl IntoIterator<Item = impl Display>) -> String {
     let known: Vec<_> = known.into_iter().map(|name| name.to_string()).collect();
-    let typed = line(name, 60).to_lowercase();
-    let distances = known.iter().map(|choice| (strsim::damerau_levenshtein(&typed, choice), choice));
-    let nearest = distances.filter(|(distance, _)| *distance <= 2).min();
-    let guess = nearest.map(|(_, choice)| format!(" Did you mean `{choice}`?")).unwrap_or_default();
+    let guess = nearest(name, known.iter().map(String::as_str));
+    let guess = guess.map(|choice| format!(" Did you mean `{choice}`?")).unwrap_or_default();
     format!("There is no {thing} “{}”.{guess} Choices: {}.", inline(name, 60), choices(&known))
 }
 

@@ -58,6 +58,8 @@ pub struct CommandSpec {
     pub forms: &'static [(&'static str, &'static str)],
     /// [`crate::ports::adapter::Intake::complete`] has suggestions for its arguments.
     pub completes: bool,
+    /// In `/help`, it stands above this command and those after it.
+    pub(crate) heading: Option<&'static str>,
     pub(crate) suggestions: Option<Suggestions>,
     pub(crate) parse: fn(&str) -> Result<Parsed, String>,
 }
@@ -69,12 +71,17 @@ impl CommandSpec {
             summary: C::SUMMARY,
             forms: C::FORMS,
             completes: C::SUGGESTIONS.is_some(),
+            heading: None,
             suggestions: C::SUGGESTIONS,
             parse: |arguments| {
                 let command = parse_all::<C>(arguments)?;
                 Ok(Box::new(|place, invocation| command.run(place, invocation)))
             },
         }
+    }
+
+    pub(crate) const fn under(self, heading: &'static str) -> Self {
+        CommandSpec { heading: Some(heading), ..self }
     }
 
     pub(crate) fn usage(&self) -> String {

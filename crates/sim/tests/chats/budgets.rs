@@ -43,7 +43,7 @@ fn a_tree_shares_one_budget() {
         child dig: What I have.
         child lead sees: What I have.…This is your last step
         child lead: What we have.
-        posted: ⚠️ 1 · lead…The budget of its tree is 2 steps.…What we have.
+        posted: ⚠️ 1 · lead…shares with its own children is 2 steps.…What we have.
     "#,
     );
 }

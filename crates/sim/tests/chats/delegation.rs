@@ -196,7 +196,7 @@ fn a_backend_waits_for_the_next_session_and_keeps_the_prefix() {
             model: 3
             ana: /delegation default --now
             ana: /delegation
-            posted: delegates by default, and the next will by default…hard Hard problems
+            posted: All delegated work goes to one model (default).…hard Hard problems
             ana: four
             model lacks: Hard problems
         ",

@@ -233,7 +233,7 @@ fn a_sentence_may_begin_with_a_slash() {
         model sees: /var is full again
         model: So it is.
         ana: /agnets stop 1
-        posted: Did you mean agents?
+        posted: Did you mean /agents?
         cat in team: /roll two dice
         model is idle
         ",

@@ -25,7 +25,7 @@ fn accepting_happens_once_through_a_double_tap_and_a_crash() {
         posted: +GOOD
         ana presses: Accept
         ana presses: Accept
-        posted: 1 is being seen to already
+        posted: 1 is already being accepted
         -- crash
         -- wait 1m
         posted: accepted 1. Commit $CODE is merged into main

@@ -115,7 +115,7 @@ fn unknown_commands_and_names_list_the_choices() {
     play(
         "
         ana: /agnets
-        posted: Did you mean agents?…handoff
+        posted: Did you mean /agents? /help
         ana: /model depe
         posted: Did you mean deep?…main
         ana: /handoff to=fax
@@ -231,5 +231,12 @@ fn limits_refuse_at_once_and_say_so() {
         ana: /status
         posted: Session
     ",
+    );
+}
+
+#[test]
+fn help_leads_with_three_things_to_try_and_groups_the_rest() {
+    play(
+        "ana: /start\nposted: Three things to try…starts a child…Work in the background…/agents…What I remember…/orders",
     );
 }

@@ -124,10 +124,11 @@ fn every_order_is_in_the_context_after_ten_handoffs_once_a_model_has_answered() 
                 chat.say(&format!("{} {}", noise(), if nth == 2 { order } else { "" }), &down).await;
                 chat.answer(says(noise())).await;
             }
-            let request = chat.say("handoff: small", &down).await;
-            assert!(!whole(&request).contains(order), "it should have left the window");
+            chat.say("handoff: small", &down).await;
             chat.answer(says("Ready.".into())).await;
         }
+        let unpicked = whole(&chat.copy().await.say("Go on.", &down).await);
+        assert!(orders[..8].iter().all(|order| !unpicked.contains(order)), "they should have left the window");
         let context = whole(&chat.say("Go on.", &picks).await);
         assert_eq!(Vec::from_iter(orders.iter().filter(|order| !context.contains(*order))), [""; 0]);
     });

@@ -19,7 +19,7 @@ pub(crate) struct Model(Option<String>);
 impl Command for Model {
     const NAME: &str = "model";
     const SUMMARY: &str = "See or change the model";
-    const FORMS: &[(&str, &str)] = &[("NAME", "switch, with no brief")];
+    const FORMS: &[(&str, &str)] = &[("NAME", "switch to that model")];
     const SUGGESTIONS: Option<Suggestions> = Some(|settings| settings.models.keys().map(ToString::to_string).collect());
 
     fn parse(words: &mut Scanner<'_>) -> Result<Self, String> {

@@ -21,7 +21,7 @@ pub(crate) struct Stop;
 
 impl Command for Stop {
     const NAME: &str = "stop";
-    const SUMMARY: &str = "End the turn in progress";
+    const SUMMARY: &str = "Stop the answer that I am working on";
 
     fn parse(_: &mut Scanner<'_>) -> Result<Self, String> {
         Ok(Stop)

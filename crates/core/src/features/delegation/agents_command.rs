@@ -48,7 +48,7 @@ impl TaskName {
 
 impl Command for Agents {
     const NAME: &str = "agents";
-    const SUMMARY: &str = "See, steer, stop and pass on tasks";
+    const SUMMARY: &str = "See what the children are doing, and correct, stop or pass on their tasks";
     const FORMS: &[(&str, &str)] = &[
         ("mine [PAGE]", "your tasks in every chat. From a group, the answer is private"),
         ("all [PAGE]", "the team's board"),

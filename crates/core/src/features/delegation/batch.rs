@@ -254,7 +254,7 @@ impl Step<'_, Place> {
         let budgets = &self.cx.settings.budgets;
         let top = child.number.top();
         let tree = self.roster.tree(&top).map(|child| child.spent).sum::<Spent>().reached(&budgets.tree);
-        let why = (tree.map(|limit| format!("The budget of its tree is {limit}.")))
+        let why = (tree.map(|limit| format!("The budget that it shares with its own children is {limit}.")))
             .or(self.cx.used_up_today(Some(&child.requester), spent));
         if let Some(why) = why {
             for session in self.unfinished_within(&top) {

@@ -29,7 +29,7 @@ pub(crate) struct Delegate {
 
 impl Command for Delegate {
     const NAME: &str = "delegate";
-    const SUMMARY: &str = "Start a child in the background";
+    const SUMMARY: &str = "Give a job to a child, which works on it in the background";
     const FORMS: &[(&str, &str)] = &[
         ("[route=NAME] GOAL", "give it a goal"),
         ("check=\"COMMAND\" GOAL", "it is done only when that passes"),

@@ -79,7 +79,7 @@ impl Step<'_, Session> {
     pub(crate) fn review_change(&mut self, by: Requester, decision: Decision) {
         let number = self.own_number();
         let job = match decision {
-            _ if self.is_settling() => Err(format!("{number} is being seen to already.")),
+            _ if self.is_settling() => Err(format!("{number} is already being accepted or discarded.")),
             _ if !matches!(self.phase(), Some(Phase::Ended)) => Err(format!("{number} has not finished.")),
             Decision::Accept { commit } => self.acceptance(&by, commit),
             Decision::Discard if self.workspace().worktree.is_none() => Err(format!("{number} has no worktree.")),

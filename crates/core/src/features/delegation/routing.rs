@@ -30,7 +30,7 @@ pub(crate) enum Applies {
 
 impl Command for DelegationCommand {
     const NAME: &str = "delegation";
-    const SUMMARY: &str = "See or choose how children are routed";
+    const SUMMARY: &str = "See or choose which models and agents do delegated work";
     const FORMS: &[(&str, &str)] =
         &[("BACKEND [--now]", "choose for the next session, or with `--now` for this one too")];
     const SUGGESTIONS: Option<Suggestions> = Some(|_| {
@@ -63,7 +63,9 @@ impl Step<'_, Place> {
         let routeless = backend != Backend::Default && backend.routes(self.cx.settings).is_empty();
         let warning = if routeless { " It has no routes yet: `baton delegation config` adds some." } else { "" };
         let confirmation = match applies {
-            Applies::Now => format!("Delegating by `{name}` from the next turn, and in new sessions.{warning}"),
+            Applies::Now => {
+                format!("{} (`{name}`) from the next turn, and in new sessions.{warning}", backend.meaning())
+            }
             Applies::FromNextSession => {
                 format!("Saved `{name}` for the next `/new`. `/delegation {name} --now` applies it here too.{warning}")
             }
@@ -85,11 +87,15 @@ impl Step<'_, Session> {
     pub(crate) fn route_menu(&self) -> Post {
         let settings = self.cx.settings;
         let next = self.cx.space.backend.unwrap_or(settings.delegation.backend);
-        let mut lines = vec![format!(
-            "This session delegates by `{}`, and the next will by `{}`.",
-            self.backend.name(),
-            next.name()
-        )];
+        let mut lines = vec![format!("{} (`{}`).", self.backend.meaning(), self.backend.name())];
+        if next != self.backend {
+            lines.push(format!("After `/new`, that changes to `{}`.", next.name()));
+        }
+        if Backend::ALL.iter().all(|backend| backend.routes(settings).is_empty()) {
+            lines.push(
+                "To have other models or agents for some jobs, add routes with `baton delegation config`.".into(),
+            );
+        }
         for backend in Backend::ALL {
             let routes = backend.routes(settings);
             let listed: String =
@@ -102,6 +108,14 @@ impl Step<'_, Session> {
 }
 
 impl Backend {
+    fn meaning(self) -> &'static str {
+        match self {
+            Backend::Default => "All delegated work goes to one model",
+            Backend::ModelMap => "I pick a model for each delegated job",
+            Backend::ProfileRoutes => "I pick an agent, with its own tools, for each delegated job",
+        }
+    }
+
     /// The routes that it offers, each with its description.
     pub fn routes(self, settings: &Settings) -> Vec<(&RouteName, &str)> {
         let delegation = &settings.delegation;

@@ -41,7 +41,10 @@ impl Command for HandoffCommand {
     const FORMS: &[(&str, &str)] = &[
         ("NAME [PURPOSE]", "a model, personality or profile takes over"),
         ("go", "have it go on, once it has restated the task"),
-        ("PURPOSE [output=PATH]", "write a brief and attach it. One word alone needs `purpose=`"),
+        (
+            "PURPOSE [output=PATH]",
+            "write a brief, which is all that another agent needs to go on, and attach it. One word alone needs `purpose=`",
+        ),
         ("PURPOSE target=AGENT", "send a brief to a child of that profile"),
         ("back [N]", "end the takeover, or return what that child has learned"),
         ("[to=]PLATFORM", "move this session there"),

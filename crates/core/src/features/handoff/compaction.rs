@@ -1,4 +1,4 @@
-//! A full window is a handoff to oneself: a brief takes the place of older messages.
+//! When the window is full, a brief takes the place of older messages.
 
 use crate::state::session::briefing::Destination;
 use crate::state::session::events::SessionEvent;

@@ -96,7 +96,7 @@ impl Step<'_, Session> {
         let is_empty = self.context.is_empty() && self.waiting.is_empty() && self.running.is_empty();
         if is_empty && !matches!(destination, Destination::Standing | Destination::Colleague(_)) {
             return Err(
-                "Nothing has been said in this session, so a brief would be empty. `/delegate` needs none.".into()
+                "Nothing has been said in this session, so a brief would be empty. To start a job afresh, use `/delegate`.".into()
             );
         }
         if self.briefings.len() >= MAX_BRIEFINGS {

@@ -2,7 +2,7 @@
 //!
 //! `command` and `tool` read what is asked for, and `forms` starts it. A `takeover` and a move (`moving`, `carrying`) need no
 //! brief. For the rest, `briefing` writes one, `delivery` takes it where it was meant for, and `sending` or
-//! `resume` starts a session from it. A full window is a handoff to oneself (`compaction`), and `back` returns.
+//! `resume` starts a session from it. A full window gets a brief of its own past (`compaction`), and `back` returns.
 //! `closing` moves the work of a terminal that has closed, and `picking` finds the orders in words that no brief has room for.
 
 mod back;

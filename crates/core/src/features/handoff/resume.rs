@@ -29,7 +29,7 @@ pub(crate) struct Resume(Option<String>);
 
 impl Command for Resume {
     const NAME: &str = "resume";
-    const SUMMARY: &str = "List earlier sessions and briefs, or take one up";
+    const SUMMARY: &str = "Go back to an earlier conversation, from any of your devices";
     const FORMS: &[(&str, &str)] = &[("CODE", "an earlier session, a brief, or a session on its way here")];
 
     fn parse(words: &mut Scanner<'_>) -> Result<Self, String> {

@@ -22,7 +22,7 @@ pub(crate) struct Orders {
 
 impl Command for Orders {
     const NAME: &str = "orders";
-    const SUMMARY: &str = "List standing orders";
+    const SUMMARY: &str = "List the rules that you have told me to keep to, which I call orders";
     const FORMS: &[(&str, &str)] = &[("remove N", "withdraw one")];
 
     fn parse(words: &mut Scanner<'_>) -> Result<Self, String> {
@@ -45,7 +45,11 @@ impl Step<'_, Session> {
             )
         });
         let listed = orders.collect::<Vec<_>>().join("\n");
-        let listed = if listed.is_empty() { "There are no standing orders.".into() } else { listed };
+        let listed = if listed.is_empty() {
+            "There are no standing orders. To give one, tell me a rule, such as “never deploy on Friday”.".into()
+        } else {
+            listed
+        };
         match self.intent.words.iter().filter(|words| !words.sifted).count() {
             0 => listed,
             unsifted => format!(
