@@ -19,6 +19,7 @@ COPY --from=build /out /
 ENV XDG_CONFIG_HOME=/etc XDG_DATA_HOME=/var/lib
 USER 65532:65532
 VOLUME /var/lib/baton
+EXPOSE 7781
 ENTRYPOINT ["baton"]
 CMD ["run"]
 
@@ -27,5 +28,6 @@ COPY --from=build /out /
 ENV XDG_CONFIG_HOME=/etc XDG_DATA_HOME=/var/lib
 USER 65532:65532
 VOLUME /var/lib/baton
+EXPOSE 7781
 ENTRYPOINT ["baton"]
 CMD ["run"]

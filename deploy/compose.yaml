@@ -16,6 +16,9 @@ services:
       - data:/var/lib/baton
       # With a config, give it `[store] url = "${REDIS_URL}"`.
       # - ./baton.toml:/etc/baton/baton.toml:ro
+    ports:
+      # For a config with `[api] listen = "0.0.0.0:7781"`. Put a proxy with TLS in front.
+      - 127.0.0.1:7781:7781
     depends_on:
       redis:
         condition: service_healthy

@@ -38,6 +38,7 @@ spec:
             - secretRef: { name: baton }
           ports:
             - { name: http, containerPort: 9090 }
+            - { name: api, containerPort: 7781 }
           # MCP servers are started before the port opens.
           startupProbe:
             httpGet: { path: /healthz, port: http }
@@ -67,6 +68,16 @@ spec:
           persistentVolumeClaim: { claimName: baton }
         - name: tmp
           emptyDir: { sizeLimit: 1Gi }
+---
+# The API, hooks and MCP, once baton.toml turns them on. From outside the cluster, route to it with TLS.
+apiVersion: v1
+kind: Service
+metadata:
+  name: baton
+spec:
+  selector: { app.kubernetes.io/name: baton }
+  ports:
+    - { name: api, port: 7781, targetPort: api }
 ---
 # Any replica may take any session, so all need the same files. The storage class must have working file locks.
 apiVersion: v1

@@ -4,6 +4,7 @@
 
 mod bots;
 mod checkup;
+mod client;
 mod commands;
 pub mod config;
 mod data_dir;

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use baton_bot_acp::OutsideAgents;
+use baton_bot_api::SetupHandle;
 use baton_bot_core::ids::{ModelName, ReplicaId};
 use baton_bot_core::secrets::Redactor;
 use baton_bot_core::settings::Settings;
@@ -48,6 +49,7 @@ pub struct Bot {
     pub runtime: Arc<Runtime>,
     pub store: Arc<dyn ManagedStore>,
     pub config: Config,
+    pub api_setup: SetupHandle,
     models: Arc<ModelClients>,
     kit: Kit,
     /// Waits for MCP servers that did not start. Dropping it ends that.
@@ -86,7 +88,9 @@ impl Bot {
         let kit = Kit::new(&config)?;
         let Equipped { settings, warnings, missing_servers } = kit.equip(config.settings.clone()).await;
         config.warnings.iter().chain(&warnings).for_each(|warning| tracing::warn!("{warning}"));
+        let api_setup = config.api_setup();
         let parts = Parts {
+            callbacks: Arc::new(api_setup.clone()),
             store: store.clone(),
             models: models.clone(),
             tools: kit.toolbox.clone(),
@@ -104,7 +108,8 @@ impl Bot {
             seed: None,
         };
         let runtime = Arc::new(Runtime::start(parts));
-        let mut bot = Bot { runtime, store, config, models, kit, waiting: JoinSet::new(), log, _replica: replica };
+        let mut bot =
+            Bot { runtime, store, config, api_setup, models, kit, waiting: JoinSet::new(), log, _replica: replica };
         bot.await_servers(missing_servers);
         Ok(bot)
     }
@@ -158,6 +163,10 @@ impl Bot {
         config.warnings.iter().chain(&warnings).for_each(|warning| tracing::warn!("{warning}"));
         self.models.reload(&config.models);
         self.runtime.reload(self.kit.services(settings, &config.secrets, &self.models));
+        self.api_setup.replace(&config.api_setup());
+        if config.api.listen != self.config.api.listen {
+            tracing::warn!("the API listens where it did, until a restart");
+        }
         self.config = config;
         self.await_servers(missing_servers);
         Ok(())

@@ -28,6 +28,8 @@ const PARTS: &[&str] = &[
     "features::board",
     "features::delegation",
     "features::schedules",
+    "features::programs",
+    "features::bots",
     "features::forgetting",
     "actors",
 ];

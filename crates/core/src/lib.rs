@@ -28,6 +28,15 @@ pub use features::search;
 pub use step::{actor, rights};
 pub use turn::reply::SILENCE;
 
+/// What programs ask of a chat, and what they can read of its notebook.
+pub mod programs {
+    pub use crate::state::notebook::{Note, NoteKind};
+    pub use crate::types::note::{CardState, NoteAction, Plan};
+    pub use crate::types::occurrence::Occurrence;
+    pub use crate::types::program::{Ask, HookTerms, NewTask, ProgramRequest, Receipt, Refusal};
+    pub use crate::types::reply_to::ReturnAddress;
+}
+
 /// Tasks as everyone outside their chat sees them, and what can be asked about them.
 pub mod tasks {
     pub use crate::types::approval::Choice;

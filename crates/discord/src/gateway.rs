@@ -213,7 +213,7 @@ impl Shard<'_> {
                 None
             }
             Some("MESSAGE_CREATE") => {
-                packet.body().filter(Message::is_a_persons).map(Event::Message).map(Arrival::Event)
+                packet.body().filter(Message::may_be_for_us).map(Event::Message).map(Arrival::Event)
             }
             Some("MESSAGE_UPDATE") => {
                 packet.body().filter(Message::is_a_persons).map(Event::Change).map(Arrival::Event)

@@ -45,12 +45,17 @@ impl Discord {
             reader.our_role = self.our_role(guild).await?;
         }
         let said = reader.said(message);
+        let is_from_bot = !message.is_a_persons();
+        if is_from_bot && (!said.mentions_us || author == reader.me) {
+            return Ok(None);
+        }
         let is_empty = said.text.is_empty() && said.attachments.is_empty() && said.shared.is_empty();
         if is_empty && !said.mentions_us && channel.guild_id.is_some() {
             return Ok(None);
         }
         let from = self.person(author, message.author_name());
         let mut event = self.incoming(key, message.written(), channel, from, body(said)).await?;
+        event.surroundings.is_from_bot = is_from_bot;
         let mentioned = message.fields["mentions"].as_array().into_iter().flatten();
         event.surroundings.mentions = self.mentions(mentioned, |_, name| format!("@{name}"));
         self.note_roles(channel.guild_id, author, &message.fields["member"]["roles"]);

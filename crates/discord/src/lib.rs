@@ -169,6 +169,10 @@ impl Adapter for Discord {
         self.fetch(attachment, max_bytes).await
     }
 
+    async fn is_group(&self, chat: &ChatId) -> Option<bool> {
+        Some(self.channel(chat.as_str().parse().ok()?).await.ok()?.guild_id.is_some())
+    }
+
     async fn link_to(&self, place: &PlaceId) -> Option<String> {
         self.address_of(place).await
     }

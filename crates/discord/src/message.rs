@@ -97,6 +97,11 @@ impl Message {
         is_person && !self.is_by_webhook() && matches!(self.fields["type"].as_u64(), Some(DEFAULT | REPLY))
     }
 
+    /// A person's, or one of a bot or webhook with a mention, which may be of us.
+    pub fn may_be_for_us(&self) -> bool {
+        self.is_a_persons() || (self.fields["type"] == DEFAULT && self.content().contains("<@"))
+    }
+
     /// Joins, pins, boosts, new threads and the like.
     pub fn is_notice(&self) -> bool {
         matches!(self.fields["type"].as_u64(), Some(1..=18 | 21 | 22 | 25..=32))

@@ -122,7 +122,7 @@ impl Feed for Receiver<'_> {
         let mut events = Vec::new();
         for _ in 0..MOST_PAGES {
             let page = self.discord.api.history(id, Some(("after", after)), PAGE).await?;
-            for message in page.iter().filter(|message| message.is_a_persons()) {
+            for message in page.iter().filter(|message| message.may_be_for_us()) {
                 events.extend(self.discord.event(message, &self.discord.channel(id).await?).await?);
             }
             match page.last() {

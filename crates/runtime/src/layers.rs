@@ -6,7 +6,7 @@ use std::path::Path;
 /// Each imports only from itself and those before it.
 const LAYERS: &[&str] = &[
     "util", "store", "search", "tasks", "board", "lease", "mail", "effects", "actor", "roles", "ingress", "inspect",
-    "backfill", "wiring", "runtime",
+    "backfill", "door", "wiring", "runtime",
 ];
 
 /// Each module's path within the crate, with its source less its tests.

@@ -1,7 +1,7 @@
 //! Drives actors and carries out their effects. It holds no product rule.
 //!
 //! Each module imports only those before it: `util`, `store`, `search`, `tasks`, `board`, `lease`, `mail`, `effects`,
-//! `actor`, `roles`, `ingress`, `inspect`, `backfill`, `wiring`, `runtime`.
+//! `actor`, `roles`, `ingress`, `inspect`, `backfill`, `door`, `wiring`, `runtime`.
 //! Start with `actor::driver`, the loop that every actor with work runs in.
 //!
 //! Internal to Baton: this crate has no stable API.
@@ -9,6 +9,7 @@
 mod actor;
 mod backfill;
 mod board;
+pub mod door;
 mod effects;
 mod ingress;
 pub mod inspect;

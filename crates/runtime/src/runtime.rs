@@ -16,6 +16,7 @@ use tokio::sync::Mutex;
 use tokio::task::JoinSet;
 
 use crate::actor::activation::GRACE;
+use crate::door::Door;
 use crate::effects::leftovers::Leftovers;
 use crate::effects::live_logs::LiveLogs;
 use crate::effects::outbox::Outbox;
@@ -45,6 +46,7 @@ pub enum TellError {
 
 /// Dropping it without [`Runtime::shutdown`] is a crash: every task ends where it stands.
 pub struct Runtime {
+    pub door: Arc<Door>,
     role: Role,
     receivers: Mutex<JoinSet<Option<(AdapterId, Rejected)>>>,
     store: StoreClient,
@@ -86,11 +88,13 @@ impl Runtime {
         wiring.tasks.spawn(reindexing::run(store.clone()));
         wiring.tasks.spawn(watch_access(views.clone(), services.clone(), mail.clone(), clock.clone()));
 
+        let door = Arc::new(wiring.door());
         let Wiring {
             store, views, leases, mail, outbox, logs, adapters, services, metrics, random, clock, tasks, ..
         } = wiring;
         let receivers = Mutex::new(receivers);
         Runtime {
+            door,
             role,
             receivers,
             store,

@@ -7,6 +7,7 @@ use std::time::Duration;
 use baton_bot_core::ids::{AdapterId, Queue, ReplicaId};
 use baton_bot_core::ports::adapter::Adapter;
 use baton_bot_core::ports::agents::Agents;
+use baton_bot_core::ports::callbacks::Callbacks;
 use baton_bot_core::ports::models::Models;
 use baton_bot_core::ports::store::Store;
 use baton_bot_core::ports::tools::Tools;
@@ -23,6 +24,7 @@ use crate::actor::driver::Driver;
 use crate::actor::quarantine::Quarantine;
 use crate::actor::stepper::Stepper;
 use crate::actor::sweeper::Sweeper;
+use crate::door::{Door, Inside};
 use crate::effects::agent::OutsideAgents;
 use crate::effects::cards::Cards;
 use crate::effects::census::Census;
@@ -45,6 +47,7 @@ use crate::roles::RoleWatch;
 use crate::store::cache::Cache;
 use crate::store::client::StoreClient;
 use crate::store::views::Views;
+use crate::store::watch::RecordWatch;
 use crate::util::alarm::Alarm;
 use crate::util::clock::Clock;
 use crate::util::metrics::Metrics;
@@ -61,6 +64,7 @@ pub struct Parts {
     pub tools: Arc<dyn Tools>,
     pub workspaces: Arc<dyn Workspaces>,
     pub agents: Arc<dyn Agents>,
+    pub callbacks: Arc<dyn Callbacks>,
     pub adapters: Vec<Arc<dyn Adapter>>,
     pub settings: Settings,
     /// Masked in everything that enters from outside.
@@ -101,6 +105,8 @@ pub(crate) struct Wiring {
     pub outbox: Arc<Outbox>,
     pub logs: Arc<LiveLogs>,
     pub clock: Clock,
+    callbacks: Arc<dyn Callbacks>,
+    watch: Arc<RecordWatch>,
     holder: Arc<Holder>,
     pacing: Arc<Pacing>,
     next_sweep: Arc<Alarm>,
@@ -151,6 +157,8 @@ impl Wiring {
             holder: Arc::new(Holder::new(parts.replica, parts.lease, queues)),
             logs: Arc::new(LiveLogs::new(parts.data_dir)),
             clock: parts.clock,
+            callbacks: parts.callbacks,
+            watch: Arc::default(),
             next_sweep: Arc::default(),
             snapshot_after_bytes: parts.snapshot_after_bytes,
             mail,
@@ -197,6 +205,17 @@ impl Wiring {
 
     pub fn census(&self, adapter: Arc<dyn Adapter>) -> Census {
         Census { adapter, replica: self.holder.replica.clone(), store: self.store.clone(), clock: self.clock.clone() }
+    }
+
+    pub fn door(&self) -> Door {
+        let inside = Inside {
+            mail: self.mail.clone(),
+            views: self.views.clone(),
+            services: self.services.clone(),
+            watch: self.watch.clone(),
+        };
+        Door::outside(self.store.store.clone(), self.adapters.values().cloned().collect(), self.clock.clone())
+            .within(inside)
     }
 
     pub fn sweeper(&self) -> Sweeper {
@@ -263,6 +282,7 @@ impl Wiring {
             store: self.store.clone(),
             holder: self.holder.clone(),
             stepper,
+            watch: self.watch.clone(),
             executors: Arc::new(executors),
             hints,
             snapshot_after_bytes: self.snapshot_after_bytes,
@@ -291,6 +311,7 @@ impl Wiring {
         };
         let models = Arc::new(ModelRequests { services: self.services.clone(), streams });
         let jobs = Jobs {
+            callbacks: self.callbacks.clone(),
             models: models.clone(),
             services: self.services.clone(),
             adapters: self.adapters.clone(),

@@ -1,9 +1,11 @@
 //! Runs Baton's real core and runtime on virtual time, with everything outside them played by the test.
 
+pub mod callbacks;
 pub mod corpus;
 pub mod desk;
 pub mod disk;
 pub mod platform;
+pub mod programs;
 mod repository;
 pub mod script;
 pub mod simulation;

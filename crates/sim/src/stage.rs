@@ -11,6 +11,7 @@ use baton_bot_core::time::Time;
 use baton_bot_runtime::{Clock, Parts, Role};
 use baton_bot_store::MemoryStore;
 
+use crate::callbacks::Receivers;
 use crate::corpus;
 use crate::desk::Desk;
 use crate::disk::Disk;
@@ -28,6 +29,7 @@ pub struct Stage {
     pub platforms: [Arc<Platform>; 2],
     pub desk: Arc<Desk>,
     pub disk: Arc<Disk>,
+    pub receivers: Arc<Receivers>,
     pub settings: Settings,
     /// Far below the real bot's, so that short chats reach snapshots.
     pub snapshot_after_bytes: usize,
@@ -46,6 +48,7 @@ impl Stage {
             platforms: [Platform::new("gram", false), Platform::new("slack", true)],
             desk: Arc::new(Desk::new(disk.clone())),
             disk,
+            receivers: Arc::default(),
             settings,
             snapshot_after_bytes: 1_000,
         }
@@ -64,6 +67,7 @@ impl Stage {
             tools: self.desk.clone(),
             workspaces: self.disk.clone(),
             agents: self.desk.clone(),
+            callbacks: self.receivers.clone(),
             adapters: open.map(|platform| platform.clone() as Arc<dyn Adapter>).collect(),
             settings: self.settings.clone(),
             secrets: vec![SECRET.into()],

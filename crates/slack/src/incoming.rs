@@ -60,14 +60,21 @@ impl Slack {
         body: fn(Said) -> Body,
     ) -> Result<Option<Incoming>, SendError> {
         let me = self.api.me().await?;
-        let Some(user) = message.typist().filter(|_| !message.is_by(me)) else { return Ok(None) };
-        self.streams.note_speaker(chat, message, user);
+        let app = message.calling_app(me);
+        let Some(user) = message.typist().or(app).filter(|_| !message.is_by(me)) else { return Ok(None) };
+        if app.is_none() {
+            self.streams.note_speaker(chat, message, user);
+        }
         let said = self.reader(me, chat).said(message);
         let finished = async {
             let said = self.finish_said(said, me).await;
             body(Said { more_follows: said.text.chars().count() >= PROBABLY_CUT, ..said })
         };
         let mut event = self.incoming(key, chat, message, user, finished).await;
+        if let Some(app) = app {
+            event.surroundings.is_from_bot = true;
+            event.from.name = message.app_name().unwrap_or(app).into();
+        }
         // Their names have been asked for by now.
         event.surroundings.mentions = self.mentions(message.text()).await;
         Ok(Some(Incoming { written: message.written(), ..event }))

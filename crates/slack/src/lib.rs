@@ -179,6 +179,10 @@ impl Adapter for Slack {
         self.api.download(&attachment.source, max_bytes).await
     }
 
+    async fn is_group(&self, chat: &ChatId) -> Option<bool> {
+        Some(!message::is_direct(chat))
+    }
+
     async fn link_to(&self, place: &PlaceId) -> Option<String> {
         self.address_of(place).await
     }

@@ -83,6 +83,15 @@ impl Message {
         self.person().filter(|_| typed && !self.is_notice())
     }
 
+    /// The app or workflow that wrote it, if it mentions us.
+    pub fn calling_app(&self, me: &Me) -> Option<&str> {
+        self.bot().filter(|_| !self.is_notice() && mrkdwn::mentions(self.text(), &me.user_id))
+    }
+
+    pub fn app_name(&self) -> Option<&str> {
+        string(&self.0["username"]).or(string(&self.0["bot_profile"]["name"]))
+    }
+
     /// It links to a message that it does not show yet.
     pub fn awaits_unfurl(&self) -> bool {
         self.text().contains(".slack.com/archives/") && !items(&self.0["attachments"]).iter().any(blocks::is_message)

@@ -149,6 +149,10 @@ impl Adapter for Telegram {
     }
 
     /// Only a supergroup has an address. Message 1 stands for a chat without topics.
+    async fn is_group(&self, chat: &ChatId) -> Option<bool> {
+        Some(chat.as_str().starts_with('-'))
+    }
+
     async fn link_to(&self, place: &PlaceId) -> Option<String> {
         let chat = place.chat.as_str().strip_prefix("-100")?;
         Some(format!("https://t.me/c/{chat}/{}", place.thread.as_ref().map_or("1", |topic| topic.as_str())))

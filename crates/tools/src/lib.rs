@@ -43,6 +43,7 @@ pub use options::{
 };
 pub use process::{Process, Program, become_launcher_if_asked};
 pub use toolbox::{Offer, Toolbox};
+pub use web::guard::Guard;
 
 use baton_bot_core::ports::workspaces::DiskError;
 

@@ -1,4 +1,4 @@
-//! The one HTTP server, for probes, webhooks and the dashboard. No client can hold on to its time or its memory.
+//! The one HTTP server, for probes, webhooks, the API and the dashboard. No client can hold on to its time or its memory.
 
 use std::collections::VecDeque;
 use std::convert::Infallible;
@@ -44,6 +44,11 @@ pub struct Server {
 impl Server {
     pub async fn bind(address: SocketAddr) -> io::Result<Server> {
         Ok(Server { listener: TcpListener::bind(address).await?, limits: LIMITS })
+    }
+
+    /// For a server whose requests may wait.
+    pub fn with_connections(self, connections: usize) -> Server {
+        Server { limits: Limits { connections, ..self.limits }, ..self }
     }
 
     pub fn address(&self) -> io::Result<SocketAddr> {

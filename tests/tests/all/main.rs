@@ -10,6 +10,7 @@ mod handoff;
 mod main_job;
 mod model;
 mod operations;
+mod programs;
 mod readme;
 mod site;
 mod storm;

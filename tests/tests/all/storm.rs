@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use baton_bot_core::ports::adapter::REPEAT_MARK;
 use baton_bot_store::testing::RedisServer;
-use baton_bot_tests::{Discord, Place, Platform, Slack, eventually};
+use baton_bot_tests::{Discord, Place, Platform, ReservedPort, Slack, eventually, program};
 use rustix::process::Signal;
 use serde_json::json;
 use tokio::time::sleep;
@@ -116,8 +116,9 @@ impl Redis {
 /// Three replicas. Every other victim is restarted at once, and the rest only when their leases have lapsed.
 struct Fleet<'a> {
     site: &'a Site,
-    running: Vec<Process>,
-    restarts: Vec<Instant>,
+    /// Each with the port of its API.
+    running: Vec<(Process, u16)>,
+    restarts: Vec<(Instant, u16)>,
     kills: usize,
     last_kill: Instant,
     dice: fastrand::Rng,
@@ -126,16 +127,39 @@ struct Fleet<'a> {
 impl Fleet<'_> {
     async fn suffer(&mut self) {
         if self.last_kill.elapsed() > BETWEEN_KILLS {
-            let mut victim = self.running.swap_remove(self.dice.usize(..self.running.len()));
+            let (mut victim, port) = self.running.swap_remove(self.dice.usize(..self.running.len()));
             victim.signal(Signal::KILL);
             victim.ended().await;
             self.kills += 1;
             self.last_kill = Instant::now();
             let downtime = if self.kills.is_multiple_of(2) { 0 } else { LEASE_SECONDS * 1_000 + 500 };
-            self.restarts.push(Instant::now() + Duration::from_millis(downtime));
+            self.restarts.push((Instant::now() + Duration::from_millis(downtime), port));
         }
-        let due = self.restarts.extract_if(.., |at| *at <= Instant::now());
-        self.running.extend(due.map(|_| self.site.start("run")));
+        let due = self.restarts.extract_if(.., |(at, _)| *at <= Instant::now());
+        self.running.extend(due.map(|(_, port)| start_replica(self.site, port)));
+    }
+}
+
+fn start_replica(site: &Site, port: u16) -> (Process, u16) {
+    let mut command = site.command(&program::baton(), "run");
+    command.env("API_PORT", port.to_string());
+    (site.spawn(command), port)
+}
+
+/// Starts a child that waits for an event, and raises that. Each request goes round the replicas until it is done.
+async fn delegate_by_api(ports: [u16; 3], person: u32, child: usize, goal: String) {
+    let http = reqwest::Client::builder().no_proxy().build().unwrap();
+    for (path, body) in [("tasks", json!({ "goal": goal })), ("events", json!({"name": format!("go-{child}")}))] {
+        for port in ports.iter().cycle().skip(child % 3) {
+            let request = http
+                .post(format!("http://127.0.0.1:{port}/v1/{path}"))
+                .bearer_auth(format!("storm-token-of-{person:02}"));
+            let response = request.header("Idempotency-Key", format!("{path}-{child}")).json(&body).send().await;
+            if response.is_ok_and(|response| response.status() == 200) {
+                break;
+            }
+            sleep(Duration::from_millis(200)).await;
+        }
     }
 }
 
@@ -156,7 +180,17 @@ fn configure(site: &Site, chats: &[&dyn Platform], redis: &Redis) {
         format!("allow_users = {:?}\n", (1..=PEOPLE).map(|user| chat.user_id(user)).collect::<Vec<_>>())
     };
     let others: String = chats[1..].iter().map(|chat| chat.config() + &let_in(*chat)).collect();
-    site.configure(&(let_in(chats[0]) + &others + &redis.config()));
+    let token = |person: u32| {
+        let (user, chat) = (chats[0].user_id(person), chats[0].address(Place::direct(person)).0);
+        format!(
+            "p{person} = {{ token = 'storm-token-of-{person:02}', user = 'telegram:{user}', chats = ['telegram:{chat}'] }}\n"
+        )
+    };
+    let api = format!(
+        "[api]\nlisten = '127.0.0.1:${{API_PORT:-0}}'\n[api.tokens]\n{}",
+        String::from_iter((1..=PEOPLE).map(token))
+    );
+    site.configure(&(let_in(chats[0]) + &others + &api + &redis.config()));
     edit_config(site, "[delegation]", "[delegation]\nmax_concurrent_children = 50");
 }
 
@@ -194,7 +228,9 @@ async fn storm(fail_over: FailOver) {
     let chats = [&*site.chat, &discord, &slack];
     let mut redis = Redis::start(fail_over).await;
     configure(&site, &chats, &redis);
-    let running = Vec::from([(); 3].map(|()| site.start("run")));
+    let reserved = [(); 3].map(|()| ReservedPort::any());
+    let ports = reserved.each_ref().map(ReservedPort::number);
+    let running = Vec::from(ports.map(|port| start_replica(&site, port)));
     // Discord is caught up with only in chats that the bot has seen.
     for chat in chats {
         chat.board().ready().await;
@@ -209,8 +245,14 @@ async fn storm(fail_over: FailOver) {
     let mut fleet = Fleet { site: &site, running, restarts: Vec::new(), kills: 0, last_kill: began, dice };
     for (child, person) in (0..children()).zip((1..=PEOPLE).flat_map(|person| [person; 3]).cycle()) {
         let write = json!(["write_file", {"path": format!("child-{child}"), "content": "halfway"}]);
-        let steps = json!([{"slow": write}, {"slow": format!("Finished number {child}")}]);
-        chats[child % 3].say(Place::direct(person), &format!("!delegate work {}", script(steps)));
+        let last = json!({"slow": format!("Finished number {child}")});
+        if child.is_multiple_of(9) {
+            let steps = json!([["wait", {"event": format!("go-{child}")}], last]);
+            tokio::spawn(delegate_by_api(ports, person, child, format!("work {}", script(steps))));
+        } else {
+            let steps = json!([{"slow": write}, last]);
+            chats[child % 3].say(Place::direct(person), &format!("!delegate work {}", script(steps)));
+        }
         if child == children() / 20 {
             site.model.go_away(outage());
         }

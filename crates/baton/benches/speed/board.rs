@@ -78,7 +78,7 @@ fn records_of(chat: u64, now: Time) -> Vec<RecordChange> {
             spent,
             ..TaskRecord::default()
         };
-        record.to_record(Some(&TaskDetail { goal, conclusion }))
+        record.to_record(Some(&TaskDetail { goal, conclusion, fingerprint: None }))
     };
     let line =
         SpendingLine { person: owner.person.clone(), model: Default::default(), route: Default::default(), spent };

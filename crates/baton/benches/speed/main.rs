@@ -8,6 +8,7 @@ mod figures;
 mod hostile;
 mod latency;
 mod process;
+mod programs;
 mod relay;
 mod rest;
 mod scale;
@@ -19,8 +20,20 @@ use anyhow::Result;
 
 use crate::site::Site;
 
-const PARTS: [&str; 10] =
-    ["idle", "latency", "long", "hostile", "children", "throughput", "replicas", "board", "search", "stored"];
+const PARTS: [&str; 12] = [
+    "idle",
+    "latency",
+    "long",
+    "hostile",
+    "children",
+    "throughput",
+    "replicas",
+    "board",
+    "search",
+    "api",
+    "waits",
+    "stored",
+];
 const STORES: [&str; 2] = ["redis", "sqlite"];
 
 #[tokio::main(flavor = "current_thread")]
@@ -48,6 +61,8 @@ async fn main() -> Result<()> {
                 "long" => latency::long_session(&site).await?,
                 "hostile" => hostile::beside_another_chat(&site).await?,
                 "search" => search::many_messages(&site).await?,
+                "api" => programs::tasks_and_waiting_requests(&site).await?,
+                "waits" => programs::waiting_children(&site).await?,
                 "children" => scale::children(&site).await?,
                 "throughput" => scale::throughput(&site).await?,
                 "replicas" => scale::replicas(&site).await?,

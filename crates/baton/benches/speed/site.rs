@@ -28,6 +28,7 @@ pub struct Site {
 /// Redis's own counters since it started.
 #[derive(Clone, Copy)]
 pub struct Traffic {
+    pub commands: f64,
     calls: f64,
     bytes: f64,
     processor_seconds: f64,
@@ -75,6 +76,17 @@ impl Site {
         Ok((self.stand_ins.time_first_poll(&mut command).await?.0, address))
     }
 
+    /// The only replica, with the address of its API. The token `token-N` reaches the direct chat of person `N`.
+    pub async fn start_with_api(&self, tokens: usize) -> Result<(Process, String)> {
+        let address = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
+        let token = |n| format!("t{n} = {{ token = 'token-{n}', user = 'telegram:{n}', chats = ['telegram:{n}'] }}\n");
+        let config =
+            format!("[api]\nlisten = '{address}'\n[api.tokens]\n{}", String::from_iter((1..=tokens).map(token)));
+        let (bot, _) = self.stand_ins.time_first_poll(&mut self.baton_run(&config)?).await?;
+        self.stand_ins.until("the API", |_| TcpStream::connect(address).is_ok()).await?;
+        Ok((bot, format!("http://{address}/v1")))
+    }
+
     /// Writes a file into the workspace of a direct chat.
     pub fn put(&self, person: i64, name: &str, text: &str) -> Result<()> {
         let folder = self.home.path().join(format!("data/spaces/telegram_{person}/work"));
@@ -108,6 +120,7 @@ impl Site {
             digits.and_then(|digits| digits.parse::<f64>().ok()).unwrap_or_default()
         };
         Some(Traffic {
+            commands: number("total_commands_processed:"),
             calls: number("cmdstat_evalsha:calls="),
             bytes: number("total_net_input_bytes:") + number("total_net_output_bytes:"),
             processor_seconds: number("used_cpu_sys:") + number("used_cpu_user:"),

@@ -212,15 +212,18 @@ async fn model(State(stand_ins): State<StandIns>, body: Bytes) -> ([(&'static st
 
 /// As providers send a reply: chunked, in several events.
 fn streamed(delta: Value) -> Body {
+    Body::from_stream(futures::stream::iter(events(delta).map(Ok::<_, Infallible>)))
+}
+
+pub fn events(delta: Value) -> [String; 4] {
     let event = |choices: Value, usage: Value| {
         let chunk = json!({"id": "reply", "object": "chat.completion.chunk", "choices": choices, "usage": usage});
         format!("data: {chunk}\n\n")
     };
-    let events = [
+    [
         event(json!([{"index": 0, "delta": delta, "finish_reason": null}]), Value::Null),
         event(json!([{"index": 0, "delta": {}, "finish_reason": "stop"}]), Value::Null),
         event(json!([]), json!({"prompt_tokens": 1, "completion_tokens": 1})),
         "data: [DONE]\n\n".to_owned(),
-    ];
-    Body::from_stream(futures::stream::iter(events.map(Ok::<_, Infallible>)))
+    ]
 }

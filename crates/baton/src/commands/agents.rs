@@ -2,9 +2,11 @@
 
 use std::io::{self, Write};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
+use baton_bot_api::operations::{GetTask, ListTasks};
+use baton_bot_api::{Client, Task};
 use baton_bot_core::access::Access;
-use baton_bot_core::ids::{ActorId, AdapterId, ChatId, UserId};
+use baton_bot_core::ids::{ActorId, ChatId, RouteName, UserId};
 use baton_bot_core::ports::store::Store;
 use baton_bot_core::tasks::{Caller, Conclusion, Stage, TaskFilter, TaskRecord, TaskState, Wait};
 use baton_bot_core::text;
@@ -14,6 +16,7 @@ use baton_bot_runtime::tasks::{MAX_PAGE, TaskReader};
 use baton_bot_runtime::{Backfill, Clock};
 use serde::Serialize;
 
+use crate::client::split;
 use crate::config::Config;
 
 #[derive(clap::Args)]
@@ -45,7 +48,7 @@ struct TaskView {
     child: ChildView,
     owner: String,
     chat_name: Option<String>,
-    waits_for: Option<&'static str>,
+    waits_for: Option<String>,
     result: Option<String>,
     notes: Vec<String>,
 }
@@ -81,6 +84,54 @@ pub async fn run(options: Options, config: &Config) -> Result<()> {
     Ok(())
 }
 
+/// The tasks that the token reaches.
+pub async fn run_remotely(options: Options, client: &Client) -> Result<()> {
+    ensure!(options.team.is_none(), "Over BATON_URL a token reaches its own chats, so use --chat and not --team.");
+    let state = options.state().map(Into::into);
+    let mut request = ListTasks { state, chat: options.chat, owner: options.owner, after: None };
+    let mut tasks = Vec::new();
+    loop {
+        let page = client.call(request.clone(), None).await?.value;
+        tasks.extend(page.tasks);
+        request.after = page.next;
+        if request.after.is_none() {
+            break;
+        }
+    }
+    let now = Clock::system().now();
+    let days_old = |task: &Task| {
+        Some(now.since(task.ended_at.as_ref()?.parse::<jiff::Timestamp>().ok()?.into()).as_secs() / 86_400)
+    };
+    tasks.retain(|task| days_old(task).zip(options.days).is_none_or(|(age, days)| age < days.into()));
+    tasks.reverse();
+    tasks.sort_by(|a, b| a.chat.cmp(&b.chat));
+    if options.json {
+        let mut views = Vec::new();
+        for task in tasks {
+            let request = GetTask { id: task.id.clone(), wait: None };
+            let whole = if task.state.has_ended() { client.call(request, None).await?.value } else { task.clone() };
+            views.push(TaskView::from(Task { goal: task.goal, ..whole }));
+        }
+        return Ok(writeln!(io::stdout(), "{}", serde_json::to_string_pretty(&views)?)?);
+    }
+    let mut out = io::stdout().lock();
+    if tasks.is_empty() {
+        writeln!(out, "No children to list. `baton delegate GOAL` starts one.")?;
+    }
+    for of_chat in tasks.chunk_by(|one, next| one.chat == next.chat) {
+        writeln!(out, "{}", text::line(&of_chat[0].chat, 100))?;
+        for task in of_chat {
+            let standing =
+                task.waits_for.as_ref().map_or(task.state.name().into(), |wait| format!("waiting for {wait}"));
+            let elapsed = time::spoken(std::time::Duration::from_secs(task.seconds));
+            let facts = text::line(&[&*task.id, &standing, &task.owner, &task.route, &elapsed].join(" · "), 200);
+            let number = text::line(task.number.as_deref().unwrap_or_default(), 20);
+            writeln!(out, "  {number:<4} {}\n       {facts}", text::line(&task.goal, 100))?;
+        }
+    }
+    Ok(())
+}
+
 pub fn operators_reader<'a>(store: &'a dyn Store, access: &'a Access, config: &'a Config) -> TaskReader<'a> {
     TaskReader { store, settings: &config.settings, access, now: Clock::system().now(), caller: &Caller::Operator }
 }
@@ -95,16 +146,13 @@ pub async fn all_tasks(reader: &TaskReader<'_>, filter: &TaskFilter) -> Result<V
     Ok(tasks)
 }
 
-/// `slack:U0123` as its two parts.
-fn split(typed: &str) -> Result<(AdapterId, &str)> {
-    let (platform, id) = typed.trim().split_once(':').context("Give the platform and the id, such as slack:U0123.")?;
-    Ok((AdapterId::new(platform.to_lowercase()), id))
-}
-
 impl Options {
+    fn state(&self) -> Option<TaskState> {
+        TaskState::ALL.into_iter().find(|state| Some(state.name()) == self.state.as_deref())
+    }
+
     async fn tasks(&self, reader: &TaskReader<'_>) -> Result<Vec<TaskRecord>> {
-        let state = TaskState::ALL.into_iter().find(|state| Some(state.name()) == self.state.as_deref());
-        let mut filter = TaskFilter { state, ..TaskFilter::default() };
+        let mut filter = TaskFilter { state: self.state(), ..TaskFilter::default() };
         if let Some((realm, id)) = self.owner.as_deref().map(split).transpose()? {
             filter.people = Some(vec![UserId { realm, id: id.into() }]);
         }
@@ -151,8 +199,31 @@ impl TaskView {
         };
         let (result, notes) =
             conclusion.map(|conclusion| (Some(conclusion.result), conclusion.notes)).unwrap_or_default();
-        let waits_for = task.waits_for.as_ref().map(Wait::words);
+        let waits_for = task.waits_for.as_ref().map(Wait::describe);
         TaskView { child, owner: task.owner.user().to_string(), chat_name: task.chat_name, waits_for, result, notes }
+    }
+}
+
+impl From<Task> for TaskView {
+    fn from(task: Task) -> Self {
+        let child = ChildView {
+            id: task.id,
+            number: task.number.unwrap_or_default(),
+            place: task.chat.replacen(':', "/", 1)
+                + &task.thread.map(|thread| format!("/{thread}")).unwrap_or_default(),
+            requester: task.requester,
+            state: task.state.name(),
+            finished: task.state.has_ended(),
+            seconds: task.seconds,
+            tokens: task.tokens,
+            dollars: task.dollars,
+            estimated: task.estimated,
+            goal: task.goal,
+            route: RouteName::new(task.route),
+            activity: task.activity,
+        };
+        let Task { owner, chat_name, waits_for, result, notes, .. } = task;
+        TaskView { child, owner, chat_name, waits_for, result, notes }
     }
 }
 

@@ -4,6 +4,7 @@ mod agents;
 mod archive;
 mod chat;
 mod check;
+mod delegate;
 mod doctor;
 mod init;
 mod logs;
@@ -48,6 +49,10 @@ enum Command {
     Chat(chat::Options),
     /// List the tasks of every chat
     Agents(agents::Options),
+    /// Start a task in a chat, and print its id. With BATON_URL and BATON_TOKEN it needs no config
+    Delegate(delegate::Options),
+    /// Post a message in a chat. With BATON_URL and BATON_TOKEN it needs no config
+    Send(delegate::SendOptions),
     /// Print a child's log
     Logs(logs::Options),
     /// Let in the stranger who was given this code
@@ -121,7 +126,12 @@ impl CommandLine {
                 let (source, config) = load()?;
                 return chat::run(options, &source, config, self.yes).await;
             }
-            Command::Agents(options) => agents::run(options, &config()?).await?,
+            Command::Agents(options) => match crate::client::remote()? {
+                Some(client) => agents::run_remotely(options, &client).await?,
+                None => agents::run(options, &config()?).await?,
+            },
+            Command::Delegate(options) => return delegate::run(options, config).await,
+            Command::Send(options) => delegate::send(options, config).await?,
             Command::Logs(options) => logs::run(options, &config()?).await?,
             Command::Pair { code } => users::pair(&code, &config()?).await?,
             Command::Users { action } => users::run(action, &config()?).await?,

@@ -2,11 +2,13 @@
 
 use std::net::SocketAddr;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
+use baton_bot_api::Api;
 use baton_bot_dashboard::Server;
 use baton_bot_runtime::Role;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::task::JoinSet;
 use tracing::level_filters::LevelFilter;
 
 use crate::config::{Config, Source};
@@ -58,7 +60,9 @@ pub async fn run(options: Options, mut source: Source, mut config: Config, may_i
     let runtime = bot.runtime.clone();
     // Kept through the shutdown, so that `/readyz` says why.
     let mut _servers = Vec::new();
+    let mut programs = JoinSet::new();
     let serving = async {
+        admit_programs(&bot, &mut programs).await?;
         _servers = listen(&bot, options.dashboard).await?;
         runtime.unless_halted(serve(&mut bot, &source, hangups)).await?
     };
@@ -101,6 +105,18 @@ async fn listen(bot: &Bot, dashboard: Option<SocketAddr>) -> Result<Vec<Server>>
         servers.push(dashboard);
     }
     Ok(servers)
+}
+
+async fn admit_programs(bot: &Bot, tasks: &mut JoinSet<()>) -> Result<()> {
+    let Some(address) = bot.config.api.listen else { return Ok(()) };
+    let server = baton_bot_wire::server::Server::bind(address).await;
+    let server = server.with_context(|| format!("the API cannot listen on {address}"))?;
+    tracing::info!("the API is at http://{}", server.address()?);
+    let api = Api::new(bot.runtime.door.clone(), bot.api_setup.clone());
+    let serving = baton_bot_api::serve(server, api.clone());
+    tasks.spawn(async move { match serving.await {} });
+    tasks.spawn(async move { baton_bot_api::redeliver(&api).await });
+    Ok(())
 }
 
 async fn reload(bot: &mut Bot, source: &Source) -> Result<()> {

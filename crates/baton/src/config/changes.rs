@@ -27,7 +27,7 @@ pub fn on_accept(profile: &Table) -> (OnAccept, Option<Forge>) {
     (way, forge.filter(|_| way == OnAccept::PullRequest))
 }
 
-fn forge(table: &Table) -> Option<Forge> {
+pub fn forge(table: &Table) -> Option<Forge> {
     let kinds = choice("forge", [("github", ForgeKind::GitHub), ("gitea", ForgeKind::Gitea)]);
     let kind = table.key("kind", kinds, "which API it has").or(ForgeKind::GitHub);
     let repository = table.key("repository", repository(), "as `OWNER/NAME`").required().get();

@@ -9,6 +9,7 @@ mod mcp;
 mod models;
 mod platforms;
 mod profiles;
+mod programs;
 mod reader;
 pub mod routes;
 mod rules;
@@ -57,6 +58,7 @@ pub struct Config {
     pub lease: Duration,
     /// Where probes and metrics are served.
     pub http: Option<SocketAddr>,
+    pub api: baton_bot_api::Options,
     pub models: BTreeMap<ModelName, ModelOptions>,
     /// [`LOCAL_MODEL`] is a guess until [`Config::set_local_model`].
     pub needs_local_model: bool,
@@ -174,6 +176,8 @@ impl Config {
             profile_tables.child(profile.as_str()).child("workspace").problem(format!("is unsafe: {error}"));
         }
 
+        let api = programs::read(root, &platforms, &delegation, &tools);
+
         let settings = Settings {
             models: models.iter().map(|(name, options)| (name.clone(), options.info.clone())).collect(),
             personalities,
@@ -191,6 +195,7 @@ impl Config {
             store,
             lease,
             http,
+            api,
             models,
             needs_local_model,
             tools,
@@ -216,6 +221,10 @@ impl Config {
         Toolbox::new(tools.clone())?;
         self.tools.hidden = tools.hidden;
         Ok(profiles::folder_id(folder))
+    }
+
+    pub fn api_setup(&self) -> baton_bot_api::SetupHandle {
+        baton_bot_api::SetupHandle::new(self.api.clone(), self.settings.clone(), self.secrets.clone())
     }
 
     pub fn set_local_model(&mut self, options: ModelOptions) {

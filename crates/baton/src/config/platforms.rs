@@ -67,6 +67,9 @@ fn bot(id: String, table: &Table, connect: Connect, profiles: &[ProfileName]) ->
     if id.starts_with("telegram") && !platform.roles.all().is_empty() {
         table.problem("names roles, which Telegram does not have. Use `allow_chats` or `allow_users`");
     }
+    if id.starts_with("telegram") && !platform.allow_bots.is_empty() {
+        table.child("allow_bots").problem("is for Slack and Discord. Have the other bot use the API");
+    }
     let common = Common {
         id: AdapterId::new(id),
         api_url: table
@@ -96,6 +99,8 @@ fn access(table: &Table, profiles: &[ProfileName]) -> Platform {
         .key("trusted", ids(), "may use a shell, MCP and outside agents")
         .default_is("`allow_users` and `admins`")
         .get();
+    let allow_bots =
+        table.key("allow_bots", ids(), "ids of Slack or Discord apps whose mentions start work").or_empty();
     let roles = Roles {
         allowed: table
             .key("allow_roles", ids(), "ids of Discord roles or Slack user groups. A server's id is all its members")
@@ -119,6 +124,7 @@ fn access(table: &Table, profiles: &[ProfileName]) -> Platform {
         chats,
         setups,
         roles,
+        allow_bots,
         ..Platform::default()
     }
 }

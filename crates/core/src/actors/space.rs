@@ -32,6 +32,9 @@ impl Actor for Space {
             SpaceInput::CardFollows { number, task, state, owner, was_taken } => {
                 step.card_follows(number, task, state, owner, was_taken)
             }
+            SpaceInput::Raise(event) => step.raise(event),
+            SpaceInput::Await(waiter) => step.add_waiter(waiter),
+            SpaceInput::StopWaiting(session) => step.remove_waiter(session),
             SpaceInput::Briefed(entry) => step.emit(SpaceEvent::Briefed(entry)),
             SpaceInput::Spent { route, spent, payer } => step.book_spending(route, spent, payer),
             SpaceInput::Update { latest, asker } => {

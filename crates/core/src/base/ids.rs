@@ -62,6 +62,8 @@ text_ids! {
     FolderId;
     /// Names a task throughout the store: the random part of its session's id.
     TaskId;
+    /// Names a program's request throughout the store.
+    RequestId;
     /// Names a record throughout the store.
     RecordKey;
     /// What records are listed under. Never holds a control character.
@@ -92,6 +94,22 @@ impl Commit {
     pub fn short(&self) -> &str {
         self.0.get(..8).unwrap_or(&self.0)
     }
+}
+
+impl TaskId {
+    /// 60 bits, as an id must be unique in the whole store.
+    pub(crate) const LENGTH: usize = 12;
+
+    /// The same text always gives the same id, which looks like one that was drawn.
+    pub fn derived_from(text: &str) -> Self {
+        Self::new(symbols(&Sha256::digest(text), Self::LENGTH))
+    }
+}
+
+/// Five bits of each of the first bytes, as characters of which none looks like another.
+pub(crate) fn symbols(bytes: &[u8], length: usize) -> String {
+    const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
+    bytes.iter().take(length).map(|byte| char::from(ALPHABET[usize::from(byte % 32)])).collect()
 }
 
 impl Queue {

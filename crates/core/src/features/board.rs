@@ -126,7 +126,7 @@ impl TaskRecord {
         let state = match (self.ended, &self.waits_for) {
             (Some((ending, _)), Some(wait)) => format!("{}, waiting for {}", ending.word(), wait.words()),
             (Some((ending, _)), None) => ending.word().into(),
-            (None, Some(wait)) => format!("{} for {}", self.state().name(), wait.words()),
+            (None, Some(wait)) => format!("{} for {}", self.state().name(), wait.describe()),
             (None, None) => self.state().name().into(),
         };
         let offered_to = self.offer.as_ref().map(|offer| offer.to.as_ref().map_or("the admins", |person| &person.name));

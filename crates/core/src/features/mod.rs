@@ -2,6 +2,7 @@
 
 pub mod approvals;
 pub mod board;
+pub mod bots;
 pub mod chat;
 pub mod delegation;
 pub mod forgetting;
@@ -10,6 +11,7 @@ pub mod linking;
 pub mod memory;
 pub mod pairing;
 pub mod people;
+pub mod programs;
 pub mod schedules;
 pub mod search;
 pub mod seeing;

@@ -95,6 +95,11 @@ pub trait Adapter: Send + Sync {
         Err(SendError::Unsupported)
     }
 
+    /// Whether several people can read a chat, for one that a program names before anyone has spoken there.
+    async fn is_group(&self, _chat: &ChatId) -> Option<bool> {
+        None
+    }
+
     /// The address that opens a channel or thread.
     async fn link_to(&self, _place: &PlaceId) -> Option<String> {
         None

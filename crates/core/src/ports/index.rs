@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use crate::base::ids::RequestId;
 use crate::base::ids::{RecordKey, SpaceId, TaskId, Term, UserId};
 use crate::base::record;
 use crate::base::time::Time;
@@ -42,6 +43,24 @@ impl TaskId {
     }
 }
 
+impl RequestId {
+    pub fn key(&self) -> RecordKey {
+        RecordKey::new(format!("receipt.{self}"))
+    }
+
+    /// That under which a person's answer to this question is kept.
+    pub fn of_answer(&self) -> RequestId {
+        RequestId::new(format!("{self}-answer"))
+    }
+}
+
+impl Term {
+    /// Lists the tasks that have a pull request, by its address or by their branch.
+    pub fn of_pull_request(address_or_branch: &str) -> Term {
+        term("pull", address_or_branch)
+    }
+}
+
 impl TaskRecord {
     fn people(&self) -> impl Iterator<Item = UserId> {
         let offered_to = |offer: &Offer| offer.to.as_ref().map_or_else(UserId::admins, |person| person.id.clone());
@@ -52,6 +71,9 @@ impl TaskRecord {
         let stage = self.stage().name();
         let mut terms = vec![term(stage, kind_of_chat(self.group)), term(stage, &self.space), state_term(self.state())];
         terms.extend(self.people().map(|user| term(stage, user)));
+        if let Some((change, address)) = self.change.as_ref().and_then(|it| Some((it, it.pull_request.as_ref()?))) {
+            terms.extend([address, &change.branch].map(|name| Term::of_pull_request(name)));
+        }
         let detail = detail.map(record::encode);
         Record { key: self.id().key(), at: self.changed(), terms, row: record::encode(self), detail }
     }

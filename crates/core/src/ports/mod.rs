@@ -2,6 +2,7 @@
 
 pub mod adapter;
 pub mod agents;
+pub mod callbacks;
 mod index;
 pub mod models;
 pub mod records;

@@ -2,8 +2,10 @@
 
 pub mod access;
 pub mod notebook;
+pub mod occurrences;
 pub mod overheard;
 pub mod place;
+pub mod programs;
 pub mod session;
 pub mod space;
 pub mod standing;

@@ -12,9 +12,9 @@ const MAX_LOG_LINES: usize = 200;
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Notebook {
-    pub(crate) notes: Vec<Note>,
+    pub notes: Vec<Note>,
     pub(crate) last_number: u32,
-    pub(crate) log: Vec<(Time, String)>,
+    pub log: Vec<(Time, String)>,
     /// Only in a view: the memories of linked spaces, which have no number here.
     #[serde(skip)]
     pub(crate) linked: Vec<Note>,
@@ -23,9 +23,9 @@ pub struct Notebook {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Note {
-    pub(crate) number: u32,
-    pub(crate) kind: NoteKind,
-    pub(crate) text: String,
+    pub number: u32,
+    pub kind: NoteKind,
+    pub text: String,
     /// Format 1 has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) author: Option<UserId>,
@@ -33,13 +33,13 @@ pub struct Note {
     pub(crate) plan: Plan,
     /// The task that a card follows.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) task: Option<TaskId>,
+    pub task: Option<TaskId>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum NoteKind {
+pub enum NoteKind {
     Card(CardState),
     /// Given to every new session.
     HotMemory,

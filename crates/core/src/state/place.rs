@@ -6,6 +6,7 @@ use crate::base::ids::{ActorId, MessageId, PlaceId, SessionId, UserId};
 use crate::base::time::Time;
 use crate::state::State;
 use crate::state::overheard::Overheard;
+use crate::state::programs::{Programs, ProgramsChange};
 use crate::types::approval::Approval;
 use crate::types::handoff::Binding;
 use crate::types::incoming::Quote;
@@ -89,6 +90,11 @@ pub struct Place {
     /// What was for it while it was closed, and had nowhere else to go.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) unseen: Vec<Post>,
+    #[serde(default, skip_serializing_if = "Programs::is_empty")]
+    pub(crate) programs: Programs,
+    /// How many messages of bots have come in a row, and when the last did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) bot_run: Option<(usize, Time)>,
 }
 
 /// Someone has pressed Steer, and has said nothing since.
@@ -139,6 +145,13 @@ pub enum PlaceEvent {
         at: Time,
     },
     WarnedOfHiding,
+    /// A program has written here.
+    Reached {
+        group: bool,
+        at: Time,
+    },
+    Programs(ProgramsChange),
+    BotRun(Option<(usize, Time)>),
     AwaitsSteer(AwaitedSteer),
     /// It is a thread that we opened.
     Claimed,
@@ -245,6 +258,12 @@ impl Place {
             }
             PlaceEvent::WarnedOfHiding => self.warned_of_hiding = true,
             PlaceEvent::AwaitsSteer(steer) => self.awaited_steers.push(steer),
+            PlaceEvent::Reached { group, at } => {
+                self.group = group;
+                self.touched = Some(at);
+            }
+            PlaceEvent::BotRun(run) => self.bot_run = run,
+            PlaceEvent::Programs(change) => self.programs.apply(change),
             PlaceEvent::Claimed => self.ours = true,
             PlaceEvent::Bound(binding) => {
                 if binding.is_none() || self.current.is_some() {
@@ -366,6 +385,11 @@ impl Place {
 
     pub(crate) fn is_running(&self, schedule: u32) -> bool {
         self.roster.unfinished().any(|child| child.schedule == Some(schedule))
+    }
+
+    /// As far as it knows, it is the direct chat of another person than this.
+    pub fn is_anothers(&self, user: &UserId) -> bool {
+        !self.group && self.last_speaker.as_ref().is_some_and(|(speaker, _)| speaker != user)
     }
 
     pub fn is_group(&self) -> bool {

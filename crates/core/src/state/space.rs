@@ -8,6 +8,7 @@ use crate::base::ids::{ActorId, ModelName, RouteName, SessionId};
 use crate::base::time::Time;
 use crate::state::State;
 use crate::state::notebook::{Notebook, NotebookChange};
+use crate::state::occurrences::{Occurrences, OccurrencesChange};
 use crate::state::standing::{StandingChange, StandingFile};
 use crate::types::brief::BriefEntry;
 use crate::types::handoff::{Latest, Project};
@@ -29,7 +30,9 @@ pub struct Space {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) thread_model: Option<ModelName>,
     pub(crate) orders: Vec<Order>,
-    pub(crate) notebook: Notebook,
+    pub notebook: Notebook,
+    #[serde(default, skip_serializing_if = "Occurrences::is_empty")]
+    pub(crate) occurrences: Occurrences,
     pub briefs: Vec<BriefEntry>,
     /// What its chats and their children have spent.
     pub spending: Vec<DaySpent>,
@@ -71,6 +74,7 @@ pub enum SpaceEvent {
     ThreadModelSet(Option<ModelName>),
     Orders(OrderChange),
     Noted(NotebookChange),
+    Occurrences(OccurrencesChange),
     Briefed(BriefEntry),
     /// What format 1 has for [`SpaceEvent::Paid`].
     Spent(DaySpent),
@@ -159,6 +163,7 @@ impl State for Space {
                 self.words.iter_mut().for_each(|(_, words)| change.strike_from(words));
             }
             SpaceEvent::Noted(change) => self.notebook.apply(change),
+            SpaceEvent::Occurrences(change) => self.occurrences.apply(change),
             SpaceEvent::Briefed(entry) => {
                 self.briefs.push(entry);
                 self.briefs.drain(..self.briefs.len().saturating_sub(MAX_BRIEFS));

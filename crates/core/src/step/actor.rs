@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
+use crate::base::ids::symbols;
 use crate::base::ids::{ActorId, EffectId, Queue, RecordKey, SpaceId};
 use crate::base::record::{RecordError, decode};
 use crate::base::time::Time;
@@ -151,11 +152,10 @@ impl<'a, A: State> Step<'a, A> {
 
     /// Up to 32 unguessable characters of five bits each, none of which looks like another.
     pub(crate) fn random(&mut self, length: usize) -> String {
-        const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
         let derive = |label: u8| Sha256::new().chain_update(self.decided.seed).chain_update([label]).finalize();
         let drawn = derive(0);
         self.decided.seed = derive(1).into();
-        drawn.iter().take(length).map(|byte| char::from(ALPHABET[usize::from(byte % 32)])).collect()
+        symbols(&drawn, length)
     }
 }
 

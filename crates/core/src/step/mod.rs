@@ -2,6 +2,7 @@
 
 pub mod actor;
 pub mod command;
+mod receipts;
 pub mod rights;
 pub mod sending;
 pub mod task_rights;

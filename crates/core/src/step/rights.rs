@@ -29,6 +29,9 @@ impl Context<'_> {
         if self.access.people.shut_out.contains(user) && !platform.lists(&user.id) {
             return AccessLevel::Stranger;
         }
+        if self.is_listed_bot(user) {
+            return AccessLevel::Allowed;
+        }
         let has_role = |roles| named && self.access.people.has_role(user, roles);
         let listed = named && (platform.allow_users.contains(&user.id) || self.is_admin(who));
         let chats = [&who.place.chat, &self.access.origin(&who.place).chat];
@@ -44,6 +47,10 @@ impl Context<'_> {
             (true, false) => AccessLevel::Allowed,
             (true, true) => AccessLevel::Trusted,
         }
+    }
+
+    pub(crate) fn is_listed_bot(&self, user: &UserId) -> bool {
+        self.settings.platforms.get(&user.realm).is_some_and(|platform| platform.allow_bots.contains(&user.id))
     }
 
     /// Work that several people steered has the least of their rights.
@@ -122,7 +129,7 @@ impl Context<'_> {
             platform.admins.contains(&user.id)
                 || (people.has_role(user, &platform.roles.admins) && !people.shut_out.contains(user))
         });
-        !who.person.anonymous && (listed || self.access.is_admin(user))
+        !who.person.anonymous && !self.is_listed_bot(user) && (listed || self.access.is_admin(user))
     }
 
     /// Only the person who asked for a piece of work, or an admin, may steer, stop or approve it.

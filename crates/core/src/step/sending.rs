@@ -10,6 +10,8 @@ use crate::types::inputs::place::PlaceInput;
 use crate::types::inputs::session::SessionInput;
 use crate::types::inputs::space::SpaceInput;
 use crate::types::post::Post;
+use crate::types::program::Refusal;
+use crate::types::reply_to::ReturnAddress;
 use crate::types::reply_to::{Answer, ReplyTo};
 
 /// How a request that was not refused is answered.
@@ -41,7 +43,9 @@ impl<A: State> Step<'_, A> {
         self.effect(Effect::Letter(Envelope::Access(input)));
     }
 
-    pub(crate) fn post(&mut self, place: &PlaceId, post: Post) {
+    pub(crate) fn post(&mut self, place: &PlaceId, mut post: Post) {
+        // A bot that is pinged may answer.
+        post.mention.take_if(|person| self.cx.is_listed_bot(&person.id));
         if *self.id == place.actor() {
             self.effect(Effect::Post(post));
         } else {
@@ -53,7 +57,12 @@ impl<A: State> Step<'_, A> {
         match asker {
             ReplyTo::Person(place) => self.post(place, answer.map_or_else(Post::failure, Post::notice)),
             ReplyTo::Call(session, call) => self.tell_session(session, SessionInput::Answered { call: *call, answer }),
+            ReplyTo::Program(address) => self.answer_program(address, answer.map_err(Refusal::from)),
         }
+    }
+
+    pub(crate) fn answer_program(&mut self, address: &ReturnAddress, answer: Result<String, Refusal>) {
+        self.tell_place(&address.place, PlaceInput::Receipt(address.clone(), answer));
     }
 
     pub(crate) fn respond(&mut self, asker: &ReplyTo, response: Result<Response, String>) {

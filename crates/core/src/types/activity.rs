@@ -36,6 +36,7 @@ impl ToolCall {
             "skill" => "reading a skill".into(),
             "delegate_task" => "delegating".into(),
             "ask_person" => "waiting for an answer".into(),
+            "wait" => String::new(),
             "recall" => "looking back".into(),
             "read_chat" => "reading the chat".into(),
             other => format!("using {}", other.trim_start_matches("mcp_").replace('_', " ")),

@@ -7,7 +7,7 @@ use crate::base::time::Time;
 use crate::types::people::Mention;
 use crate::types::person::{Person, Requester};
 
-/// One event from a person. Other bots, the platform's own notices and link previews never become one.
+/// One event from a person, or another bot's mention of ours. The platform's own notices and link previews never become one.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Incoming {
@@ -47,6 +47,9 @@ pub struct Surroundings {
     /// The sender's user name, where a mention gives only that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub handle: Option<String>,
+    /// The sender is an app, a workflow or a webhook.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_from_bot: bool,
 }
 
 impl Surroundings {
@@ -171,7 +174,24 @@ impl Said {
     }
 }
 
+const INLINE: &str = "inline:";
+
 impl Attachment {
+    /// A file that no platform has.
+    pub fn inline(name: &str, media_type: &str, text: &str) -> Self {
+        Attachment {
+            name: name.into(),
+            media_type: media_type.into(),
+            bytes: Some(text.len() as u64),
+            voice: false,
+            source: format!("{INLINE}{text}"),
+        }
+    }
+
+    pub fn inline_text(&self) -> Option<&str> {
+        self.source.strip_prefix(INLINE)
+    }
+
     pub(crate) fn is_picture(&self) -> bool {
         self.media_type.starts_with("image/")
     }

@@ -21,6 +21,7 @@ use crate::types::person::Requester;
 use crate::types::reply_to::ReplyTo;
 use crate::types::review::{Landing, Obstacle, Settled};
 use crate::types::search::{Found, Reader, Search};
+use crate::types::task::Callback;
 use crate::types::task_record::{TaskDetail, TaskRecord};
 use crate::types::task_request::TaskAction;
 use crate::types::transcript::Image;
@@ -82,6 +83,8 @@ pub enum Job {
     FindTask { id: TaskId, action: TaskAction, by: Requester },
     /// Gives [`JobResult::Board`].
     ReadBoard(BoardRequest),
+    /// Sends a program its task's result. Gives [`JobResult::CalledBack`].
+    CallBack { callback: Callback, task: TaskRecord, detail: TaskDetail },
     /// Gives [`JobResult::SchemasChecked`].
     CheckSchemas(SchemaCheck),
     /// Gives [`JobResult::Thread`].
@@ -143,6 +146,7 @@ pub enum JobResult {
     Task { found: Result<(TaskRecord, TaskDetail), String>, action: TaskAction, by: Requester },
     Board { found: Result<Board, String>, request: BoardRequest },
     SchemasChecked { answer: Option<String>, verdict: Verdict },
+    CalledBack(Result<(), String>),
     StandingRead(Result<String, String>),
     StandingWritten(Result<(), String>),
     Erased { result: Result<(), String>, confirm_in: Option<PlaceId> },

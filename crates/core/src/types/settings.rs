@@ -270,6 +270,8 @@ pub struct Platform {
     /// `None`: those in `allow_users` and admins.
     pub trusted: Option<BTreeSet<String>>,
     pub roles: Roles,
+    /// Apps whose mentions count, as those of people who are not trusted.
+    pub allow_bots: BTreeSet<String>,
     pub chat_options: ChatOptions,
     /// Chats that differ from `chat_options`.
     pub chats: BTreeMap<ChatId, ChatOptions>,

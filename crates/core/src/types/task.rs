@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::ids::TaskId;
 use crate::base::ids::{BatchId, Commit, ModelName, PlaceId, RouteName, SessionId, SpaceId};
 use crate::base::text;
 use crate::types::agent::Agent;
@@ -92,11 +93,32 @@ pub struct Task {
     /// The schedule that it is a run of.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub schedule: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commission: Option<Commission>,
     /// The card that follows it, and whose notebook that is in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub card: Option<(SpaceId, u32)>,
     #[serde(default, skip_serializing_if = "Provenance::is_empty")]
     pub provenance: Provenance,
+}
+
+/// What a task has that a program started.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Commission {
+    /// It follows from the request, so that a repeat finds the task.
+    pub id: TaskId,
+    pub fingerprint: String,
+    pub callback: Option<Callback>,
+}
+
+/// Where each of a task's results is sent.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Callback {
+    pub url: String,
+    /// The name of the token whose secret signs it.
+    pub token: String,
 }
 
 /// A batch that a session wants started.

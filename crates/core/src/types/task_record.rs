@@ -68,6 +68,9 @@ pub struct ChangeRecord {
 pub struct TaskDetail {
     pub goal: String,
     pub conclusion: Option<Conclusion>,
+    /// Of the request that started it, if a program did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<String>,
 }
 
 /// How a task ended, with its whole result.
@@ -128,6 +131,11 @@ pub enum Wait {
     Review,
     /// Its owner has been shut out.
     Owner,
+    /// With no name, only for the time to pass.
+    Event {
+        name: Option<String>,
+        until: Time,
+    },
 }
 
 /// A task that someone may take.
@@ -262,6 +270,17 @@ impl Wait {
             Wait::Model => "a model",
             Wait::Review => "review",
             Wait::Owner => "a new owner",
+            Wait::Event { name: Some(_), .. } => "an event",
+            Wait::Event { name: None, .. } => "a time",
+        }
+    }
+
+    /// The same with its particulars, as plain text.
+    pub fn describe(&self) -> String {
+        match self {
+            Wait::Event { name: Some(name), .. } => format!("the event {name}"),
+            Wait::Event { name: None, until } => until.stamp(&jiff::tz::TimeZone::UTC),
+            other => other.words().into(),
         }
     }
 }

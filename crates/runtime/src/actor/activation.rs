@@ -23,6 +23,7 @@ use crate::lease::local::Lease;
 use crate::store::client::StoreClient;
 use crate::store::loading::Loaded;
 use crate::store::records::{self, Position};
+use crate::store::watch::RecordWatch;
 use crate::util::metrics::Metrics;
 use crate::util::random::Random;
 use crate::util::tasks::Tasks;
@@ -40,6 +41,7 @@ pub(crate) struct Activator {
     pub stepper: Stepper,
     pub executors: Arc<Executors>,
     pub hints: Hints,
+    pub watch: Arc<RecordWatch>,
     pub metrics: Arc<Metrics>,
     pub random: Arc<Random>,
     pub tasks: Tasks,
@@ -217,6 +219,7 @@ impl<A: Actor> Activation<'_, A> {
         }
         self.loaded.commit_id = Some(plan.commit.id);
         stepper.views.publish(id, &self.loaded);
+        plan.commit.records.iter().for_each(|change| self.activator.watch.note_change(change.key()));
         for hint in plan.hints {
             hints.take(hint);
         }

@@ -6,3 +6,4 @@ pub mod loading;
 pub mod quarantine;
 pub mod records;
 pub mod views;
+pub(crate) mod watch;

@@ -1,7 +1,7 @@
 //! What people do in a script: `NAME [VERB] [in PLACE]: TEXT`.
 //!
 //! A place is `[slack.]CHAT[/THREAD]`, by default the person's direct chat; chats that begin with `team` are groups.
-//! The verbs are `mutters` (no mention), `begins` (the next line follows at once), `tells-another`, `forwards`, `repeats` (the last event again), `presses` (a
+//! The verbs are `mutters` (no mention), `beeps` (as a bot), `begins` (the next line follows at once), `tells-another`, `forwards`, `repeats` (the last event again), `presses` (a
 //! label), `renumbers` (the chat's new id), `replies`, `opens-thread`, `quotes` and `edits` (`PATTERN => TEXT`; an
 //! edit that begins with `@bot` is a mention), and `attaches`, `attaches-more` and `shows` (`NAME=CONTENTS => TEXT`).
 //! `NAME=CONTENTS + TEXT` is any text with a file. What `app` writes is in a platform's history, and is no event. A thread hangs under the event of its number.
@@ -41,7 +41,7 @@ impl Chat {
         let mut under_ours = None;
         let mut written = Some(self.stage.clock.now());
         match verb {
-            "says" | "begins" | "repeats" | "renumbers" => {}
+            "says" | "beeps" | "begins" | "repeats" | "renumbers" => {}
             "mutters" => said.mentions_us = false,
             "tells-another" => (said.mentions_us, said.to_another) = (false, true),
             "forwards" => {
@@ -107,7 +107,8 @@ impl Chat {
         if name != "app" {
             let from = Person { id, name: name.into(), anonymous: false };
             let group = place.chat.as_str().starts_with("team");
-            let surroundings = platform.state().surroundings.clone();
+            let mut surroundings = platform.state().surroundings.clone();
+            surroundings.is_from_bot = verb == "beeps";
             platform.deliver(Incoming { key, group, place, from, under_ours, written, surroundings, body });
         }
         Ok(())

@@ -140,7 +140,7 @@ fn improvise(world: &World, request: &Request, tag: &str) -> Result<Reply, Model
 
 fn some_call(world: &World) -> (&'static str, Value) {
     let may_delegate = world.facts().jobs < MAX_JOBS;
-    match world.draw(0..16) {
+    match world.draw(0..18) {
         0..8 if may_delegate => {
             let task = |position: u64| {
                 world.facts().jobs += 1;
@@ -153,6 +153,7 @@ fn some_call(world: &World) -> (&'static str, Value) {
         11..13 => ("write_file", json!({"path": world.tag("run")})),
         13 => ("ask_person", json!({"question": "Which one?"})),
         14 => ("notebook", json!({"action": "log", "text": "Looked around."})),
+        15..17 => ("wait", json!({"event": "deployed", "seconds": world.draw(1..20)})),
         _ => ("read_file", json!({"path": "notes"})),
     }
 }

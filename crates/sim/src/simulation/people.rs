@@ -6,11 +6,13 @@ use std::time::Duration;
 
 use baton_bot_core::ids::{MessageId, PlaceId, UserId};
 use baton_bot_core::ports::adapter::{Attachment, Body, Incoming, Person, Said};
+use baton_bot_core::programs::Ask;
 use tokio::time::Instant;
 
 use super::upsets::READING_ROUTE;
 use super::world::{World, result_header, tags};
 use crate::platform::Posted;
+use crate::programs::new_task;
 use crate::script::people::place;
 use crate::stage::SECRET;
 
@@ -66,7 +68,7 @@ impl People {
         let opened_thread = world.facts().opened_thread.clone();
         let at = opened_thread.filter(|_| seat == "slack.team" && world.draw(0..3) > 0).unwrap_or_else(|| place(seat));
         let number = world.pick(&["1", "1", "2", "3", "1.1"]);
-        let text = match world.draw(0..43) {
+        let text = match world.draw(0..48) {
             0..11 => world.tag("line"),
             11 => format!("{} my key is {SECRET}", world.tag("line")),
             12..16 => format!("/delegate {}", self.routed_job()),
@@ -85,6 +87,15 @@ impl People {
             }
             35..38 => return self.say("ana", place(world.pick::<&str>(&["ana", "slack.ana"])), "/resume"),
             38..40 => format!("/handoff purpose={} target=default", world.tag("job")),
+            43..46 => {
+                let job = world.tag("job");
+                world.facts().commissioned.push(job.clone());
+                return self.ask_as_program(&job, name, &at, Ask::Start(new_task(&job)));
+            }
+            46..48 => {
+                let event = Ask::Raise { name: "deployed".into(), data: String::new() };
+                return self.ask_as_program(&world.tag("event"), name, &at, event);
+            }
             _ if self.has_said_forget || self.said.len() < 2 => world.tag("line"),
             _ => {
                 self.has_said_forget = true;
@@ -100,6 +111,19 @@ impl People {
             world.fault(format_args!("event {}", event.key), "repeated event".into());
             world.stage.platform(&event.place.adapter).deliver(event);
         }
+    }
+
+    /// Twice, as a client does that is unsure of its first try.
+    fn ask_as_program(&self, key: &str, name: &str, at: &PlaceId, ask: Ask) {
+        let world = self.world.clone();
+        let request = world.stage.request(key, name, &at.channel(), ask);
+        world.note(format_args!("a program of {name} in {at}: {key}"));
+        tokio::spawn(async move {
+            for _ in 0..2 {
+                world.stage.door().submit(request.clone()).await.expect("a store in memory");
+                tokio::time::sleep(world.span(0..3_000)).await;
+            }
+        });
     }
 
     fn routed_job(&self) -> String {

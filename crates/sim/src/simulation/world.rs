@@ -36,6 +36,8 @@ pub struct World {
 
 #[derive(Default)]
 pub struct Facts {
+    /// The goals that programs have asked for.
+    pub commissioned: Vec<String>,
     pub chat: Vec<String>,
     pub broken: Vec<String>,
     pub faults: BTreeSet<String>,

@@ -101,7 +101,7 @@ fn unreachable(error: impl Into<Failure>) -> DiskError {
 }
 
 impl Forge {
-    fn api(&self) -> String {
+    pub fn api(&self) -> String {
         self.api_url.clone().unwrap_or_else(|| match self.kind {
             ForgeKind::GitHub if self.url == "https://github.com" => "https://api.github.com".into(),
             ForgeKind::GitHub => format!("{}/api/v3", self.url),

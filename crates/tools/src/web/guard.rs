@@ -19,8 +19,12 @@ impl Guard {
         Guard { allowed: allow_hosts.iter().map(|host| host.trim_matches(['[', ']']).to_lowercase()).collect() }
     }
 
+    pub fn admits(&self, url: &Url) -> bool {
+        self.admit(url).is_ok()
+    }
+
     /// Checks what needs no resolver: the scheme, and an address that is written out.
-    pub fn admit(&self, url: &Url) -> Result<(), Failure> {
+    pub(crate) fn admit(&self, url: &Url) -> Result<(), Failure> {
         match url.host().filter(|_| matches!(url.scheme(), "http" | "https")) {
             None => Err(Failure("only http and https URLs can be fetched. For a file, use read_file".into())),
             Some(Host::Domain(_)) => Ok(()),

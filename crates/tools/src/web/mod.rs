@@ -1,7 +1,7 @@
 //! Fetching pages, and asking a search engine.
 
 mod body;
-mod guard;
+pub mod guard;
 pub mod html;
 mod search;
 

@@ -8,6 +8,7 @@ use serde_json::json;
 use super::gitea::Gitea;
 use super::github::GitHub;
 use super::{MENDED, git, project, result_of, write};
+use crate::programs::{SECRET, from_github};
 use crate::site::{OWNER, Site};
 
 fn on_forge(gitea: &Gitea, more: &str) -> String {
@@ -93,4 +94,42 @@ async fn requests_to_github_agree_with_its_published_description() {
     accept(&site, &result).await;
     let operations = Vec::from_iter(github.requests().into_iter().map(|(operation, _)| operation));
     assert_eq!(operations, ["pulls/list", "pulls/create", "pulls/list", "pulls/update"]);
+}
+
+#[tokio::test]
+#[ignore = "needs Gitea and GitHub's description: scripts/test --all obtains them"]
+async fn feedback_on_a_pull_request_goes_to_its_task_with_send_back() {
+    let gitea = Gitea::start().await;
+    let github = GitHub::start(&gitea.token).await;
+    let owner = format!("telegram:{}", Site::new().await.chat.user_id(OWNER.user));
+    let hook = format!(
+        "api_url = '{}'\n[api]\nlisten = '127.0.0.1:0'\n[hooks.ci]\nkind = 'github'\nsecret = '{SECRET}'\nuser = '{owner}'\n\
+         chat = '{owner}'\ngoal = 'dawdle'\nforge = {{ repository = 'a/b', token = 'none', kind = 'gitea', url = '{}' }}",
+        github.url, gitea.url
+    );
+    let (site, repository) = project(&on_forge(&gitea, &hook)).await;
+    git(&repository, &format!("push -q {} main", gitea.remote()));
+    let bot = site.start("run");
+    let url = format!("{}/hooks/ci", bot.expect("the API is at ").await);
+    let result = result_of(&site, "delegate fix this", vec![write("add.sh", MENDED)], "It adds now.").await;
+    accept(&site, &result).await;
+
+    let branch = github.requests()[1].1["head"].clone();
+    let ours = json!({"id": 1, "html_url": "https://github.com/octocat/Hello-World"});
+    let run = json!({"name": "lint", "conclusion": "failure", "head_branch": branch, "head_repository": ours});
+    let pull = json!({"html_url": "https://github.com/octocat/Hello-World/pull/1347"});
+    for (event, payload) in [
+        ("workflow_run", json!({"action": "completed", "workflow_run": run, "repository": ours})),
+        (
+            "pull_request_review_comment",
+            json!({"action": "created", "comment": {"body": "Quote it."}, "pull_request": pull, "repository": ours}),
+        ),
+    ] {
+        from_github(&url, event, event, payload.to_string()).send().await.unwrap().error_for_status().unwrap();
+    }
+    assert!(site.chat.expect(OWNER, "failure · lint").await.text.contains("About task 1"));
+    site.chat.press(OWNER, &site.chat.expect(OWNER, "Quote it.").await, "Send back");
+    let request = site.model.request("See to the feedback.", 0).await.to_string();
+    assert!(request.contains("Quote it.") && request.contains("workflow_run.name: lint"), "{request}");
+    assert_eq!(site.model.asked("dawdle").len(), 0);
 }

@@ -49,6 +49,9 @@ impl Step<'_, Place> {
         if let Body::Moved(chat) = event.body {
             return self.follow_chat(chat);
         }
+        if !self.passes_for_a_person(&event) {
+            return;
+        }
         self.overhear(&event);
         let who = Requester::of(&event);
         if self.cx.access_level(&who) == AccessLevel::Stranger {
@@ -213,6 +216,9 @@ impl Step<'_, Place> {
             return self.post(&from.place, Post::notice("I'm here. Say what you need, or try `/help`."));
         }
         if let Some(author) = listener {
+            if self.answers_question(&author, &from, said.typed()) {
+                return;
+            }
             return match self.roster.by_session(&author).cloned() {
                 Some(child) => self.steer_by_reply(&child, &addressed, said, material),
                 None => {

@@ -18,6 +18,7 @@ use crate::types::job::JobResult;
 use crate::types::post::{Kind, Post, Preview};
 use crate::types::search::Reader;
 use crate::types::settings::Settings;
+use crate::types::task_record::Wait;
 
 pub use crate::state::place::{Place, PlaceEvent as Event};
 pub use crate::types::handoff::Binding;
@@ -45,6 +46,8 @@ impl Actor for Place {
             PlaceInput::Relayed(event) => step.take_relayed(event),
             PlaceInput::Begin(purpose) => step.begin_thread(purpose),
             PlaceInput::Post(post) => step.send(post),
+            PlaceInput::Program(request) => step.take_request(request),
+            PlaceInput::Receipt(address, answer) => step.give_receipt(&address, answer),
             PlaceInput::From { session, note } => step.take_update(session, note),
             PlaceInput::Mirror { thread, child } => step.emit(PlaceEvent::Mirrored { thread, child }),
             PlaceInput::Unmirror(session) => step.emit(PlaceEvent::Unmirrored(session)),
@@ -85,6 +88,8 @@ impl Actor for Place {
         step.expire_requests();
         step.lapse_offers();
         step.run_schedules();
+        step.drop_old_receipts();
+        step.end_hook_periods();
         step.stop_children_of_strangers();
         step.start_queued();
         for batch in step.roster.open_batches() {
@@ -96,9 +101,18 @@ impl Actor for Place {
     fn wake_at(&self, now: Time, settings: &Settings) -> Option<Time> {
         let requests = self.requests.iter().map(|request| request.reminder.unwrap_or(request.expires));
 
-        let tick =
-            self.roster.unfinished().map(|child| now + if child.waits.is_some() { SLOW_TICK } else { TICK }).min();
-        requests.chain(self.next_run()).chain(tick).chain(self.expiry(now, settings).map(|expiry| expiry.at)).min()
+        let pause = |child: &Child| match child.waits {
+            None => Some(TICK),
+            Some(Wait::Event { .. }) => None,
+            Some(_) => Some(SLOW_TICK),
+        };
+        let tick = self.roster.unfinished().filter_map(pause).min().map(|pause| now + pause);
+        requests
+            .chain(self.next_run())
+            .chain(tick)
+            .chain(self.programs.next_due())
+            .chain(self.expiry(now, settings).map(|expiry| expiry.at))
+            .min()
     }
 
     fn queue_name(&self) -> Queue {

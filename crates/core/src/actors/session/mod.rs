@@ -77,6 +77,9 @@ impl Actor for Session {
                 step.reopen(Addition { text, people: vec![by], typed: true, material }, batch)
             }
             SessionInput::Unanswered { brief, by, why } => step.send_went_unanswered(brief, by, &why),
+            SessionInput::Commission { task, by, address } => step.take_commission(task, by, address),
+            SessionInput::Woken { call, number, event } => step.woken(call, number, event),
+            SessionInput::Feedback(feedback) => step.take_feedback(&feedback),
             SessionInput::AgentActs(activity) => step.report_progress(&activity),
             SessionInput::AgentAsks { request, what } => step.agent_asks(request, what),
         }
@@ -119,6 +122,7 @@ impl Actor for Session {
             }
             Reply::Job(JobResult::Checked(runs)) => step.work_checked(effect, runs),
             Reply::Job(JobResult::Closed(committed)) => step.worktree_closed(committed),
+            Reply::Job(JobResult::CalledBack(outcome)) => step.called_back(effect, outcome),
             Reply::Job(JobResult::Settled(settled)) => step.change_settled(settled),
             Reply::Job(JobResult::Diff { patch, change, asker }) => step.show_diff(patch, &change, &asker),
             _ => {}
@@ -131,11 +135,14 @@ impl Actor for Session {
         }
         step.check_owner();
         step.expire_questions();
+        step.expire_wait();
         step.start_calls();
         step.begin_takeover();
         step.begin_turn();
         step.follow_config();
         step.take_next_step();
+        step.follow_wait();
+        step.call_back_if_due();
         step.expire();
         step.keep_record();
     }
@@ -146,6 +153,8 @@ impl Actor for Session {
         held_back
             .chain(next_try)
             .chain(self.question_deadline())
+            .chain(self.wait_deadline())
+            .chain(self.next_callback())
             .chain(self.next_look_at_owner(now))
             .chain(self.expiry(now, settings).map(|expiry| expiry.at))
             .min()

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use crate::features::chat::send_file::SendFileTool;
 use crate::features::delegation::ask_person::AskPersonTool;
 use crate::features::delegation::tool::DelegateTool;
+use crate::features::delegation::wait::WaitTool;
 use crate::features::handoff::tool::HandoffTool;
 use crate::features::memory::notebook::NotebookTool;
 use crate::features::schedules::ScheduleTool;
@@ -26,6 +27,7 @@ const TOOLS: &[&dyn Tool] = &[
     &ScheduleTool,
     &SendFileTool,
     &AskPersonTool,
+    &WaitTool,
 ];
 
 static SPECS: LazyLock<Vec<ToolSpec>> = LazyLock::new(|| TOOLS.iter().map(|tool| tool.spec()).collect());

@@ -112,7 +112,7 @@ impl Step<'_, Place> {
                 return Ok(Response::Deferred);
             }
             TaskAction::Steer { text, material, provenance, .. } if child.is_unfinished() => {
-                let typed = matches!(asker, ReplyTo::Person(_));
+                let typed = !asker.is_model();
                 let people = people.to_vec();
                 let steer = SessionInput::Steer { text, people, typed, material, place: by.place, provenance };
                 self.tell_session(&child.session, steer);
@@ -189,7 +189,7 @@ impl Step<'_, Place> {
 
     fn stop(&mut self, child: &Child, by: &Requester, asker: &ReplyTo) {
         let why = match asker {
-            ReplyTo::Person(_) => format!("{} stopped it.", by.person.name),
+            ReplyTo::Person(_) | ReplyTo::Program(_) => format!("{} stopped it.", by.person.name),
             ReplyTo::Call(..) => "The agent that started it stopped it.".into(),
         };
         self.halt(child, why);

@@ -1,6 +1,7 @@
 //! A batch from start to end. Every child that is started here ends in [`Step::child_ended`], and so in a message.
 
 use super::display::{report, result};
+use crate::base::ids::TaskId;
 use crate::base::ids::{BatchId, ModelName, SessionId};
 use crate::base::text;
 use crate::state::place::{Place, PlaceEvent};
@@ -19,8 +20,6 @@ use crate::types::task_record::Wait;
 
 /// What the next run of a schedule is told of the last.
 const MAX_LAST_RESULT_BYTES: usize = 4_000;
-/// 60 bits, as an id must be unique in the whole store.
-const TASK_ID_LENGTH: usize = 12;
 pub(super) const PER_SESSION: &str = "at once under one session (`max_concurrent_children`)";
 
 pub(super) fn no_room(most: usize, scope: &str, have: usize, more: usize) -> String {
@@ -87,8 +86,8 @@ impl Step<'_, Place> {
         if let Some(why) = checked.filter_map(|task| self.cx.may_give_check(&task.agent, &people).err()).next() {
             return self.answer(&asker, Err(format!("Nothing was started. {why}")));
         }
-        // What a person or a schedule asks for waits its turn. A model is told, and can ask for less.
-        let queued = matches!(asker, ReplyTo::Person(_)) && self.check_room_to_run(&parent, tasks.len()).is_err();
+        // What a person, a program or a schedule asks for waits its turn. A model is told, and can ask for less.
+        let queued = !asker.is_model() && self.check_room_to_run(&parent, tasks.len()).is_err();
         let room = if queued {
             self.check_room_to_wait(tasks.len(), people.first())
         } else {
@@ -109,8 +108,11 @@ impl Step<'_, Place> {
             None => (Number::default(), self.roster.last_number),
         };
         let batch = self.new_batch_id(&parent);
-        let names: Vec<_> =
-            tasks.iter().map(|_| format!("{}/{}", parent.family(), self.random(TASK_ID_LENGTH))).collect();
+        let name = |task: &Task| match &task.commission {
+            Some(commission) => format!("{}/{}", parent.family(), commission.id),
+            None => format!("{}/{}", parent.family(), self.random(TaskId::LENGTH)),
+        };
+        let names: Vec<_> = tasks.iter().map(name).collect();
         let sessions: Vec<_> = names.iter().map(|name| SessionId::begun_in(&self.here, name)).collect();
         let mut children = Vec::new();
         for ((task, session), nth) in tasks.into_iter().zip(&sessions).zip(taken + 1..) {
@@ -149,6 +151,9 @@ impl Step<'_, Place> {
         }
         if let Some((old, new)) = replaces.zip(sessions.first()) {
             children.extend(self.revive_followers(&old, new, &parent, &batch));
+        }
+        if let ReplyTo::Program(address) = &asker {
+            self.give_receipt(address, Ok(String::new()));
         }
         let call = if let ReplyTo::Call(_, call) = asker { Some(call) } else { None };
         self.enrol(Batch { id: batch, parent, call, mode, people, thread, card: None, hushed: false }, children);

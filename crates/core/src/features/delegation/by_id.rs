@@ -56,6 +56,25 @@ impl Step<'_, Place> {
         Ok(())
     }
 
+    pub(crate) fn act_for_program(
+        &mut self,
+        session: &SessionId,
+        action: TaskAction,
+        by: Requester,
+        asker: &ReplyTo,
+    ) -> Result<(), String> {
+        match (self.roster.by_session(session).cloned(), action) {
+            (Some(child), action) => {
+                let notice = notice_of(&action, &by, &child.number);
+                self.act_on(&child, action, &[by], asker)?;
+                notice.into_iter().for_each(|notice| self.send(Post::notice(notice)));
+            }
+            (None, TaskAction::Review(decision)) => self.tell_session(session, SessionInput::Review { by, decision }),
+            (None, _) => return Err("That task is too old for that.".into()),
+        }
+        Ok(())
+    }
+
     pub(crate) fn act_from_elsewhere(&mut self, session: &SessionId, action: TaskAction, by: Requester) {
         let asker = ReplyTo::Person(by.place.clone());
         let Some(child) = self.roster.by_session(session).cloned() else {

@@ -152,7 +152,7 @@ impl Step<'_, Session> {
         let Some(number) = self.child.as_ref().map(|child| child.assignment.number.clone()) else { return };
         let (place, patch) = match (asker, patch) {
             (_, Err(why)) => return self.answer(asker, Err(format!("There is no diff: {}", text::inline(&why, 300)))),
-            (ReplyTo::Call(..), Ok(patch)) => {
+            (ReplyTo::Call(..) | ReplyTo::Program(_), Ok(patch)) => {
                 return self.answer(asker, Ok(text::clip(&patch, MODELS_DIFF_BYTES).into()));
             }
             (ReplyTo::Person(place), Ok(patch)) => (place, patch),

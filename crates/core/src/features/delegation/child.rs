@@ -181,7 +181,7 @@ impl Step<'_, Session> {
         let routed = route.map(|route| backend.resolve(Some(route), &first.agent, self.cx.settings));
         match routed.unwrap_or_else(|| Ok((first.route.clone(), first.agent.clone()))) {
             Ok((route, agent)) => {
-                let tasks = vec![Task { route, agent, after: Vec::new(), schedule: None, ..first }];
+                let tasks = vec![Task { route, agent, after: Vec::new(), schedule: None, commission: None, ..first }];
                 let spawn = self.spawn_request(tasks, vec![by], asker, GatewayMode::Post);
                 self.update_home(SessionUpdate::Delegate(SpawnRequest {
                     parent,
@@ -254,6 +254,7 @@ impl Step<'_, Session> {
         outcome.provenance = self.provenance.of_writing(&outcome.text);
         self.log(format!("[{}] {}", outcome.ending.word(), outcome.why));
         self.note_conclusion(&outcome);
+        self.owe_callback();
         self.update_home(SessionUpdate::Ended(outcome));
         self.emit(SessionEvent::Reported);
         self.emit(SessionEvent::Phase(Phase::Ended));

@@ -57,7 +57,7 @@ impl Child {
     /// `running · 41 s · reading main.rs`, as plain text.
     fn standing(&self, now: Time, extra: Option<String>) -> String {
         let state = match self.waits_for() {
-            Some(wait) if self.is_unfinished() => format!("{} for {}", self.state_word(), wait.words()),
+            Some(wait) if self.is_unfinished() => format!("{} for {}", self.state_word(), wait.describe()),
             Some(wait) => format!("{}, waiting for {}", self.state_word(), wait.words()),
             None => self.state_word().to_owned(),
         };

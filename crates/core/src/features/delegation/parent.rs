@@ -58,6 +58,7 @@ impl Step<'_, Session> {
             route,
             agent,
             schedule: None,
+            commission: None,
             check: read_check(given.check)?,
             parents_worktree: Some(self.workspace()).filter(|workspace| workspace.worktree.is_some()),
             card: None,

@@ -60,10 +60,17 @@ impl Session {
 
     /// Its record with the detail, as the store should have it.
     pub fn whole_record(&self) -> Option<Record> {
+        Some(self.task_record()?.to_record(Some(&self.task_detail()?)))
+    }
+
+    pub(super) fn task_detail(&self) -> Option<TaskDetail> {
         let child = self.child.as_ref()?;
-        let detail =
-            TaskDetail { goal: child.assignment.task.goal.clone(), conclusion: child.tracking.conclusion.clone() };
-        Some(self.task_record()?.to_record(Some(&detail)))
+        let task = &child.assignment.task;
+        Some(TaskDetail {
+            goal: task.goal.clone(),
+            conclusion: child.tracking.conclusion.clone(),
+            fingerprint: task.commission.as_ref().map(|commission| commission.fingerprint.clone()),
+        })
     }
 
     fn last_reply(&self) -> Option<&Assistant> {
@@ -88,6 +95,7 @@ impl Session {
             CallState::Asking { .. } => {
                 Some(Wait::Answer { question: text::line(&call.call.required_text("question").ok()?, 300) })
             }
+            CallState::Waiting { ref event, until } => Some(Wait::Event { name: event.clone(), until }),
             CallState::Pending(_) if !self.running.is_empty() => Some(Wait::Task),
             _ => None,
         });

@@ -33,6 +33,7 @@ impl Step<'_, Session> {
         if let Some(call) = &question {
             self.end_call(call.id, Ok("It has been answered: see the next message.".into()));
         }
+        self.break_off_wait();
         let label = match (question, addition.typed) {
             (Some(_), true) => "The person's answer",
             (Some(_), false) => "The answer, from the agent that started you",

@@ -35,7 +35,10 @@ impl Expiry {
 
 impl Place {
     pub(crate) fn expiry(&self, now: Time, settings: &Settings) -> Option<Expiry> {
-        let idle = self.schedules.is_empty() && self.requests.is_empty() && self.roster.unfinished().next().is_none();
+        let idle = self.programs.is_empty()
+            && self.schedules.is_empty()
+            && self.requests.is_empty()
+            && self.roster.unfinished().next().is_none();
         Expiry::of(self.touched.filter(|_| idle)?, self.expiring, now, settings)
     }
 }

@@ -98,6 +98,9 @@ impl Step<'_, Place> {
         dropped.dedup();
         kept.forgotten.drain(..kept.forgotten.len().saturating_sub(EARLIER_FORGOTTEN));
         kept.forgotten.extend(dropped.iter().filter(|session| !session.is_child()).cloned());
+        // A receipt can quote what was said.
+        self.programs.receipts.clone().iter().for_each(|(id, _)| self.delete_record(id.key()));
+        kept.programs.receipts.clear();
         self.erase();
         self.emit(PlaceEvent::Kept(kept));
         self.tell_access(AccessInput::Forget(self.here.channel()));

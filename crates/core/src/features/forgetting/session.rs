@@ -77,6 +77,7 @@ impl Step<'_, Session> {
                 self.tell_place(&place, PlaceInput::From { session: self.id().clone(), note: update });
             }
             SessionInput::Review { by, .. } => self.post(&by.place, Post::failure(GONE)),
+            SessionInput::Commission { address, .. } => self.answer_program(&address, Err(GONE.to_owned().into())),
             SessionInput::Diff(asker) => self.answer(&asker, Err(GONE.into())),
             SessionInput::Say { from: by, .. } | SessionInput::Directive { by, .. } => {
                 self.post(&by.place, Post::failure(format!("{GONE} `/new` starts another.")));

@@ -19,6 +19,7 @@ impl Step<'_, Space> {
     pub(crate) fn forget(&mut self, session: &SessionId) {
         let mut kept = Space::clone(self);
         kept.briefs.retain(|brief| brief.session.family() != session.family());
+        kept.occurrences.waiters.retain(|waiter| waiter.session.family() != session.family());
         kept.words.retain(|(from, _)| from != session);
         kept.projects.retain(|(from, _)| from != session);
         let has_lost_lines = kept.words.len() < self.words.len() || kept.projects.len() < self.projects.len();

@@ -146,6 +146,7 @@ impl Step<'_, Session> {
         };
         match &briefing.asker {
             Some(ReplyTo::Person(place)) => self.post(place, post),
+            Some(ReplyTo::Program(address)) => self.post(&address.place, post),
             Some(ReplyTo::Call(_, call)) => {
                 self.say(post);
                 self.answered(*call, answer);

@@ -352,6 +352,11 @@ pub enum CallState {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         reminder: Option<Time>,
     },
+    /// For an event, or else until this time.
+    Waiting {
+        event: Option<String>,
+        until: Time,
+    },
     Ended(ToolResult),
 }
 

@@ -2,10 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::ids::{EffectId, SpaceId};
 use crate::base::time::Time;
 use crate::state::session::Session;
 use crate::types::person::{Person, Requester};
 use crate::types::task_record::{Conclusion, Offer, Wait};
+use crate::types::transcript::CallId;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -24,6 +26,23 @@ pub(crate) struct Tracking {
     pub allowed_by: Option<Person>,
     /// Since when its owner has been shut out.
     pub ownerless: Option<Time>,
+    /// The space that knows this call to wait for an event.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub listening: Option<(SpaceId, CallId)>,
+    /// The number of the last event of each name that it has heard in that space.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub heard: Vec<(SpaceId, String, u64)>,
+    /// Its result has yet to reach its callback.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calling: Option<Calling>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Calling {
+    Due { at: Time, failures: usize },
+    UnderWay { effect: EffectId, failures: usize },
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -38,6 +57,9 @@ pub enum TaskChange {
     Allowed(Person),
     Offered(Option<Offer>),
     Ownerless(Option<Time>),
+    Listening(Option<(SpaceId, CallId)>),
+    Heard(SpaceId, String, u64),
+    Calling(Option<Calling>),
 }
 
 impl Tracking {
@@ -46,6 +68,7 @@ impl Tracking {
             TaskChange::Began(at) => {
                 self.started = at;
                 self.conclusion = None;
+                self.calling = None;
             }
             TaskChange::Concluded(conclusion) => {
                 self.conclusion = Some(conclusion);
@@ -53,6 +76,12 @@ impl Tracking {
                 self.ownerless = None;
                 self.asked = None;
             }
+            TaskChange::Listening(listening) => self.listening = listening,
+            TaskChange::Heard(space, name, number) => {
+                self.heard.retain(|(_, old, _)| *old != name);
+                self.heard.push((space, name, number));
+            }
+            TaskChange::Calling(calling) => self.calling = calling,
             TaskChange::Allowed(by) => self.allowed_by = Some(by),
             TaskChange::Offered(offer) => self.offer = offer,
             TaskChange::Ownerless(since) => self.ownerless = since,

@@ -10,7 +10,9 @@ use crate::types::incoming::Incoming;
 use crate::types::material::Addressed;
 use crate::types::person::Requester;
 use crate::types::post::{Post, Preview};
+use crate::types::program::{ProgramRequest, Refusal};
 use crate::types::reply_to::ReplyTo;
+use crate::types::reply_to::ReturnAddress;
 use crate::types::roster::Child;
 use crate::types::schedule::ScheduleAction;
 use crate::types::spending::Spent;
@@ -29,6 +31,9 @@ pub enum PlaceInput {
     /// This thread was opened by us, for this.
     Begin(ThreadPurpose),
     Post(Post),
+    Program(ProgramRequest),
+    /// Another actor's answer to a program.
+    Receipt(ReturnAddress, Result<String, Refusal>),
     From {
         session: SessionId,
         note: SessionUpdate,

@@ -9,8 +9,11 @@ use crate::types::brief::Brief;
 use crate::types::handoff::{Handoff, Rehoming};
 use crate::types::incoming::Said;
 use crate::types::material::{Material, Occasion};
+use crate::types::occurrence::Occurrence;
 use crate::types::person::{Person, Requester};
+use crate::types::program::NewTask;
 use crate::types::provenance::Provenance;
+use crate::types::reply_to::ReturnAddress;
 use crate::types::reply_to::{Answer, ReplyTo};
 use crate::types::review::{Decision, Fate};
 use crate::types::schedule::Schedule;
@@ -129,6 +132,20 @@ pub enum SessionInput {
         by: Requester,
         why: String,
     },
+    /// A program wants a child started.
+    Commission {
+        task: NewTask,
+        by: Requester,
+        address: ReturnAddress,
+    },
+    /// The event that this call waits for, with its number.
+    Woken {
+        call: CallId,
+        number: u64,
+        event: Occurrence,
+    },
+    /// What strangers say of a child's change. It reads that if it is sent back.
+    Feedback(String),
     AgentActs(String),
     AgentAsks {
         request: CallId,

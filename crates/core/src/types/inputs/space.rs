@@ -8,6 +8,7 @@ use crate::types::brief::BriefEntry;
 use crate::types::handoff::Latest;
 use crate::types::intent::OrderChange;
 use crate::types::note::{CardState, NoteAction, Writers};
+use crate::types::occurrence::{Occurrence, Waiter};
 use crate::types::person::Person;
 use crate::types::reply_to::ReplyTo;
 use crate::types::settings::Backend;
@@ -38,6 +39,9 @@ pub enum SpaceInput {
         owner: Person,
         was_taken: bool,
     },
+    Raise(Occurrence),
+    Await(Waiter),
+    StopWaiting(SessionId),
     Briefed(BriefEntry),
     Spent {
         route: RouteName,

@@ -92,6 +92,12 @@ async fn fetch(
     text_room: &mut usize,
 ) -> Result<Vec<Fetched>, String> {
     let services = jobs.services.current();
+    if let Some(text) = attachment.inline_text() {
+        // Its message holds what matters of it.
+        let file = File { name: attachment.name.clone(), bytes: text.into() };
+        let path = services.workspaces.save_attachment(workspace, owner, &file).await.map_err(error_text)?;
+        return Ok(vec![Fetched::Document { path }]);
+    }
     let transcriber = services.settings.transcriber.as_ref();
     if attachment.voice && transcriber.is_none() {
         return Err("no `transcriber` is configured for voice notes".into());

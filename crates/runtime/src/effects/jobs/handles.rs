@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use baton_bot_core::ids::PlaceId;
 use baton_bot_core::ports::adapter::Adapter;
+use baton_bot_core::ports::callbacks::Callbacks;
 
 use crate::effects::live_logs::LiveLogs;
 use crate::effects::model::ModelRequests;
@@ -16,6 +17,7 @@ use crate::util::services::{Adapters, ServicesHandle};
 
 pub(crate) struct Jobs {
     pub services: ServicesHandle,
+    pub callbacks: Arc<dyn Callbacks>,
     pub adapters: Adapters,
     pub models: Arc<ModelRequests>,
     pub store: StoreClient,

@@ -84,6 +84,9 @@ pub(crate) async fn run(jobs: Arc<Jobs>, actor: ActorId, id: EffectId, job: Job)
             JobResult::Task { found: tasks::find_task(&jobs, &id, &by).await, action, by }
         }
         Job::ReadBoard(request) => JobResult::Board { found: tasks::read_board(&jobs, &request).await, request },
+        Job::CallBack { callback, task, detail } => {
+            JobResult::CalledBack(jobs.callbacks.call_back(&callback, &task, &detail).await)
+        }
         Job::CheckSchemas(check) => {
             JobResult::SchemasChecked { verdict: services.tools.check_schemas(&check).await, answer: check.answer }
         }

@@ -15,6 +15,12 @@ impl Evidence<'_> {
         for goal in self.children().flat_map(|(_, assignment)| tags("job", &assignment.task.goal)) {
             self.world.require(started(goal) == 1, || format!("{goal} was started {} times", started(goal)));
         }
+        let commissioned = self.world.facts().commissioned.clone();
+        let may_be_erased = self.world.facts().erasure.is_some();
+        for goal in commissioned.iter().filter(|_| !may_be_erased) {
+            self.world
+                .require(started(goal) == 1, || format!("a program's {goal} was started {} times", started(goal)));
+        }
         let is_missing = |line: &str| tags("job", line).any(|job| started(job) == 0);
         let refused = self.posts_with(&[
             "Nothing was started",
