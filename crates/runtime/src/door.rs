@@ -31,6 +31,8 @@ use crate::util::services::ServicesHandle;
 const STORE_PATIENCE: Duration = Duration::from_secs(3);
 const PLATFORM_PATIENCE: Duration = Duration::from_secs(2);
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
+/// For a process that drives actors, and so mostly makes the awaited commit itself.
+const FIRST_PAUSE_OF_DRIVER: Duration = Duration::from_millis(400);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 const BETWEEN_SWEEPS: Duration = Duration::from_secs(1);
 /// A sweep looks this far behind the last, for commits that were on their way and clocks that differ.
@@ -150,7 +152,9 @@ impl Door {
         is_there: impl Fn(&T) -> bool,
     ) -> Result<T, StoreError> {
         let mut watcher = self.watch.watch(key);
-        let (deadline, mut pause) = (Instant::now() + patience, FIRST_PAUSE);
+        let drives_actors = self.inside.as_ref().is_some_and(|inside| inside.mail.drives_actors());
+        let mut pause = if drives_actors { FIRST_PAUSE_OF_DRIVER } else { FIRST_PAUSE };
+        let deadline = Instant::now() + patience;
         loop {
             let found = read().await?;
             if is_there(&found) || deadline <= Instant::now() {

@@ -17,7 +17,8 @@ const TASKS: usize = 2_500;
 const WAITING_REQUESTS: usize = 1_000;
 const WAITING_CHILDREN: usize = 10_000;
 const AT_ONCE: usize = 100;
-const REST: Duration = Duration::from_secs(10);
+/// As long as between two updates of a chat's cards, so that each measure holds one.
+const REST: Duration = Duration::from_secs(15);
 
 #[derive(Clone)]
 struct Api {
