@@ -23,7 +23,8 @@ use crate::{hooks, mcp, openapi};
 
 const MAX_BODY_BYTES: usize = 1_000_000;
 
-pub async fn serve(server: Server, api: Arc<Api>) -> Infallible {
+/// `pages` are served beside the API's own routes.
+pub async fn serve(server: Server, api: Arc<Api>, pages: Router) -> Infallible {
     let mut routes = Router::new()
         .route("/v1/openapi.json", get(async || Json(openapi::document())))
         .route("/hooks/{name}", post(hook))
@@ -35,7 +36,7 @@ pub async fn serve(server: Server, api: Arc<Api>) -> Infallible {
     let routes = routes
         .fallback(async || Problem::new(StatusCode::NOT_FOUND, "There is no such route. /v1/openapi.json lists them."))
         .method_not_allowed_fallback(async || Problem::new(StatusCode::METHOD_NOT_ALLOWED, "See the header Allow."));
-    server.with_connections(2 * MAX_WAITING).serve(routes.with_state(api)).await
+    server.with_connections(2 * MAX_WAITING).serve(routes.with_state(api).merge(pages)).await
 }
 
 async fn admit(api: &Arc<Api>, headers: &HeaderMap) -> Result<Call, Problem> {

@@ -20,6 +20,8 @@ pub(crate) const MAX_WAITING: usize = 2_048;
 #[derive(Clone, Default)]
 pub struct Options {
     pub listen: Option<SocketAddr>,
+    /// Where browsers find `listen`, with no slash at its end.
+    pub public_url: Option<String>,
     /// For each token and each hook, on each replica.
     pub requests_per_second: u32,
     pub tokens: Vec<Token>,

@@ -20,6 +20,8 @@ const PARTS: &[&str] = &[
     "features::pairing",
     "features::users",
     "features::linking",
+    "features::sign_in",
+    "features::history",
     "features::memory",
     "features::seeing",
     "features::search",

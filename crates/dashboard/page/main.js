@@ -1,133 +1,89 @@
-// Keeps the chosen tab and the opened row up to date.
+// The frame around the views. What is shown follows from the address alone, so a reload keeps it.
 
-import { ask, byId, make, takeToken } from "./parts.js";
-import { TABS } from "./tabs.js";
+import { board } from "./board.js";
+import { cost } from "./cost.js";
+import { address, when } from "./parts.js";
+import { connection, keepDrawn, read, redraw, signIn, signOut, trouble } from "./server.js";
+import { brief, handoffs, search, session, sessions } from "./sessions.js";
+import { task } from "./task.js";
+import { troubles } from "./troubles.js";
+import { h, render } from "./vendor/preact.js";
 
-/** @import { Detail, Row, Subject, Tab } from "./tabs.js" */
+/** @typedef {import("./parts.js").Params} Params */
+/** @typedef {{ name: string, is_operator: boolean, troubles: string[] }} Me */
 
-const TICK_SECONDS = 2;
-const filter = /** @type {HTMLInputElement} */ (byId("filter"));
-const steering = /** @type {HTMLInputElement} */ (byId("steering"));
+/** @type {Map<string, (params: Params) => import("./parts.js").Child>} */
+const VIEWS = new Map(Object.entries({ board, task, sessions, session, handoffs, brief, search, cost, troubles }));
+const TABS = { board: "Board", sessions: "Sessions", handoffs: "Handoffs", cost: "Cost", troubles: "Troubles" };
 
-let tab = TABS[0];
-/** @type {Subject | undefined} */
-let subject;
-/** @type {Detail | undefined} */
-let detail;
-let listed = "";
+let isSigningIn = false;
 
-/** @type {Row} */
-function row(opens, ...content) {
-  const button = make("button", "row", ...content);
-  button.dataset.key = opens.key;
-  button.onclick = () => open(opens);
-  return button;
+function route() {
+  const [name, search] = location.hash.slice("#/".length).split("?");
+  return { name: VIEWS.has(name) ? name : "board", params: Object.fromEntries(new URLSearchParams(search)) };
 }
 
-function rows() {
-  return [...byId("list").querySelectorAll("button")];
+/** @param {Me | undefined} me @param {string} view @param {Params} params */
+function header(me, view, { chat, query, team }) {
+  const tabs = Object.entries(TABS).filter(([name]) => name !== "troubles" || me?.is_operator);
+  /** @param {SubmitEvent & { target: HTMLFormElement }} event */
+  const onSubmit = (event) => {
+    event.preventDefault();
+    location.hash = address("search", { query: String(new FormData(event.target).get("query")), chat, team });
+  };
+  return h("header", null,
+    h("b", { class: "brand" }, "Baton"),
+    h("nav", null, tabs.map(([name, label]) =>
+      h("a", { key: name, href: address(name, { chat }), "aria-current": name === view ? "page" : undefined }, label))),
+    h("form", { role: "search", onSubmit },
+      h("input", { name: "query", type: "search", placeholder: "Search", "aria-label": "Search", defaultValue: query })),
+    h("button", { class: "plain", title: me && `Signed in as ${me.name}`, onClick: signOut }, "Sign out"));
 }
 
-function markOpenRow() {
-  for (const one of rows()) one.ariaCurrent = String(one.dataset.key === subject?.key);
+const signedOut = () =>
+  h("main", { id: "signed-out" },
+    h("article", null,
+      h("h1", null, "Sign in to Baton"),
+      connection.signInError && h("p", { class: "failure", role: "alert" }, connection.signInError),
+      h("p", null, "Send ", h("code", null, "/dashboard"), " to the bot in a direct chat, or open the link that ",
+        h("code", null, "baton run --dashboard"), " prints when it starts. Each link works once.")));
+
+function page() {
+  if (isSigningIn) return h("main", null, "Signing in…");
+  /** @type {Me | undefined} */
+  const me = read("me", {}).value;
+  if (connection.isSignedOut) return signedOut();
+  const { name, params } = route();
+  const view = VIEWS.get(name)?.(params);
+  const lost = trouble();
+  const problem = lost
+    ? `${lost} Reconnecting. What you see is from ${when(connection.lastAnswer)}.`
+    : me?.troubles.join(", and ");
+  return [
+    header(me, name, params),
+    problem && h("p", { id: "problem", role: "alert" }, problem),
+    h("main", { key: `${name} ${params.id}`, tabindex: -1, class: lost ? "stale" : "" }, view),
+  ];
 }
 
-async function showList() {
-  const [asked, typed] = [tab, filter.value];
-  /** @type {{ items: unknown[], unread: number }} */
-  const { items, unread } = await ask("GET", asked.source, { filter: typed });
-  const fresh = JSON.stringify([asked.name, items, unread]);
-  if (asked !== tab || typed !== filter.value || fresh === listed) return;
-  listed = fresh;
-  const focused = rows().find((one) => one === document.activeElement)?.dataset.key;
-  const cards = tab.show(items, row);
-  const note = unread ? `${unread} more chats were not read. Narrow the filter.` : cards.length ? "" : tab.empty;
-  byId("list").replaceChildren(...cards, make("p", "note faint", note));
-  rows().find((one) => one.dataset.key === focused)?.focus({ preventScroll: true });
-  markOpenRow();
-}
-
-async function showDetail() {
-  const asked = subject;
-  const loaded = await asked?.load();
-  if (asked !== subject || !loaded) return;
-  const text = byId("text");
-  const follows = asked?.live && (!detail || text.scrollHeight - text.scrollTop - text.clientHeight < 40);
-  byId("detail").hidden = false;
-  byId("title").textContent = loaded.title;
-  byId("facts").textContent = loaded.facts.join(" · ");
-  byId("controls").hidden = !loaded.steerable;
-  // Setting it again would drop the reader's selection.
-  if (loaded.text !== detail?.text) text.textContent = loaded.text;
-  if (follows) text.scrollTop = text.scrollHeight;
-  detail = loaded;
-}
-
-async function showHealth() {
-  const badge = byId("health");
-  /** @type {string[]} */
-  const troubles = await ask("GET", "health").catch(() => ["not connected"]);
-  badge.textContent = troubles.join(", ") || "ready";
-  badge.dataset.state = troubles.length ? "failed" : "done";
-}
-
-/** @param {Promise<unknown>[]} requests */
-async function reporting(...requests) {
-  const failure = (await Promise.allSettled(requests)).find((request) => request.status === "rejected");
-  byId("problem").textContent = failure?.reason.message ?? "";
-  byId("problem").hidden = !failure;
-}
-
-/** @param {Subject | undefined} chosen */
-function open(chosen) {
-  [subject, detail] = [chosen, undefined];
-  byId("detail").hidden = true;
-  byId("receipt").textContent = steering.value = "";
-  markOpenRow();
-  if (chosen) reporting(showDetail());
-}
-
-/** @param {Tab} chosen */
-function choose(chosen) {
-  tab = chosen;
-  for (const button of byId("tabs").children) button.ariaCurrent = String(button.textContent === tab.name);
-  open(undefined);
-  reporting(showList(), showHealth());
-}
-
-/** @param {string} action @param {Record<string, string>} fields @param {string} receipt */
-async function direct(action, fields, receipt) {
-  try {
-    await ask("POST", action, { ...detail?.steerable, ...fields });
-    steering.value = "";
-    byId("receipt").textContent = receipt;
-  } catch (error) {
-    byId("receipt").textContent = String(error);
+async function arrive() {
+  const link = new URLSearchParams(location.hash.slice(1)).get("link");
+  if (link) {
+    history.replaceState(null, "", address("board"));
+    isSigningIn = true;
+    redraw();
+    await signIn(link);
+    isSigningIn = false;
+  }
+  redraw();
+  // Back and reload find this mark, and keep their place on the page.
+  if (history.state === null) {
+    history.replaceState("seen", "");
+    scrollTo(0, 0);
+    if (!document.activeElement?.matches("input, select")) document.querySelector("main")?.focus({ preventScroll: true });
   }
 }
 
-for (const one of TABS) {
-  const button = make("button", "", one.name);
-  button.onclick = () => choose(one);
-  byId("tabs").append(button);
-}
-byId("controls").onsubmit = (event) => {
-  event.preventDefault();
-  direct("steer", { text: steering.value }, "Sent. The child reads it at its next step.");
-};
-byId("stop").onclick = () => direct("stop", {}, "Told to stop.");
-byId("close").onclick = () => open(undefined);
-filter.onchange = () => reporting(showList());
-onhashchange = () => {
-  takeToken();
-  choose(tab);
-};
-
-takeToken();
-choose(tab);
-for (let seconds = TICK_SECONDS; ; seconds += TICK_SECONDS) {
-  await new Promise((resume) => setTimeout(resume, TICK_SECONDS * 1000));
-  if (document.hidden) continue;
-  const live = [...(seconds % tab.every === 0 ? [showList()] : []), ...(subject?.live ? [showDetail()] : [])];
-  await Promise.all([showHealth(), live.length && reporting(...live)]);
-}
+keepDrawn(() => render(page(), document.body));
+addEventListener("hashchange", arrive);
+arrive();

@@ -1,16 +1,14 @@
-//! Keeps the dashboard from other users of the machine, and from other pages in the operator's browser.
+//! Keeps the dashboard from other pages in the same browser.
 //!
-//! The token travels in a header and never in a cookie, so a browser adds it to no request by itself.
+//! A key travels in a header and never in a cookie, so a browser adds it to no request by itself.
 
 use std::net::IpAddr;
-use std::sync::Arc;
 
-use axum::extract::{Request, State};
+use axum::extract::Request;
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use subtle::ConstantTimeEq;
 
 /// With trusted types required and none allowed, the browser refuses to turn any string into markup.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; base-uri 'none'; \
@@ -23,27 +21,16 @@ const HEADERS: [(HeaderName, &str); 4] = [
     (header::CACHE_CONTROL, "no-store"),
 ];
 
-pub fn new_token() -> Result<Arc<str>, getrandom::Error> {
-    Ok(format!("{:016x}{:016x}", getrandom::u64()?, getrandom::u64()?).into())
-}
-
-pub async fn need_token(State(token): State<Arc<str>>, request: Request, next: Next) -> Response {
-    let shown = text(request.headers(), header::AUTHORIZATION).and_then(|value| value.strip_prefix("Bearer "));
-    if shown.is_some_and(|shown| shown.as_bytes().ct_eq(token.as_bytes()).into()) {
-        next.run(request).await
-    } else {
-        let advice = "Open the address that `baton run` printed. Its token changes at each start.";
-        (StatusCode::UNAUTHORIZED, advice).into_response()
-    }
-}
-
-pub async fn own_site_only(request: Request, next: Next) -> Response {
-    let mut response = match is_own_site(request.headers()) {
-        true => next.run(request).await,
-        false => (StatusCode::FORBIDDEN, "The dashboard answers only its own page, on loopback.").into_response(),
-    };
+pub async fn add_policy(mut response: Response) -> Response {
     response.headers_mut().extend(HEADERS.map(|(name, value)| (name, HeaderValue::from_static(value))));
     response
+}
+
+pub async fn loopback_only(request: Request, next: Next) -> Response {
+    match is_own_site(request.headers()) {
+        true => next.run(request).await,
+        false => (StatusCode::FORBIDDEN, "The dashboard answers only its own page, on loopback.").into_response(),
+    }
 }
 
 /// A site can point its own name at 127.0.0.1, so the name is checked. Any port will do, as a tunnel has its own.
@@ -54,7 +41,7 @@ fn is_own_site(headers: &HeaderMap) -> bool {
     is_loopback && headers.get(header::ORIGIN).is_none_or(|origin| *origin == format!("http://{host}"))
 }
 
-fn text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
+pub fn text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
     headers.get(name)?.to_str().ok()
 }
 

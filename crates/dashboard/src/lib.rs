@@ -2,33 +2,47 @@
 //!
 //! Internal to Baton: this crate has no stable API.
 
-mod api;
 mod guard;
+mod markdown;
 mod probes;
+mod sign_in;
 mod views;
+mod visit;
 
 use std::convert::Infallible;
 use std::io;
 use std::net::SocketAddr;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use axum::Router;
+use axum::extract::DefaultBodyLimit;
 use axum::http::header::CONTENT_TYPE;
-use axum::middleware::{from_fn, from_fn_with_state};
+use axum::middleware::{from_fn, map_response};
+use axum::response::Redirect;
 use axum::routing::get;
 use baton_bot_core::ports::store::Store;
 use baton_bot_runtime::Runtime;
 use baton_bot_wire::server;
 use tokio::task::JoinHandle;
 
-/// Address, type and text. None of these holds any data, so they need no token.
-const PAGE: [(&str, &str, &str); 5] = [
-    ("/", "text/html; charset=utf-8", include_str!("../page/index.html")),
-    ("/style.css", "text/css; charset=utf-8", include_str!("../page/style.css")),
-    ("/main.js", "text/javascript; charset=utf-8", include_str!("../page/main.js")),
-    ("/parts.js", "text/javascript; charset=utf-8", include_str!("../page/parts.js")),
-    ("/tabs.js", "text/javascript; charset=utf-8", include_str!("../page/tabs.js")),
+use crate::visit::Bot;
+
+const MAX_BODY_BYTES: usize = 64_000;
+const SCRIPT: &str = "text/javascript; charset=utf-8";
+
+/// Name, type and text. None of these holds any data, so they need no key.
+const PAGE: [(&str, &str, &str); 11] = [
+    ("", "text/html; charset=utf-8", include_str!("../page/index.html")),
+    ("style.css", "text/css; charset=utf-8", include_str!("../page/style.css")),
+    ("main.js", SCRIPT, include_str!("../page/main.js")),
+    ("server.js", SCRIPT, include_str!("../page/server.js")),
+    ("parts.js", SCRIPT, include_str!("../page/parts.js")),
+    ("board.js", SCRIPT, include_str!("../page/board.js")),
+    ("task.js", SCRIPT, include_str!("../page/task.js")),
+    ("sessions.js", SCRIPT, include_str!("../page/sessions.js")),
+    ("cost.js", SCRIPT, include_str!("../page/cost.js")),
+    ("troubles.js", SCRIPT, include_str!("../page/troubles.js")),
+    ("vendor/preact.js", SCRIPT, include_str!("../page/vendor/preact.js")),
 ];
 
 #[derive(Debug, thiserror::Error)]
@@ -37,20 +51,28 @@ pub enum ServeError {
     Listen(SocketAddr, io::Error),
     #[error("the dashboard listens only on loopback, such as 127.0.0.1, and not on {0}. Reach it through `ssh -L`")]
     NotLoopback(SocketAddr),
-    #[error("the dashboard's token needs the operating system's randomness: {0}")]
-    Randomness(getrandom::Error),
+    #[error("the dashboard's link could not be made: {0}")]
+    Link(String),
 }
 
-/// The bot that a dashboard shows.
-pub struct Bot {
-    pub runtime: Arc<Runtime>,
-    pub store: Arc<dyn Store>,
-    pub data_dir: PathBuf,
+/// The dashboard under `/dashboard/`, for an address that others can reach. The operator cannot sign in there.
+pub fn for_people(runtime: Arc<Runtime>, store: Arc<dyn Store>) -> Router {
+    routes("/dashboard", Arc::new(Bot { runtime, store, admits_operator: false }))
+        .route("/dashboard", get(async || Redirect::permanent("dashboard/")))
+}
+
+fn routes(base: &str, bot: Arc<Bot>) -> Router {
+    let api = views::routes().merge(sign_in::routes()).layer(from_fn(visit::in_time)).with_state(bot);
+    let mut routes = Router::new().nest(&format!("{base}/api"), api);
+    for (name, kind, text) in PAGE {
+        routes = routes.route(&format!("{base}/{name}"), get(([(CONTENT_TYPE, kind)], text)));
+    }
+    routes.layer(DefaultBodyLimit::max(MAX_BODY_BYTES)).layer(map_response(guard::add_policy))
 }
 
 /// Takes connections until it is dropped.
 pub struct Server {
-    /// Where to find it. A dashboard's holds its token.
+    /// Where to find it. A dashboard's signs the operator in, once.
     pub url: String,
     task: JoinHandle<Infallible>,
 }
@@ -61,18 +83,19 @@ impl Server {
         Server::start(address, probes::routes(runtime)).await
     }
 
-    pub async fn dashboard(address: SocketAddr, bot: Bot) -> Result<Server, ServeError> {
+    pub async fn dashboard(
+        address: SocketAddr,
+        runtime: Arc<Runtime>,
+        store: Arc<dyn Store>,
+    ) -> Result<Server, ServeError> {
         if !address.ip().is_loopback() {
             return Err(ServeError::NotLoopback(address));
         }
-        let token = guard::new_token().map_err(ServeError::Randomness)?;
-        let mut routes = api::routes(bot).route_layer(from_fn_with_state(token.clone(), guard::need_token));
-        for (path, kind, text) in PAGE {
-            routes = routes.route(path, get(([(CONTENT_TYPE, kind)], text)));
-        }
-        let mut server = Server::start(address, routes.layer(from_fn(guard::own_site_only))).await?;
+        let bot = Arc::new(Bot { runtime, store, admits_operator: true });
+        let mut server = Server::start(address, routes("", bot.clone()).layer(from_fn(guard::loopback_only))).await?;
+        let link = sign_in::operators_link(&bot).await.map_err(|refusal| ServeError::Link(refusal.to_string()))?;
         // A browser sends a fragment to no server, so it is in no request line and no referrer.
-        server.url = format!("{}#token={token}", server.url);
+        server.url = format!("{}#link={link}", server.url);
         Ok(server)
     }
 

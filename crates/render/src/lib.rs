@@ -10,6 +10,7 @@ mod table;
 
 pub use block::{Block, Kind, Span, Style};
 pub use parse::parse;
+pub use table::cells_are_in_proportion;
 
 /// How one platform writes a message, and how much of it fits.
 pub trait Dialect {

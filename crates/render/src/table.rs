@@ -17,7 +17,7 @@ const SPARE_BYTES: usize = 32_000;
 const SPARE_CELLS: usize = 2_000;
 
 /// Whether no more cells can come of this text than it has bytes. The parser fills each short row up with empty cells.
-pub(crate) fn cells_are_in_proportion(markdown: &str) -> bool {
+pub fn cells_are_in_proportion(markdown: &str) -> bool {
     let mut columns = 0;
     let mut cells = 0_usize;
     for line in markdown.lines() {

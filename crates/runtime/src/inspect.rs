@@ -21,13 +21,8 @@ const SUMMARY_MESSAGE_BYTES: usize = 2_000;
 
 /// Every actor whose id begins with `prefix`, such as `place/`. Those that cannot be read are left out.
 pub async fn read_all<A: Actor>(store: &dyn Store, prefix: &str) -> Result<Vec<(ActorId, A)>, LoadError> {
-    read_each(store, store.actors(prefix).await?).await
-}
-
-/// Those that cannot be read are left out.
-pub async fn read_each<A: Actor>(store: &dyn Store, ids: Vec<ActorId>) -> Result<Vec<(ActorId, A)>, LoadError> {
     let mut all = Vec::new();
-    for id in ids {
+    for id in store.actors(prefix).await? {
         match read(store, &id).await {
             Ok(state) => all.push((id, state)),
             Err(LoadError::Record(error)) => tracing::warn!("{error}"),
@@ -56,7 +51,7 @@ pub async fn log_tail(data_dir: &Path, child: &Child, max_bytes: u64) -> io::Res
     Ok(Some(String::from_utf8_lossy(&tail).into_owned()))
 }
 
-/// A child as the dashboard and `baton agents --json` show it. Scripts rely on these names.
+/// A child as `baton agents --json` shows it. Scripts rely on these names.
 #[derive(Debug, Serialize)]
 pub struct ChildView {
     pub id: String,

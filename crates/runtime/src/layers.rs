@@ -5,8 +5,8 @@ use std::path::Path;
 
 /// Each imports only from itself and those before it.
 const LAYERS: &[&str] = &[
-    "util", "store", "search", "tasks", "board", "lease", "mail", "effects", "actor", "roles", "ingress", "inspect",
-    "backfill", "door", "wiring", "runtime",
+    "util", "store", "search", "tasks", "sessions", "board", "lease", "mail", "effects", "actor", "roles", "ingress",
+    "inspect", "backfill", "door", "wiring", "runtime",
 ];
 
 /// Each module's path within the crate, with its source less its tests.

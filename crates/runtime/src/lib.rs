@@ -1,7 +1,7 @@
 //! Drives actors and carries out their effects. It holds no product rule.
 //!
-//! Each module imports only those before it: `util`, `store`, `search`, `tasks`, `board`, `lease`, `mail`, `effects`,
-//! `actor`, `roles`, `ingress`, `inspect`, `backfill`, `door`, `wiring`, `runtime`.
+//! Each module imports only those before it: `util`, `store`, `search`, `tasks`, `sessions`, `board`, `lease`, `mail`,
+//! `effects`, `actor`, `roles`, `ingress`, `inspect`, `backfill`, `door`, `wiring`, `runtime`.
 //! Start with `actor::driver`, the loop that every actor with work runs in.
 //!
 //! Internal to Baton: this crate has no stable API.
@@ -20,6 +20,7 @@ mod mail;
 mod roles;
 mod runtime;
 pub mod search;
+pub mod sessions;
 mod store;
 pub mod tasks;
 mod util;

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use baton_bot_core::access::{self, Code};
+use baton_bot_core::access::{self, Access, Code, DeadLetter, Resend};
 use baton_bot_core::actor::Actor;
 use baton_bot_core::effect::Envelope;
 use baton_bot_core::ids::{ActorId, AdapterId, PlaceId};
-use baton_bot_core::place::Place;
+use baton_bot_core::place::{self, Place};
 use baton_bot_core::ports::adapter::Rejected;
-use baton_bot_core::ports::store::StoreError;
+use baton_bot_core::ports::store::{DedupKey, StoreError};
+use baton_bot_core::post::Post;
 use baton_bot_core::secrets::Unmaskable;
 use baton_bot_core::settings::Presence;
 use tokio::sync::Mutex;
@@ -25,7 +26,7 @@ use crate::lease::table::Leases;
 use crate::mail::{Mail, WakeReason};
 use crate::search::reindexing;
 use crate::store::client::StoreClient;
-use crate::store::loading;
+use crate::store::loading::{self, LoadError};
 use crate::store::views::Views;
 use crate::util::clock::Clock;
 use crate::util::metrics::{Health, Metrics};
@@ -182,6 +183,32 @@ impl Runtime {
     pub async fn tell(&self, envelope: &Envelope) -> Result<(), TellError> {
         let masked = self.services.current().redactor.all(envelope.clone())?;
         Ok(self.mail.tell(&masked).await?)
+    }
+
+    /// Sends a dead letter again, once however often this is asked, and drops it. Returns false if it cannot be sent.
+    pub async fn send_again(&self, letter: &DeadLetter) -> Result<bool, TellError> {
+        let text = letter.text.clone();
+        let (to, input) = match letter.again.clone() {
+            None => return Ok(false),
+            Some(Resend::Input(receiver)) => (receiver, text),
+            Some(Resend::Post(post)) => {
+                Envelope::Place(letter.place.clone(), place::Input::Post(Post { text, ..post })).seal()
+            }
+        };
+        self.store.append(&to, &DedupKey::Key(format!("again {}", letter.id())), &input).await?;
+        self.mail.wake(&to, WakeReason::Mail);
+        self.tell(&Envelope::Access(access::Input::DropDeadLetter(letter.id()))).await?;
+        Ok(true)
+    }
+
+    /// Those of the latest config.
+    pub fn services(&self) -> Arc<Services> {
+        self.services.current()
+    }
+
+    /// At most a second old.
+    pub async fn access(&self) -> Result<Arc<Access>, LoadError> {
+        self.views.access().await
     }
 
     /// Steps from now on use these. Calls under way finish with the old services.

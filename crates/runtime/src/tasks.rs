@@ -92,7 +92,7 @@ impl TaskReader<'_> {
         Ok(self.judge(|cx| cx.authorize(self.caller, &task, action))?)
     }
 
-    async fn page<T: DeserializeOwned>(
+    pub(crate) async fn page<T: DeserializeOwned>(
         &self,
         mut listing: Listing,
         keep: impl Fn(T) -> Option<T>,
@@ -121,6 +121,6 @@ impl TaskReader<'_> {
 }
 
 /// One damaged record must not take a whole list with it.
-fn decode<T: DeserializeOwned>(stored: &str) -> Option<T> {
+pub(crate) fn decode<T: DeserializeOwned>(stored: &str) -> Option<T> {
     record::decode(stored).inspect_err(|error| tracing::warn!("a record is left out: {error}")).ok()
 }

@@ -31,7 +31,7 @@ pub struct Outage {
 }
 
 /// Each step is a text, `[TOOL, ARGUMENTS]`, `{"slow": STEP}`, which takes a second, `{"held": STEP}`, which waits for
-/// [`Model::release`], or `{"reasoning": TEXT, "then": STEP}`.
+/// [`Model::release`], `{"long": TEXT}`, whose `…` becomes 74 kB, or `{"reasoning": TEXT, "then": STEP}`.
 pub fn script(steps: Value) -> String {
     format!("script={}", BASE64.encode(steps.to_string()))
 }
@@ -105,6 +105,10 @@ async fn complete(State(model): State<Model>, Json(request): Json<Value>) -> Res
     if let Some(slow) = step.get("slow").cloned() {
         tokio::time::sleep(Duration::from_secs(1)).await;
         step = slow;
+    }
+    if let Some(long) = step.get("long").cloned() {
+        let middle = "many words\n\n".repeat(6_200);
+        step = json!(long.as_str().unwrap().replace('…', &middle));
     }
     let reasoning = step.get("reasoning").cloned();
     let mut message = match step.get("then").cloned().unwrap_or(step) {

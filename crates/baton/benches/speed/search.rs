@@ -66,6 +66,8 @@ impl Written {
             group: false,
             chat_name: None,
             title,
+            author: String::new(),
+            handed_from: None,
             touched: Time(1),
         };
         let at = Time(self.text_bytes as u64);

@@ -96,11 +96,8 @@ async fn listen(bot: &Bot, dashboard: Option<SocketAddr>) -> Result<Vec<Server>>
         servers.push(probes);
     }
     if let Some(address) = dashboard {
-        let runtime = bot.runtime.clone();
-        let store = bot.store.clone();
-        let data_dir = bot.config.data_dir.clone();
-        let dashboard = Server::dashboard(address, baton_bot_dashboard::Bot { runtime, store, data_dir }).await?;
-        // Not in the log, as it holds the token.
+        let dashboard = Server::dashboard(address, bot.runtime.clone(), bot.store.clone()).await?;
+        // Not in the log, as whoever opens it first is signed in.
         println!("The dashboard is at {}", dashboard.url);
         servers.push(dashboard);
     }
@@ -113,7 +110,8 @@ async fn admit_programs(bot: &Bot, tasks: &mut JoinSet<()>) -> Result<()> {
     let server = server.with_context(|| format!("the API cannot listen on {address}"))?;
     tracing::info!("the API is at http://{}", server.address()?);
     let api = Api::new(bot.runtime.door.clone(), bot.api_setup.clone());
-    let serving = baton_bot_api::serve(server, api.clone());
+    let dashboard = baton_bot_dashboard::for_people(bot.runtime.clone(), bot.store.clone());
+    let serving = baton_bot_api::serve(server, api.clone(), dashboard);
     tasks.spawn(async move { match serving.await {} });
     tasks.spawn(async move { baton_bot_api::redeliver(&api).await });
     Ok(())

@@ -47,7 +47,7 @@ fn repository() -> Kind<String> {
     })
 }
 
-fn address() -> Kind<String> {
+pub fn address() -> Kind<String> {
     Kind::new(Shape::Text, |field| {
         let is_bare = |url: &Url| url.username().is_empty() && url.password().is_none() && url.query().is_none();
         let url = field.expect(Some(url().read(field)?).filter(is_bare), "an address with no login or query in it")?;

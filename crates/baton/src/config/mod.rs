@@ -189,6 +189,7 @@ impl Config {
             limits,
             transcriber,
             time_zone,
+            dashboard: api.public_url.as_ref().map(|url| format!("{url}/dashboard/")),
         };
         Config {
             data_dir,

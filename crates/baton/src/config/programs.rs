@@ -1,6 +1,7 @@
 //! `[api]` and `[hooks]`: the programs that may come in, and as whom.
 
 use std::collections::BTreeMap;
+use std::net::SocketAddr;
 
 use baton_bot_api::{Condition, Grant, Hook, HookKind, Options, Token, key_of_standard_secret};
 use baton_bot_core::ids::{AdapterId, ChatId, UserId};
@@ -22,13 +23,17 @@ pub fn read(root: &Table, platforms: &Platforms, delegation: &Delegation, tools:
     let hooks = root.key("hooks", tables(), "what is received at `POST /hooks/NAME`, by name");
     let listen =
         api.key("listen", address(7781), "an address and port, such as `127.0.0.1:7781`. Without one, all is off");
+    let public_url = api.key("public_url", changes::address(), "where browsers find that, for `/dashboard`'s links");
+    let public_url = public_url.default_is("`listen`, over HTTP").get();
     let requests_per_second = api.key("requests_per_second", at_least(1), "for each token and hook").or(1_000);
     let tokens = api.key("tokens", tables(), "by name, which chats are shown");
     let token = |(name, field): (&str, Field)| token(name, &field.to_table(), platforms);
     let forges = Vec::from_iter(tools.profiles.values().filter_map(|profile| profile.forge.clone()));
     let hook = |(name, field): (&str, Field)| hook(name, &field.to_table(), platforms, delegation, &forges);
+    let listen = if tokens.is_present() || hooks.is_present() { listen.needed() } else { listen.get() };
     let options = Options {
-        listen: if tokens.is_present() || hooks.is_present() { listen.needed() } else { listen.get() },
+        listen,
+        public_url: listen.map(|listen| public_url.unwrap_or_else(|| own_url(listen))),
         requests_per_second,
         tokens: tokens.named().into_iter().filter_map(token).collect(),
         hooks: hooks.named().into_iter().filter_map(hook).collect(),
@@ -42,6 +47,14 @@ pub fn read(root: &Table, platforms: &Platforms, delegation: &Delegation, tools:
         }
     }
     options
+}
+
+fn own_url(listen: SocketAddr) -> String {
+    if listen.ip().is_unspecified() {
+        format!("http://localhost:{}", listen.port())
+    } else {
+        format!("http://{listen}")
+    }
 }
 
 /// `slack:U0123`.

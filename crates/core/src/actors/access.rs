@@ -10,8 +10,9 @@ use crate::types::settings::Settings;
 
 pub use crate::state::access::{Access, AccessEvent as Event, Member};
 pub use crate::types::code::Code;
-pub use crate::types::inputs::access::{AccessInput as Input, DeadLetter};
+pub use crate::types::inputs::access::{AccessInput as Input, DeadLetter, Resend};
 pub use crate::types::people::PeopleChange;
+pub use crate::types::sign_in::{SignIn, SignInKind};
 
 impl Actor for Access {
     type Input = AccessInput;
@@ -36,6 +37,10 @@ impl Actor for Access {
             AccessInput::SetZone { user, zone, confirm_in } => step.set_zone(user, zone, confirm_in),
             AccessInput::UsesZone(used) => step.emit(AccessEvent::ZoneUsed(used, step.cx.now)),
             AccessInput::Undeliverable(letter) => step.emit(AccessEvent::Undeliverable(letter)),
+            AccessInput::DropDeadLetter(id) => step.emit(AccessEvent::DeadLetterDropped(id)),
+            AccessInput::OfferSignIn { link, offer } => step.offer_sign_in(link, offer),
+            AccessInput::SignIn { link, key } => step.sign_in(link, key),
+            AccessInput::SignOut(key) => step.emit(AccessEvent::SignInEnded(key)),
             AccessInput::Forget(chat) => step.forget(&chat),
         }
     }

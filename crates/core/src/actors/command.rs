@@ -19,6 +19,7 @@ use crate::features::memory::orders::Orders;
 use crate::features::pairing::Pair;
 use crate::features::search::command::Recall;
 use crate::features::sessions::New;
+use crate::features::sign_in::Dashboard;
 use crate::features::users::Users;
 use crate::state::place::Place;
 use crate::step::actor::Step;
@@ -49,6 +50,7 @@ pub const COMMANDS: &[CommandSpec] = &[
     CommandSpec::of::<Notes>(),
     CommandSpec::of::<Forget>(),
     CommandSpec::of::<LinkCommand>().under("People and devices"),
+    CommandSpec::of::<Dashboard>(),
     CommandSpec::of::<Pair>(),
     CommandSpec::of::<Users>(),
     CommandSpec::of::<Help>().under("Help"),

@@ -19,7 +19,7 @@ fn after<'a>(text: &'a str, start: &str) -> Option<&'a str> {
 
 impl Context<'_> {
     /// Whom `text` begins with, by a mention, an id or a name, and the rest of it.
-    pub(crate) fn find_person<'t>(
+    pub fn find_person<'t>(
         &self,
         text: &'t str,
         mentions: &[Mention],

@@ -128,7 +128,7 @@ impl Step<'_, Place> {
         let Some(child) = invocation.about.clone().filter(|author| self.roster.by_session(author).is_some()) else {
             return false;
         };
-        let note = SessionUpdate::Act { action, by: invocation.by.clone() };
+        let note = SessionUpdate::Act { action, by: invocation.by.clone(), is_unseen: false };
         self.tell_place(&self.here.clone(), PlaceInput::From { session: child, note });
         true
     }

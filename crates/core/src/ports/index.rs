@@ -12,6 +12,7 @@ use crate::types::task_record::{Offer, Stage, TaskDetail, TaskRecord, TaskState}
 use crate::types::task_request::TaskFilter;
 
 const SPENDING: &str = "spent";
+const TO_REVIEW: &str = "review";
 
 fn term(list: &str, scope: impl Display) -> Term {
     Term::new(format!("{list} {}", scope.to_string().escape_debug()))
@@ -68,9 +69,11 @@ impl TaskRecord {
     }
 
     pub fn to_record(&self, detail: Option<&TaskDetail>) -> Record {
-        let stage = self.stage().name();
-        let mut terms = vec![term(stage, kind_of_chat(self.group)), term(stage, &self.space), state_term(self.state())];
-        terms.extend(self.people().map(|user| term(stage, user)));
+        let mut terms = vec![state_term(self.state())];
+        for list in [self.stage().name()].into_iter().chain(self.is_to_review().then_some(TO_REVIEW)) {
+            terms.extend([term(list, kind_of_chat(self.group)), term(list, &self.space)]);
+            terms.extend(self.people().map(|user| term(list, user)));
+        }
         if let Some((change, address)) = self.change.as_ref().and_then(|it| Some((it, it.pull_request.as_ref()?))) {
             terms.extend([address, &change.branch].map(|name| Term::of_pull_request(name)));
         }
@@ -93,6 +96,9 @@ impl SpendingRecord {
 impl TaskFilter {
     /// Each task that it lets through has one of these.
     pub fn terms(&self) -> Vec<Term> {
+        if self.to_review == Some(true) {
+            return scopes(self).iter().map(|scope| term(TO_REVIEW, scope)).collect();
+        }
         if let (Some(state), None, None, None) = (self.state, &self.chats, &self.people, self.stage) {
             return vec![state_term(state)];
         }
@@ -110,6 +116,8 @@ impl TaskFilter {
             && self.people.as_ref().is_none_or(|people| task.people().any(|user| people.contains(&user)))
             && self.stage.is_none_or(|stage| stage == task.stage())
             && self.state.is_none_or(|state| state == task.state())
+            && self.to_review.is_none_or(|wanted| wanted == task.is_to_review())
+            && self.parent.as_ref().is_none_or(|parent| *parent == task.parent)
     }
 
     pub fn spending_terms(&self) -> Vec<Term> {

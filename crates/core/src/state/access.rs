@@ -14,11 +14,15 @@ use crate::types::link::Link;
 use crate::types::people::{People, PeopleChange};
 use crate::types::person::Requester;
 use crate::types::settings::Settings;
+use crate::types::sign_in::{SignIn, SignInKind};
 use crate::types::spending::{Spent, Tally};
+use crate::types::task_request::Caller;
 
 pub(crate) const PAIRING_LIFETIME: Duration = Duration::from_secs(3600);
 const MAX_DEAD_LETTERS: usize = 100;
 const MAX_DEPARTURES: usize = 16;
+/// Of each kind, for one person.
+const MAX_SIGN_INS: usize = 10;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -47,6 +51,8 @@ pub struct Access {
     /// The latest places that gave out a code for a move, and that may have closed since.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     departures: Vec<PlaceId>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    sign_ins: Vec<SignIn>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -103,6 +109,9 @@ pub enum AccessEvent {
     /// Its place has been told.
     ZoneOutdated(ZoneUse),
     Undeliverable(DeadLetter),
+    DeadLetterDropped(String),
+    SignInKept(SignIn, Time),
+    SignInEnded(Code),
 }
 
 impl Access {
@@ -124,6 +133,22 @@ impl Access {
             .iter()
             .find(|knock| knock.code == *code && now < knock.at + PAIRING_LIFETIME)
             .map(|knock| &knock.who)
+    }
+
+    /// Whose link or key this is.
+    pub fn signed_in(&self, code: &Code, kind: SignInKind, now: Time) -> Option<&Caller> {
+        self.sign_ins.iter().find(|it| it.code == *code && it.kind == kind && now < it.expires).map(|it| &it.caller)
+    }
+
+    fn keep_sign_in(&mut self, new: SignIn, now: Time) {
+        self.sign_ins.retain(|old| now < old.expires);
+        let is_alike = |old: &SignIn| old.kind == new.kind && old.user() == new.user();
+        if self.sign_ins.iter().filter(|old| is_alike(old)).count() >= MAX_SIGN_INS
+            && let Some(oldest) = self.sign_ins.iter().position(is_alike)
+        {
+            self.sign_ins.remove(oldest);
+        }
+        self.sign_ins.push(new);
     }
 
     /// The place itself or, if its chat has had another id, that chat by its first.
@@ -188,6 +213,7 @@ impl Access {
             .chain(self.links.into_iter().map(AccessEvent::Linked))
             .chain(self.link_offers.into_iter().map(AccessEvent::LinkOffered))
             .chain(self.departures.into_iter().map(AccessEvent::Departure))
+            .chain(self.sign_ins.into_iter().map(move |sign_in| AccessEvent::SignInKept(sign_in, now)))
             .chain(self.dead_letters.into_iter().map(AccessEvent::Undeliverable))
     }
 }
@@ -216,6 +242,7 @@ impl State for Access {
             AccessEvent::Spent { day, user, spent } => self.tally.add(day, user, spent),
             AccessEvent::Revoked(user) => {
                 self.members.retain(|member| *member.who.user() != user);
+                self.sign_ins.retain(|sign_in| sign_in.user() != Some(&user));
                 self.unlink(&user);
             }
             AccessEvent::OwnershipOffered(code) => self.ownership = Some(code),
@@ -253,6 +280,9 @@ impl State for Access {
                 self.zone_uses.push((used, at));
             }
             AccessEvent::ZoneOutdated(used) => self.zone_uses.retain(|(old, _)| *old != used),
+            AccessEvent::DeadLetterDropped(id) => self.dead_letters.retain(|letter| letter.id() != id),
+            AccessEvent::SignInKept(sign_in, at) => self.keep_sign_in(sign_in, at),
+            AccessEvent::SignInEnded(code) => self.sign_ins.retain(|sign_in| sign_in.code != code),
             AccessEvent::Undeliverable(letter) => {
                 self.dead_letters.push(letter);
                 self.dead_letters.drain(..self.dead_letters.len().saturating_sub(MAX_DEAD_LETTERS));

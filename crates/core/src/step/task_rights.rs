@@ -10,7 +10,7 @@ use crate::types::review::Decision;
 use crate::types::settings::ChatSetup;
 use crate::types::spending::SpendingRecord;
 use crate::types::task::Number;
-use crate::types::task_record::TaskRecord;
+use crate::types::task_record::{TaskRecord, Wait};
 use crate::types::task_request::{Caller, TaskAction, TaskError, TaskFilter};
 
 /// What rights over a task depend on, whether its record or its place's roster is at hand.
@@ -58,8 +58,19 @@ impl<'a> Context<'a> {
         }
     }
 
-    fn is_let_in(&self, caller: &Caller) -> bool {
+    pub fn is_let_in(&self, caller: &Caller) -> bool {
         caller.person().is_none_or(|who| self.access_level(who) != AccessLevel::Stranger)
+    }
+
+    /// The caller may read all that was said in that chat.
+    pub fn may_read(&self, caller: &Caller, space: &SpaceId, group: bool) -> bool {
+        self.is_let_in(caller) && self.oversees(caller, space, group)
+    }
+
+    /// What to list for a caller who names no chat, so that few rows are read only to be left out.
+    pub fn widest_filter(&self, caller: &Caller) -> TaskFilter {
+        let is_limited = caller.person().is_some_and(|who| !self.is_admin(who));
+        TaskFilter { people: is_limited.then(|| self.accounts_of(caller)), ..TaskFilter::default() }
     }
 
     pub fn may_see(&self, caller: &Caller, task: &TaskRecord) -> bool {
@@ -116,28 +127,54 @@ impl<'a> Context<'a> {
         if may { Ok(()) } else { Err(TaskError::Forbidden(task.number.to_string())) }
     }
 
-    /// The envelope that has the task's place do it, and tell its chat who asked.
+    /// The envelope that has the task's place do it, and tell its chat who asked. It is for callers outside any chat.
     pub fn authorize(&self, caller: &Caller, task: &TaskRecord, action: TaskAction) -> Result<Envelope, TaskError> {
+        let note = SessionUpdate::Act { by: self.acting_as(caller, task, &action)?, action, is_unseen: true };
+        Ok(Envelope::Place(task.place.clone(), PlaceInput::From { session: task.session.clone(), note }))
+    }
+
+    /// It makes sense as the task stands, and the caller may do it. The task's place has the last word.
+    pub fn may_do_now(&self, caller: &Caller, task: &TaskRecord, action: &TaskAction) -> bool {
+        let is_open = task.ended.is_none();
+        let unreviewed = task.change.as_ref().filter(|change| !is_open && change.review.is_none());
+        let makes_sense = match action {
+            TaskAction::Steer { reopen, .. } => *reopen != is_open,
+            TaskAction::Stop => is_open,
+            TaskAction::Retry { .. } => !is_open,
+            TaskAction::Review(Decision::Accept { commit: Some(shown) }) => {
+                unreviewed.is_some_and(|change| change.commit.as_str().starts_with(shown))
+            }
+            TaskAction::Review(_) => unreviewed.is_some(),
+            // Nobody approves a call that they cannot read whole.
+            TaskAction::Decide { call: shown, .. } => matches!(&task.waits_for, Some(Wait::Approval { call, what })
+                if shown.is_none_or(|shown| shown == *call) && what.len() <= Wait::MAX_CALL_BYTES),
+            TaskAction::Give { .. } => task.group && task.offer.is_none() && (is_open || unreviewed.is_some()),
+            TaskAction::Take | TaskAction::Decline => task.offer.as_ref().is_some_and(|offer| {
+                let to = offer.to.as_ref().map_or_else(UserId::admins, |person| person.id.clone());
+                self.accounts_of(caller).contains(&to)
+            }),
+            _ => true,
+        };
+        makes_sense && self.acting_as(caller, task, action).is_ok()
+    }
+
+    /// Whose rights and name the action has, if the caller may ask for it.
+    pub(crate) fn acting_as(
+        &self,
+        caller: &Caller,
+        task: &TaskRecord,
+        action: &TaskAction,
+    ) -> Result<Requester, TaskError> {
         let mut by = match caller {
             _ if !self.may_see(caller, task) => return Err(TaskError::NotFound),
             Caller::Chat(_) => return Err(TaskError::Forbidden(task.number.to_string())),
             Caller::Operator => task.owner.clone(),
             Caller::Person(who) | Caller::Token { who, .. } => who.clone(),
         };
-        self.may_act(&by, &Ownership { number: &task.number, owner: task.owner.user(), place: &task.place }, &action)?;
+        self.may_act(&by, &Ownership { number: &task.number, owner: task.owner.user(), place: &task.place }, action)?;
         if *caller == Caller::Operator {
             by.person.name = "The operator".into();
         }
-        let note = SessionUpdate::Act { action, by };
-        Ok(Envelope::Place(task.place.clone(), PlaceInput::From { session: task.session.clone(), note }))
-    }
-}
-
-impl Caller {
-    fn person(&self) -> Option<&Requester> {
-        match self {
-            Caller::Person(who) | Caller::Token { who, .. } => Some(who),
-            Caller::Operator | Caller::Chat(_) => None,
-        }
+        Ok(by)
     }
 }

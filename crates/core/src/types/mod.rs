@@ -31,6 +31,7 @@ pub mod schedule;
 pub mod schema;
 pub mod search;
 pub mod settings;
+pub mod sign_in;
 pub mod spending;
 pub mod task;
 pub mod task_record;

@@ -112,6 +112,12 @@ pub struct SessionRecord {
     pub chat_name: Option<String>,
     /// The start of its first message.
     pub title: String,
+    /// Who wrote that.
+    #[serde(default)]
+    pub author: String,
+    /// The session whose brief it began from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub handed_from: Option<SessionId>,
     /// Within the hour of its latest message.
     pub touched: Time,
 }

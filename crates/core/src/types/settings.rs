@@ -26,6 +26,8 @@ pub struct Settings {
     pub transcriber: Option<ModelName>,
     /// For people who have not named their own.
     pub time_zone: TimeZone,
+    /// Where people's browsers find it.
+    pub dashboard: Option<String>,
 }
 
 impl Default for Settings {
@@ -41,6 +43,7 @@ impl Default for Settings {
             limits: Limits::default(),
             transcriber: None,
             time_zone: TimeZone::UTC,
+            dashboard: None,
         }
     }
 }

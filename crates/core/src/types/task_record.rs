@@ -180,6 +180,10 @@ impl TaskRecord {
         }
     }
 
+    pub fn is_to_review(&self) -> bool {
+        self.waits_for == Some(Wait::Review) && self.offer.is_none()
+    }
+
     /// Its branch, its check and what became of its change, as plain text.
     pub fn change_facts(&self) -> Vec<String> {
         let review = self.change.as_ref().and_then(|change| change.review.as_ref());

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{PlaceId, SpaceId, UserId};
+use crate::base::ids::{PlaceId, SessionId, SpaceId, UserId};
 use crate::base::time::Time;
 use crate::types::approval::Choice;
 use crate::types::material::Material;
@@ -27,6 +27,15 @@ pub enum Caller {
     Token { who: Requester, chats: Vec<SpaceId> },
 }
 
+impl Caller {
+    pub fn person(&self) -> Option<&Requester> {
+        match self {
+            Caller::Person(who) | Caller::Token { who, .. } => Some(who),
+            Caller::Operator | Caller::Chat(_) => None,
+        }
+    }
+}
+
 /// A task must meet every condition that is set.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct TaskFilter {
@@ -38,6 +47,10 @@ pub struct TaskFilter {
     pub group: Option<bool>,
     pub stage: Option<Stage>,
     pub state: Option<TaskState>,
+    /// Whether a review is all that it waits for.
+    pub to_review: Option<bool>,
+    /// Started by this session.
+    pub parent: Option<SessionId>,
     /// It ended or, if it has not, began no earlier than this.
     pub since: Time,
 }

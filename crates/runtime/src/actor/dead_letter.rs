@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use baton_bot_core::access::{self, DeadLetter};
+use baton_bot_core::access::{self, DeadLetter, Resend};
 use baton_bot_core::delegation::{Ending, Outcome};
 use baton_bot_core::effect::{Envelope, ReplyTo};
 use baton_bot_core::ids::{ActorId, SessionId};
@@ -36,6 +36,7 @@ pub(crate) fn envelopes(receiver: &ActorId, input: &str, cause: &str, now: Time)
         why: format!("{MARK}: {cause}"),
         text: text::clip(input, MAX_KEPT_BYTES).into_owned(),
         at: now,
+        again: (input.len() <= MAX_KEPT_BYTES).then(|| Resend::Input(receiver.clone())),
     }))];
     let notice = Post::failure(format!(
         "I could not take in a message or an update here. It is {MARK} for the admins. If you sent something that got no \

@@ -12,6 +12,7 @@ mod changes;
 mod checks;
 mod costs;
 mod crashes;
+mod dashboard;
 mod delegation;
 mod deploys;
 mod files;

@@ -86,8 +86,56 @@ impl Browser {
         self.with(selector, words, "null").await;
     }
 
+    /// Scrolls to it, and gives its middle.
+    pub async fn point_at(&mut self, selector: &str, words: &str) -> Value {
+        let scroll = "it.scrollIntoView({ block: 'center' }), window.pointedAt = it.getBoundingClientRect()";
+        self.with(selector, words, scroll).await;
+        self.evaluate("[pointedAt.x + pointedAt.width / 2, pointedAt.y + pointedAt.height / 2]").await
+    }
+
+    /// `event` is `mousePressed` or `mouseReleased`, and `nth` counts the clicks of a double click.
+    pub async fn mouse(&mut self, event: &str, at: &Value, nth: u32) {
+        let params = json!({ "type": event, "x": at[0], "y": at[1], "button": "left", "clickCount": nth });
+        self.call("Input.dispatchMouseEvent", params).await;
+    }
+
+    pub async fn click_times(&mut self, selector: &str, words: &str, times: u32) {
+        let at = self.point_at(selector, words).await;
+        for nth in 1..=times {
+            self.mouse("mousePressed", &at, nth).await;
+            self.mouse("mouseReleased", &at, nth).await;
+        }
+    }
+
+    /// It needs no position, so it also hits what is about to move.
     pub async fn click(&mut self, selector: &str, words: &str) {
         self.with(selector, words, "it.click()").await;
+    }
+
+    pub async fn press_enter(&mut self) {
+        for event in ["keyDown", "keyUp"] {
+            let params = json!({ "type": event, "key": "Enter", "text": "\r", "windowsVirtualKeyCode": 13 });
+            self.call("Input.dispatchKeyEvent", params).await;
+        }
+    }
+
+    pub async fn choose(&mut self, name: &str, label: &str) {
+        let find = format!("[...it.options].find(option => option.text == {}).value", json!(label));
+        let choose = format!("it.value = {find}, it.dispatchEvent(new Event('change'))");
+        self.with(&format!("select[name={name}]"), label, &choose).await;
+    }
+
+    /// 390 pixels wide, and dark.
+    pub async fn become_a_phone(&mut self) {
+        let screen = json!({ "width": 390, "height": 844, "deviceScaleFactor": 1, "mobile": true });
+        self.call("Emulation.setDeviceMetricsOverride", screen).await;
+        let dark = json!({ "features": [{ "name": "prefers-color-scheme", "value": "dark" }] });
+        self.call("Emulation.setEmulatedMedia", dark).await;
+    }
+
+    pub async fn reload(&mut self) {
+        self.evaluate("document.body.replaceChildren()").await;
+        self.call("Page.reload", json!({})).await;
     }
 
     pub async fn type_in(&mut self, selector: &str, text: &str) {

@@ -8,14 +8,14 @@ use rustix::process::Signal;
 
 use crate::site::{OWNER, Site};
 
-const CHAT: &str = "place/telegram/2001";
-const UNREADABLE: &str = r#"1:{"dropped":5}"#;
+pub const CHAT: &str = "place/telegram/2001";
+pub const UNREADABLE: &str = r#"1:{"dropped":5}"#;
 
-fn sqlite(site: &Site) -> Options {
+pub fn sqlite(site: &Site) -> Options {
     Options::Sqlite(site.home.path().join("data/baton.db"))
 }
 
-async fn rewrite(store: &Options, actor: &ActorId, change: impl FnOnce(&mut Vec<String>)) {
+pub async fn rewrite(store: &Options, actor: &ActorId, change: impl FnOnce(&mut Vec<String>)) {
     let store = open(store).await.unwrap();
     let mut stored = store.dump(actor).await.unwrap();
     change(&mut stored.journal);

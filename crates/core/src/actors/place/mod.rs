@@ -12,10 +12,10 @@ use crate::state::access::Access;
 use crate::state::place::PlaceEvent;
 use crate::step::actor::{Actor, Step};
 use crate::types::effect::{Delivery, Reply};
-use crate::types::inputs::access::{AccessInput, DeadLetter};
+use crate::types::inputs::access::{AccessInput, DeadLetter, Resend};
 use crate::types::inputs::place::PlaceInput;
 use crate::types::job::JobResult;
-use crate::types::post::{Kind, Post, Preview};
+use crate::types::post::{Enclosure, Kind, Post, Preview};
 use crate::types::search::Reader;
 use crate::types::settings::Settings;
 use crate::types::task_record::Wait;
@@ -136,7 +136,7 @@ impl Step<'_, Place> {
                 self.child_progressed(&session, activity, spent, model)
             }
             SessionUpdate::Waits(wait) => self.child_waits(&session, wait),
-            SessionUpdate::Act { action, by } => self.act_from_elsewhere(&session, action, by),
+            SessionUpdate::Act { action, by, is_unseen } => self.act_from_elsewhere(&session, action, by, is_unseen),
             SessionUpdate::Paused(notice) => self.child_paused(&session, notice),
             SessionUpdate::Ended(outcome) => self.child_ended(&session, outcome),
             SessionUpdate::Agents { action, people, asker } => self.manage(action, &people, &asker),
@@ -179,7 +179,11 @@ impl Step<'_, Place> {
             }
             Delivery::Dead { post, why } => {
                 let text = text::clip(&post.text, MAX_DEAD_LETTER_BYTES).into_owned();
+                // Every process reads the access list, so a long attachment is not kept.
+                let is_small = |file: &Enclosure| !matches!(file, Enclosure::Text { text, .. } if text.len() > MAX_DEAD_LETTER_BYTES);
+                let rest = Post { text: String::new(), replaces: None, file: post.file.filter(is_small), ..post };
                 self.tell_access(AccessInput::Undeliverable(DeadLetter {
+                    again: Some(Resend::Post(rest)),
                     place: self.here.clone(),
                     why,
                     text,

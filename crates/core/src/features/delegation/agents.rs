@@ -10,7 +10,6 @@ use crate::step::actor::Step;
 use crate::step::rights::AccessLevel;
 use crate::step::sending::Response;
 use crate::step::task_rights::Ownership;
-use crate::types::effect::Envelope;
 use crate::types::inputs::place::{PlaceInput, SessionUpdate};
 use crate::types::inputs::session::{Directive, SessionInput};
 use crate::types::job::Job;
@@ -26,16 +25,6 @@ use crate::types::task_request::TaskAction;
 
 /// How long after the Steer button a message is taken for the steer.
 const STEER_WITHIN: Duration = Duration::from_secs(300);
-
-impl Child {
-    /// `/agents` from outside any chat. It has the rights of the child's requester, and is answered in `place`.
-    pub fn operators_envelope(&self, place: &PlaceId, action: AgentsAction) -> Envelope {
-        let mut by = self.requester.clone();
-        by.person.name = "The operator".into();
-        let update = SessionUpdate::Agents { action, people: vec![by], asker: ReplyTo::Person(place.clone()) };
-        Envelope::Place(place.clone(), PlaceInput::From { session: self.session.clone(), note: update })
-    }
-}
 
 impl Step<'_, Place> {
     pub(crate) fn manage(&mut self, action: AgentsAction, people: &[Requester], asker: &ReplyTo) {
@@ -87,7 +76,10 @@ impl Step<'_, Place> {
     pub(super) fn ask_thread(&mut self, thread: &PlaceId, child: &Child, action: TaskAction, by: Requester) {
         self.tell_place(
             thread,
-            PlaceInput::From { session: child.session.clone(), note: SessionUpdate::Act { action, by } },
+            PlaceInput::From {
+                session: child.session.clone(),
+                note: SessionUpdate::Act { action, by, is_unseen: false },
+            },
         );
     }
 

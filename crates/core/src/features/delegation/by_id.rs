@@ -4,6 +4,7 @@ use crate::base::ids::SessionId;
 use crate::base::text;
 use crate::state::place::Place;
 use crate::step::actor::Step;
+use crate::types::inputs::place::{PlaceInput, SessionUpdate};
 use crate::types::inputs::session::{Directive, SessionInput};
 use crate::types::person::Requester;
 use crate::types::post::{Kind, Post};
@@ -49,8 +50,9 @@ impl Step<'_, Place> {
                 return Err("That task is not this team's. Ask me in your direct chat.".into());
             }
             action => {
-                let envelope = self.cx.authorize(&Caller::Person(by.clone()), task, action);
-                self.send_envelope(envelope.map_err(|error| error.to_string())?);
+                let by = self.cx.acting_as(&Caller::Person(by.clone()), task, &action);
+                let note = SessionUpdate::Act { action, by: by.map_err(|error| error.to_string())?, is_unseen: false };
+                self.tell_place(&task.place, PlaceInput::From { session: task.session.clone(), note });
             }
         }
         Ok(())
@@ -75,7 +77,13 @@ impl Step<'_, Place> {
         Ok(())
     }
 
-    pub(crate) fn act_from_elsewhere(&mut self, session: &SessionId, action: TaskAction, by: Requester) {
+    pub(crate) fn act_from_elsewhere(
+        &mut self,
+        session: &SessionId,
+        action: TaskAction,
+        by: Requester,
+        is_unseen: bool,
+    ) {
         let asker = ReplyTo::Person(by.place.clone());
         let Some(child) = self.roster.by_session(session).cloned() else {
             let input = match action {
@@ -90,7 +98,8 @@ impl Step<'_, Place> {
             };
             return self.tell_session(session, input);
         };
-        let notice = notice_of(&action, &by, &child.number).filter(|_| by.place.channel() != self.here.channel());
+        let is_news = is_unseen || by.place.channel() != self.here.channel();
+        let notice = notice_of(&action, &by, &child.number).filter(|_| is_news);
         let response = self.act_on(&child, action, &[by], &asker);
         if let Some(notice) = notice.filter(|_| response.is_ok()) {
             self.send(Post::notice(notice));

@@ -66,7 +66,13 @@ impl Step<'_, Session> {
             let why = format!("its callback failed {} times: {}", failures + 1, text::line(&cause, 300));
             let text = format!("The result of task {}.", self.id().task());
             self.say(Post::failure(format!("The program that asked lacks my result, as {}.", text::inline(&why, 400))));
-            self.tell_access(AccessInput::Undeliverable(DeadLetter { place: self.home.clone(), why, text, at: now }));
+            self.tell_access(AccessInput::Undeliverable(DeadLetter {
+                place: self.home.clone(),
+                why,
+                text,
+                at: now,
+                again: None,
+            }));
         }
     }
 }

@@ -28,18 +28,23 @@ impl SessionRecord {
 
 impl Session {
     /// `None` unless it is a chat's.
-    pub fn listing(&self, chat_name: Option<String>) -> Option<Record> {
-        let title = self.intent.words.first().map(|words| text::line(&words.text, TITLE_CHARS)).unwrap_or_default();
-        let listed = SessionRecord {
+    pub fn session_record(&self, chat_name: Option<String>) -> Option<SessionRecord> {
+        let first = self.intent.words.first();
+        (self.opened && self.child.is_none()).then(|| SessionRecord {
             session: self.id().clone(),
             home: self.home.clone(),
             space: self.space.clone(),
             group: self.group,
             chat_name,
-            title,
+            title: first.map(|words| text::line(&words.text, TITLE_CHARS)).unwrap_or_default(),
+            author: first.map(|words| words.author.name.clone()).unwrap_or_default(),
+            handed_from: self.lineage.first().cloned(),
             touched: self.touched,
-        };
-        (self.opened && self.child.is_none()).then(|| Record {
+        })
+    }
+
+    pub fn listing(&self, chat_name: Option<String>) -> Option<Record> {
+        self.session_record(chat_name).map(|listed| Record {
             key: SessionRecord::key(self.id()),
             at: self.touched,
             terms: vec![SessionRecord::term(Some(&self.space)), SessionRecord::term(None)],

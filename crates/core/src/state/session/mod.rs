@@ -18,7 +18,7 @@ use crate::state::session::work::Work;
 use crate::state::space::Space;
 use crate::types::agent::Agent;
 use crate::types::brief::{Activity, Brief, Prose};
-use crate::types::change::Origin;
+use crate::types::change::{Change, Origin};
 use crate::types::intent::{Intent, Order, UserMessage};
 use crate::types::material::{Files, Lookback};
 use crate::types::person::Requester;
@@ -367,6 +367,11 @@ impl Session {
 
     pub(crate) fn work(&self) -> Option<&Work> {
         self.child.as_ref().map(|child| &child.work)
+    }
+
+    /// As its latest result showed it.
+    pub fn change(&self) -> Option<&Change> {
+        self.work()?.change.as_ref()
     }
 
     /// `None` if it has no worktree.

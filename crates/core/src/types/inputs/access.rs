@@ -2,13 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{PlaceId, UserId};
+use crate::base::ids::{ActorId, PlaceId, UserId, digest};
 use crate::base::time::Time;
 use crate::types::code::{Code, Ticket};
 use crate::types::people::PeopleChange;
 use crate::types::person::Requester;
 use crate::types::post::Post;
 use crate::types::reply_to::ReplyTo;
+use crate::types::sign_in::SignIn;
 use crate::types::spending::Spent;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -69,6 +70,19 @@ pub enum AccessInput {
     },
     UsesZone(ZoneUse),
     Undeliverable(DeadLetter),
+    /// By its [`DeadLetter::id`].
+    DropDeadLetter(String),
+    /// `offer` is posted in that person's direct chat once the link is stored.
+    OfferSignIn {
+        link: SignIn,
+        offer: Option<Post>,
+    },
+    /// Exchanges a link for a key.
+    SignIn {
+        link: Code,
+        key: Code,
+    },
+    SignOut(Code),
     /// Drop what is kept here of this chat's messages.
     Forget(PlaceId),
 }
@@ -80,6 +94,26 @@ pub struct DeadLetter {
     pub why: String,
     pub text: String,
     pub at: Time,
+    /// `None`: it cannot be sent again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub again: Option<Resend>,
+}
+
+/// What a dead letter's text was.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Resend {
+    /// That of this post.
+    Post(Post),
+    /// A whole input for this actor.
+    Input(ActorId),
+}
+
+impl DeadLetter {
+    pub fn id(&self) -> String {
+        digest(&format!("{} {} {}", self.place, self.at.0, self.text))
+    }
 }
 
 /// A place has found this person's schedules by the clock of this zone.

@@ -98,6 +98,9 @@ pub enum SessionUpdate {
     Act {
         action: TaskAction,
         by: Requester,
+        /// It was typed in no chat.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_unseen: bool,
     },
     /// It waits for a model, until its next progress. This says why, in Markdown.
     Paused(String),
