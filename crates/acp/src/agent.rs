@@ -1,29 +1,32 @@
 //! One agent's process, and the task that speaks the protocol with it.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::pin::pin;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::ConnectionTo;
 use agent_client_protocol::v1::schema::{
-    self, CancelNotification, ContentBlock, InitializeRequest, NewSessionRequest, PromptRequest,
-    RequestPermissionOutcome, RequestPermissionRequest, RequestPermissionResponse, SessionNotification, TextContent,
+    CancelNotification, ContentBlock, ImageContent, PromptRequest, RequestPermissionOutcome, RequestPermissionRequest,
+    RequestPermissionResponse, SessionNotification, SessionUpdate, StopReason, TextContent,
 };
 use agent_client_protocol::{
-    Client, Error, Lines, is_incoming_transport_closed, on_receive_notification, on_receive_request,
+    Client, Error, Lines, UntypedMessage, is_incoming_transport_closed, on_receive_notification, on_receive_request,
 };
+use base64::prelude::{BASE64_STANDARD, Engine};
 use baton_bot_core::ports::agents::Prompt;
 use baton_bot_core::ports::workspaces::Workspace;
-use baton_bot_tools::{Process, Program, Toolbox};
+use baton_bot_tools::{Process, Toolbox};
 use futures::{SinkExt, TryStreamExt};
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use tokio_util::codec::{FramedRead, FramedWrite, LinesCodec};
 
+use crate::AgentOptions;
+use crate::meter::Meter;
+use crate::opening::{Opened, open};
 use crate::turn::Event;
 
 /// Long enough for `npx` to fetch an agent.
@@ -35,12 +38,14 @@ const LAST_WORDS: Duration = Duration::from_secs(1);
 const MESSAGE_BYTES: usize = 16_000_000;
 const QUEUED_EVENTS: usize = 64;
 
-type Connection = ConnectionTo<agent_client_protocol::Agent>;
+pub type Connection = ConnectionTo<agent_client_protocol::Agent>;
 type Events = mpsc::Sender<Event>;
 
 /// Dropping it kills the process.
 pub struct Agent {
-    pub workspace: Workspace,
+    workspace: Workspace,
+    pub meter: Arc<Meter>,
+    session: Arc<OnceLock<String>>,
     turns: mpsc::UnboundedSender<Turn>,
     task: JoinHandle<()>,
 }
@@ -50,14 +55,35 @@ struct Turn {
     events: Events,
 }
 
+/// What the agent's task works with.
+struct Setup {
+    options: AgentOptions,
+    meter: Arc<Meter>,
+    /// Set with its first prompt.
+    session: Arc<OnceLock<String>>,
+}
+
 impl Agent {
-    pub fn start(toolbox: Arc<Toolbox>, program: Program, workspace: Workspace) -> Agent {
+    pub fn start(toolbox: Arc<Toolbox>, options: AgentOptions, workspace: Workspace) -> Agent {
         let (turns, queue) = mpsc::unbounded_channel();
-        Agent { workspace: workspace.clone(), turns, task: tokio::spawn(run(toolbox, program, workspace, queue)) }
+        let setup = Setup { options, meter: Arc::default(), session: Arc::default() };
+        let (meter, session) = (setup.meter.clone(), setup.session.clone());
+        Agent {
+            workspace: workspace.clone(),
+            meter,
+            session,
+            turns,
+            task: tokio::spawn(run(toolbox, setup, workspace, queue)),
+        }
     }
 
     pub fn is_alive(&self) -> bool {
         !self.turns.is_closed()
+    }
+
+    /// One that others have worked after would know too little, and expect no briefing.
+    pub fn fits(&self, prompt: &Prompt) -> bool {
+        self.workspace == prompt.workspace && self.session.get().is_none_or(|own| prompt.memory.as_ref() == Some(own))
     }
 
     /// Dropping the receiver cancels the turn.
@@ -78,14 +104,14 @@ impl Drop for Agent {
     }
 }
 
-async fn run(toolbox: Arc<Toolbox>, program: Program, workspace: Workspace, mut turns: mpsc::UnboundedReceiver<Turn>) {
+async fn run(toolbox: Arc<Toolbox>, setup: Setup, workspace: Workspace, mut turns: mpsc::UnboundedReceiver<Turn>) {
     let Some(first) = turns.recv().await else { return };
     let current = watch::Sender::new(Some(first.events.clone()));
     let _ = first.events.send(Event::Taken).await;
-    let cause = match toolbox.start(&program, &workspace).await {
+    let cause = match toolbox.start(&setup.options.program, &workspace).await {
         Ok((mut process, folder)) => {
             let last_words = tokio::spawn(process.last_words());
-            let outcome = converse(&mut process, folder, first, &mut turns, &current).await;
+            let outcome = converse(&mut process, &setup, folder, first, &mut turns, &current).await;
             drop((process, turns));
             match outcome {
                 Ok(()) => return,
@@ -110,6 +136,7 @@ async fn tell(current: &watch::Sender<Option<Events>>, event: Event) {
 
 async fn converse(
     process: &mut Process,
+    setup: &Setup,
     folder: PathBuf,
     first: Turn,
     turns: &mut mpsc::UnboundedReceiver<Turn>,
@@ -119,10 +146,14 @@ async fn converse(
     let outgoing = SinkExt::<String>::sink_map_err(FramedWrite::new(stdin, LinesCodec::new()), io::Error::other);
     let incoming = FramedRead::new(stdout, LinesCodec::new_with_max_length(MESSAGE_BYTES)).map_err(io::Error::other);
     let (updates, requests) = (current.clone(), current.clone());
+    let meter = setup.meter.clone();
     Client
         .v1()
         .on_receive_notification(
             async move |notification: SessionNotification, _| {
+                if let SessionUpdate::UsageUpdate(usage) = &notification.update {
+                    usage.cost.iter().for_each(|cost| meter.note_cost(cost));
+                }
                 tell(&updates, Event::Update(Box::new(notification.update))).await;
                 Ok(())
             },
@@ -141,60 +172,73 @@ async fn converse(
             on_receive_request!(),
         )
         .connect_with(Lines::new(outgoing, incoming), async |connection: Connection| {
-            let session = tokio::select! {
-                session = timeout(START_TIMEOUT, open(&connection, folder)) => session.map_err(|_| fault("it did not start in time"))??,
+            let opening = open(&connection, &setup.options, &folder, first.prompt.memory.as_ref());
+            let mut opened = tokio::select! {
+                opened = timeout(START_TIMEOUT, opening) => opened.map_err(|_| fault("it did not start in time"))??,
                 () = first.events.closed() => return Ok(()),
             };
-            let Turn { prompt, mut events } = first;
-            let mut text = format!("{}\n\n{}", prompt.briefing, prompt.text).trim_start().to_owned();
+            // What a loaded session cost before has been counted.
+            setup.meter.take();
+            let mut turn = first;
             loop {
-                take_turn(&connection, &session, text, events).await?;
+                take_turn(&connection, setup, &mut opened, &folder, turn).await?;
                 current.send_replace(None);
                 let next = tokio::select! {
                     biased;
                     () = connection.incoming_closed() => None,
-                    turn = timeout(IDLE_TIMEOUT, turns.recv()) => turn.ok().flatten(),
+                    next = timeout(IDLE_TIMEOUT, turns.recv()) => next.ok().flatten(),
                 };
                 let Some(next) = next else { return Ok(()) };
-                (text, events) = (next.prompt.text, next.events);
-                current.send_replace(Some(events.clone()));
-                let _ = events.send(Event::Taken).await;
+                turn = next;
+                current.send_replace(Some(turn.events.clone()));
+                let _ = turn.events.send(Event::Taken).await;
             }
         })
         .await
 }
 
-async fn open(connection: &Connection, folder: PathBuf) -> Result<schema::SessionId, Error> {
-    let agreed = connection.send_request(InitializeRequest::new(ProtocolVersion::V1)).block_task().await?;
-    if agreed.protocol_version != ProtocolVersion::V1 {
-        return Err(fault("it does not speak version 1 of the protocol"));
-    }
-    Ok(connection.send_request(NewSessionRequest::new(folder)).block_task().await?.session_id)
-}
-
 /// An error ends the agent: only a turn that it finished or stopped leaves it in a known state.
 async fn take_turn(
     connection: &Connection,
-    session: &schema::SessionId,
-    text: String,
-    events: Events,
+    setup: &Setup,
+    opened: &mut Opened,
+    folder: &Path,
+    Turn { prompt, events }: Turn,
 ) -> Result<(), Error> {
-    if events.is_closed() {
+    if events.is_closed() || prompt.text.is_empty() && prompt.briefing.is_empty() {
+        drop(events.send(Event::Ended(Ok(StopReason::EndTurn))).await);
         return Ok(());
     }
-    let request = PromptRequest::new(session.clone(), vec![ContentBlock::Text(TextContent::new(text))]);
+    let session = setup.session.get_or_init(|| opened.session.to_string());
+    drop(events.send(Event::Prompted(session.clone(), folder.into())).await);
+    // The typed answer has no `usage` yet.
+    let request =
+        UntypedMessage::new("session/prompt", PromptRequest::new(opened.session.clone(), content(&prompt, opened)))?;
+    opened.is_briefed = true;
     let mut response = pin!(connection.send_request(request).block_task());
-    tokio::select! {
-        response = &mut response => drop(events.send(Event::Ended(Ok(response?.stop_reason))).await),
+    let response = tokio::select! {
+        response = &mut response => response?,
         () = events.closed() => {
-            connection.send_notification(CancelNotification::new(session.clone()))?;
-            timeout(CANCEL_TIMEOUT, response).await.map_err(|_| fault("it did not stop"))??;
+            connection.send_notification(CancelNotification::new(opened.session.clone()))?;
+            timeout(CANCEL_TIMEOUT, response).await.map_err(|_| fault("it did not stop"))??
         }
-    }
+    };
+    setup.meter.note_tokens(&response["usage"]);
+    let reason = serde_json::from_value(response["stopReason"].clone()).unwrap_or(StopReason::Cancelled);
+    drop(events.send(Event::Ended(Ok(reason))).await);
     Ok(())
 }
 
-fn fault(cause: &str) -> Error {
+fn content(prompt: &Prompt, opened: &Opened) -> Vec<ContentBlock> {
+    let briefing = if opened.is_briefed { "" } else { &prompt.briefing };
+    let text = if prompt.text.is_empty() { "Go on." } else { &prompt.text };
+    let images = prompt.images.iter().filter(|image| opened.takes_images && !image.bytes.is_empty());
+    let images = images.map(|image| ImageContent::new(BASE64_STANDARD.encode(&image.bytes), &image.media_type));
+    let text = TextContent::new(format!("{briefing}\n\n{text}").trim_start());
+    images.map(ContentBlock::Image).chain([ContentBlock::Text(text)]).collect()
+}
+
+pub fn fault(cause: &str) -> Error {
     let mut error = Error::internal_error();
     cause.clone_into(&mut error.message);
     error
@@ -203,6 +247,7 @@ fn fault(cause: &str) -> Error {
 fn describe(error: &Error) -> String {
     match &error.data {
         _ if is_incoming_transport_closed(error) => "the agent exited before it had finished".into(),
+        Some(data) if let Some(words) = data["message"].as_str() => format!("the agent failed: {words:.600}"),
         Some(data) => format!("the agent failed: {:.300}: {:.300}", error.message, data.to_string()),
         None => format!("the agent failed: {:.300}", error.message),
     }

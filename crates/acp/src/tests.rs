@@ -6,7 +6,7 @@ use axum::extract::State;
 use axum::routing::post;
 use axum::{Json, Router};
 use baton_bot_core::ids::SpaceId;
-use baton_bot_core::ports::workspaces::Workspace;
+use baton_bot_core::ports::agents::AgentNews;
 use baton_bot_tools::{Options, ProfileOptions, Secret};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -54,6 +54,7 @@ struct Bench {
     hanging: Arc<Notify>,
     folder: TempDir,
     seen: Mutex<Vec<String>>,
+    memory: Mutex<Option<String>>,
 }
 
 /// Allows whatever does not say `forbidden`.
@@ -65,6 +66,13 @@ impl Host for Bench {
 
     fn activity(&self, line: &str) {
         self.seen.lock().unwrap().push(format!("activity: {line}"));
+    }
+
+    async fn tell(&self, news: AgentNews) {
+        self.seen.lock().unwrap().push(format!("news: {news:?}"));
+        if let AgentNews::Remembers(id) = news {
+            *self.memory.lock().unwrap() = Some(id);
+        }
     }
 
     async fn permit(&self, what: &str) -> bool {
@@ -100,22 +108,25 @@ impl Bench {
             launcher: Some(baton_bot_tests::program::example("agent_launcher")),
             ..Options::default()
         });
-        let agents = OutsideAgents::new(Arc::new(toolbox.unwrap()), [(ProfileName::initial(), program)].into());
-        Bench { agents, hanging, folder, seen: Mutex::default() }
+        let agents = OutsideAgents::new(
+            Arc::new(toolbox.unwrap()),
+            [(ProfileName::initial(), AgentOptions { program, mode: None })].into(),
+        );
+        Bench { agents, hanging, folder, seen: Mutex::default(), memory: Mutex::default() }
     }
 
     async fn claude() -> Bench {
-        Bench::running("echo $$ > pid; exec claude-code-acp").await
+        Bench::running("echo $$ > pid; exec claude-agent-acp").await
     }
 
     async fn prompt(&self, text: &str) -> Result<String, AgentError> {
         let workspace =
             Workspace { space: SpaceId::new("chat_1"), profile: ProfileName::initial(), ..Workspace::default() };
+        let (session, memory) = (SessionId::new("chat/s"), self.memory.lock().unwrap().clone());
         let prompt =
-            Prompt { session: SessionId::new("chat/s"), workspace, briefing: "WORD-b".into(), text: text.into() };
-        tokio::time::timeout(Duration::from_secs(240), self.agents.prompt(&prompt, self))
-            .await
-            .expect("an end to the turn")
+            Prompt { session, workspace, briefing: "WORD-b".into(), text: text.into(), images: Vec::new(), memory };
+        let reply = tokio::time::timeout(Duration::from_secs(240), self.agents.prompt(&prompt, self)).await;
+        reply.expect("an end to the turn").map(|reply| reply.message.text)
     }
 
     fn saw(&self, kind: &str, part: &str) -> bool {
@@ -155,7 +166,7 @@ async fn an_agent_is_briefed_once_and_asks_before_it_acts() {
 
 #[tokio::test]
 #[ignore = "needs an ACP agent: scripts/test --all runs it"]
-async fn a_cancelled_turn_leaves_the_agent_and_a_lost_one_is_reported_and_not_replayed() {
+async fn a_cancelled_turn_leaves_the_agent_and_a_new_process_loads_its_memory() {
     let b = Bench::claude().await;
     tokio::select! {
         outcome = b.prompt("WORD-1 HANG") => panic!("{outcome:?}"),
@@ -169,7 +180,8 @@ async fn a_cancelled_turn_leaves_the_agent_and_a_lost_one_is_reported_and_not_re
     };
     let (outcome, ()) = tokio::join!(b.prompt("WORD-3 HANG"), crash);
     assert!(outcome.unwrap_err().0.contains("exited before it had finished"));
-    assert_eq!(b.prompt("WORD-4").await.unwrap(), "b4");
+    let remembered = b.prompt("WORD-4").await.unwrap();
+    assert!(remembered.starts_with("b12") && remembered.ends_with('4'), "{remembered}");
 }
 
 #[tokio::test]

@@ -1,32 +1,53 @@
 //! What an agent says during one turn, as the host sees it.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
+use std::time::Duration;
 
 use agent_client_protocol::v1::schema::{
     ContentBlock, PermissionOption, PermissionOptionKind, RequestPermissionOutcome, RequestPermissionRequest,
     SelectedPermissionOutcome, SessionUpdate, StopReason, ToolCall, ToolCallId, ToolCallStatus, ToolCallUpdate,
 };
-use baton_bot_core::ports::agents::Host;
+use baton_bot_core::ports::agents::{AgentNews, Deed, Host};
+use baton_bot_core::ports::models::Reply;
+use baton_bot_core::spending::Spent;
+use baton_bot_core::text;
+use baton_bot_core::transcript::{Assistant, Usage};
 use baton_bot_tools::Program;
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use tokio::sync::{mpsc, oneshot};
+use tokio::time::sleep;
+
+use crate::calls::{deeds, describe};
+use crate::meter::Meter;
 
 const ANSWER_BYTES: usize = 1_000_000;
 const OPEN_CALLS: usize = 256;
+/// Of one run of text that is not the answer.
+const REMARK_BYTES: usize = 8_000;
+/// An agent that is silent for this long, with no call running, has stalled.
+const STALL: Duration = Duration::from_secs(600);
 
 pub enum Event {
     /// From here on the prompt may have had an effect.
     Taken,
+    /// The prompt goes out in this session and folder. Earlier updates replay a loaded session.
+    Prompted(String, PathBuf),
     Update(Box<SessionUpdate>),
     Permission(Box<RequestPermissionRequest>, oneshot::Sender<RequestPermissionOutcome>),
     Ended(Result<StopReason, String>),
 }
 
-#[derive(Default)]
-struct Transcript {
+struct Transcript<'a> {
+    host: &'a dyn Host,
+    program: &'a Program,
+    meter: &'a Meter,
+    /// `None` until the prompt has gone out.
+    folder: Option<PathBuf>,
     /// The latest run of text: what came before a tool call was not yet the answer.
     answer: String,
+    /// A call has followed `answer`, which the host has therefore been told.
     interrupted: bool,
     /// A request for permission may name a call and leave out what was said of it before.
     calls: HashMap<ToolCallId, ToolCall>,
@@ -37,34 +58,48 @@ pub async fn follow(
     mut events: mpsc::Receiver<Event>,
     host: &dyn Host,
     program: &Program,
-) -> Option<Result<String, String>> {
+    meter: &Meter,
+) -> Option<Result<Reply, String>> {
     let Event::Taken = events.recv().await? else { return None };
-    let (mut transcript, mut questions) = (Transcript::default(), FuturesUnordered::new());
-    loop {
+    let (answer, calls) = (String::new(), HashMap::new());
+    let mut transcript = Transcript { host, program, meter, folder: None, answer, interrupted: false, calls };
+    let mut questions = FuturesUnordered::new();
+    let outcome = loop {
+        let is_busy = !transcript.calls.is_empty() || !questions.is_empty();
         let event = tokio::select! {
             event = events.recv() => event,
             Some(()) = questions.next() => continue,
+            () = sleep(STALL), if !is_busy => break Err("the agent has been silent for 10 minutes".to_owned()),
         };
         match event {
-            Some(Event::Update(update)) => transcript.note(*update, host, program),
+            Some(Event::Prompted(session, folder)) => {
+                transcript.folder = Some(folder);
+                host.tell(AgentNews::Remembers(session)).await;
+            }
+            Some(Event::Update(update)) if transcript.folder.is_some() => transcript.note(*update).await,
             Some(Event::Permission(request, answer)) if questions.len() < OPEN_CALLS => {
                 let RequestPermissionRequest { tool_call, options, .. } = *request;
                 let what = program.redact(describe(&transcript.merge(tool_call)));
                 questions.push(async move { drop(answer.send(choose(&options, host.permit(&what).await))) });
             }
-            Some(Event::Taken | Event::Permission(..)) => {}
-            Some(Event::Ended(outcome)) => return Some(outcome.and_then(|reason| transcript.finish(reason))),
-            None => return Some(Err("the agent was stopped before it had finished".into())),
+            Some(Event::Taken | Event::Update(_) | Event::Permission(..)) => {}
+            Some(Event::Ended(outcome)) => break outcome.and_then(judge),
+            None => break Err("the agent was stopped before it had finished".into()),
         }
         if transcript.answer.len() > ANSWER_BYTES {
-            return Some(Err(format!("the agent's answer is longer than {ANSWER_BYTES} bytes")));
+            break Err(format!("the agent's answer is longer than {ANSWER_BYTES} bytes"));
         }
+    };
+    if outcome.is_err() {
+        transcript.tell_so_far().await;
     }
+    Some(outcome.map(|()| transcript.into_reply()))
 }
 
-impl Transcript {
-    fn note(&mut self, update: SessionUpdate, host: &dyn Host, program: &Program) {
-        let call = match update {
+impl Transcript<'_> {
+    async fn note(&mut self, update: SessionUpdate) {
+        let (host, program) = (self.host, self.program);
+        let call: ToolCallUpdate = match update {
             SessionUpdate::AgentMessageChunk(chunk) => {
                 let ContentBlock::Text(more) = chunk.content else { return };
                 if !more.text.trim().is_empty() && std::mem::take(&mut self.interrupted) && !self.answer.is_empty() {
@@ -75,16 +110,39 @@ impl Transcript {
                 return host.text(&program.redact(more.text));
             }
             SessionUpdate::ToolCall(call) => {
-                self.interrupted = true;
+                self.tell_so_far().await;
                 call.into()
             }
             SessionUpdate::ToolCallUpdate(update) => update,
             _ => return,
         };
         let titled = call.fields.title.is_some();
-        let title = self.merge(call).title;
+        let is_known = titled || self.calls.contains_key(&call.tool_call_id);
+        let call = self.merge(call);
         if titled {
-            host.activity(&format!("{:.200}", program.redact(title).lines().next().unwrap_or_default()));
+            host.activity(&format!("{:.200}", program.redact(call.title.clone()).lines().next().unwrap_or_default()));
+        }
+        if !is_known {
+            // A late word on a call that has ended.
+            self.calls.remove(&call.tool_call_id);
+        } else if has_ended(&call) {
+            for Deed { kind, subject, failure } in deeds(&call, &self.folder.clone().unwrap_or_default()) {
+                let (subject, failure) = (program.redact(subject), failure.map(|words| program.redact(words)));
+                host.tell(AgentNews::Did(Deed { kind, subject, failure })).await;
+            }
+        }
+    }
+
+    /// Its words and its spending, for the journal.
+    async fn tell_so_far(&mut self) {
+        if !std::mem::replace(&mut self.interrupted, true) && !self.answer.trim().is_empty() {
+            let words = self.program.redact(self.answer.trim().to_owned());
+            self.host.tell(AgentNews::Said(text::clip(&words, REMARK_BYTES).into())).await;
+        }
+        let (usage, microdollars) = self.meter.take();
+        if usage != Usage::default() || microdollars.is_some_and(|more| more > 0) {
+            let (microdollars, unpriced) = (microdollars.unwrap_or(0), microdollars.is_none());
+            self.host.tell(AgentNews::Spent(Spent { usage, microdollars, unpriced, ..Spent::default() })).await;
         }
     }
 
@@ -93,31 +151,31 @@ impl Transcript {
         let id = update.tool_call_id;
         let mut call = self.calls.remove(&id).unwrap_or_else(|| ToolCall::new(id.clone(), "An unnamed action"));
         call.update(update.fields);
-        if !matches!(call.status, ToolCallStatus::Completed | ToolCallStatus::Failed) && self.calls.len() < OPEN_CALLS {
+        if !has_ended(&call) && self.calls.len() < OPEN_CALLS {
             self.calls.insert(id, call.clone());
         }
         call
     }
 
-    fn finish(self, reason: StopReason) -> Result<String, String> {
-        match reason {
-            StopReason::EndTurn => Ok(self.answer.trim().to_owned()),
-            StopReason::Refusal => Err("the agent refused".into()),
-            StopReason::MaxTokens => Err("the agent was cut short at its limit of tokens".into()),
-            StopReason::MaxTurnRequests => Err("the agent was cut short at its limit of steps".into()),
-            _ => Err("the agent stopped before it had finished".into()),
-        }
+    fn into_reply(self) -> Reply {
+        let text = self.program.redact(self.answer.trim().to_owned());
+        let (usage, charged) = self.meter.take();
+        Reply { message: Assistant { text, ..Assistant::default() }, usage, charged, ..Reply::default() }
     }
 }
 
-/// The title may be a summary, so the call's whole input follows it, or failing that its content.
-fn describe(call: &ToolCall) -> String {
-    let details = match &call.raw_input {
-        Some(input) => input.to_string(),
-        None if call.content.is_empty() => return call.title.clone(),
-        None => serde_json::to_string(&call.content).unwrap_or_default(),
-    };
-    format!("{} {details}", call.title)
+fn has_ended(call: &ToolCall) -> bool {
+    matches!(call.status, ToolCallStatus::Completed | ToolCallStatus::Failed)
+}
+
+fn judge(reason: StopReason) -> Result<(), String> {
+    match reason {
+        StopReason::EndTurn => Ok(()),
+        StopReason::Refusal => Err("the agent refused".into()),
+        StopReason::MaxTokens => Err("the agent was cut short at its limit of tokens".into()),
+        StopReason::MaxTurnRequests => Err("the agent was cut short at its limit of steps".into()),
+        _ => Err("the agent stopped before it had finished".into()),
+    }
 }
 
 /// The person answered for this one call, so a standing choice is never made for them.

@@ -29,6 +29,7 @@ const PARTS: &[&str] = &[
     "features::handoff",
     "features::board",
     "features::delegation",
+    "features::outside",
     "features::schedules",
     "features::programs",
     "features::bots",

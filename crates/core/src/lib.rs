@@ -22,6 +22,7 @@ mod types;
 
 pub use actors::{access, command, place, session, space};
 pub use base::{encoding, ids, record, secrets, text, time};
+pub use features::handoff::files as session_files;
 pub use features::handoff::{brief, picking};
 pub use features::history;
 pub use features::memory::standing;

@@ -6,9 +6,10 @@ use async_trait::async_trait;
 use baton_bot_core::ids::{ModelName, SessionId};
 use baton_bot_core::job::{SchemaCheck, Verdict};
 use baton_bot_core::ports::adapter::File;
-use baton_bot_core::ports::agents::{AgentError, Agents, Host, Prompt};
+use baton_bot_core::ports::agents::{AgentError, AgentNews, Agents, Deed, DeedKind, Host, Prompt};
 use baton_bot_core::ports::models::{ModelError, Models, Reply, Request, Watcher};
 use baton_bot_core::ports::tools::{ToolJob, ToolOutput, Tools};
+use baton_bot_core::spending::Spent;
 use baton_bot_core::transcript::{Image, Message};
 use tokio::sync::mpsc;
 
@@ -105,17 +106,36 @@ impl Models for Desk {
     }
 }
 
+/// An outside agent goes on after its calls, which are `edit PATH`, `run COMMAND` and `spend DOLLARS`.
+async fn tell_of_step(Reply { message, .. }: Reply, host: &dyn Host) {
+    if !message.text.is_empty() {
+        host.tell(AgentNews::Said(message.text)).await;
+    }
+    for call in message.calls {
+        let deed = |kind| AgentNews::Did(Deed { kind, subject: call.arguments.clone(), failure: None });
+        let news = match (call.name.as_str(), call.arguments.parse::<u64>()) {
+            ("spend", Ok(dollars)) => AgentNews::Spent(Spent { microdollars: dollars * 1_000_000, ..Spent::default() }),
+            ("edit", _) => deed(DeedKind::Edit),
+            _ => deed(DeedKind::Run),
+        };
+        host.tell(news).await;
+    }
+}
+
 #[async_trait]
 impl Agents for Desk {
-    async fn prompt(&self, prompt: &Prompt, host: &dyn Host) -> Result<String, AgentError> {
+    async fn prompt(&self, prompt: &Prompt, host: &dyn Host) -> Result<Reply, AgentError> {
         let mut answers = self.ask(Ask::Agent(prompt.clone()));
         loop {
             match answers.recv().await.expect("the desk keeps every sender") {
-                Answer::Whole(reply) => {
-                    return reply.map(|reply| reply.message.text).map_err(|error| AgentError(error.cause));
-                }
+                Answer::Whole(Ok(reply)) if !reply.message.calls.is_empty() => tell_of_step(reply, host).await,
+                Answer::Whole(reply) => return reply.map_err(|error| AgentError(error.cause)),
                 Answer::Streams(activity) => host.activity(&activity),
-                Answer::NeedsLeave(what) => return Ok(format!("leave given: {}", host.permit(&what).await)),
+                Answer::NeedsLeave(what) => {
+                    let mut reply = Reply::default();
+                    reply.message.text = format!("leave given: {}", host.permit(&what).await);
+                    return Ok(reply);
+                }
             }
         }
     }

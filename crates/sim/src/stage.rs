@@ -101,7 +101,7 @@ pub fn usual_settings() -> Settings {
     let profile = |model: &str, tools: &[&str]| Profile {
         model: ModelName::new(model),
         tools: tools.iter().map(|name| tool(name)).collect(),
-        commands: settings::CommandTerms { are_sandboxed: true, need_approval: true },
+        commands: settings::CommandTerms { are_sandboxed: true, need_approval: true, are_unattended: false },
         ..Profile::default()
     };
     let platform = settings::Platform {

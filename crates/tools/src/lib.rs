@@ -42,6 +42,7 @@ pub use options::{
     ProfileOptions, Search, Secret, WebOptions,
 };
 pub use process::{Process, Program, become_launcher_if_asked};
+pub use secret_files::SecretFile;
 pub use toolbox::{Offer, Toolbox};
 pub use web::guard::Guard;
 

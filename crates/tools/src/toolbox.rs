@@ -89,7 +89,11 @@ impl Toolbox {
     pub fn command_terms(&self, name: &ProfileName) -> CommandTerms {
         let Ok(profile) = self.layout.profile(name) else { return CommandTerms::default() };
         let are_sandboxed = self.layout.profile_jail(profile).check().is_ok();
-        CommandTerms { are_sandboxed, need_approval: profile.approval.asks(are_sandboxed) }
+        CommandTerms {
+            are_sandboxed,
+            need_approval: profile.approval.asks(are_sandboxed),
+            are_unattended: !profile.approval.asks(false),
+        }
     }
 
     /// Makes one search as the profile would, and says what it cost. `None`: it has nothing to search with.
@@ -103,6 +107,11 @@ impl Toolbox {
         self.migrate_worktree(workspace).await.map_err(io::Error::other)?;
         let root = self.layout.ready(workspace).await.map_err(io::Error::other)?;
         Ok((program.start(self.layout.options.launcher.as_deref(), &root, None)?, root))
+    }
+
+    /// The folder that a workspace's worktrees are made from.
+    pub fn base_folder(&self, workspace: &Workspace) -> Result<PathBuf, DiskError> {
+        self.layout.base(workspace)
     }
 
     /// Makes a worktree of the profile's workspace, and removes it. Of a profile with no `workspace` it tries only git.

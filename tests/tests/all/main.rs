@@ -12,6 +12,7 @@ mod model;
 mod operations;
 mod programs;
 mod readme;
+mod relay;
 mod site;
 mod storm;
 mod team;

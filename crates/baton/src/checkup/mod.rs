@@ -16,7 +16,7 @@ use futures::future::join_all;
 pub use self::models::models;
 pub use self::search::search;
 pub use self::store::store;
-pub use self::tools::{WORKTREES, is_repository, tools};
+pub use self::tools::{WORKTREES, is_installed, is_repository, tools};
 use crate::config::Config;
 
 /// Servers write part of every finding.

@@ -2,15 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::Arc;
 
-use baton_bot_core::ids::ProfileName;
+use baton_bot_acp::AgentOptions;
+use baton_bot_core::ids::{ProfileName, SpaceId};
 use baton_bot_core::ports::adapter::Finding;
+use baton_bot_core::ports::workspaces::{Workspace, Workspaces};
 use baton_bot_core::text;
 use baton_bot_tools::{Group, McpServer, McpTransport, Offer, Options, ProfileOptions, Program, Toolbox};
 use futures::future::join_all;
 
 use super::{Section, advice};
 use crate::config::{Config, Environment};
+use crate::identity;
 
 pub const WORKTREES: &str = "Set `worktree_isolation = true` under [delegation]. Each child then works on a branch of its \
                              own, which you review and merge from the chat.";
@@ -23,7 +27,7 @@ pub async fn tools(config: &Config, environment: &Environment) -> Vec<Section> {
     let mut sections = Vec::new();
     for (name, profile) in &config.tools.profiles {
         let mut findings = match config.agents.get(name) {
-            Some(program) => vec![outside_agent(program, environment)],
+            Some(agent) => vec![outside_agent(name, agent, config, environment).await],
             None => sandbox(profile, config).await.into_iter().chain(skills(profile, config).await).collect(),
         };
         if config.settings.delegation.worktree_isolation {
@@ -96,11 +100,36 @@ async fn mcp_server(name: &str, server: &McpServer, config: &Config) -> Section 
     Section::of(format!("mcp {name}"), finding)
 }
 
-fn outside_agent(Program { command, env, .. }: &Program, environment: &Environment) -> Finding {
+async fn outside_agent(
+    profile: &ProfileName,
+    agent: &AgentOptions,
+    config: &Config,
+    environment: &Environment,
+) -> Finding {
+    let Program { command, env, .. } = &agent.program;
     let folders = env.get("PATH").map(|path| path.0.as_str()).or(environment.get("PATH")).unwrap_or_default();
-    if Path::new(command).is_file() || std::env::split_paths(folders).any(|folder| folder.join(command).is_file()) {
-        Finding::Fine(format!("{command} is installed"))
-    } else {
-        Finding::Failure(advice(format!("{command} is not installed"), "Install it, or give its path in `command`."))
+    if !is_installed(command, folders) {
+        return Finding::Failure(advice(
+            format!("{command} is not installed"),
+            "Install it, or give its path in `command`.",
+        ));
     }
+    let started = async {
+        let toolbox = Arc::new(Toolbox::new(config.tools.clone())?);
+        let space = SpaceId::new(format!("doctor-{:x}", identity::random()?));
+        let workspace = Workspace { space: space.clone(), profile: profile.clone(), ..Workspace::default() };
+        let started = baton_bot_acp::try_start(toolbox.clone(), agent, workspace).await;
+        toolbox.erase_home(&space).await?;
+        started.map_err(anyhow::Error::msg)
+    };
+    match started.await {
+        Ok(()) => Finding::Fine(format!("{command} is installed, starts and opens a session")),
+        Err(why) => {
+            Finding::Failure(advice(why.to_string(), "Check its `command`, `env` and `mode` by running it yourself."))
+        }
+    }
+}
+
+pub fn is_installed(command: &str, folders: &str) -> bool {
+    Path::new(command).is_file() || std::env::split_paths(folders).any(|folder| folder.join(command).is_file())
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use crate::checkup::{WORKTREES, is_repository};
 use crate::config::{Config, Environment};
-use crate::setup::{Draft, hermes, model, pairing, platform, search};
+use crate::setup::{Draft, agents, hermes, model, pairing, platform, search};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -46,7 +46,8 @@ pub async fn run(options: Options, named: Option<&Path>, may_install: bool) -> R
     let draft = model::add(&options.model, draft, may_install).await?;
     let draft = platform::add(&options.platform, draft).await?;
     let may_ask = !options.model.choose() && std::io::stdin().is_terminal();
-    let config = search::add(&options.search, draft, may_ask).await?.save()?;
+    let draft = search::add(&options.search, draft, may_ask).await?;
+    let config = agents::add(draft, may_ask)?.save()?;
     suggest_worktrees(&config);
     if config.bots.is_empty() {
         println!("\n{} starts a conversation.", command("chat"));

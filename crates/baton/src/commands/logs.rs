@@ -49,14 +49,14 @@ pub async fn run(options: Options, config: &Config) -> Result<()> {
     Ok(())
 }
 
-async fn all_children(store: &dyn Store) -> Result<Vec<(PlaceId, Child)>> {
+pub(super) async fn all_children(store: &dyn Store) -> Result<Vec<(PlaceId, Child)>> {
     let places = inspect::read_all::<Place>(store, "place/").await?.into_iter().map(|(_, place)| place);
     let roster = |place: Place| place.roster.children.into_iter().map(move |child| (place.here.clone(), child));
     Ok(places.flat_map(roster).collect())
 }
 
 /// Each place numbers its own children, so a number means the one that is running, if only one is.
-fn choose(mut children: Vec<(PlaceId, Child)>, typed: &str) -> Result<(PlaceId, Child)> {
+pub(super) fn choose(mut children: Vec<(PlaceId, Child)>, typed: &str) -> Result<(PlaceId, Child)> {
     let number = typed.parse::<Number>().ok();
     children.retain(|(_, child)| child.session.short() == typed || Some(&child.number) == number.as_ref());
     if children.iter().any(|(_, child)| child.is_unfinished()) {

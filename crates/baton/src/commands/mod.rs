@@ -7,6 +7,7 @@ mod check;
 mod delegate;
 mod doctor;
 mod init;
+mod laptop;
 mod logs;
 mod mcp;
 mod quarantine;
@@ -55,6 +56,10 @@ enum Command {
     Send(delegate::SendOptions),
     /// Print a child's log
     Logs(logs::Options),
+    /// Offer a chat this folder's Claude Code or Codex session, or hand a pulled task back
+    Push(laptop::push::Options),
+    /// Pause a task, and go on with it in Claude Code or Codex
+    Pull(laptop::pull::Options),
     /// Let in the stranger who was given this code
     Pair { code: String },
     /// List who is let in, or revoke
@@ -133,6 +138,8 @@ impl CommandLine {
             Command::Delegate(options) => return delegate::run(options, config).await,
             Command::Send(options) => delegate::send(options, config).await?,
             Command::Logs(options) => logs::run(options, &config()?).await?,
+            Command::Push(options) => laptop::push::run(options, &config()?, self.yes).await?,
+            Command::Pull(options) => laptop::pull::run(options, &config()?).await?,
             Command::Pair { code } => users::pair(&code, &config()?).await?,
             Command::Users { action } => users::run(action, &config()?).await?,
             Command::Quarantine { action } => quarantine::run(action, &config()?).await?,

@@ -31,12 +31,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use baton_bot_acp::AgentOptions;
 use baton_bot_core::ids::{FolderId, ModelName, ProfileName};
 use baton_bot_core::ports::adapter::Adapter;
 use baton_bot_core::secrets::Redactor;
 use baton_bot_core::settings::Settings;
 use baton_bot_models::{ModelOptions, Provider};
-use baton_bot_tools::{OptionsError, Program, Toolbox};
+use baton_bot_tools::{OptionsError, Toolbox};
 use jiff::tz::TimeZone;
 
 pub use self::consent::Asking;
@@ -64,7 +65,7 @@ pub struct Config {
     pub needs_local_model: bool,
     pub tools: baton_bot_tools::Options,
     /// The profiles that are outside agents.
-    pub agents: BTreeMap<ProfileName, Program>,
+    pub agents: BTreeMap<ProfileName, AgentOptions>,
     pub bots: Vec<Arc<dyn Adapter>>,
     /// Its profiles have no tools or skills yet: finding those takes I/O.
     pub settings: Settings,

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use baton_bot_core::ids::{ModelName, ProfileName, RouteName};
 use baton_bot_core::settings::{Backend, Budget, Budgets, Delegation, GatewayMode, Limits, Route};
 
-use super::kinds::{amount, at_least, choice, days, flag, list, minutes, name_of, or_unlimited, tables, text, within};
+use super::kinds::{amount, at_least, choice, days, flag, minutes, name_of, or_unlimited, tables, text, within};
+use super::profiles::fallbacks;
 use super::reader::Field;
 use super::table::{Key, Table};
 use crate::config::kinds::seconds;
@@ -39,7 +40,11 @@ pub fn delegation(table: &Table, models: &[ModelName], profiles: &[ProfileName])
             .or(usual.gateway_mode),
         model: None,
         fallbacks: table
-            .key("fallback_providers", list(name_of("model", models)), "models' names, tried in order")
+            .key(
+                "fallback_providers",
+                fallbacks(models, profiles),
+                "models or profiles, tried in order for every child",
+            )
             .or_empty(),
         model_map: routes(&table.key("model_map", tables(), "routes to models, by name"), |route| {
             route.key("model", name_of("model", models), "a model's name")

@@ -1,5 +1,6 @@
 //! The steps of `baton init`. Each adds to a [`Draft`], and nothing is saved until all have passed.
 
+pub mod agents;
 mod draft;
 pub mod hermes;
 pub mod model;

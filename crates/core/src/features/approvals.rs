@@ -13,11 +13,13 @@ use crate::types::effect::Hint;
 use crate::types::inputs::place::{PlaceInput, SessionUpdate};
 use crate::types::inputs::session::SessionInput;
 use crate::types::person::{Person, Requester};
-use crate::types::post::{Kind, Post, Preview};
+use crate::types::post::{Enclosure, Kind, Post, Preview};
 use crate::types::task_record::Wait;
 use crate::types::transcript::CallId;
 
 const MAX_REQUESTS: usize = 250;
+/// Of an outside agent's request. So much is one message on every platform.
+const SHOWN_REQUEST_BYTES: usize = 1_200;
 const GONE: &str = "That request has been answered, withdrawn or has expired.";
 
 impl Approval {
@@ -34,6 +36,10 @@ impl Approval {
 
 impl Step<'_, Place> {
     pub(crate) fn ask(&mut self, matter: Matter, owner: Requester, question: &str, place: &PlaceId) {
+        self.ask_with(matter, owner, Post::notice(question), place);
+    }
+
+    fn ask_with(&mut self, matter: Matter, owner: Requester, question: Post, place: &PlaceId) {
         let number = self.last_request + 1;
         let limits = &self.cx.settings.limits;
         let is_for_task = matches!(&matter, Matter::Call { session, .. } if session.is_child());
@@ -46,8 +52,8 @@ impl Step<'_, Place> {
         let mut choices = vec![("Approve".into(), format!("approve {number}"))];
         choices.extend(is_for_task.then(|| ("Allow for this task".into(), format!("approve {number} task"))));
         choices.push(("Deny".into(), format!("deny {number}")));
-        let text = format!("{question}\n\n{}", self.how_to_answer(&request));
-        let post = Post { mention: self.group.then(|| request.owner.person.clone()), ..Post::notice(text) };
+        let text = format!("{}\n\n{}", question.text, self.how_to_answer(&request));
+        let post = Post { mention: self.group.then(|| request.owner.person.clone()), text, ..question };
         self.open_request(request, post.with_choices(choices), place);
     }
 
@@ -110,11 +116,19 @@ impl Step<'_, Place> {
         what: String,
         owner: Requester,
         place: &PlaceId,
+        may_attach: bool,
     ) {
-        let question = format!("🔐 {} asks to run:\n\n{}", self.asker_of(&session), text::block(&what));
+        let asks = |shown: &str| format!("🔐 {} asks to run:\n\n{}", self.asker_of(&session), text::block(shown));
+        let question = if may_attach && what.len() > SHOWN_REQUEST_BYTES {
+            let name = if what.contains("\n+++ ") { "request.diff" } else { "request.txt" };
+            let text = asks(&text::clip(&what, SHOWN_REQUEST_BYTES / 2)) + "\nThat is a part. The file has all of it.";
+            Post { file: Some(Enclosure::Text { name: name.into(), text: what.clone() }), ..Post::notice(text) }
+        } else {
+            Post::notice(asks(&what))
+        };
         // Its task may have been taken while this was on its way.
         let owner = self.roster.by_session(&session).map_or(owner, |child| child.requester.clone());
-        self.ask(Matter::Call { session, call, what }, owner, &question, place);
+        self.ask_with(Matter::Call { session, call, what }, owner, question, place);
     }
 
     /// The request with this number, or else the only one. An offer is answered only by its number.
@@ -252,10 +266,11 @@ impl Choice {
 
 impl Step<'_, Session> {
     pub(crate) fn agent_asks(&mut self, request: CallId, what: String) {
+        let profile = self.cx.settings.profiles.get(&self.agent.profile);
         // The first turn after a takeover is read-only, and refusing is the only hold that we have on an outside agent.
         if self.thinking().is_none() || self.trial().is_some() {
             self.hint(Hint::Permit { request, granted: false });
-        } else if self.passes_with_task(&what) {
+        } else if profile.is_some_and(|profile| profile.commands.are_unattended) || self.passes_with_task(&what) {
             self.hint(Hint::Permit { request, granted: true });
         } else {
             self.ask_approval(request, what);

@@ -124,6 +124,7 @@ impl TaskRecord {
     /// `waiting for an approval`, `done, offered to Ana`.
     pub fn standing_words(&self) -> String {
         let state = match (self.ended, &self.waits_for) {
+            (_, Some(Wait::Push(hold))) => format!("pulled by {}", text::line(&hold.holder, 30)),
             (Some((ending, _)), Some(wait)) => format!("{}, waiting for {}", ending.word(), wait.words()),
             (Some((ending, _)), None) => ending.word().into(),
             (None, Some(wait)) => format!("{} for {}", self.state().name(), wait.describe()),

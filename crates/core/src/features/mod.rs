@@ -10,6 +10,7 @@ pub mod handoff;
 pub mod history;
 pub mod linking;
 pub mod memory;
+pub mod outside;
 pub mod pairing;
 pub mod people;
 pub mod programs;

@@ -140,7 +140,8 @@ impl Step<'_, Session> {
             let what = text::clip(&what, Wait::MAX_CALL_BYTES).into_owned();
             self.emit(SessionEvent::Task(TaskChange::Asked(Some(Wait::Approval { call, what }))));
         }
-        self.update_home(SessionUpdate::Ask { call, what, owner, place });
+        let may_attach = self.agent.is_outside(self.cx.settings);
+        self.update_home(SessionUpdate::Ask { call, what, owner, place, may_attach });
         CallState::Approving
     }
 

@@ -105,6 +105,22 @@ impl Agent {
         Agent { folder_of, project: earlier.project.clone(), ..self }
     }
 
+    /// It goes on with the work of `earlier`: in the same folder, for the same forge, and with no limit lifted.
+    pub(crate) fn succeeding(mut self, earlier: &Agent, settings: &Settings) -> Result<Agent, String> {
+        self.folder_of = earlier.folder(settings).map(|(owner, _)| owner.clone());
+        self.project = earlier.project.clone();
+        if self.shared_folder(settings) != earlier.shared_folder(settings) {
+            return Err(format!("The profile `{}` works in another folder.", self.profile));
+        }
+        match earlier.tool_limit.clone() {
+            Some(_) if self.is_outside(settings) => {
+                return Err("An outside agent cannot be held to fewer tools.".into());
+            }
+            limit => limit.into_iter().for_each(|limit| self.limit_to(limit)),
+        }
+        Ok(self)
+    }
+
     fn folder<'a>(&'a self, settings: &'a Settings) -> Option<(&'a ProfileName, &'a FolderId)> {
         let mut owners = [&self.profile].into_iter().chain(&self.folder_of);
         owners.find_map(|owner| Some((owner, settings.profiles.get(owner)?.shared_folder.as_ref()?)))

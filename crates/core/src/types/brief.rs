@@ -2,12 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{BriefId, SessionId};
+use crate::base::ids::{BriefId, Commit, SessionId};
 use crate::base::text;
 use crate::base::time::Time;
 use crate::types::intent::{Goal, Intent, OrderChange};
+use crate::types::outside::{Deed, DeedKind};
 use crate::types::provenance::Provenance;
-use crate::types::transcript::{ToolCall, ToolResult};
+use crate::types::transcript::{CallId, ToolCall, ToolResult};
 
 pub const SECTIONS: [&str; 5] = ["Goal", "Current Progress", "What Worked", "What Didn't Work", "Next Steps"];
 /// The purpose of a brief that stands for older turns in its own session.
@@ -33,6 +34,9 @@ pub struct Brief {
     pub lineage: Vec<SessionId>,
     #[serde(default, skip_serializing_if = "Provenance::is_empty")]
     pub provenance: Provenance,
+    /// Work that was pushed with it. Tasks that follow from it start from this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<Commit>,
 }
 
 /// Where to find a brief. Its text is in its session's journal, and goes when that does.
@@ -106,6 +110,19 @@ impl Activity {
             _ => remember(&mut self.succeeded, entry),
         }
         arguments["path"].as_str().filter(|_| has_changed).map(str::to_owned)
+    }
+
+    pub(crate) fn record_deed(&mut self, Deed { kind, subject, failure }: Deed) {
+        let (name, key) = match kind {
+            DeedKind::Read => ("read", "path"),
+            DeedKind::Edit => ("edit", "path"),
+            DeedKind::Run => ("run", "command"),
+        };
+        let arguments = serde_json::json!({ key: subject }).to_string();
+        let call = ToolCall { id: CallId(0), name: name.into(), arguments };
+        let result =
+            ToolResult { call: call.id, failed: failure.is_some(), text: failure.unwrap_or_default(), image: None };
+        self.record(&call, &result, kind == DeedKind::Read);
     }
 
     /// Adds to the latest report that names this branch.

@@ -28,7 +28,7 @@ pub enum Effect {
     Post(Post),
     /// The next step of the session's turn. The request is projected from its state, so it is never stored twice.
     Think,
-    /// A turn of the session's outside agent. It is never repeated.
+    /// A turn of the session's outside agent. After a crash, its session decides on another.
     Prompt,
     /// A request outside any turn, with no tools.
     Consult {

@@ -8,6 +8,7 @@ use crate::types::agent::Agent;
 use crate::types::approval::Approval;
 use crate::types::brief::Brief;
 use crate::types::intent::{Goal, UserMessage};
+use crate::types::laptop::CodingAgent;
 use crate::types::person::{Person, Requester};
 use crate::types::reply_to::ReplyTo;
 use crate::types::roster::{Batch, Child};
@@ -39,6 +40,7 @@ pub enum Handoff {
         purpose: String,
     },
     Update,
+    Export(CodingAgent),
 }
 
 /// A brief on its way to a fresh session.

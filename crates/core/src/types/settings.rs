@@ -105,8 +105,8 @@ pub struct Profile {
     pub model: ModelName,
     pub personality: Option<PersonalityName>,
     pub description: String,
-    /// Tried in order when its model fails.
-    pub fallbacks: Vec<ModelName>,
+    /// Tried in order when its model or its outside agent cannot go on.
+    pub fallbacks: Vec<Fallback>,
     /// In a fixed order, without the tools that the core itself provides.
     pub tools: Vec<ToolSpec>,
     pub skills: Vec<Skill>,
@@ -118,6 +118,21 @@ pub struct Profile {
     pub check: Option<String>,
     pub on_accept: OnAccept,
     pub commands: CommandTerms,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Fallback {
+    Model(ModelName),
+    Profile(ProfileName),
+}
+
+impl std::fmt::Display for Fallback {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Fallback::Model(name) => name.as_str(),
+            Fallback::Profile(name) => name.as_str(),
+        })
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -132,6 +147,8 @@ pub enum OnAccept {
 pub struct CommandTerms {
     pub are_sandboxed: bool,
     pub need_approval: bool,
+    /// Not even what runs outside the sandbox, as an outside agent does, needs an approval.
+    pub are_unattended: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -151,7 +168,7 @@ pub struct Delegation {
     pub gateway_mode: GatewayMode,
     /// `None`: the parent's model.
     pub model: Option<ModelName>,
-    pub fallbacks: Vec<ModelName>,
+    pub fallbacks: Vec<Fallback>,
     pub model_map: BTreeMap<RouteName, Route<ModelName>>,
     pub profile_routes: BTreeMap<RouteName, Route<ProfileName>>,
 }

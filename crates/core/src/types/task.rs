@@ -90,6 +90,9 @@ pub struct Task {
     /// The worktree of the child that asked for it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parents_worktree: Option<Workspace>,
+    /// See [`Brief::commit`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub builds_on: Option<Commit>,
     /// The schedule that it is a run of.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub schedule: Option<u32>,

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::ids::{BatchId, BriefId, Commit, ModelName, PlaceId, RouteName, SessionId, SpaceId, TaskId};
 use crate::base::time::Time;
 use crate::types::check::CheckRun;
+use crate::types::laptop::Hold;
 use crate::types::person::{Person, Requester};
 use crate::types::review::Review;
 use crate::types::spending::Spent;
@@ -136,6 +137,8 @@ pub enum Wait {
         name: Option<String>,
         until: Time,
     },
+    /// It has been pulled to someone's own machine.
+    Push(Hold),
 }
 
 /// A task that someone may take.
@@ -261,7 +264,7 @@ impl Wait {
     pub(crate) const MAX_CALL_BYTES: usize = 1_500;
 
     pub fn needs_person(&self) -> bool {
-        matches!(self, Wait::Approval { .. } | Wait::Answer { .. } | Wait::Review | Wait::Owner)
+        matches!(self, Wait::Approval { .. } | Wait::Answer { .. } | Wait::Review | Wait::Owner | Wait::Push(_))
     }
 
     /// To follow "waits for".
@@ -274,6 +277,7 @@ impl Wait {
             Wait::Model => "a model",
             Wait::Review => "review",
             Wait::Owner => "a new owner",
+            Wait::Push(_) => "its holder's push",
             Wait::Event { name: Some(_), .. } => "an event",
             Wait::Event { name: None, .. } => "a time",
         }

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{PlaceId, SessionId, SpaceId, UserId};
+use crate::base::ids::{Commit, PlaceId, SessionId, SpaceId, UserId};
 use crate::base::time::Time;
 use crate::types::approval::Choice;
+use crate::types::laptop::Hold;
 use crate::types::material::Material;
 use crate::types::person::{Person, Requester};
 use crate::types::provenance::Provenance;
@@ -85,6 +86,17 @@ pub enum TaskAction {
     Take,
     Decline,
     Retry {
+        route: Option<String>,
+    },
+    Pull(Hold),
+    /// What was said on the machine that pulled it, and the work that was done there.
+    HandBack {
+        ticket: String,
+        text: String,
+        commit: Option<Commit>,
+    },
+    /// It goes on where it stopped, perhaps by another route.
+    Continue {
         route: Option<String>,
     },
 }

@@ -20,7 +20,7 @@ use crate::util::services::{Services, ServicesHandle};
 const BRIEF_PATIENCE: Duration = Duration::from_secs(180);
 /// Past 20, Anthropic refuses large ones.
 const MAX_IMAGES: usize = 10;
-const MAX_IMAGE_BYTES: u64 = 5_000_000;
+pub(super) const MAX_IMAGE_BYTES: u64 = 5_000_000;
 /// Those of earlier turns are sent again for follow-up questions, within this many bytes and answers.
 const EARLIER_IMAGE_BYTES: u64 = 1_500_000;
 const EARLIER_ANSWERS: usize = 5;

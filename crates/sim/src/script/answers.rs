@@ -63,7 +63,7 @@ pub fn shown(ask: &Ask) -> String {
                 .collect::<Vec<_>>()
                 .join("\n")
         }
-        Ask::Agent(prompt) => format!("{}\n{}", prompt.briefing, prompt.text),
+        Ask::Agent(prompt) => format!("as {}.\n{}\n{}", prompt.workspace.profile, prompt.briefing, prompt.text),
         Ask::Shell(job) => job.arguments.to_string(),
     }
 }
@@ -83,7 +83,7 @@ fn answer(what: &str) -> Answer {
         return Answer::Streams(more.into());
     }
     if let Some(what) = what.strip_prefix("may I ") {
-        return Answer::NeedsLeave(what.into());
+        return Answer::NeedsLeave(what.replace("\\n", "\n"));
     }
     let mut pieces = what.trim_end_matches(" ✂").split("→ ");
     let text = pieces.next().unwrap_or_default().trim().replace("\\n", "\n");

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use baton_bot_core::ids::{ModelName, ProfileName, RouteName};
-use baton_bot_core::settings::Settings;
+use baton_bot_core::settings::{Fallback, Settings};
 use tokio::time::Instant;
 
 use super::world::World;
@@ -86,7 +86,10 @@ fn rename_models(config: &mut Settings) {
     let delegation = &mut config.delegation;
     let uses = (config.profiles.values_mut().map(|profile| &mut profile.model))
         .chain(&mut delegation.model)
-        .chain(&mut delegation.fallbacks)
+        .chain(delegation.fallbacks.iter_mut().filter_map(|fallback| match fallback {
+            Fallback::Model(model) => Some(model),
+            Fallback::Profile(_) => None,
+        }))
         .chain(delegation.model_map.values_mut().map(|route| &mut route.target));
     uses.for_each(|name| *name = renamed(name));
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use baton_bot_core::ids::{ActorId, AdapterId, ChatId, ModelName, PlaceId, ProfileName, ReplicaId, RouteName};
 use baton_bot_core::job::Reach;
-use baton_bot_core::settings::{Backend, ChatOptions, GatewayMode, Route, Settings};
+use baton_bot_core::settings::{Backend, ChatOptions, Fallback, GatewayMode, Route, Settings};
 use tokio::sync::broadcast;
 use tokio::time::Instant;
 
@@ -105,7 +105,7 @@ fn first_config(dice: &mut fastrand::Rng, sabotage: Option<Sabotage>) -> Setting
     delegation.max_spawn_depth = 2;
     delegation.max_concurrent_children = 4;
     delegation.worktree_isolation = dice.bool();
-    delegation.fallbacks.extend(dice.bool().then(|| ModelName::new("deep")));
+    delegation.fallbacks.extend(dice.bool().then(|| Fallback::Model(ModelName::new("deep"))));
     delegation.backend = Backend::ProfileRoutes;
     let reading = Route { description: "For reading".into(), target: ProfileName::new("reader") };
     delegation.profile_routes = [(RouteName::new(READING_ROUTE), reading)].into();

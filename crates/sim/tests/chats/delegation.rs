@@ -1,5 +1,5 @@
 use baton_bot_core::ids::{AdapterId, ModelName};
-use baton_bot_core::settings::{Backend, GatewayMode};
+use baton_bot_core::settings::{Backend, Fallback, GatewayMode};
 use baton_bot_sim::desk::Ask;
 use baton_bot_sim::on_virtual_time;
 use baton_bot_sim::script::{Chat, play, play_with};
@@ -208,7 +208,7 @@ fn a_backend_waits_for_the_next_session_and_keeps_the_prefix() {
 #[test]
 fn a_fallback_goes_on_from_the_last_step() {
     play_with(
-        |settings| settings.delegation.fallbacks = vec![ModelName::new("deep")],
+        |settings| settings.delegation.fallbacks = vec![Fallback::Model(ModelName::new("deep"))],
         r#"
         ana: /delegate work
         child work: → write_file {"path": "half", "content": "way"}

@@ -30,6 +30,7 @@ mod outside_agents;
 mod programs;
 mod quarantine;
 mod records;
+mod relay;
 mod results;
 mod reviews;
 mod schedules;

@@ -1,7 +1,7 @@
 //! Waiting is not failing.
 
 use baton_bot_core::ids::{AdapterId, ModelName, ProfileName};
-use baton_bot_core::settings::Settings;
+use baton_bot_core::settings::{Fallback, Settings};
 use baton_bot_sim::on_virtual_time;
 use baton_bot_sim::script::{Chat, play, play_with};
 
@@ -63,7 +63,7 @@ fn an_outage_ends_a_child_at_its_limit_and_an_empty_account_waits_for_a_person()
 #[test]
 fn a_child_returns_to_its_own_model() {
     play_with(
-        |settings| settings.delegation.fallbacks = vec![ModelName::new("deep")],
+        |settings| settings.delegation.fallbacks = vec![Fallback::Model(ModelName::new("deep"))],
         r#"
         ana: /delegate dig
         child dig: ✗ away
@@ -82,7 +82,10 @@ fn a_child_returns_to_its_own_model() {
 #[test]
 fn a_chat_has_fallbacks_and_a_failed_turn_can_be_retried() {
     play_with(
-        |settings| settings.profiles.get_mut(&ProfileName::initial()).unwrap().fallbacks = vec![ModelName::new("deep")],
+        |settings| {
+            settings.profiles.get_mut(&ProfileName::initial()).unwrap().fallbacks =
+                vec![Fallback::Model(ModelName::new("deep"))]
+        },
         "
         ana: /retry
         posted: Nothing has been asked

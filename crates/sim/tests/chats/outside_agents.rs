@@ -29,15 +29,61 @@ fn an_outside_agent_is_a_route_like_any_other() {
 }
 
 #[test]
-fn a_turn_that_a_crash_cut_off_is_reported_and_never_replayed() {
+fn after_a_crash_the_agent_goes_on_and_knows_what_is_in_doubt() {
     play_with(
         routed,
         "
         ana: /delegate route=outside mend
+        agent: The lock is stale. → edit auth.rs
         -- crash
-        agent is idle
-        posted: ❌ 1…Baton restarted during its turn
+        agent sees: Your goal: mend…auth.rs…The lock is stale.…Baton restarted during your turn…may or may not have happened
+        agent lacks: recall
+        agent: Mended.
+        posted: ✅ 1…Mended.
     ",
+    );
+}
+
+#[test]
+fn a_steer_and_a_budget_break_into_the_agents_turn() {
+    play_with(
+        routed,
+        "
+        ana: /delegate route=outside mend
+        agent: Looking. → run ls
+        ana: /agents steer 1 leave the tests alone
+        agent sees: You were interrupted…leave the tests alone
+        agent: Half done. → edit auth.rs → spend 6
+        agent is idle
+        posted: ⚠️ 1…Its budget is $5…Half done.…auth.rs
+    ",
+    );
+}
+
+#[test]
+fn only_approval_never_lets_an_agent_act_unasked() {
+    let unattended = |settings: &mut Settings| {
+        routed(settings);
+        settings.profiles.values_mut().for_each(|profile| profile.commands.are_unattended = true);
+    };
+    play_with(unattended, "ana: /delegate route=outside mend\nagent: may I write\nposted: ✅ 1…leave given: true");
+    let sandboxed = |settings: &mut Settings| {
+        routed(settings);
+        settings.profiles.values_mut().for_each(|profile| profile.commands.need_approval = false);
+    };
+    let lines = "+a line\\n".repeat(1_000);
+    play_with(
+        sandboxed,
+        &format!(
+            "
+            ana: /delegate route=outside mend
+            agent: may I write {lines}
+            posted: asks to run…The file has all of it
+            -- wait 120m
+            ana: /approve
+            posted: ✅ 1…leave given: true
+            "
+        ),
     );
 }
 
@@ -48,7 +94,7 @@ fn an_outside_agent_takes_over_with_the_brief_and_no_leave_at_first() {
         ana: never touch billing
         model: Sure.
         ana: /handoff coder
-        agent sees: # Handoff…never touch billing…taking over
+        agent sees: # Handoff…never touch billing…assistant: Sure.…taking over
         agent: may I write
         posted: leave given: false
         ana: go on

@@ -19,7 +19,7 @@ pub async fn open(layout: &Layout, workspace: &Workspace, origin: &Origin) -> Re
     let tree = Worktree::of(layout, workspace).await?;
     let git = tree.private_git().await?;
     let state = match tree.state().await? {
-        Some(state) if state.is_closed => tree.go_on(&git, state).await?,
+        Some(state) if state.is_closed => tree.go_on(&git, state, origin).await?,
         Some(state) => state,
         None => tree.begin(&git, origin).await?,
     };
@@ -87,8 +87,11 @@ impl Worktree<'_> {
         Ok(())
     }
 
-    async fn go_on(&self, git: &Git<'_>, state: State) -> Result<State, DiskError> {
+    async fn go_on(&self, git: &Git<'_>, state: State, origin: &Origin) -> Result<State, DiskError> {
         let mut others = Vec::new();
+        for commit in &origin.after {
+            others.extend(self.main.commit(commit.as_str()).await.ok());
+        }
         for branch in [&self.branch].into_iter().chain(&state.into) {
             others.extend(self.main.branch_tip(branch).await);
         }

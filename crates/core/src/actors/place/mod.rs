@@ -59,6 +59,7 @@ impl Actor for Place {
                 step.arrive(arrival);
                 step.report_zones();
             }
+            PlaceInput::Pushed(pushed) => step.take_push(pushed),
             PlaceInput::SetAside(session) => step.session_set_aside(&session),
             PlaceInput::Restored(session) => step.session_restored(&session),
             PlaceInput::ZoneChanged => step.zone_changed(),
@@ -141,7 +142,12 @@ impl Step<'_, Place> {
             SessionUpdate::Ended(outcome) => self.child_ended(&session, outcome),
             SessionUpdate::Agents { action, people, asker } => self.manage(action, &people, &asker),
             SessionUpdate::Schedule { action, people, asker } => self.schedule(action, people, &asker),
-            SessionUpdate::Ask { call, what, owner, place } => self.ask_for_call(session, call, what, owner, &place),
+            SessionUpdate::Ask { call, what, owner, place, may_attach } => {
+                self.ask_for_call(session, call, what, owner, &place, may_attach)
+            }
+            SessionUpdate::BriefChild { number, text, provenance, people, asker } => {
+                self.brief_child(&number, text, provenance, people, &asker)
+            }
             SessionUpdate::Withdraw => self.withdraw_requests(&session),
             SessionUpdate::Send(sending) => self.send_brief(sending),
             SessionUpdate::HandOver(offer) => self.offer_all(offer),

@@ -14,7 +14,7 @@ use crate::features::delegation::steering::Addition;
 use crate::state::access::Access;
 use crate::state::session::events::SessionEvent;
 use crate::step::actor::{Actor, Step};
-use crate::types::effect::Reply;
+use crate::types::effect::{Hint, Reply};
 use crate::types::inputs::session::{Directive, Opening, SessionInput};
 use crate::types::job::JobResult;
 use crate::types::person::Requester;
@@ -73,14 +73,20 @@ impl Actor for Session {
             SessionInput::Go => step.go(),
             SessionInput::Halt { ending, why } => step.halt(ending, why),
             SessionInput::WrapUp { why } => step.wrap_up(why),
-            SessionInput::Reopen { text, by, batch, material } => {
-                step.reopen(Addition { text, people: vec![by], typed: true, material }, batch)
+            SessionInput::Reopen { text, by, batch, material, successor } => {
+                step.reopen(Addition { text, people: vec![by.clone()], typed: true, material }, batch);
+                successor.into_iter().for_each(|agent| step.pass_by_hand(agent, &by));
             }
             SessionInput::Unanswered { brief, by, why } => step.send_went_unanswered(brief, by, &why),
             SessionInput::Commission { task, by, address } => step.take_commission(task, by, address),
             SessionInput::Woken { call, number, event } => step.woken(call, number, event),
             SessionInput::Feedback(feedback) => step.take_feedback(&feedback),
+            SessionInput::Pushed(pushed) => step.offer_push(pushed),
+            SessionInput::Held(hold) => step.held(hold),
+            SessionInput::HandedBack { text, commit } => step.handed_back(&text, commit),
             SessionInput::AgentActs(activity) => step.report_progress(&activity),
+            SessionInput::AgentTells(news) => step.agent_tells(news),
+            SessionInput::AgentEnds(request) => step.hint(Hint::Permit { request, granted: true }),
             SessionInput::AgentAsks { request, what } => step.agent_asks(request, what),
         }
     }
@@ -140,6 +146,7 @@ impl Actor for Session {
         step.begin_takeover();
         step.begin_turn();
         step.follow_config();
+        step.interrupt_agent();
         step.take_next_step();
         step.follow_wait();
         step.call_back_if_due();

@@ -1,12 +1,10 @@
-//! Projects a session into a request for its model or its outside agent.
+//! Projects a session into a request for its model.
 
 use crate::base::ids::{BatchId, PlaceId};
 use crate::base::text;
-use crate::ports::agents::Prompt;
 use crate::ports::models::Request;
 use crate::state::session::{Background, Session};
 use crate::step::actor::Context;
-use crate::types::transcript::Message;
 
 const CHAT: &str = "You are Baton, an assistant in a chat. People may read you on a phone, so be brief, and use plain \
 Markdown. Delegate work that takes long, and keep talking meanwhile. Each message starts with its author and time in \
@@ -35,26 +33,8 @@ impl Session {
             tools,
             cache_key: self.id.short().into(),
             urgent: self.child.is_none(),
-            impatient: self.next_fallback(cx.settings).is_some() || self.awaits_receiver(),
+            impatient: self.next_fallback(cx).is_some() || self.awaits_receiver(),
             after_outage: self.outage().is_some(),
-        }
-    }
-
-    /// An outside agent remembers its own turns, so it is told only what is new.
-    pub fn prompt(&self, cx: &Context<'_>) -> Prompt {
-        let new = self.context.iter().rev().map_while(|message| match message {
-            Message::User { text, .. } => Some(text.as_str()),
-            _ => None,
-        });
-        let mut new: Vec<_> = new.collect();
-        new.reverse();
-        let has_past = new.len() < self.context.len();
-        let brief = has_past.then(|| self.brief_for_newcomer(cx));
-        Prompt {
-            session: self.id.clone(),
-            workspace: self.workspace(),
-            briefing: brief.unwrap_or_default(),
-            text: new.join("\n\n"),
         }
     }
 

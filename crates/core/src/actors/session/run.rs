@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::features::chat::fallback::RETURN_AFTER;
 use crate::state::session::events::SessionEvent;
 use crate::state::session::{CallState, Session, Wakes};
 use crate::step::actor::Step;
@@ -27,6 +28,9 @@ impl Step<'_, Session> {
         let may_work = if self.child.is_some() { self.is_working_child() } else { !self.shelved || owes_answer() };
         if may_work && self.is_woken(self.cx.now) {
             self.follow_linked_chats();
+            if self.child.is_none() {
+                self.return_to_own_agent(RETURN_AFTER);
+            }
             self.emit(SessionEvent::TurnBegan);
         } else if self.child.is_none() && self.has_backlog() {
             self.file_backlog(self.room_now(&self.cx));
@@ -55,6 +59,9 @@ impl Step<'_, Session> {
         if let Some(why) = self.loop_found().or(limit) {
             self.limit_turn(why);
         }
+        if let Some(why) = self.agents_limit() {
+            return self.halt(Ending::Limited, why);
+        }
         self.drop_foreign_reasoning();
         let room = self.room_now(&self.cx);
         self.drop_passages_if_full(room);
@@ -76,6 +83,7 @@ impl Step<'_, Session> {
         let TakenReply { said, outcome, spent } = match result {
             Ok(reply) => self.take_reply(reply, took),
             Err(error) => {
+                self.agent_failed(&error);
                 if let Err(error) = self.take_failure(error, self.room_now(&self.cx)) {
                     self.model_failed(&error, draft);
                 }
@@ -110,10 +118,14 @@ impl Step<'_, Session> {
             return;
         }
         if self.child.is_some() {
-            return self.wait_or_fail(error);
+            if !self.wait_for_limit(error) {
+                self.wait_or_fail(error);
+            }
+            return;
         }
         self.fail(Ending::Failed, self.describe_failure(error), draft);
         self.leave_fallback();
+        self.return_to_own_agent(Duration::ZERO);
     }
 
     /// Ends the turn without its answer, and says why to whoever waits for it.

@@ -11,7 +11,7 @@ use crate::types::model::{Failure, ModelError};
 use crate::types::post::Post;
 
 /// Each try of a model that still fails delays a step, and costs the fallback its cache.
-const RETURN_AFTER: Duration = Duration::from_secs(300);
+pub(crate) const RETURN_AFTER: Duration = Duration::from_secs(300);
 
 impl ModelError {
     /// It ends by itself, or when a person mends it.
@@ -23,9 +23,12 @@ impl ModelError {
 impl Step<'_, Session> {
     /// Returns false if no fallback is left.
     pub(crate) fn fall_back(&mut self, error: &ModelError) -> bool {
-        let Some(model) = self.next_fallback(self.cx.settings).filter(|_| !self.awaits_receiver()) else {
-            return false;
-        };
+        let Some(next) = self.next_fallback(&self.cx).filter(|_| !self.awaits_receiver()) else { return false };
+        if next.profile != self.agent.profile {
+            self.relay(next, error);
+            return true;
+        }
+        let model = next.model;
         self.log(format!("{} failed ({error}); falling back to {model}", self.agent.model));
         if self.child.is_none() {
             self.say(Post::notice(format!("{} `{model}` goes on for now.", self.describe_failure(error))));

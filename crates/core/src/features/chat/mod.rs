@@ -2,10 +2,12 @@
 
 mod answering;
 mod background;
-mod fallback;
+pub mod fallback;
 mod hearing;
 pub mod model;
+pub mod relay;
 pub mod retry;
 pub mod send_file;
 pub mod status;
 pub mod stop;
+mod usage_limits;

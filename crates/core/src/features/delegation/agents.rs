@@ -10,6 +10,7 @@ use crate::step::actor::Step;
 use crate::step::rights::AccessLevel;
 use crate::step::sending::Response;
 use crate::step::task_rights::Ownership;
+use crate::types::agent::Agent;
 use crate::types::inputs::place::{PlaceInput, SessionUpdate};
 use crate::types::inputs::session::{Directive, SessionInput};
 use crate::types::job::Job;
@@ -83,7 +84,7 @@ impl Step<'_, Place> {
         );
     }
 
-    fn may_act_on(&self, child: &Child, action: &TaskAction, people: &[Requester]) -> Result<(), String> {
+    pub(super) fn may_act_on(&self, child: &Child, action: &TaskAction, people: &[Requester]) -> Result<(), String> {
         let task = Ownership { number: &child.number, owner: child.requester.user(), place: &self.here };
         people.iter().try_for_each(|who| self.cx.may_act(who, &task, action)).map_err(|error| error.to_string())
     }
@@ -98,7 +99,12 @@ impl Step<'_, Place> {
         self.may_act_on(child, &action, people)?;
         let by = people.first().cloned().unwrap_or_default();
         let number = &self.name_in(&by.place, child);
+        if let Some(Wait::Push(hold)) = child.waits.as_ref().filter(|_| !action.only_reads()) {
+            return self.act_on_held(child, hold, action, by);
+        }
         let directive = match action {
+            TaskAction::Pull(hold) => return Ok(self.pull(child, hold)),
+            TaskAction::HandBack { .. } => return Err(format!("A push came for {number}, which nobody has pulled.")),
             TaskAction::Steer { text, material, reopen, .. } if text.trim().is_empty() && material.is_bare() => {
                 self.invite_steer(child, &by, reopen);
                 return Ok(Response::Deferred);
@@ -110,7 +116,9 @@ impl Step<'_, Place> {
                 self.tell_session(&child.session, steer);
                 return Ok(Response::Text(format!("Steer queued: {number} reads it at its next step.")));
             }
-            TaskAction::Steer { text, material, reopen: true, .. } => return self.reopen(child, text, material, by),
+            TaskAction::Steer { text, material, reopen: true, .. } => {
+                return self.reopen(child, text, material, by, None);
+            }
             TaskAction::Steer { .. } => {
                 return Err(format!(
                     "That did not land: {number} has finished. `/agents steer {number} --reopen …` continues it."
@@ -127,10 +135,11 @@ impl Step<'_, Place> {
                 });
             }
             TaskAction::Stop => return Err(format!("There is nothing to stop: {number} has finished.")),
-            TaskAction::Retry { .. } if child.is_unfinished() => {
+            TaskAction::Retry { .. } | TaskAction::Continue { .. } if child.is_unfinished() => {
                 return Err(format!("{number} has not finished. Stop it first."));
             }
             TaskAction::Retry { route } => Directive::Retry { route, parent: self.session_about(&child.goal) },
+            TaskAction::Continue { route } => return self.continue_task(child, route.as_deref(), by),
             TaskAction::Log => Directive::Log,
             TaskAction::Diff => {
                 self.tell_session(&child.session, SessionInput::Diff(asker.clone()));
@@ -192,7 +201,7 @@ impl Step<'_, Place> {
     }
 
     /// Its batch's end gives the parent no turn.
-    fn hush(&mut self, child: &Child) {
+    pub(super) fn hush(&mut self, child: &Child) {
         self.emit(PlaceEvent::Roster(RosterChange::Hushed(child.batch.clone())));
     }
 
@@ -235,12 +244,19 @@ impl Step<'_, Place> {
         self.halt(child, OWNER_GONE.into());
     }
 
-    fn reopen(&mut self, child: &Child, text: String, material: Material, by: Requester) -> Result<Response, String> {
+    pub(super) fn reopen(
+        &mut self,
+        child: &Child,
+        text: String,
+        material: Material,
+        by: Requester,
+        successor: Option<Agent>,
+    ) -> Result<Response, String> {
         self.check_room(&child.parent, 1, Some(&child.requester))?;
         let batch = self.new_batch_id(&child.parent);
         self.tell_session(
             &child.session,
-            SessionInput::Reopen { text, by: by.clone(), batch: batch.clone(), material },
+            SessionInput::Reopen { text, by: by.clone(), batch: batch.clone(), material, successor },
         );
         self.enrol_again(child, batch, by);
         Ok(Response::Deferred)

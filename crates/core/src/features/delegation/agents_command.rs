@@ -61,6 +61,7 @@ impl Command for Agents {
         ("accept N", "merge its change, or open a pull request"),
         ("discard N", "drop its change, with its branch and worktree"),
         ("retry N [ROUTE]", "run it again"),
+        ("retry N [ROUTE] --continue", "have it go on where it stopped, with its files and findings"),
         ("show N", "who has it, and what it waits for"),
         ("give N PERSON [NOTE]", "offer it to a colleague"),
         ("take N", "make it yours. `decline N` turns an offer down"),
@@ -106,8 +107,10 @@ impl Command for Agents {
             Agents::On(TaskName::read(words)?, TaskAction::Decline)
         } else if words.keyword("retry") {
             let task = TaskName::read(words)?;
-            let route = words.option(&["route"]).map(|(_, route)| route).or_else(|| words.next());
-            Agents::On(task, TaskAction::Retry { route: route.map(str::to_owned) })
+            let early = words.flag("continue");
+            let route = words.option(&["route"]).map(|(_, route)| route).or_else(|| words.next()).map(str::to_owned);
+            let goes_on = early || words.flag("continue");
+            Agents::On(task, if goes_on { TaskAction::Continue { route } } else { TaskAction::Retry { route } })
         } else {
             words.keyword("list");
             Agents::List

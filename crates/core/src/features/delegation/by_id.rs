@@ -115,7 +115,9 @@ fn notice_of(action: &TaskAction, by: &Requester, number: &Number) -> Option<Str
         TaskAction::Steer { text, .. } if !text.trim().is_empty() => {
             Some(format!("{name} steered **{number}** from elsewhere: {}", text::inline(text, 300)))
         }
-        TaskAction::Retry { .. } => Some(format!("{name} retried **{number}** from elsewhere.")),
+        TaskAction::Retry { .. } | TaskAction::Continue { .. } => {
+            Some(format!("{name} retried **{number}** from elsewhere."))
+        }
         _ => None,
     }
 }

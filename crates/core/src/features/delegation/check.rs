@@ -68,9 +68,10 @@ impl Session {
         Some(Check { command, profile: self.agent.profile.clone() })
     }
 
-    /// That of its profile, or else of the profile whose workspace it is in.
+    /// That of its profile, or else of the profile whose workspace it is in. One that goes on with a task keeps it.
     fn profiles_check(&self, cx: &Context<'_>) -> Option<Check> {
-        [&self.agent.profile].into_iter().chain(&self.agent.folder_of).find_map(|profile| {
+        let agents = self.child.iter().map(|child| &child.assignment.task.agent).chain([&self.agent]);
+        agents.flat_map(|agent| [&agent.profile].into_iter().chain(&agent.folder_of)).find_map(|profile| {
             Some(Check { command: cx.settings.profiles.get(profile)?.check.clone()?, profile: profile.clone() })
         })
     }
@@ -95,7 +96,7 @@ impl Session {
         Ok(needs_approval)
     }
 
-    /// What an outside agent does is not on record, and one may have worked before a fallback.
+    /// An outside agent need not tell all that it does. In format 1, one may have worked before a fallback.
     fn may_have_changed_files(&self, cx: &Context<'_>) -> bool {
         self.work().is_some_and(|work| work.has_acted)
             || self.agent.is_outside(cx.settings)

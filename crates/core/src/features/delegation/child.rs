@@ -3,6 +3,7 @@
 use crate::base::ids::{EffectId, SessionId};
 use crate::base::text;
 use crate::state::session::events::SessionEvent;
+use crate::state::session::work::WorkEvent;
 use crate::state::session::{Background, CallState, Phase, Session, Waiting, Wakes};
 use crate::step::actor::Step;
 use crate::turn::reply::{Flaw, SILENCE, StepOutcome};
@@ -50,9 +51,12 @@ impl Session {
 
 impl Step<'_, Session> {
     pub(crate) fn take_assignment(&mut self, assignment: Assignment) {
-        let Task { goal, context, orders, memories, material, brief, schema, provenance, schedule, .. } =
+        let Task { goal, context, orders, memories, material, brief, schema, provenance, schedule, builds_on, .. } =
             assignment.task;
         self.note_beginning();
+        if let Some(commit) = builds_on.or(self.pushed_commit.clone()) {
+            self.note_work(WorkEvent::BuildsOn(vec![commit]));
+        }
         self.trace(provenance);
         let requester = assignment.people.first().cloned().unwrap_or_default();
         let mut parts = vec![format!("{}\nYour goal: {goal}", self.cx.heading(&requester, self.cx.now))];
@@ -157,7 +161,7 @@ impl Step<'_, Session> {
 
     pub(crate) fn report_progress(&mut self, activity: &str) {
         if let Some(child) = self.child.as_ref().filter(|_| self.is_unfinished_child()) {
-            let model = Some(self.agent.model.clone());
+            let model = Some(self.agent.worker(self.cx.settings));
             self.update_home(SessionUpdate::Progress {
                 activity: text::line(activity, 80),
                 spent: child.unreported,
@@ -249,7 +253,8 @@ impl Step<'_, Session> {
         outcome.remarks.extend(child.remarks.iter().cloned());
         let earlier = child.earlier_answers.iter().filter(|answer| !outcome.text.contains(*answer));
         outcome.text = Vec::from_iter(earlier.chain([&outcome.text]).map(String::as_str)).join("\n\n");
-        outcome.fell_back_to = (!child.failed_models.is_empty()).then(|| self.agent.model.clone());
+        outcome.fell_back_to =
+            (!child.failed_models.is_empty() || !self.legs.is_empty()).then(|| self.agent.worker(self.cx.settings));
         outcome.spent = child.unreported;
         outcome.provenance = self.provenance.of_writing(&outcome.text);
         self.log(format!("[{}] {}", outcome.ending.word(), outcome.why));

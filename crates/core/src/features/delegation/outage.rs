@@ -25,7 +25,9 @@ impl Step<'_, Session> {
         let cause = text::line(error.cause.trim_end_matches('.'), 400);
         let passes = error.passes() || self.own_failure.as_ref().is_some_and(|own| own.passes);
         if !passes || self.cx.is_one_shot(&self.home) {
-            return self.halt(Ending::Failed, format!("Its model did not answer: {cause}."));
+            let worker =
+                if self.agent.is_outside(self.cx.settings) { "agent did not finish" } else { "model did not answer" };
+            return self.halt(Ending::Failed, format!("Its {worker}: {cause}."));
         }
         let needs_person = error.kind == Failure::Account;
         let patience = self.cx.settings.limits.outage.max(if needs_person { FOR_A_PERSON } else { Duration::ZERO });

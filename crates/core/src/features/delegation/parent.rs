@@ -59,6 +59,7 @@ impl Step<'_, Session> {
             agent,
             schedule: None,
             commission: None,
+            builds_on: None,
             check: read_check(given.check)?,
             parents_worktree: Some(self.workspace()).filter(|workspace| workspace.worktree.is_some()),
             card: None,
@@ -90,7 +91,10 @@ impl Step<'_, Session> {
         let thread = (*place != self.home && place.channel() == self.home).then(|| place.clone());
         SpawnRequest {
             parent: self.id().clone(),
-            tasks,
+            tasks: tasks
+                .into_iter()
+                .map(|task| Task { builds_on: task.builds_on.or(self.pushed_commit.clone()), ..task })
+                .collect(),
             people,
             asker,
             mode,

@@ -87,6 +87,7 @@ impl Session {
             Phase::Held if child.assignment.task.after.is_empty() => return Some(Wait::Room),
             Phase::Held => return Some(Wait::Task),
             Phase::Working => {}
+            Phase::Ended if let Some(hold) = &child.tracking.hold => return Some(Wait::Push(hold.clone())),
             Phase::Ended if child.work.awaits_review() => return Some(Wait::Review),
             _ => return None,
         }

@@ -165,7 +165,7 @@ impl Step<'_, Session> {
         let receiver = match destination {
             Destination::Agent(profile) => settings.profiles.get(profile).map(|profile| profile.model.clone()),
             Destination::Children(spawn) => spawn.tasks.first().map(|task| task.agent.model.clone()),
-            _ => Some(self.next_fallback(settings).unwrap_or_else(|| self.agent.model.clone())),
+            _ => Some(self.next_fallback(&self.cx).map_or_else(|| self.agent.model.clone(), |next| next.model)),
         };
         let mut authors: Vec<_> = [self.outgoing().model.clone()].into_iter().chain(receiver).collect();
         authors.dedup();
@@ -204,7 +204,7 @@ impl Step<'_, Session> {
             }
             Destination::Colleague(person) => (person.name.clone(), MAX_ROOM),
             Destination::Sender => ("the session that sent this one".into(), MAX_ROOM / 2),
-            Destination::Children(_) => ("a child".into(), MAX_ROOM / 2),
+            Destination::Children(_) | Destination::RunningChild(_) => ("a child".into(), MAX_ROOM / 2),
         };
         let id = briefing.id.clone();
         let purpose = briefing.purpose.clone();
@@ -226,7 +226,16 @@ impl Step<'_, Session> {
         let lineage = [session].into_iter().chain(self.lineage.clone()).collect();
         let provenance = self.provenance.of_writing(&text);
         let intent = self.intent.handed_on();
-        let brief = Brief { id, purpose, text, intent, prose: self.prose.clone(), lineage, provenance };
+        let brief = Brief {
+            id,
+            purpose,
+            text,
+            intent,
+            prose: self.prose.clone(),
+            lineage,
+            provenance,
+            commit: self.pushed_commit.clone(),
+        };
         self.emit(SessionEvent::Briefed(brief.clone()));
         self.emit(SessionEvent::BriefingEnded(briefing.id.clone()));
         self.deliver(briefing, brief, room);

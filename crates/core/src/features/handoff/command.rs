@@ -46,9 +46,11 @@ impl Command for HandoffCommand {
             "write a brief, which is all that another agent needs to go on, and attach it. One word alone needs `purpose=`",
         ),
         ("PURPOSE target=AGENT", "send a brief to a child of that profile"),
+        ("PURPOSE target=N", "send a brief to that running child"),
         ("back [N]", "end the takeover, or return what that child has learned"),
         ("[to=]PLATFORM", "move this session there"),
         ("to=PERSON [PURPOSE]", "offer a colleague a brief and your unfinished tasks here"),
+        ("to=claude-code", "attach this session as a file that Claude Code resumes. So does `to=codex` for Codex"),
         ("update", "rewrite the standing `HANDOFF.md`"),
     ];
     const SUGGESTIONS: Option<Suggestions> = Some(|settings| {
@@ -67,6 +69,9 @@ impl Command for HandoffCommand {
         }
         let mut part = |key| parts.remove(key).filter(|value| !value.is_empty());
         if let Some(to) = part("to") {
+            if let Ok(agent) = to.parse() {
+                return Ok(HandoffCommand::Form(Handoff::Export(agent)));
+            }
             return Ok(HandoffCommand::To(part("purpose").map_or(to.clone(), |purpose| format!("{to} {purpose}"))));
         }
         let (name, purpose, target, output) = (part("name"), part("purpose"), part("target"), part("output"));

@@ -90,6 +90,12 @@ impl Step<'_, Session> {
                     brief.text,
                 );
             }
+            Destination::RunningChild(number) => {
+                let text = format!("{}\n{}", briefing.purpose, self.frame("a brief of the chat", &brief.text));
+                let (provenance, people) = (brief.provenance, briefing.people);
+                let asker = briefing.asker.unwrap_or_else(|| ReplyTo::Person(self.home.clone()));
+                self.update_home(SessionUpdate::BriefChild { number, text, provenance, people, asker });
+            }
             Destination::Children(mut spawn) => {
                 let context = self.frame("a brief of the session that started you", &brief.text);
                 for task in spawn.tasks.iter_mut().filter(|task| task.context == BRIEF) {

@@ -70,7 +70,14 @@ impl Step<'_, Session> {
             }
             Handoff::Document { purpose, output } => (purpose, file(output, String::new())),
             Handoff::Colleague { to, purpose } => (purpose, Destination::Colleague(to)),
+            Handoff::Export(to) => return self.attach_export(to, &people),
             Handoff::Update => ("keep later sessions up to date".into(), Destination::Standing),
+            Handoff::Send { purpose, target }
+                if self.find_profile(&target).is_none()
+                    && let Ok(number) = target.parse() =>
+            {
+                (purpose, Destination::RunningChild(number))
+            }
             Handoff::Send { purpose, target } => {
                 let unknown = || {
                     file(None, format!("⚠️ {}\n\n", text::unknown("agent", &target, self.cx.settings.profiles.keys())))

@@ -232,7 +232,7 @@ impl Step<'_, Place> {
         for Approval { mut owner, matter, .. } in requests {
             rehoming.rename(&mut owner);
             if let Matter::Call { session, call, what } = matter {
-                self.ask_for_call(session, call, what, owner, &rehoming.home);
+                self.ask_for_call(session, call, what, owner, &rehoming.home, false);
             }
         }
     }

@@ -156,7 +156,7 @@ impl Step<'_, Place> {
         let has_more = all.len().max(self.cx.space.briefs.len()) > LISTED;
         let older = if has_more { "Older ones also open by their id. " } else { "" };
         let lists: String = lists.collect();
-        Post::notice(format!("{lists}{older}To start from a file, attach a brief and write `!resume` with it."))
+        Post::notice(format!("{lists}{older}To start from a file, attach a brief, or a Claude Code or Codex session, and write `!resume` with it."))
             .with_choices(choices)
     }
 
@@ -164,8 +164,12 @@ impl Step<'_, Place> {
         let post = match found {
             Ok(brief) => {
                 let title = text::line(&brief.purpose, 60);
+                let code = brief
+                    .commit
+                    .as_ref()
+                    .map_or("", |_| " Tasks that it starts have the pushed code in their worktrees.");
                 let confirmation =
-                    Post::notice(format!("🆕 New session, from the brief “{}”.", text::inline(&title, 60)));
+                    Post::notice(format!("🆕 New session, from the brief “{}”.{code}", text::inline(&title, 60)));
                 self.open_and_bind(
                     Opening { brief: Some((brief, vec![by.clone()])), ..self.opening() },
                     title,

@@ -6,7 +6,7 @@ use crate::base::ids::{BriefId, EffectId, ModelName, ProfileName};
 use crate::types::intent::Order;
 use crate::types::person::{Person, Requester};
 use crate::types::reply_to::ReplyTo;
-use crate::types::task::SpawnRequest;
+use crate::types::task::{Number, SpawnRequest};
 use crate::types::workspace::GitFacts;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -41,6 +41,7 @@ pub(crate) enum Destination {
     Standing,
     Colleague(Person),
     Children(SpawnRequest),
+    RunningChild(Number),
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::ids::{BatchId, BriefId, EffectId, ModelName, PlaceId, SpaceId};
 use crate::base::time::Time;
 use crate::state::session::briefing::Briefing;
+use crate::state::session::relay::RelayEvent;
 use crate::state::session::seen::NamedFile;
 use crate::state::session::tracking::TaskChange;
 use crate::state::session::work::WorkEvent;
@@ -106,6 +107,7 @@ pub enum SessionEvent {
     OwnModelFailed(OwnFailure),
     /// It leaves its fallback for its own model.
     Returned,
+    Relay(RelayEvent),
     Awaiting(Outage),
     Interrupted,
     /// The config has changed what its agent stands for.

@@ -135,6 +135,7 @@ impl Session {
             }
             SessionEvent::OwnModelFailed(failure) => self.own_failure = Some(failure),
             SessionEvent::Returned => self.leave_fallback(),
+            SessionEvent::Relay(event) => self.fold_relay(event),
             SessionEvent::Awaiting(outage) => self.in_turn(|turn| turn.outage = Some(outage)),
             SessionEvent::Interrupted => self.in_turn(|turn| turn.interruptions += 1),
             SessionEvent::Reconfigured(agent) => {
@@ -235,14 +236,14 @@ impl Session {
         }
     }
 
-    fn leave_fallback(&mut self) {
+    pub(super) fn leave_fallback(&mut self) {
         if let Some(own) = std::mem::take(self.failed_models_mut()).into_iter().next() {
             self.agent.model = own;
         }
         self.own_failure = None;
     }
 
-    fn as_child(&mut self, change: impl FnOnce(&mut ChildRole)) {
+    pub(super) fn as_child(&mut self, change: impl FnOnce(&mut ChildRole)) {
         self.child.as_mut().map(change);
     }
 
@@ -287,6 +288,7 @@ impl Session {
     fn begin_from(&mut self, brief: &Brief) {
         self.intent = brief.intent.clone();
         self.picking = Picking::Due;
+        self.pushed_commit = brief.commit.clone();
         self.prose = brief.prose.clone();
         self.lineage = brief.lineage.iter().take(MAX_LINEAGE).cloned().collect();
     }
@@ -383,7 +385,7 @@ impl Session {
         }
     }
 
-    fn spend(&mut self, spent: Spent) {
+    pub(super) fn spend(&mut self, spent: Spent) {
         self.spent += spent;
         self.as_child(|child| {
             child.used += spent;
@@ -478,6 +480,8 @@ impl Session {
 
     fn switch(&mut self, agent: Agent) {
         self.leave_fallback();
+        self.legs.clear();
+        self.agent_memory = None;
         self.agent = agent;
         self.window = Window { brief_at: self.window.brief_at, ..Window::default() };
         self.picking = Picking::Due;

@@ -3,15 +3,17 @@
 pub mod briefing;
 pub mod events;
 mod fold;
+pub mod relay;
 pub mod seen;
 pub mod tracking;
 pub mod work;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{EffectId, MessageId, ModelName, PlaceId, SessionId, SpaceId};
+use crate::base::ids::{Commit, EffectId, MessageId, ModelName, PlaceId, SessionId, SpaceId};
 use crate::base::time::Time;
 use crate::state::session::briefing::Briefing;
+use crate::state::session::relay::Leg;
 use crate::state::session::seen::Seen;
 use crate::state::session::tracking::Tracking;
 use crate::state::session::work::Work;
@@ -24,7 +26,7 @@ use crate::types::material::{Files, Lookback};
 use crate::types::person::Requester;
 use crate::types::post::Post;
 use crate::types::provenance::Provenance;
-use crate::types::settings::{Backend, Settings};
+use crate::types::settings::Backend;
 use crate::types::spending::Spent;
 use crate::types::task::{Assignment, Number, Outcome};
 use crate::types::transcript::{Image, Message, ToolCall, ToolResult};
@@ -46,6 +48,15 @@ pub struct Session {
     pub(crate) failed_models: Vec<ModelName>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) own_failure: Option<OwnFailure>,
+    /// Those that could not go on and passed the work to another profile, its own agent first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) legs: Vec<Leg>,
+    /// The id under which its outside agent remembers it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) agent_memory: Option<String>,
+    /// That of the brief that it began from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) pushed_commit: Option<Commit>,
     pub(crate) child: Option<ChildRole>,
     pub(crate) side: Option<Side>,
     /// The sessions that it was handed from, latest first.
@@ -451,14 +462,6 @@ impl Session {
 
     pub(crate) fn outage(&self) -> Option<&Outage> {
         self.turn.as_ref()?.outage.as_ref()
-    }
-
-    /// The profile's, and for a child then those of all children.
-    pub(crate) fn next_fallback(&self, settings: &Settings) -> Option<ModelName> {
-        let profile = settings.profiles.get(&self.agent.profile).filter(|profile| !profile.outside)?;
-        let of_children = settings.delegation.fallbacks.iter().filter(|_| self.child.is_some());
-        let untried = |model: &&ModelName| **model != self.agent.model && !self.failed_models().contains(model);
-        profile.fallbacks.iter().chain(of_children).find(untried).cloned()
     }
 
     pub(crate) fn depth(&self) -> usize {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::ids::{EffectId, SpaceId};
 use crate::base::time::Time;
 use crate::state::session::Session;
+use crate::types::laptop::Hold;
 use crate::types::person::{Person, Requester};
 use crate::types::task_record::{Conclusion, Offer, Wait};
 use crate::types::transcript::CallId;
@@ -26,6 +27,8 @@ pub(crate) struct Tracking {
     pub allowed_by: Option<Person>,
     /// Since when its owner has been shut out.
     pub ownerless: Option<Time>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hold: Option<Hold>,
     /// The space that knows this call to wait for an event.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub listening: Option<(SpaceId, CallId)>,
@@ -60,6 +63,7 @@ pub enum TaskChange {
     Listening(Option<(SpaceId, CallId)>),
     Heard(SpaceId, String, u64),
     Calling(Option<Calling>),
+    Held(Option<Hold>),
 }
 
 impl Tracking {
@@ -69,6 +73,7 @@ impl Tracking {
                 self.started = at;
                 self.conclusion = None;
                 self.calling = None;
+                self.hold = None;
             }
             TaskChange::Concluded(conclusion) => {
                 self.conclusion = Some(conclusion);
@@ -85,6 +90,7 @@ impl Tracking {
             TaskChange::Allowed(by) => self.allowed_by = Some(by),
             TaskChange::Offered(offer) => self.offer = offer,
             TaskChange::Ownerless(since) => self.ownerless = since,
+            TaskChange::Held(hold) => self.hold = hold,
             TaskChange::Asked(approval) => self.asked = approval,
             TaskChange::Told(wait) => self.told = wait,
         }

@@ -7,16 +7,18 @@ use crate::base::time::Time;
 use crate::types::code::Ticket;
 use crate::types::handoff::{Arrival, Sending};
 use crate::types::incoming::Incoming;
+use crate::types::laptop::Pushed;
 use crate::types::material::Addressed;
 use crate::types::person::Requester;
 use crate::types::post::{Post, Preview};
 use crate::types::program::{ProgramRequest, Refusal};
+use crate::types::provenance::Provenance;
 use crate::types::reply_to::ReplyTo;
 use crate::types::reply_to::ReturnAddress;
 use crate::types::roster::Child;
 use crate::types::schedule::ScheduleAction;
 use crate::types::spending::Spent;
-use crate::types::task::{AgentsAction, Outcome, SpawnRequest};
+use crate::types::task::{AgentsAction, Number, Outcome, SpawnRequest};
 use crate::types::task_record::{Offer, Wait};
 use crate::types::task_request::TaskAction;
 use crate::types::transcript::CallId;
@@ -64,6 +66,7 @@ pub enum PlaceInput {
         by: Requester,
     },
     Arrive(Arrival),
+    Pushed(Pushed),
     /// The runtime cannot go on with this session.
     SetAside(SessionId),
     /// A session that was set aside can be driven again.
@@ -120,6 +123,17 @@ pub enum SessionUpdate {
         what: String,
         owner: Requester,
         place: PlaceId,
+        /// If `what` is long, it goes in a file.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        may_attach: bool,
+    },
+    /// A brief for the running child of this number.
+    BriefChild {
+        number: Number,
+        text: String,
+        provenance: Provenance,
+        people: Vec<Requester>,
+        asker: ReplyTo,
     },
     /// It no longer needs the approvals that it asked for.
     Withdraw,

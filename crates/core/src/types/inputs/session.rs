@@ -2,14 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::{BatchId, PlaceId, SessionId, SpaceId};
+use crate::base::ids::{BatchId, Commit, PlaceId, SessionId, SpaceId};
 use crate::base::time::Time;
 use crate::types::agent::Agent;
 use crate::types::brief::Brief;
 use crate::types::handoff::{Handoff, Rehoming};
 use crate::types::incoming::Said;
+use crate::types::laptop::{Hold, Pushed};
 use crate::types::material::{Material, Occasion};
 use crate::types::occurrence::Occurrence;
+use crate::types::outside::AgentNews;
 use crate::types::person::{Person, Requester};
 use crate::types::program::NewTask;
 use crate::types::provenance::Provenance;
@@ -124,6 +126,9 @@ pub enum SessionInput {
         batch: BatchId,
         #[serde(default, skip_serializing_if = "Material::is_empty")]
         material: Material,
+        /// Who goes on in place of its agent.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        successor: Option<Agent>,
     },
 
     /// The agent that this brief was sent to did not answer.
@@ -146,7 +151,17 @@ pub enum SessionInput {
     },
     /// What strangers say of a child's change. It reads that if it is sent back.
     Feedback(String),
+    Pushed(Pushed),
+    /// `None`: it has been taken back.
+    Held(Option<Hold>),
+    HandedBack {
+        text: String,
+        commit: Option<Commit>,
+    },
     AgentActs(String),
+    AgentTells(AgentNews),
+    /// Its turn ends once this is granted, which shows that all its news has been read.
+    AgentEnds(CallId),
     AgentAsks {
         request: CallId,
         what: String,

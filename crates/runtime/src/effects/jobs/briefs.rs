@@ -5,6 +5,7 @@ use baton_bot_core::encoding::{self, Decoded, UTF_8};
 use baton_bot_core::ids::{PlaceId, SpaceId};
 use baton_bot_core::job::{BriefSource, CONVENTIONS_FILE, STANDING_FILE};
 use baton_bot_core::ports::workspaces::{DiskError, Workspace};
+use baton_bot_core::session_files::SessionReader;
 use baton_bot_core::standing;
 
 use super::gathering::download;
@@ -26,6 +27,15 @@ pub async fn write_brief(
 
 pub async fn find_brief(jobs: &Jobs, source: BriefSource, place: &PlaceId) -> Result<Brief, String> {
     match source {
+        BriefSource::Attached(attachment) if attachment.name.to_lowercase().ends_with(".jsonl") => {
+            let file = download(jobs, place, &attachment, jobs.services.current().settings.limits.file_bytes).await?;
+            let mut reader = SessionReader::default();
+            for line in file.bytes.split(|byte| *byte == b'\n') {
+                reader.feed(line);
+                tokio::task::coop::consume_budget().await;
+            }
+            Ok(reader.finish()?.brief(""))
+        }
         BriefSource::Attached(attachment) => {
             Brief::imported(download(jobs, place, &attachment, MAX_BRIEF_BYTES).await?)
         }

@@ -11,6 +11,7 @@ use crate::types::workspace::GitFacts;
 pub const MAX_ROOM: usize = 16_000;
 /// What headings and labels take.
 const FRAME: usize = 900;
+pub(crate) const RECALL_HINT: &str = "Anything older is in the journal: search it with `recall`.";
 
 pub struct Facts<'a> {
     pub purpose: &'a str,
@@ -83,7 +84,7 @@ pub fn compose(facts: &Facts<'_>, room: usize) -> String {
     let words =
         if words.is_empty() { words } else { format!("What people wrote, word for word; later words win:\n{words}") };
 
-    let closing = ["Anything older is in the journal: search it with `recall`.".to_owned()];
+    let closing = [RECALL_HINT.to_owned()];
     let bodies = [
         vec![goals, orders, words],
         progress.into(),
