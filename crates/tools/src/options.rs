@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -62,14 +62,27 @@ pub struct Allowance {
     pub memory_mb: u64,
     pub processes: usize,
     pub file_mb: u64,
-    pub terminals: bool,
+    /// `None`: while Baton's user has no other terminal.
+    pub terminals: Option<bool>,
     /// Also those of the machine's services.
     pub unix_sockets: bool,
 }
 
+impl Allowance {
+    /// The sandbox can only open all pseudo-terminals or none, and a command must not read what a person types.
+    pub(crate) fn opens_terminals(&self) -> bool {
+        self.terminals.unwrap_or_else(|| !has_readable_terminal(Path::new("/dev/pts")))
+    }
+}
+
+pub(crate) fn has_readable_terminal(folder: &Path) -> bool {
+    let mut terminals = folder.read_dir().into_iter().flatten().flatten().filter(|entry| entry.file_name() != "ptmx");
+    terminals.any(|terminal| rustix::fs::access(terminal.path(), rustix::fs::Access::READ_OK).is_ok())
+}
+
 impl Default for Allowance {
     fn default() -> Self {
-        Allowance { memory_mb: 16_000, processes: 2_000, file_mb: 8_000, terminals: true, unix_sockets: false }
+        Allowance { memory_mb: 16_000, processes: 2_000, file_mb: 8_000, terminals: None, unix_sockets: false }
     }
 }
 

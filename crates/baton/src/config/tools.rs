@@ -60,7 +60,9 @@ fn allowance(table: &Table) -> Allowance {
         memory_mb: table.key("max_memory_mb", at_least(1), "for all of a command's processes").or(usual.memory_mb),
         processes: table.key("max_processes", at_least(1), "of one command, at once").or(usual.processes),
         file_mb: table.key("max_file_mb", at_least(1), "for a file that a command writes").or(usual.file_mb),
-        terminals: table.key("terminals", flag(), "whether a command may open pseudo-terminals").or(usual.terminals),
+        terminals: table
+            .key("terminals", flag(), "whether a command may open pseudo-terminals. Unset: while Baton's user has none")
+            .get(),
         unix_sockets: table
             .key("unix_sockets", flag(), "whether a command may reach every Unix socket, those of services too")
             .or(usual.unix_sockets),

@@ -33,8 +33,8 @@ impl Jail {
         if !self.allowance.unix_sockets && lacks_socket && (self.network || says(&["unix", ".sock'", ".sock:"])) {
             advice.push("`unix_sockets = true` opens every Unix socket".into());
         }
-        if !self.allowance.terminals && says(&TERMINAL) {
-            advice.push("`terminals = true` opens pseudo-terminals".into());
+        if says(&TERMINAL) && !self.allowance.opens_terminals() {
+            advice.push("`terminals = true` opens pseudo-terminals, those in which people type too".into());
         }
         if says(&TOO_LARGE) {
             advice.push(format!("`max_file_mb` holds a file to {} MB", self.allowance.file_mb));

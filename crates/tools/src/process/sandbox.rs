@@ -60,7 +60,7 @@ impl Jail {
         }
         // Neither can be listed.
         let existing_files = AccessFs::ReadFile | AccessFs::WriteFile | AccessFs::Truncate;
-        let terminals = TERMINALS.into_iter().filter(|_| self.allowance.terminals);
+        let terminals = if self.allowance.opens_terminals() { &TERMINALS[..] } else { &[] };
         let shared_memory = Some(SHARED_MEMORY).filter(|at| !self.hidden.iter().any(|hidden| hidden.starts_with(at)));
         let mut ruleset = ruleset(self.blocks_ports(), has_own_sockets)?
             .add_rules(path_beneath_rules(terminals, existing_files))?

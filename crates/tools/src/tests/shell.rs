@@ -152,12 +152,23 @@ mod sandbox {
     }
 
     #[tokio::test]
+    async fn a_command_cannot_open_a_terminal_in_which_a_person_types() {
+        let persons = std::fs::File::options().read(true).write(true).open("/dev/ptmx").unwrap();
+        denied(&Bench::new(), "exec 3<>/dev/ptmx").await;
+        drop(persons);
+
+        let of_a_service = tempfile::tempdir().unwrap();
+        std::fs::write(of_a_service.path().join("ptmx"), "").unwrap();
+        assert!(!crate::options::has_readable_terminal(of_a_service.path()));
+    }
+
+    #[tokio::test]
     async fn what_test_suites_use_is_there() {
-        let b = Bench::new();
+        let b = Bench::with(|_, profile| profile.allowance.terminals = Some(true));
         b.sh("exec 3<>/dev/ptmx; script -qec 'test -t 0' /dev/null").await;
         b.sh("f=/dev/shm/baton-test-$$; echo 1 > $f && ln $f $f.2 && cat $f.2 && rm $f $f.2").await;
         denied(&b, "ls /dev/shm").await;
-        denied(&Bench::with(|_, profile| profile.allowance.terminals = false), "exec 3<>/dev/ptmx").await;
+        denied(&Bench::with(|_, profile| profile.allowance.terminals = Some(false)), "exec 3<>/dev/ptmx").await;
 
         let own = r#"perl -MIO::Socket::UNIX -e '$s = IO::Socket::UNIX->new(Local => "own", Listen => 1) and
             IO::Socket::UNIX->new("own") or die "socket: $!"'"#;
