@@ -81,7 +81,7 @@ async fn a_bug_goes_from_the_terminal_to_a_phone_a_strong_model_and_a_second_age
     assert_has(&request, &[ORDER, ERROR, "Read by the strong one."]);
 
     phone.command(OWNER, "handoff mend the login target=dev2");
-    assert_has(&model.request("other-id", 0).await, &[ORDER, ERROR, "bug.md", "mend the login"]);
+    assert_has(&model.request("Your goal: mend the login", 0).await, &[ORDER, ERROR, "bug.md", "other-id"]);
     phone.expect(OWNER, "✅ 1").await;
     let steps = json!([["read_file", {"path": "bug.md"}], "Mended by the second one."]);
     phone.command(OWNER, &format!("agents steer 1 --reopen {}", script(steps)));

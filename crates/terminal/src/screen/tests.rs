@@ -53,7 +53,7 @@ fn the_input_is_edited_as_in_a_shell() {
         ("\x1b[200~one\r\n\ttwo\x07\r\x1b[201~", "one\n\ttwo\n"),
         ("/ha\t", "/handoff "),
         ("/mo\td\t", "/model Deep"),
-        ("/de\t\t\t\t\x1b[Z", "/deny "),
+        ("/de\t\t\t\t\x1b[Z", "/delegation "),
         ("/agents st\t\t\t", "/agents steer 1 --reopen "),
         ("no command\t", "no command"),
         ("draft\x14\x1b[As", "/agents steer 1 --reopen "),
