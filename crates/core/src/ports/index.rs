@@ -2,8 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::base::ids::RequestId;
-use crate::base::ids::{RecordKey, SpaceId, TaskId, Term, UserId};
+use crate::base::ids::{RecordKey, RequestId, SpaceId, TaskId, Term, UserId, digest};
 use crate::base::record;
 use crate::base::time::Time;
 use crate::ports::records::Record;
@@ -12,6 +11,7 @@ use crate::types::task_record::{Offer, Stage, TaskDetail, TaskRecord, TaskState}
 use crate::types::task_request::TaskFilter;
 
 const SPENDING: &str = "spent";
+const DAY_MILLIS: u64 = 86_400_000;
 const TO_REVIEW: &str = "review";
 
 fn term(list: &str, scope: impl Display) -> Term {
@@ -89,7 +89,9 @@ impl SpendingRecord {
         terms.sort();
         terms.dedup();
         let key = RecordKey::new(format!("{SPENDING}.{}.{}", self.day, self.space));
-        Record { key, at: Time::of_day(self.day), terms, row: record::encode(self), detail: None }
+        // Each chat has its own moment of the day, since Redis reads all that tie for a page's last place.
+        let moment = u64::from_str_radix(&digest(self.space.as_str())[..8], 16).unwrap_or_default() % DAY_MILLIS;
+        Record { key, at: Time(Time::of_day(self.day).0 + moment), terms, row: record::encode(self), detail: None }
     }
 }
 
