@@ -7,6 +7,7 @@ use crate::base::text;
 use crate::base::time::Time;
 use crate::state::session::Waiting;
 use crate::state::session::events::SessionEvent;
+use crate::state::session::relay::RelayEvent;
 use crate::state::session::tracking::TaskChange;
 use crate::state::session::work::WorkEvent;
 use crate::types::check::CheckRun;
@@ -71,6 +72,9 @@ pub fn entries(event: SessionEvent) -> Vec<Entry> {
         SessionEvent::Rehomed(to) => Entry::milestone(format!("Moved to a chat on {}", to.home.adapter.platform())),
         SessionEvent::ModelSet(model) => Entry::milestone(format!("Changed to the model {model}")),
         SessionEvent::FellBack(model) => Entry::milestone(format!("Fell back to the model {model}")),
+        SessionEvent::Relay(RelayEvent::Passed { to, .. }) => {
+            Entry::milestone(format!("Relayed to the profile {}", to.profile))
+        }
         SessionEvent::Returned => Entry::milestone("Returned to its own model"),
         SessionEvent::TakenOver { by, at, .. } => {
             Entry::milestone(format!("Taken over by the profile {}", by.profile)).at(at)
