@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use baton_bot_core::ids::{AdapterId, ChatId, PlaceId, ReplicaId, SessionId};
+use baton_bot_core::ids::{AdapterId, ChatId, PlaceId, Queue, ReplicaId, SessionId};
 use baton_bot_core::ports::records::{Record, RecordChange};
 use baton_bot_core::ports::store::{Claim, Commit, CommitId, FencingToken, Store};
 use baton_bot_core::search::SessionRecord;
@@ -77,7 +77,9 @@ impl Written {
         let queues = [actor.first_queue()];
         let token = FencingToken(1);
         store.claim(&Claim::new(&actor, &ReplicaId::new("bench"), token, Duration::from_secs(60), &queues)).await?;
-        let blank = Commit::releasing(&actor, token, CommitId(1), &queues[0]);
+        // It has no snapshot, so no bot should take it up.
+        let unserved = Queue::new("bench");
+        let blank = Commit::releasing(&actor, token, CommitId(1), &unserved);
         store
             .commit(&Commit { events: &events, index: &index, records: &[RecordChange::Put(listing)], ..blank })
             .await?;
