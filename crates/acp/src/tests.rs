@@ -17,9 +17,13 @@ use super::*;
 /// Runs the command after `RUN ` in the latest prompt, waits for ever on `HANG`, and else repeats the `WORD-`s so far.
 async fn model(State(hanging): State<Arc<Notify>>, Json(request): Json<Value>) -> impl axum::response::IntoResponse {
     let (history, is_the_agent) = (request["messages"].to_string(), request["tools"].to_string().contains("\"Bash\""));
-    let latest = &request["messages"].as_array().unwrap().last().unwrap()["content"];
-    let latest = latest.as_array().and_then(|blocks| blocks.last()).unwrap_or(latest);
-    let latest = latest["text"].as_str().or(latest.as_str()).filter(|_| is_the_agent).unwrap_or_default();
+    // The agent adds notes of its own after the prompt.
+    let new = request["messages"].as_array().unwrap().iter().rev().take_while(|message| message["role"] != "assistant");
+    let blocks = new.map(|message| &message["content"]);
+    let blocks =
+        blocks.flat_map(|content| content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice).iter().rev());
+    let mut texts = blocks.filter_map(|block| block["text"].as_str().or(block.as_str())).filter(|_| is_the_agent);
+    let latest = texts.find(|text| text.contains("WORD-") || text.contains("RUN ")).unwrap_or_default().trim();
     if latest.ends_with("HANG") {
         hanging.notify_one();
         std::future::pending::<()>().await;

@@ -71,7 +71,8 @@ impl Model {
 fn next_step(messages: &[Value]) -> Option<Value> {
     let steps_in = |message: &Value| {
         let text = message["content"].as_str().filter(|_| message["role"] == "user")?;
-        let code = text.rsplit_once("script=")?.1.split_whitespace().next()?;
+        let passages = text.split_once("[end of report").filter(|_| text.starts_with("[Earlier context"));
+        let code = passages.map_or(text, |(_, said)| said).split_once("script=")?.1.split_whitespace().next()?;
         serde_json::from_slice::<Vec<Value>>(&BASE64.decode(code).ok()?).ok()
     };
     let (at, steps) = messages.iter().enumerate().rev().find_map(|(at, message)| Some((at, steps_in(message)?)))?;
