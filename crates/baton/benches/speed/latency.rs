@@ -53,7 +53,7 @@ async fn agents_times(stand_ins: &StandIns) -> Result<Vec<Duration>> {
 pub async fn one_at_a_time(site: &Site) -> Result<()> {
     let relay = Relay::start().await?;
     let (turn_floor, processor_floor) = turn_times(&relay.stand_ins, &relay.process).await?;
-    let result_floor = result_times(&relay.stand_ins, |person| format!("Your goal: solo{person}-0")).await?;
+    let result_floor = result_times(&relay.stand_ins, |person| format!("[]\nYour goal: solo{person}-0")).await?;
     let agents_floor = agents_times(&relay.stand_ins).await?;
     drop(relay);
 
