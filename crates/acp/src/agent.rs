@@ -1,7 +1,7 @@
 //! One agent's process, and the task that speaks the protocol with it.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::pin::pin;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -25,8 +25,9 @@ use tokio::time::timeout;
 use tokio_util::codec::{FramedRead, FramedWrite, LinesCodec};
 
 use crate::AgentOptions;
+use crate::mcp::ToolServer;
 use crate::meter::Meter;
-use crate::opening::{Opened, open};
+use crate::opening::{Opened, Surroundings, open};
 use crate::turn::Event;
 
 /// Long enough for `npx` to fetch an agent.
@@ -39,7 +40,8 @@ const MESSAGE_BYTES: usize = 16_000_000;
 const QUEUED_EVENTS: usize = 64;
 
 pub type Connection = ConnectionTo<agent_client_protocol::Agent>;
-type Events = mpsc::Sender<Event>;
+/// Where the events of the turn under way go.
+pub type CurrentTurn = watch::Sender<Option<mpsc::Sender<Event>>>;
 
 /// Dropping it kills the process.
 pub struct Agent {
@@ -52,7 +54,7 @@ pub struct Agent {
 
 struct Turn {
     prompt: Prompt,
-    events: Events,
+    events: mpsc::Sender<Event>,
 }
 
 /// What the agent's task works with.
@@ -108,10 +110,16 @@ async fn run(toolbox: Arc<Toolbox>, setup: Setup, workspace: Workspace, mut turn
     let Some(first) = turns.recv().await else { return };
     let current = watch::Sender::new(Some(first.events.clone()));
     let _ = first.events.send(Event::Taken).await;
-    let cause = match toolbox.start(&setup.options.program, &workspace).await {
-        Ok((mut process, folder)) => {
+    let started = async { Ok::<_, io::Error>((ToolServer::bind(&toolbox)?, toolbox.start(&setup.options.program, &workspace).await?)) };
+    let cause = match started.await {
+        Ok((tools, (mut process, folder))) => {
             let last_words = tokio::spawn(process.last_words());
-            let outcome = converse(&mut process, &setup, folder, first, &mut turns, &current).await;
+            let serving = tools.serve(first.prompt.tools.clone(), current.clone());
+            let surroundings = Surroundings { folder, tools: tools.entry.clone() };
+            let outcome = tokio::select! {
+                outcome = converse(&mut process, &setup, surroundings, first, &mut turns, &current) => outcome,
+                never = serving => match never {},
+            };
             drop((process, turns));
             match outcome {
                 Ok(()) => return,
@@ -127,7 +135,7 @@ async fn run(toolbox: Arc<Toolbox>, setup: Setup, workspace: Workspace, mut turn
 }
 
 /// Passes an event to the turn under way, if there is one.
-async fn tell(current: &watch::Sender<Option<Events>>, event: Event) {
+pub async fn tell(current: &CurrentTurn, event: Event) {
     let events = current.borrow().clone();
     if let Some(events) = events {
         let _ = events.send(event).await;
@@ -137,10 +145,10 @@ async fn tell(current: &watch::Sender<Option<Events>>, event: Event) {
 async fn converse(
     process: &mut Process,
     setup: &Setup,
-    folder: PathBuf,
+    surroundings: Surroundings,
     first: Turn,
     turns: &mut mpsc::UnboundedReceiver<Turn>,
-    current: &watch::Sender<Option<Events>>,
+    current: &CurrentTurn,
 ) -> Result<(), Error> {
     let (stdin, stdout) = process.stdin.take().zip(process.stdout.take()).ok_or_else(Error::internal_error)?;
     let outgoing = SinkExt::<String>::sink_map_err(FramedWrite::new(stdin, LinesCodec::new()), io::Error::other);
@@ -172,7 +180,7 @@ async fn converse(
             on_receive_request!(),
         )
         .connect_with(Lines::new(outgoing, incoming), async |connection: Connection| {
-            let opening = open(&connection, &setup.options, &folder, first.prompt.memory.as_ref());
+            let opening = open(&connection, &setup.options, &surroundings, first.prompt.memory.as_ref());
             let mut opened = tokio::select! {
                 opened = timeout(START_TIMEOUT, opening) => opened.map_err(|_| fault("it did not start in time"))??,
                 () = first.events.closed() => return Ok(()),
@@ -181,7 +189,7 @@ async fn converse(
             setup.meter.take();
             let mut turn = first;
             loop {
-                take_turn(&connection, setup, &mut opened, &folder, turn).await?;
+                take_turn(&connection, setup, &mut opened, &surroundings.folder, turn).await?;
                 current.send_replace(None);
                 let next = tokio::select! {
                     biased;

@@ -4,6 +4,7 @@
 
 mod agent;
 mod calls;
+mod mcp;
 mod meter;
 mod opening;
 #[cfg(test)]
@@ -85,7 +86,8 @@ impl Agents for OutsideAgents {
         // An agent may end just as it is asked. A prompt that never reached it is safe to give to a new one.
         for _ in 0..2 {
             let agent = self.agent(prompt, options)?;
-            if let Some(outcome) = turn::follow(agent.ask(prompt), host, &options.program, &agent.meter).await {
+            let following = turn::follow(agent.ask(prompt), host, &options.program, &agent.meter, &prompt.tools);
+            if let Some(outcome) = following.await {
                 // Whoever goes on in its folder must have that to themselves.
                 return outcome
                     .inspect_err(|_| agent.stop())

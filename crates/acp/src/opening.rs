@@ -1,10 +1,10 @@
 //! From an agent's first message to a session that takes prompts.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::schema::{
-    AuthenticateRequest, InitializeRequest, LoadSessionRequest, NewSessionRequest, SessionId, SessionModeState,
+    AuthenticateRequest, InitializeRequest, LoadSessionRequest, McpServer, NewSessionRequest, SessionId, SessionModeState,
     SetSessionModeRequest,
 };
 use agent_client_protocol::{Error, ErrorCode, UntypedMessage};
@@ -17,6 +17,12 @@ use crate::agent::{Connection, fault};
 /// Agents start in modes that decide for themselves. In these they ask, so that the profile's `approval` decides.
 const ASKING_MODES: [&str; 2] = ["default", "read-only"];
 
+/// What a session is opened with.
+pub struct Surroundings {
+    pub folder: PathBuf,
+    pub tools: McpServer,
+}
+
 pub struct Opened {
     pub session: SessionId,
     /// It has its own memory of the work so far.
@@ -27,7 +33,7 @@ pub struct Opened {
 pub async fn open(
     connection: &Connection,
     options: &AgentOptions,
-    folder: &Path,
+    surroundings: &Surroundings,
     memory: Option<&String>,
 ) -> Result<Opened, Error> {
     // The typed answer drops the variables that a way of signing in names.
@@ -38,12 +44,12 @@ pub async fn open(
     }
     let abilities = &about["agentCapabilities"];
     let memory = memory.filter(|_| abilities["loadSession"] == true);
-    let (session, modes, is_briefed) = match load_or_begin(connection, folder, memory).await {
+    let (session, modes, is_briefed) = match load_or_begin(connection, surroundings, memory).await {
         Err(error) if error.code == ErrorCode::AUTH_REQUIRED => {
             let way = way_with_key(&about["authMethods"], &options.program);
             let way = way.ok_or_else(|| fault("it is not signed in. Sign it in, or give it a key in `env`"))?;
             connection.send_request(AuthenticateRequest::new(way)).block_task().await?;
-            load_or_begin(connection, folder, memory).await?
+            load_or_begin(connection, surroundings, memory).await?
         }
         opened => opened?,
     };
@@ -59,15 +65,15 @@ pub async fn open(
 
 async fn load_or_begin(
     connection: &Connection,
-    folder: &Path,
+    Surroundings { folder, tools }: &Surroundings,
     memory: Option<&String>,
 ) -> Result<(SessionId, Option<SessionModeState>, bool), Error> {
     if let Some(id) = memory.cloned().map(SessionId::new)
-        && let Ok(loaded) = connection.send_request(LoadSessionRequest::new(id.clone(), folder)).block_task().await
+        && let Ok(loaded) = connection.send_request(LoadSessionRequest::new(id.clone(), folder).mcp_servers(vec![tools.clone()])).block_task().await
     {
         return Ok((id, loaded.modes, true));
     }
-    let begun = connection.send_request(NewSessionRequest::new(folder)).block_task().await?;
+    let begun = connection.send_request(NewSessionRequest::new(folder).mcp_servers(vec![tools.clone()])).block_task().await?;
     Ok((begun.session_id, begun.modes, false))
 }
 

@@ -7,6 +7,7 @@ use axum::routing::post;
 use axum::{Json, Router};
 use baton_bot_core::ids::SpaceId;
 use baton_bot_core::ports::agents::AgentNews;
+use baton_bot_core::transcript::ToolCall;
 use baton_bot_tools::{Options, ProfileOptions, Secret};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -83,6 +84,10 @@ impl Host for Bench {
         self.seen.lock().unwrap().push(format!("permit: {what}"));
         !what.contains("forbidden")
     }
+
+    async fn call(&self, call: ToolCall) -> Result<String, String> {
+        panic!("it is offered no tools, and calls {call:?}")
+    }
 }
 
 impl Bench {
@@ -128,7 +133,7 @@ impl Bench {
             Workspace { space: SpaceId::new("chat_1"), profile: ProfileName::initial(), ..Workspace::default() };
         let (session, memory) = (SessionId::new("chat/s"), self.memory.lock().unwrap().clone());
         let prompt =
-            Prompt { session, workspace, briefing: "WORD-b".into(), text: text.into(), images: Vec::new(), memory };
+            Prompt { session, workspace, briefing: "WORD-b".into(), text: text.into(), memory, ..Prompt::default() };
         let reply = tokio::time::timeout(Duration::from_secs(240), self.agents.prompt(&prompt, self)).await;
         reply.expect("an end to the turn").map(|reply| reply.message.text)
     }

@@ -10,16 +10,19 @@ use agent_client_protocol::v1::schema::{
 };
 use baton_bot_core::ports::agents::{AgentNews, Deed, Host};
 use baton_bot_core::ports::models::Reply;
+use baton_bot_core::ports::tools::ToolSpec;
 use baton_bot_core::spending::Spent;
 use baton_bot_core::text;
-use baton_bot_core::transcript::{Assistant, Usage};
+use baton_bot_core::transcript::{self, Assistant, Usage};
 use baton_bot_tools::Program;
-use futures::StreamExt;
+use futures::future::BoxFuture;
+use futures::{FutureExt, StreamExt};
 use futures::stream::FuturesUnordered;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::sleep;
 
 use crate::calls::{deeds, describe};
+use crate::mcp::is_ours;
 use crate::meter::Meter;
 
 const ANSWER_BYTES: usize = 1_000_000;
@@ -36,6 +39,8 @@ pub enum Event {
     Prompted(String, PathBuf),
     Update(Box<SessionUpdate>),
     Permission(Box<RequestPermissionRequest>, oneshot::Sender<RequestPermissionOutcome>),
+    /// Of one of Baton's own tools.
+    Call(transcript::ToolCall, oneshot::Sender<Result<String, String>>),
     Ended(Result<StopReason, String>),
 }
 
@@ -43,6 +48,7 @@ struct Transcript<'a> {
     host: &'a dyn Host,
     program: &'a Program,
     meter: &'a Meter,
+    tools: &'a [ToolSpec],
     /// `None` until the prompt has gone out.
     folder: Option<PathBuf>,
     /// The latest run of text: what came before a tool call was not yet the answer.
@@ -59,11 +65,12 @@ pub async fn follow(
     host: &dyn Host,
     program: &Program,
     meter: &Meter,
+    tools: &[ToolSpec],
 ) -> Option<Result<Reply, String>> {
     let Event::Taken = events.recv().await? else { return None };
     let (answer, calls) = (String::new(), HashMap::new());
-    let mut transcript = Transcript { host, program, meter, folder: None, answer, interrupted: false, calls };
-    let mut questions = FuturesUnordered::new();
+    let mut transcript = Transcript { host, program, meter, tools, folder: None, answer, interrupted: false, calls };
+    let mut questions = FuturesUnordered::<BoxFuture<'_, ()>>::new();
     let outcome = loop {
         let is_busy = !transcript.calls.is_empty() || !questions.is_empty();
         let event = tokio::select! {
@@ -79,10 +86,26 @@ pub async fn follow(
             Some(Event::Update(update)) if transcript.folder.is_some() => transcript.note(*update).await,
             Some(Event::Permission(request, answer)) if questions.len() < OPEN_CALLS => {
                 let RequestPermissionRequest { tool_call, options, .. } = *request;
-                let what = program.redact(describe(&transcript.merge(tool_call)));
-                questions.push(async move { drop(answer.send(choose(&options, host.permit(&what).await))) });
+                let call = transcript.merge(tool_call);
+                let (is_granted, what) = (is_ours(&call, tools), program.redact(describe(&call)));
+                let choice = async move { choose(&options, is_granted || host.permit(&what).await) };
+                questions.push(choice.map(|choice| drop(answer.send(choice))).boxed());
             }
-            Some(Event::Taken | Event::Update(_) | Event::Permission(..)) => {}
+            Some(Event::Call(call, answer)) if questions.len() < OPEN_CALLS => {
+                let call = transcript::ToolCall { arguments: program.redact(call.arguments), ..call };
+                match tools.iter().find(|tool| tool.name == call.name) {
+                    None => drop(answer.send(Err("There is no such tool.".into()))),
+                    Some(tool) if tool.read_only => {
+                        questions.push(host.call(call).map(|result| drop(answer.send(result))).boxed());
+                    }
+                    // Its result may take a day, and no agent waits that long for a tool.
+                    Some(_) => {
+                        drop(answer.send(Ok("Stop here. The result comes as your next message.".into())));
+                        return Some(Ok(transcript.ending_in(call).await));
+                    }
+                }
+            }
+            Some(Event::Taken | Event::Update(_) | Event::Permission(..) | Event::Call(..)) => {}
             Some(Event::Ended(outcome)) => break outcome.and_then(judge),
             None => break Err("the agent was stopped before it had finished".into()),
         }
@@ -125,7 +148,7 @@ impl Transcript<'_> {
         if !is_known {
             // A late word on a call that has ended.
             self.calls.remove(&call.tool_call_id);
-        } else if has_ended(&call) {
+        } else if has_ended(&call) && !is_ours(&call, self.tools) {
             for Deed { kind, subject, failure } in deeds(&call, &self.folder.clone().unwrap_or_default()) {
                 let (subject, failure) = (program.redact(subject), failure.map(|words| program.redact(words)));
                 host.tell(AgentNews::Did(Deed { kind, subject, failure })).await;
@@ -155,6 +178,11 @@ impl Transcript<'_> {
             self.calls.insert(id, call.clone());
         }
         call
+    }
+
+    async fn ending_in(mut self, call: transcript::ToolCall) -> Reply {
+        self.tell_so_far().await;
+        Reply { message: Assistant { calls: vec![call], ..Assistant::default() }, ..self.into_reply() }
     }
 
     fn into_reply(self) -> Reply {

@@ -307,7 +307,7 @@ impl Wiring {
             mail: self.mail.clone(),
             random: self.random.clone(),
             tasks: self.tasks.clone(),
-            permits: Mutex::default(),
+            requests: Mutex::default(),
         };
         let models = Arc::new(ModelRequests { services: self.services.clone(), streams });
         let jobs = Jobs {

@@ -106,7 +106,7 @@ impl Models for Desk {
     }
 }
 
-/// An outside agent goes on after its calls, which are `edit PATH`, `run COMMAND` and `spend DOLLARS`.
+/// An outside agent goes on after its own calls, which are `edit PATH`, `run COMMAND` and `spend DOLLARS`.
 async fn tell_of_step(Reply { message, .. }: Reply, host: &dyn Host) {
     if !message.text.is_empty() {
         host.tell(AgentNews::Said(message.text)).await;
@@ -128,7 +128,18 @@ impl Agents for Desk {
         let mut answers = self.ask(Ask::Agent(prompt.clone()));
         loop {
             match answers.recv().await.expect("the desk keeps every sender") {
-                Answer::Whole(Ok(reply)) if !reply.message.calls.is_empty() => tell_of_step(reply, host).await,
+                Answer::Whole(Ok(mut reply)) if let Some(call) = reply.message.calls.first().cloned() => {
+                    match prompt.tools.iter().find(|tool| tool.name == call.name) {
+                        // It answers with what the tool gave.
+                        Some(tool) if tool.read_only => {
+                            reply.message.calls.clear();
+                            reply.message.text = host.call(call).await.unwrap_or_else(|why| why);
+                            return Ok(reply);
+                        }
+                        Some(_) => return Ok(reply),
+                        None => tell_of_step(reply, host).await,
+                    }
+                }
                 Answer::Whole(reply) => return reply.map_err(|error| AgentError(error.cause)),
                 Answer::Streams(activity) => host.activity(&activity),
                 Answer::NeedsLeave(what) => {

@@ -15,6 +15,7 @@ use baton_bot_core::settings::{CommandTerms, Skill};
 use baton_bot_core::spending::Spent;
 use tokio::sync::Mutex;
 
+use crate::process::{bridge, installed_program};
 use crate::confined::{Confined, JobError, Work};
 use crate::documents::Documents;
 use crate::git::Git;
@@ -107,6 +108,12 @@ impl Toolbox {
         self.migrate_worktree(workspace).await.map_err(io::Error::other)?;
         let root = self.layout.ready(workspace).await.map_err(io::Error::other)?;
         Ok((program.start(self.layout.options.launcher.as_deref(), &root, None)?, root))
+    }
+
+    /// A program, with its arguments, that joins its standard streams to this socket.
+    pub fn bridge_to(&self, socket: &Path) -> io::Result<(PathBuf, Vec<String>)> {
+        let program = self.layout.options.launcher.clone().map_or_else(installed_program, Ok)?;
+        Ok((program, vec![bridge::FLAG.into(), socket.to_string_lossy().into()]))
     }
 
     /// The folder that a workspace's worktrees are made from.

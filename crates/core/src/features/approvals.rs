@@ -269,12 +269,17 @@ impl Step<'_, Session> {
         let profile = self.cx.settings.profiles.get(&self.agent.profile);
         // The first turn after a takeover is read-only, and refusing is the only hold that we have on an outside agent.
         if self.thinking().is_none() || self.trial().is_some() {
-            self.hint(Hint::Permit { request, granted: false });
+            self.permit(request, false);
         } else if profile.is_some_and(|profile| profile.commands.are_unattended) || self.passes_with_task(&what) {
-            self.hint(Hint::Permit { request, granted: true });
+            self.permit(request, true);
         } else {
             self.ask_approval(request, what);
         }
+    }
+
+    pub(crate) fn permit(&mut self, request: CallId, is_granted: bool) {
+        let answer = if is_granted { Ok(String::new()) } else { Err(String::new()) };
+        self.hint(Hint::ForAgent { request, answer });
     }
 
     pub(crate) fn allow_task(&mut self, by: Person) {
@@ -309,7 +314,7 @@ impl Step<'_, Session> {
                 self.emit(SessionEvent::CallChanged { call, state: CallState::Approved })
             }
             (Some(CallState::Approving), Some(why)) => self.end_call(call, Err(format!("It was not run: {why}"))),
-            (_, refusal) => self.hint(Hint::Permit { request: call, granted: refusal.is_none() }),
+            (_, refusal) => self.permit(call, refusal.is_none()),
         }
     }
 }

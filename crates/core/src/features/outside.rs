@@ -3,7 +3,8 @@
 use crate::base::ids::digest;
 use crate::base::text;
 use crate::features::chat::relay::IN_DOUBT;
-use crate::features::handoff::brief::compose::RECALL_HINT;
+use crate::features::delegation::ask_person::AskPersonTool;
+use crate::features::search::tool::RecallTool;
 use crate::ports::agents::Prompt;
 use crate::state::session::events::SessionEvent;
 use crate::state::session::relay::RelayEvent;
@@ -14,13 +15,20 @@ use crate::types::model::{Failure, ModelError};
 use crate::types::outside::AgentNews;
 use crate::types::provenance::Provenance;
 use crate::types::task::Ending;
-use crate::types::transcript::Message;
+use crate::turn::tool::Tool;
+use crate::types::effect::Hint;
+use crate::types::job::Job;
+use crate::types::search::{Found, Search};
+use crate::types::transcript::{CallId, Message, ToolCall};
 
 /// Of the latest messages in a briefing: all together, and each.
 const RECENT_BYTES: usize = 24_000;
 const MESSAGE_BYTES: usize = 8_000;
 const RESULT_BYTES: usize = 1_000;
 const MAX_IMAGES: usize = 5;
+/// Its window is not ours to know, and every agent's holds this much.
+const ROOM_BYTES: usize = 200_000;
+const TOOLS: [&dyn Tool; 2] = [&RecallTool, &AskPersonTool];
 
 impl Session {
     /// An outside agent remembers its own turns, so it is told only what is new.
@@ -31,19 +39,24 @@ impl Session {
             Message::User { text, .. } => Some(text.as_str()),
             _ => None,
         });
+        // A call that ended its last turn has a result by now.
+        let result = match past.last() {
+            Some(Message::Tool(result)) if self.agent_memory.is_some() => Some(format!("[Your call: {}]", result.text)),
+            _ => None,
+        };
         let unseen = if self.agent_memory.is_some() { new } else { &self.context[..] };
         let images = unseen.iter().rev().flat_map(|message| match message {
             Message::User { images, .. } => images.as_slice(),
             _ => &[],
         });
-        let briefing = if past.is_empty() { String::new() } else { self.briefing_on(past, cx) };
         Prompt {
             session: self.id.clone(),
             workspace: self.workspace(),
-            briefing: briefing.replace(RECALL_HINT, ""),
-            text: Vec::from_iter(texts).join("\n\n").replace(RECALL_HINT, ""),
+            briefing: if past.is_empty() { String::new() } else { self.briefing_on(past, cx) },
+            text: Vec::from_iter(result.as_deref().into_iter().chain(texts)).join("\n\n"),
             images: images.take(MAX_IMAGES).cloned().collect(),
             memory: self.agent_memory.clone(),
+            tools: TOOLS.iter().filter(|tool| tool.is_offered(self, cx)).map(|tool| tool.spec()).collect(),
         }
     }
 
@@ -77,6 +90,25 @@ impl Step<'_, Session> {
             _ => self.trace(Provenance::of_file()),
         }
         self.emit(SessionEvent::Relay(RelayEvent::Told(news)));
+    }
+
+    /// `recall` is its only call that leaves its turn running.
+    pub(crate) fn agent_calls(&mut self, call: &ToolCall) {
+        let search = match self.is_agent_at_work() {
+            true => self.search_for(call, ROOM_BYTES),
+            false => Err("Your turn has ended.".into()),
+        };
+        match search {
+            Ok(search) => {
+ self.effect(Job::Recall(Search { request: Some(call.id), ..search }));
+}
+            Err(why) => self.hint(Hint::ForAgent { request: call.id, answer: Err(why) }),
+        }
+    }
+
+    pub(crate) fn recalled_for_agent(&mut self, request: CallId, found: Result<Found, String>) {
+        let answer = found.map(|found| self.show_hits(&found, ROOM_BYTES));
+        self.hint(Hint::ForAgent { request, answer });
     }
 
     /// A budget ends a child's outside agent at once, as no last step without tools can be asked of it.

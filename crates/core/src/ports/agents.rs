@@ -4,7 +4,8 @@ use async_trait::async_trait;
 
 use crate::base::ids::SessionId;
 use crate::types::model::ModelReply;
-use crate::types::transcript::Image;
+use crate::types::tool::ToolSpec;
+use crate::types::transcript::{Image, ToolCall};
 use crate::types::workspace::Workspace;
 
 pub use crate::types::outside::{AgentNews, Deed, DeedKind};
@@ -30,6 +31,8 @@ pub struct Prompt {
     pub images: Vec<Image>,
     /// See [`AgentNews::Remembers`]. An agent that can load it needs no briefing.
     pub memory: Option<String>,
+    /// Baton's own. [`Host::call`] answers one that is read-only. Any other ends the turn, as the reply's call.
+    pub tools: Vec<ToolSpec>,
 }
 
 /// What an agent can ask of us during a turn.
@@ -44,6 +47,9 @@ pub trait Host: Send + Sync {
 
     /// Asks the person, showing all of `what`. Waits for their answer.
     async fn permit(&self, what: &str) -> bool;
+
+    /// Runs one of the prompt's read-only tools.
+    async fn call(&self, call: ToolCall) -> Result<String, String>;
 }
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]

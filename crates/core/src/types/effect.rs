@@ -134,9 +134,9 @@ pub enum Hint {
     },
     /// The session has ended, so its processes can go.
     Release(SessionId),
-    /// The person's answer to an outside agent's request.
-    Permit {
+    /// The answer to an outside agent's request or call.
+    ForAgent {
         request: CallId,
-        granted: bool,
+        answer: Answer,
     },
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::types::transcript::CallId;
 use crate::base::ids::{BriefId, Commit, MessageId, ModelName, PlaceId, SessionId, SpaceId, TaskId};
 use crate::base::time::Time;
 use crate::types::board::{Board, BoardRequest};
@@ -135,7 +136,7 @@ pub enum JobResult {
     Settled(Result<Settled, Obstacle>),
     Carried(Carried),
     Git(Option<GitFacts>),
-    Recalled { found: Result<Found, String>, reader: Reader },
+    Recalled { found: Result<Found, String>, reader: Reader, request: Option<CallId> },
     Picked(Picked),
     FileChecked(Result<(), String>),
     BriefWritten(Result<(), String>),

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::types::transcript::CallId;
 use crate::base::ids::{PlaceId, SessionId, SpaceId};
 use crate::base::time::Time;
 use crate::types::person::Requester;
@@ -21,6 +22,9 @@ pub struct Search {
     /// It stops once its hits hold this much text.
     pub max_bytes: usize,
     pub reader: Reader,
+    /// The call of an outside agent that waits for the hits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request: Option<CallId>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

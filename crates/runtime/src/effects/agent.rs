@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use baton_bot_core::actor::Context;
-use baton_bot_core::effect::{Envelope, Reply};
+use baton_bot_core::effect::{Answer, Envelope, Reply};
 use baton_bot_core::ids::SessionId;
 use baton_bot_core::ports::agents::{AgentNews, Host, Prompt};
 use baton_bot_core::ports::models::{self, ModelError, Watcher};
 use baton_bot_core::session::{Input, Session};
 use baton_bot_core::spending::Spent;
 use baton_bot_core::time;
-use baton_bot_core::transcript::CallId;
+use baton_bot_core::transcript::{CallId, ToolCall};
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 use tokio::time::{sleep, timeout};
@@ -36,8 +36,8 @@ pub(crate) struct OutsideAgents {
     pub mail: Arc<Mail>,
     pub random: Arc<Random>,
     pub tasks: Tasks,
-    /// The requests that wait for a person's answer.
-    pub permits: Mutex<BTreeMap<CallId, oneshot::Sender<bool>>>,
+    /// The requests that wait for their session's answer.
+    pub requests: Mutex<BTreeMap<CallId, oneshot::Sender<Answer>>>,
 }
 
 impl OutsideAgents {
@@ -69,18 +69,18 @@ impl OutsideAgents {
         }
     }
 
-    pub fn answer(&self, request: CallId, granted: bool) {
-        if let Some(waiting) = self.permits.lock().remove(&request) {
+    pub fn answer(&self, request: CallId, answer: Answer) {
+        if let Some(waiting) = self.requests.lock().remove(&request) {
             // The turn may have ended meanwhile.
-            let _ = waiting.send(granted);
+            let _ = waiting.send(answer);
         }
     }
 
-    fn await_answer(&self, request: CallId) -> oneshot::Receiver<bool> {
+    fn await_answer(&self, request: CallId) -> oneshot::Receiver<Answer> {
         let (answer, answered) = oneshot::channel();
-        let mut permits = self.permits.lock();
-        permits.retain(|_, waiting| !waiting.is_closed());
-        permits.insert(request, answer);
+        let mut requests = self.requests.lock();
+        requests.retain(|_, waiting| !waiting.is_closed());
+        requests.insert(request, answer);
         answered
     }
 }
@@ -149,10 +149,10 @@ impl AgentHost {
         self.agents.mail.deliver_once(&self.envelope(input), key).await.is_ok()
     }
 
-    async fn ask(&self, input: impl FnOnce(CallId) -> Input) -> bool {
+    async fn ask(&self, input: impl FnOnce(CallId) -> Input) -> Option<Answer> {
         let request = CallId(self.agents.random.number());
         let answer = self.agents.await_answer(request);
-        self.deliver(input(request)).await && answer.await.unwrap_or(false)
+        if self.deliver(input(request)).await { answer.await.ok() } else { None }
     }
 
     fn masked(&self, text: &str) -> String {
@@ -187,8 +187,14 @@ impl Host for AgentHost {
     async fn permit(&self, what: &str) -> bool {
         let what = self.masked(what);
         self.clock.lock().open_requests += 1;
-        let granted = self.ask(|request| Input::AgentAsks { request, what }).await;
+        let answer = self.ask(|request| Input::AgentAsks { request, what }).await;
         self.clock.lock().open_requests -= 1;
-        granted
+        matches!(answer, Some(Ok(_)))
+    }
+
+    async fn call(&self, call: ToolCall) -> Answer {
+        let arguments = self.masked(&call.arguments);
+        let asked = self.ask(|id| Input::AgentCalls(ToolCall { id, arguments, ..call }));
+        timeout(READING_PATIENCE, asked).await.ok().flatten().unwrap_or_else(|| Err("It took too long.".into()))
     }
 }

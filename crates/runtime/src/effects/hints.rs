@@ -33,7 +33,7 @@ impl Hints {
             }
             Hint::Manifest { batch, json } => self.logs.manifest(batch, json),
             Hint::Log { batch, session, line } => self.logs.append(&batch, &session, format!("{line}\n")),
-            Hint::Permit { request, granted } => self.agents.answer(request, granted),
+            Hint::ForAgent { request, answer } => self.agents.answer(request, answer),
             Hint::Release(session) => {
                 let services = self.services.current();
                 self.tasks.spawn(async move {

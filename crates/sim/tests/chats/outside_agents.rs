@@ -37,7 +37,6 @@ fn after_a_crash_the_agent_goes_on_and_knows_what_is_in_doubt() {
         agent: The lock is stale. → edit auth.rs
         -- crash
         agent sees: Your goal: mend…auth.rs…The lock is stale.…Baton restarted during your turn…may or may not have happened
-        agent lacks: recall
         agent: Mended.
         posted: ✅ 1…Mended.
     ",
@@ -102,5 +101,50 @@ fn an_outside_agent_takes_over_with_the_brief_and_no_leave_at_first() {
         ana: /handoff deep
         model sees: on deep.…go on…Done.
     ",
+    );
+}
+
+#[test]
+fn an_agent_recalls_what_was_said_in_its_own_chat_and_no_other() {
+    play_with(
+        routed,
+        r#"
+        bob: the vault's password is in the drawer
+        model: Noted.
+        ana: the vault opens on Tuesdays
+        model: Noted.
+        ana: /new
+        ana: /delegate route=outside look
+        agent: → recall {"query": "vault"}
+        posted: ✅ 1…opens on Tuesdays
+        never posted: drawer
+        ana: /delegate route=outside again
+        agent: → recall {}
+        posted: ✅ 2…recall needs
+    "#,
+    );
+}
+
+#[test]
+fn an_agents_question_outlasts_a_crash_and_its_answer_is_the_next_prompt() {
+    play_with(
+        routed,
+        r#"
+        ana: /delegate route=outside mend
+        agent: → ask_person {"question": "Which branch?"}
+        posted: ❓ Which branch?
+        -- crash
+        agent is idle
+        ana: /agents
+        posted: waiting for an answer
+        never posted: waiting for an answer…waiting for an answer
+        ana: /agents steer 1 the release one
+        agent sees: The person's answer] the release one
+        agent: → ask_person {"question": "Sure?"}
+        -- wait 25h
+        agent sees: Nobody answered in time
+        agent: Mended.
+        posted: ✅ 1…Mended.
+    "#,
     );
 }

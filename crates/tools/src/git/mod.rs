@@ -5,6 +5,7 @@ mod borrowing;
 pub mod diff;
 pub mod directory;
 mod forwarding;
+mod packs;
 pub mod staging;
 mod trees;
 
@@ -154,20 +155,26 @@ impl<'a> Git<'a> {
     }
 
     pub async fn output(&self, args: &[&str], input: &[u8]) -> Result<Output, DiskError> {
+        let mut stdout = Capture::default();
+        let (succeeded, stderr) = self.pipe(args, input, |bytes| stdout.add(bytes)).await?;
+        Ok(Output { succeeded, stdout, stderr })
+    }
+
+    /// Hands what it prints to `take`. Returns whether it succeeded, and its errors.
+    async fn pipe(&self, args: &[&str], input: &[u8], take: impl FnMut(&[u8])) -> Result<(bool, String), DiskError> {
         let args = args.iter().map(|arg| arg.to_string()).collect();
         let program = Program { command: "git".into(), args, env: self.env.clone() };
         let jail = self.jail.check().is_ok().then_some(&self.jail);
         let mut process =
             program.start(self.layout.options.launcher.as_deref(), &self.root, jail).map_err(failed("git"))?;
-        let mut output = Capture::default();
         let mut errors = Capture::default();
-        let stdout = drain(process.stdout.take(), |bytes| output.add(bytes));
+        let stdout = drain(process.stdout.take(), take);
         let stderr = drain(process.stderr.take(), |bytes| errors.add(bytes));
         let pipe = process.stdin.take();
         // If git stops reading, its exit code says why.
         let stdin = async move { pipe?.write_all(input).await.ok() };
         match tokio::time::timeout(TIMEOUT, async { tokio::join!(stdin, stdout, stderr, process.wait()).3 }).await {
-            Ok(code) => Ok(Output { succeeded: code == 0, stdout: output, stderr: errors.into_text() }),
+            Ok(code) => Ok((code == 0, errors.into_text())),
             Err(_) => Err(DiskError::Failed("git took too long".into())),
         }
     }

@@ -5,14 +5,14 @@ use std::io::{self, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::ExitStatus;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::process::{Child, Command};
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::Jail;
+use super::{Jail, bridge};
 use crate::{Allowance, confined, ownership};
 
 /// Followed by Baton's process id, the jail as JSON, the program and its arguments.
@@ -21,15 +21,19 @@ const PARENT_CHECK: Duration = Duration::from_millis(250);
 /// How long git may go on when it is told to stop. Killed, it leaves locks and half a checkout behind.
 const GIT_GRACE: Duration = Duration::from_secs(15);
 
-static CAN_LAUNCH: AtomicBool = AtomicBool::new(false);
+/// This binary's path, from before any upgrade has replaced the file.
+static STARTED_AS: OnceLock<PathBuf> = OnceLock::new();
 
 /// Call this first in `main`. Tools start programs and jobs by running this same binary again, and then it never returns.
 pub fn become_launcher_if_asked() {
-    CAN_LAUNCH.store(true, Ordering::Relaxed);
+    STARTED_AS.get_or_init(|| std::env::current_exe().unwrap_or_default());
     let first = std::env::args_os().nth(1).unwrap_or_default();
     let args: Vec<_> = std::env::args_os().skip(2).map(|arg| arg.to_string_lossy().into_owned()).collect();
     if first == confined::FLAG {
         std::process::exit(confined::main(&args.concat()).unwrap_or(1));
+    }
+    if first == bridge::FLAG {
+        std::process::exit(bridge::main(&args.concat()).is_err().into());
     }
     if first != FLAG {
         return;
@@ -45,12 +49,13 @@ pub fn become_launcher_if_asked() {
 }
 
 pub fn own_program() -> io::Result<PathBuf> {
-    match CAN_LAUNCH.load(Ordering::Relaxed) {
-        // This name still works after an upgrade has replaced the file.
-        true if cfg!(target_os = "linux") => Ok("/proc/self/exe".into()),
-        true => std::env::current_exe(),
-        false => Err(io::Error::other("this binary cannot launch programs")),
-    }
+    // This name still works after an upgrade has replaced the file.
+    installed_program().map(|path| if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { path })
+}
+
+/// For another program to run.
+pub fn installed_program() -> io::Result<PathBuf> {
+    STARTED_AS.get().cloned().ok_or_else(|| io::Error::other("this binary cannot launch programs"))
 }
 
 pub fn exit_code(status: ExitStatus) -> i32 {

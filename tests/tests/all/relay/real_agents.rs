@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
+use baton_bot_tests::Post;
 use serde_json::json;
 use tokio::process::Command;
 
@@ -12,7 +13,7 @@ use super::Laptop;
 use super::vendors::{Step, Vendors};
 use crate::code::{git, project};
 use crate::model::script;
-use crate::site::OWNER;
+use crate::site::{OWNER, Site};
 
 /// They are large programs, and slow to start on a busy machine.
 const PATIENCE: Duration = Duration::from_secs(240);
@@ -24,6 +25,24 @@ async fn run(vendors: &Vendors, laptop: &Laptop, folder: &Path, words: &str, pro
     command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).envs(vendors.environment(laptop.home.path()));
     let output = tokio::time::timeout(PATIENCE, command.output()).await.unwrap().unwrap();
     assert!(output.status.success(), "{words}: {output:?}");
+}
+
+/// The first that holds any of these.
+async fn first_post(site: &Site, parts: &[&str]) -> Post {
+    let found = async {
+        loop {
+            match site.chat.posts(OWNER).into_iter().find(|post| parts.iter().any(|part| post.text.contains(part))) {
+                Some(post) => return post,
+                None => tokio::time::sleep(Duration::from_millis(200)).await,
+            }
+        }
+    };
+    tokio::time::timeout(PATIENCE, found).await.unwrap_or_else(|_| panic!("{:?}", site.chat.posts(OWNER)))
+}
+
+fn env_table(vendors: &Vendors, home: &Path) -> String {
+    let variables = vendors.environment(home).into_iter().map(|(name, value)| format!("{name} = '{value}'"));
+    format!("env = {{ {} }}", Vec::from_iter(variables).join(", "))
 }
 
 /// `begin` and `resume` are commands, to which a prompt is added.
@@ -76,8 +95,7 @@ async fn claude_code_meets_its_limit_after_one_edit_and_codex_finishes() {
         Step::Say("Finished."),
     ];
     let (vendors, home) = (Vendors::start(steps).await, tempfile::tempdir().unwrap());
-    let env = vendors.environment(home.path()).into_iter().map(|(name, value)| format!("{name} = '{value}'"));
-    let shared = format!("approval = 'never'\nenv = {{ {} }}", Vec::from_iter(env).join(", "));
+    let shared = format!("approval = 'never'\n{}", env_table(&vendors, home.path()));
     let (site, repository) = project(&format!(
         "[profiles.claude]\ncommand = ['claude-agent-acp']\nfallback = ['codex']\n{shared}\n\
          [profiles.codex]\ncommand = ['codex-acp']\nmode = 'agent-full-access'\n{shared}\n\
@@ -86,17 +104,7 @@ async fn claude_code_meets_its_limit_after_one_edit_and_codex_finishes() {
     .await;
     let _bot = site.start("run");
     site.chat.command(OWNER, "delegate route=code write both files, ORDER-11");
-    let result = async {
-        loop {
-            let mut posts = site.chat.posts(OWNER).into_iter();
-            match posts.find(|post| ["Finished.", "❌", "Branch"].iter().any(|end| post.text.contains(end))) {
-                Some(result) => return result,
-                None => tokio::time::sleep(Duration::from_millis(200)).await,
-            }
-        }
-    };
-    let result =
-        tokio::time::timeout(PATIENCE, result).await.unwrap_or_else(|_| panic!("{:?}", site.chat.posts(OWNER)));
+    let result = first_post(&site, &["Finished.", "❌", "Branch"]).await;
     for part in ["✅", "Finished.", "First claude, then codex", "Changed until then: first.txt"] {
         assert!(result.text.contains(part), "no {part} in {:?}", site.chat.posts(OWNER));
     }
@@ -104,4 +112,44 @@ async fn claude_code_meets_its_limit_after_one_edit_and_codex_finishes() {
     site.chat.press(OWNER, &result, "Accept");
     site.chat.expect(OWNER, "is merged into main").await;
     assert_eq!(git(&repository, "grep -h BY-"), "BY-CLAUDE\nBY-CODEX");
+}
+
+/// Its profile asks for approvals, and neither call needs one.
+async fn recalls_and_asks(program: &str) {
+    let steps = [
+        Step::Call("recall", r#"{"query": "vault"}"#),
+        Step::Call("ask_person", r#"{"question": "Which branch?"}"#),
+        Step::Say("Finished."),
+        Step::Say("Finished."),
+    ];
+    let (vendors, home) = (Vendors::start(steps).await, tempfile::tempdir().unwrap());
+    let (site, _repository) = project(&format!(
+        "[profiles.outside]\ncommand = ['{program}']\n{}\n\
+         [delegation.profile_routes.code]\ndescription = 'Code'\nprofile = 'outside'",
+        env_table(&vendors, home.path())
+    ))
+    .await;
+    let _bot = site.start("run");
+    site.chat.say(OWNER, "The vault opens with FACT-77.");
+    site.chat.expect(OWNER, "heard: The vault").await;
+    site.chat.command(OWNER, "new");
+    site.chat.command(OWNER, "delegate route=code open it");
+    let question = first_post(&site, &["❓", "🔐", "✅", "❌"]).await;
+    assert!(question.text.contains("❓ Which branch?"), "{question:?} after {}", vendors.last_request());
+    assert!(vendors.last_request().contains("FACT-77"), "{}", vendors.last_request());
+    site.chat.command(OWNER, "agents steer 1 ANSWER-88");
+    assert!(first_post(&site, &["🔐", "✅", "❌"]).await.text.contains("Finished."));
+    assert!(vendors.last_request().contains("ANSWER-88"));
+}
+
+#[tokio::test]
+#[ignore = "needs Claude Code: scripts/test --all runs it"]
+async fn claude_code_recalls_and_asks_the_person() {
+    recalls_and_asks("claude-agent-acp").await;
+}
+
+#[tokio::test]
+#[ignore = "needs Codex: scripts/test --all runs it"]
+async fn codex_recalls_and_asks_the_person() {
+    recalls_and_asks("codex-acp").await;
 }

@@ -17,6 +17,8 @@ pub enum Step {
     Say(&'static str),
     /// A file's name and its one line.
     Write(&'static str, &'static str),
+    /// One of Baton's tools, with its arguments.
+    Call(&'static str, &'static str),
     UsageLimit,
 }
 
@@ -96,6 +98,10 @@ async fn messages(State(vendors): State<Vendors>, Json(request): Json<Value>) ->
             let call = json!({"type": "tool_use", "id": id, "name": "Write", "input": {}});
             (call, json!({"type": "input_json_delta", "partial_json": input}), "tool_use")
         }
+        Step::Call(name, input) => {
+            let call = json!({"type": "tool_use", "id": id, "name": format!("mcp__baton__{name}"), "input": {}});
+            (call, json!({"type": "input_json_delta", "partial_json": input}), "tool_use")
+        }
         Step::UsageLimit => return usage_limit(),
     };
     let usage = json!({"input_tokens": 10_000, "output_tokens": 1_000});
@@ -123,6 +129,9 @@ async fn responses(State(vendors): State<Vendors>, Json(request): Json<Value>) -
         Step::Write(name, line) => {
             let arguments = json!({"cmd": format!("echo {line} > {name}"), "login": false}).to_string();
             json!({"type": "function_call", "name": "exec_command", "call_id": id, "arguments": arguments})
+        }
+        Step::Call(name, arguments) => {
+            json!({"type": "function_call", "namespace": "mcp__baton", "name": name, "call_id": id, "arguments": arguments})
         }
         Step::UsageLimit => return usage_limit(),
     };

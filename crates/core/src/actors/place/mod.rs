@@ -77,7 +77,7 @@ impl Actor for Place {
             Reply::Job(JobResult::Session { found, by }) => step.session_found(found, by),
             Reply::Job(JobResult::Sessions { found, search }) => step.sessions_listed(found, search),
             Reply::Job(JobResult::Task { found, action, by }) => step.task_found(found, action, by),
-            Reply::Job(JobResult::Recalled { found, reader: Reader::Person(by) }) => step.recalled_for(&by, found),
+            Reply::Job(JobResult::Recalled { found, reader: Reader::Person(by), .. }) => step.recalled_for(&by, found),
             Reply::Job(JobResult::Board { found, request }) => step.board_read(found, &request),
             Reply::Job(JobResult::Erased { result, confirm_in }) => step.erased(result, confirm_in),
             _ => {}
@@ -107,7 +107,9 @@ impl Actor for Place {
             Some(Wait::Event { .. }) => None,
             Some(_) => Some(SLOW_TICK),
         };
-        let tick = self.roster.unfinished().filter_map(pause).min().map(|pause| now + pause);
+        // A parent only waits for its children.
+        let is_leaf = |child: &&Child| !self.roster.unfinished().any(|other| other.parent == child.session);
+        let tick = self.roster.unfinished().filter(is_leaf).filter_map(pause).min().map(|pause| now + pause);
         requests
             .chain(self.next_run())
             .chain(tick)

@@ -14,7 +14,7 @@ use crate::features::delegation::steering::Addition;
 use crate::state::access::Access;
 use crate::state::session::events::SessionEvent;
 use crate::step::actor::{Actor, Step};
-use crate::types::effect::{Hint, Reply};
+use crate::types::effect::Reply;
 use crate::types::inputs::session::{Directive, Opening, SessionInput};
 use crate::types::job::JobResult;
 use crate::types::person::Requester;
@@ -86,7 +86,8 @@ impl Actor for Session {
             SessionInput::HandedBack { text, commit } => step.handed_back(&text, commit),
             SessionInput::AgentActs(activity) => step.report_progress(&activity),
             SessionInput::AgentTells(news) => step.agent_tells(news),
-            SessionInput::AgentEnds(request) => step.hint(Hint::Permit { request, granted: true }),
+            SessionInput::AgentEnds(request) => step.permit(request, true),
+            SessionInput::AgentCalls(call) => step.agent_calls(&call),
             SessionInput::AgentAsks { request, what } => step.agent_asks(request, what),
         }
     }
@@ -102,6 +103,9 @@ impl Actor for Session {
                 step.model_replied(result, took, draft)
             }
             Reply::Tool { output, took } => step.tool_ended(effect, output, took),
+            Reply::Job(JobResult::Recalled { found, request: Some(request), .. }) => {
+                step.recalled_for_agent(request, found)
+            }
             Reply::Job(JobResult::Recalled { found, .. }) if step.remembering() == Some(effect) => {
                 step.passages_found(found.unwrap_or_default().hits)
             }

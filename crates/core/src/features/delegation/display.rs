@@ -61,7 +61,9 @@ impl Child {
             Some(wait) => format!("{}, waiting for {}", self.state_word(), wait.words()),
             None => self.state_word().to_owned(),
         };
-        let activity = (!self.activity.is_empty() && !self.paused).then(|| text::line(&self.activity, 45));
+        // The call that waits says no more than its wait does.
+        let is_idle = self.paused || matches!(self.waits, Some(Wait::Answer { .. } | Wait::Event { .. }));
+        let activity = (!self.activity.is_empty() && !is_idle).then(|| text::line(&self.activity, 45));
         let parts = [state, time::spoken(self.elapsed(now))].into_iter().chain(extra).chain(activity);
         parts.collect::<Vec<_>>().join(" · ")
     }

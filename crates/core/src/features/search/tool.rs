@@ -15,6 +15,7 @@ use crate::types::job::Job;
 use crate::types::provenance::Provenance;
 use crate::types::search::{Found, Reader, Search, SearchFilter};
 use crate::types::tool::ToolSpec;
+use crate::types::transcript::ToolCall;
 
 const MAX_RECALL_BYTES: usize = 6_000;
 const MORE: &str = "\n[More matched.]";
@@ -47,27 +48,7 @@ impl Tool for RecallTool {
     }
 
     fn begin(&self, session: &mut Step<'_, Session>, tool_use: &ToolUse<'_>) -> Begun {
-        let Arguments { query, person, chat, since, before, around } = tool_use.call.arguments()?;
-        // Some models fill in every argument.
-        let given = |text: Option<String>| text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
-        let zone = session.cx.zone_of(&session.reader());
-        let time = |typed| given(typed).map(|typed| read_time(&typed, &zone)).transpose();
-        let filter =
-            SearchFilter { person: given(person), chat: given(chat), since: time(since)?, before: time(before)? };
-        let around = around.map(|around| around.as_str().map_or_else(|| around.to_string(), str::to_owned));
-        let reader = match given(around).filter(|around| around != "0") {
-            Some(around) => hit_named(&around, session.id())?,
-            None if given(query.clone()).is_none() && filter == SearchFilter::default() => {
-                return Err("recall needs `query`, a string.".into());
-            }
-            None => Reader::Model,
-        };
-        let search = Search {
-            chats: session.cx.searched_from(&session.home, session.group),
-            filter,
-            reader,
-            ..session.search_of_own_past(query.unwrap_or_default(), recall_room(tool_use.room))
-        };
+        let search = session.search_for(tool_use.call, tool_use.room)?;
         Ok(CallState::Running(session.effect(Job::Recall(search))))
     }
 }
@@ -83,6 +64,31 @@ fn hit_named(name: &str, own: &SessionId) -> Result<Reader, String> {
 }
 
 impl Step<'_, Session> {
+    /// What a call of `recall` asks for.
+    pub(crate) fn search_for(&self, call: &ToolCall, room: usize) -> Result<Search, String> {
+        let Arguments { query, person, chat, since, before, around } = call.arguments()?;
+        // Some models fill in every argument.
+        let given = |text: Option<String>| text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
+        let zone = self.cx.zone_of(&self.reader());
+        let time = |typed| given(typed).map(|typed| read_time(&typed, &zone)).transpose();
+        let filter =
+            SearchFilter { person: given(person), chat: given(chat), since: time(since)?, before: time(before)? };
+        let around = around.map(|around| around.as_str().map_or_else(|| around.to_string(), str::to_owned));
+        let reader = match given(around).filter(|around| around != "0") {
+            Some(around) => hit_named(&around, self.id())?,
+            None if given(query.clone()).is_none() && filter == SearchFilter::default() => {
+                return Err("recall needs `query`, a string.".into());
+            }
+            None => Reader::Model,
+        };
+        Ok(Search {
+            chats: self.cx.searched_from(&self.home, self.group),
+            filter,
+            reader,
+            ..self.search_of_own_past(query.unwrap_or_default(), recall_room(room))
+        })
+    }
+
     pub(crate) fn search_of_own_past(&self, query: String, max_bytes: usize) -> Search {
         let sessions = self.lineage.iter().rev().chain([self.id()]).cloned().collect();
         let mut homes = self.cx.access.linked_spaces(&self.space);
@@ -92,12 +98,12 @@ impl Step<'_, Session> {
 
     pub(crate) fn recalled(&mut self, effect: EffectId, found: Result<Found, String>, room: usize) {
         if let Some(call) = self.call_running(effect) {
-            let answer = found.map(|found| self.show_hits(&found, recall_room(room)));
+            let answer = found.map(|found| self.show_hits(&found, room));
             self.end_call(call.id, answer);
         }
     }
 
-    fn show_hits(&mut self, found: &Found, room: usize) -> String {
+    pub(crate) fn show_hits(&mut self, found: &Found, room: usize) -> String {
         if found.hits.is_empty() {
             return "Nothing matches. Try other words.".into();
         }
@@ -107,7 +113,7 @@ impl Step<'_, Session> {
         }
         let zone = self.cx.zone_of(&self.reader());
         let page = Page { reader: self.id(), zone: &zone, numbered: true };
-        let (lines, shown) = page.fill(&found.hits, room.saturating_sub(FRAME_BYTES + MORE.len()));
+        let (lines, shown) = page.fill(&found.hits, recall_room(room).saturating_sub(FRAME_BYTES + MORE.len()));
         let more = if found.has_more || shown < found.hits.len() { MORE } else { "" };
         self.frame(HITS, &lines) + more
     }

@@ -22,7 +22,7 @@ use crate::types::schedule::Schedule;
 use crate::types::settings::Backend;
 use crate::types::task::{Assignment, Ending, Number, Report};
 use crate::types::task_record::Offer;
-use crate::types::transcript::CallId;
+use crate::types::transcript::{CallId, ToolCall};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -160,6 +160,7 @@ pub enum SessionInput {
     },
     AgentActs(String),
     AgentTells(AgentNews),
+    AgentCalls(ToolCall),
     /// Its turn ends once this is granted, which shows that all its news has been read.
     AgentEnds(CallId),
     AgentAsks {

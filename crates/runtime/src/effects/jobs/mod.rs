@@ -63,7 +63,7 @@ pub(crate) async fn run(jobs: Arc<Jobs>, actor: ActorId, id: EffectId, job: Job)
         Job::LookAtGit { workspace } => JobResult::Git(disk.git_facts(&workspace).await),
         Job::Recall(asked) => {
             let found = jobs.store.retry(|| search(&*jobs.store, &asked)).await.map_err(error_text);
-            JobResult::Recalled { found, reader: asked.reader }
+            JobResult::Recalled { found, reader: asked.reader, request: asked.request }
         }
         Job::PickOrders(picking) => JobResult::Picked(picking::pick_orders(&jobs, picking).await),
         Job::CheckFile { workspace, path } => {
