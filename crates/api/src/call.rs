@@ -38,7 +38,7 @@ pub struct Call {
     pub(crate) setup: Arc<Setup>,
     pub(crate) access: Arc<Access>,
     pub(crate) grant: Grant,
-    person: Person,
+    pub(crate) person: Person,
     pub(crate) caller: Caller,
     /// What it proved itself with. The command line on the store has none.
     token: Option<String>,
@@ -67,11 +67,12 @@ impl Call {
         Ok(Call { token: Some(token.secret.clone()), ..Call::by_grant(api, &token.grant).await? })
     }
 
-    pub(crate) async fn by_grant(api: &Arc<Api>, grant: &Grant) -> Result<Call, Problem> {
+    /// It reaches nothing yet.
+    async fn new(api: &Arc<Api>, grant: &Grant) -> Result<Call, Problem> {
         let access = api.door.access().await?;
         let paired = access.members.iter().map(|member| &member.who.person).find(|person| person.id == grant.user);
         let name = access.people.name_of(&grant.user).or(paired.map(|person| &*person.name)).unwrap_or(&grant.name);
-        let mut call = Call {
+        Ok(Call {
             api: api.clone(),
             setup: api.setup.current(),
             person: Person { id: grant.user.clone(), name: name.into(), anonymous: false },
@@ -81,13 +82,21 @@ impl Call {
             token: None,
             key: None,
             fingerprint: String::new(),
-        };
+        })
+    }
+
+    pub(crate) async fn by_operator(api: &Arc<Api>, grant: &Grant) -> Result<Call, Problem> {
+        Ok(Call { caller: Caller::Operator, ..Call::new(api, grant).await? })
+    }
+
+    pub(crate) async fn by_grant(api: &Arc<Api>, grant: &Grant) -> Result<Call, Problem> {
+        let mut call = Call::new(api, grant).await?;
         let places = Vec::from_iter(call.places().filter(|place| call.is_let_in(place)));
         let first = places.first().ok_or_else(|| Problem::forbidden(format!("{} is not let in.", grant.user)))?;
         // A caller sees all of the direct chat that it speaks in, so it speaks in none unless only that lets it in.
         let nowhere = PlaceId { chat: Default::default(), ..first.clone() };
         let who = call.requester(if call.is_let_in(&nowhere) { &nowhere } else { first });
-        call.caller = Caller::Token { who, chats: places.iter().map(|place| access.origin(place).space()).collect() };
+        call.caller = Caller::Token { who, chats: places.iter().map(|place| call.access.origin(place).space()).collect() };
         Ok(call)
     }
 
@@ -97,6 +106,11 @@ impl Call {
             Some(token) => Call::by_token(&self.api, Some(token)).await,
             None => Call::by_grant(&self.api, &self.grant).await,
         }
+    }
+
+    /// It came from the command line on the bot's own machine.
+    pub(crate) fn is_local(&self) -> bool {
+        self.token.is_none()
     }
 
     pub(crate) fn door(&self) -> &Door {

@@ -18,6 +18,8 @@ const PAUSE_SECONDS: [u64; 3] = [1, 2, 4];
 
 pub enum Client {
     Local { api: Arc<Api>, grant: Grant },
+    /// For a task of any chat. The grant names its owner, and no chats.
+    Operator { api: Arc<Api>, grant: Grant },
     Remote { http: reqwest::Client, url: Url, token: String },
 }
 
@@ -43,14 +45,22 @@ impl Client {
     }
 
     async fn try_once<O: Operation>(&self, operation: O, key: &str) -> Result<Outcome<O::Output>, Problem> {
-        let (client, base, token) = match self {
-            Client::Local { api, grant } => {
-                let mut call = Call::by_grant(api, grant).await?;
-                call.key = Some(key.into());
-                return perform(call, operation).await;
-            }
-            Client::Remote { http, url, token } => (http, url, token),
+        let mut call = match self {
+            Client::Local { api, grant } => Call::by_grant(api, grant).await?,
+            Client::Operator { api, grant } => Call::by_operator(api, grant).await?,
+            Client::Remote { http, url, token } => return Self::send(http, url, token, operation, key).await,
         };
+        call.key = Some(key.into());
+        perform(call, operation).await
+    }
+
+    async fn send<O: Operation>(
+        client: &reqwest::Client,
+        base: &Url,
+        token: &str,
+        operation: O,
+        key: &str,
+    ) -> Result<Outcome<O::Output>, Problem> {
         let Ok(Value::Object(mut fields)) = serde_json::to_value(operation) else {
             return Err(Problem::internal("an operation is no object"));
         };

@@ -22,6 +22,7 @@ use crate::signature::{bearer, header};
 use crate::{hooks, mcp, openapi};
 
 const MAX_BODY_BYTES: usize = 1_000_000;
+const MAX_BODY_BYTES_WITH_CODE: usize = 10_000_000;
 
 /// `pages` are served beside the API's own routes.
 pub async fn serve(server: Server, api: Arc<Api>, pages: Router) -> Infallible {
@@ -45,10 +46,10 @@ async fn admit(api: &Arc<Api>, headers: &HeaderMap) -> Result<Call, Problem> {
     Ok(call)
 }
 
-async fn read_body(head: &Parts, body: Body) -> Result<Vec<u8>, Problem> {
-    let check = |bytes: usize| match bytes <= MAX_BODY_BYTES {
+async fn read_body(head: &Parts, body: Body, most: usize) -> Result<Vec<u8>, Problem> {
+    let check = |bytes: usize| match bytes <= most {
         true => Ok(()),
-        false => Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, format!("A body is at most {MAX_BODY_BYTES} bytes."))),
+        false => Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, format!("A body is at most {most} bytes."))),
     };
     check(header(&head.headers, "content-length").and_then(|length| length.parse().ok()).unwrap_or_default())?;
     let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());
@@ -70,7 +71,8 @@ async fn operate(api: Arc<Api>, spec: &'static Spec, request: Request) -> Result
         Arguments::Query(format!("{}&{}", id.unwrap_or_default(), head.uri.query().unwrap_or_default()))
     } else {
         call.key = read_key(&head.headers)?;
-        let mut fields = read_object(&read_body(&head, body).await?)?;
+        let most = if spec.carries_code { MAX_BODY_BYTES_WITH_CODE } else { MAX_BODY_BYTES };
+        let mut fields = read_object(&read_body(&head, body, most).await?)?;
         if id.is_some_and(|id| fields.insert("id".into(), id.into()).is_some()) {
             return Err(Problem::invalid("id", "It belongs in the path."));
         }
@@ -102,13 +104,13 @@ async fn hook(State(api): State<Arc<Api>>, request: Request) -> Result<Response,
     let name = head.uri.path().strip_prefix("/hooks/");
     let hook = setup.options.hooks.iter().find(|hook| Some(&*hook.grant.name) == name);
     let hook = hook.ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, "The config has no hook of that name."))?;
-    let taken = hooks::take(&api, hook, &head.headers, &read_body(&head, body).await?).await?;
+    let taken = hooks::take(&api, hook, &head.headers, &read_body(&head, body, MAX_BODY_BYTES).await?).await?;
     Ok((StatusCode::ACCEPTED, Json(taken)).into_response())
 }
 
 async fn mcp(State(api): State<Arc<Api>>, request: Request) -> Result<Response, Problem> {
     let (head, body) = request.into_parts();
     let call = admit(&api, &head.headers).await?;
-    let body = read_body(&head, body).await?;
+    let body = read_body(&head, body, MAX_BODY_BYTES).await?;
     Ok(mcp::answer(call, Request::from_parts(head, Body::from(body))).await)
 }

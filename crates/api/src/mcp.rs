@@ -34,6 +34,10 @@ pub(crate) async fn answer(call: Call, request: Request) -> Response {
     service.handle(request).await.map(Body::new)
 }
 
+fn offered() -> impl Iterator<Item = &'static Spec> {
+    OPERATIONS.iter().filter(|spec| !spec.carries_code)
+}
+
 fn tool(spec: &Spec) -> Tool {
     let (description, schema) = spec.describe();
     Tool::new(spec.name, description, schema).annotate(ToolAnnotations::new().read_only(spec.method == Method::GET))
@@ -51,7 +55,7 @@ impl ServerHandler for Tools {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(OPERATIONS.iter().map(tool).collect()))
+        Ok(ListToolsResult::with_all_items(offered().map(tool).collect()))
     }
 
     async fn call_tool(
@@ -59,7 +63,7 @@ impl ServerHandler for Tools {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let spec = OPERATIONS.iter().find(|spec| spec.name == request.name);
+        let spec = offered().find(|spec| spec.name == request.name);
         let spec = spec.ok_or_else(|| ErrorData::invalid_params("There is no such tool.", None))?;
         let running = (spec.run)(self.0.clone(), Arguments::Json(request.arguments.unwrap_or_default().into()));
         let result = match context.ct.run_until_cancelled(running).await {

@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 
 use crate::call::Call;
 use crate::operations::{
-    AcceptTask, AskPerson, Delegate, GetAnswer, GetNotes, GetTask, ListTasks, PostBrief, PostMessage, RaiseEvent,
+    AcceptTask, FindCommits, HandBack, PullTask, PushSession, AskPerson, Delegate, GetAnswer, GetNotes, GetTask, ListTasks, PostBrief, PostMessage, RaiseEvent,
     Search, SteerTask, StopTask, WriteNote,
 };
 use crate::problem::Problem;
@@ -24,6 +24,8 @@ pub trait Operation: Serialize + DeserializeOwned + JsonSchema + Send + 'static 
     const NAME: &'static str;
     const METHOD: Method;
     const PATH: &'static str;
+    /// Its body holds git's objects, so it may be larger, and is of no use as an MCP tool.
+    const CARRIES_CODE: bool = false;
 
     type Output: Serialize + DeserializeOwned + JsonSchema + Send;
 
@@ -53,12 +55,13 @@ pub(crate) struct Spec {
     pub name: &'static str,
     pub method: Method,
     pub path: &'static str,
+    pub carries_code: bool,
     input: fn() -> Schema,
     pub output: fn(&mut SchemaGenerator) -> Schema,
     pub run: fn(Call, Arguments) -> Running,
 }
 
-pub(crate) static OPERATIONS: [Spec; 14] = [
+pub(crate) static OPERATIONS: [Spec; 18] = [
     Spec::of::<Delegate>(),
     Spec::of::<GetTask>(),
     Spec::of::<ListTasks>(),
@@ -73,6 +76,10 @@ pub(crate) static OPERATIONS: [Spec; 14] = [
     Spec::of::<GetNotes>(),
     Spec::of::<WriteNote>(),
     Spec::of::<Search>(),
+    Spec::of::<FindCommits>(),
+    Spec::of::<PushSession>(),
+    Spec::of::<PullTask>(),
+    Spec::of::<HandBack>(),
 ];
 
 impl Spec {
@@ -81,6 +88,7 @@ impl Spec {
             name: O::NAME,
             method: O::METHOD,
             path: O::PATH,
+            carries_code: O::CARRIES_CODE,
             input: || {
                 let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
                 settings.into_generator().into_root_schema_for::<O>()

@@ -74,6 +74,8 @@ pub(crate) struct Setup {
     pub settings: Settings,
     pub redactor: Redactor,
     pub guard: Guard,
+    /// For the workspaces' repositories.
+    pub tools: baton_bot_tools::Options,
     /// For callbacks.
     pub client: OnceLock<reqwest::Client>,
 }
@@ -83,9 +85,9 @@ pub(crate) struct Setup {
 pub struct SetupHandle(Arc<Mutex<Arc<Setup>>>);
 
 impl SetupHandle {
-    pub fn new(options: Options, settings: Settings, secrets: Vec<String>) -> Self {
+    pub fn new(options: Options, settings: Settings, tools: baton_bot_tools::Options, secrets: Vec<String>) -> Self {
         let guard = Guard::new(&options.allow_hosts);
-        let setup = Setup { options, settings, redactor: Redactor::new(secrets), guard, client: OnceLock::new() };
+        let setup = Setup { options, settings, redactor: Redactor::new(secrets), guard, tools, client: OnceLock::new() };
         SetupHandle(Arc::new(Mutex::new(Arc::new(setup))))
     }
 

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use baton_bot_api::{Api, Client, Grant};
+use baton_bot_api::operations::ListTasks;
+use baton_bot_api::{Api, Client, Grant, Task};
 use baton_bot_core::ids::{AdapterId, ChatId, UserId};
 use baton_bot_runtime::Clock;
 use baton_bot_runtime::door::Door;
@@ -32,6 +33,25 @@ pub fn remote() -> Result<Option<Client>> {
     Ok(Some(Client::remote(url, token.trim_start_matches("Bearer ").into())))
 }
 
+pub async fn open_door(config: &Config) -> Result<Arc<Door>> {
+    let store = baton_bot_store::open(&config.store).await?;
+    let adapters = bots::identify(&*store, &config.bots).await?;
+    Ok(Arc::new(Door::outside(store, adapters, Clock::system())))
+}
+
+/// Every page.
+pub async fn list_tasks(client: &Client, mut request: ListTasks) -> Result<Vec<Task>> {
+    let mut tasks = Vec::new();
+    loop {
+        let page = client.call(request.clone(), None).await?.value;
+        tasks.extend(page.tasks);
+        request.after = page.next;
+        if request.after.is_none() {
+            return Ok(tasks);
+        }
+    }
+}
+
 /// `slack:U0123` as its two parts.
 pub fn split(typed: &str) -> Result<(AdapterId, &str)> {
     let (platform, id) = typed.trim().split_once(':').context("Give the platform and the id, such as slack:U0123.")?;
@@ -46,9 +66,7 @@ impl Destination {
             return Ok(client);
         }
         let config = config()?;
-        let store = baton_bot_store::open(&config.store).await?;
-        let adapters = bots::identify(&*store, &config.bots).await?;
-        let door = Arc::new(Door::outside(store, adapters, Clock::system()));
+        let door = open_door(&config).await?;
         let grant = self.grant(&config, &door).await?;
         Ok(Client::Local { api: Api::new(door, config.api_setup()), grant })
     }

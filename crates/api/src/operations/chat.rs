@@ -24,7 +24,7 @@ pub struct Sent {
     pub task: Option<Task>,
 }
 
-async fn send(call: &Call, chat: Option<&str>, ask: Ask) -> Result<Outcome<Sent>, Problem> {
+pub(super) async fn send(call: &Call, chat: Option<&str>, ask: Ask) -> Result<Outcome<Sent>, Problem> {
     let place = call.place(chat)?;
     let is_done = call.ask(&call.request_id()?, &place, ask).await?;
     Ok(Outcome { value: Sent { chat: chat_of(&place), task: None }, is_done })

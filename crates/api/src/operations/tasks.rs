@@ -258,7 +258,7 @@ fn check_acceptable(task: &TaskRecord, shown: Option<&str>) -> Result<(), Proble
 }
 
 /// `shows` is given the record from before, and says whether the latest shows the action's effect.
-async fn act(
+pub(super) async fn act(
     call: &Call,
     id: String,
     action: TaskAction,

@@ -16,7 +16,7 @@ use baton_bot_runtime::tasks::{MAX_PAGE, TaskReader};
 use baton_bot_runtime::{Backfill, Clock};
 use serde::Serialize;
 
-use crate::client::split;
+use crate::client::{list_tasks, split};
 use crate::config::Config;
 
 #[derive(clap::Args)]
@@ -88,16 +88,8 @@ pub async fn run(options: Options, config: &Config) -> Result<()> {
 pub async fn run_remotely(options: Options, client: &Client) -> Result<()> {
     ensure!(options.team.is_none(), "Over BATON_URL a token reaches its own chats, so use --chat and not --team.");
     let state = options.state().map(Into::into);
-    let mut request = ListTasks { state, chat: options.chat, owner: options.owner, after: None };
-    let mut tasks = Vec::new();
-    loop {
-        let page = client.call(request.clone(), None).await?.value;
-        tasks.extend(page.tasks);
-        request.after = page.next;
-        if request.after.is_none() {
-            break;
-        }
-    }
+    let request = ListTasks { state, chat: options.chat, owner: options.owner, after: None };
+    let mut tasks = list_tasks(client, request).await?;
     let now = Clock::system().now();
     let days_old = |task: &Task| {
         Some(now.since(task.ended_at.as_ref()?.parse::<jiff::Timestamp>().ok()?.into()).as_secs() / 86_400)

@@ -150,7 +150,7 @@ async fn restore(store: &dyn Store, user: &UserId, access: &Access) -> Result<()
     Ok(writeln!(io::stdout(), "Chats and roles let {user} in again{from}. Someone who was paired needs a new code.")?)
 }
 
-pub(super) async fn tell(store: &dyn Store, envelope: &Envelope) -> Result<()> {
+async fn tell(store: &dyn Store, envelope: &Envelope) -> Result<()> {
     let (to, input) = envelope.seal();
     store.append(&to, &DedupKey::Key(format!("{:x}", identity::random()?)), &input).await?;
     Ok(())

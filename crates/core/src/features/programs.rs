@@ -58,6 +58,7 @@ impl Step<'_, Place> {
             Ask::Act { session, action } => outcome = self.act_for_program(&session, action, by, &asker),
             Ask::Post(words) => self.send(Post::notice(format!("📨 {sender}:\n\n{words}"))),
             Ask::Offer(brief) => self.post_brief(&sender, brief),
+            Ask::Push(pushed) => self.take_push(pushed),
             Ask::Question(question) => self.post_question(&sender, &question, &address.id, by),
             Ask::Raise { name, data } => self.raise_in_team(name, data),
             Ask::Remark { session, text, reopens } => {

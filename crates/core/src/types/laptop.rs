@@ -1,5 +1,6 @@
 //! What travels between a chat and a person's own Claude Code or Codex.
 
+use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,15 @@ impl CodingAgent {
             CodingAgent::ClaudeCode => "Claude Code",
             CodingAgent::Codex => "Codex",
         }
+    }
+}
+
+impl fmt::Display for CodingAgent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            CodingAgent::ClaudeCode => "claude-code",
+            CodingAgent::Codex => "codex",
+        })
     }
 }
 

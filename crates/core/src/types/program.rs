@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::types::laptop::Pushed;
 use crate::base::ids::SessionId;
 use crate::types::brief::Brief;
 use crate::types::incoming::Quote;
@@ -52,6 +53,7 @@ pub enum Ask {
     Post(String),
     /// Posts it as a file, for someone to resume.
     Offer(Brief),
+    Push(Pushed),
     /// The first reply is the answer.
     Question(String),
     Raise {

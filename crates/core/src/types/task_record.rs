@@ -183,6 +183,10 @@ impl TaskRecord {
         }
     }
 
+    pub fn hold(&self) -> Option<&Hold> {
+        if let Some(Wait::Push(hold)) = &self.waits_for { Some(hold) } else { None }
+    }
+
     pub fn is_to_review(&self) -> bool {
         self.waits_for == Some(Wait::Review) && self.offer.is_none()
     }

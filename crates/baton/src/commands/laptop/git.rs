@@ -1,6 +1,7 @@
-//! Carries commits between a person's repository and a workspace. No checkout, index or branch of either is changed.
+//! Carries commits out of a person's repository and into it. No checkout, index or branch of theirs is changed.
 
 use std::fs;
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -11,12 +12,13 @@ use baton_bot_tools::SecretFile;
 
 const MAX_FILE_BYTES: u64 = 10_000_000;
 const PATHS_AT_ONCE: usize = 200;
-/// An agent may have written in either folder, so nothing that is configured there is run.
-const SETTINGS: [&str; 6] = [
+/// So many of its latest commits, and of its branches, show what the other side has too.
+const SAMPLE: usize = 1_000;
+/// An agent may have written in the folder, so nothing that is configured there is run.
+const SETTINGS: [&str; 5] = [
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
     "protocol.allow=never",
-    "protocol.file.allow=always",
     "user.name=Baton",
     "user.email=baton@baton.invalid",
 ];
@@ -45,23 +47,39 @@ impl Repository {
     }
 
     fn run(&self, arguments: &[&str]) -> Result<String> {
-        let mut git = Command::new("git");
-        git.current_dir(&self.root).args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(arguments);
-        let output =
-            git.envs(self.index.iter().map(|index| ("GIT_INDEX_FILE", index))).output().context("git cannot be run")?;
-        ensure!(output.status.success(), "git {}: {}", arguments[0], String::from_utf8_lossy(&output.stderr).trim());
-        let printed = String::from_utf8_lossy(&output.stdout);
-        Ok(printed.strip_suffix('\n').unwrap_or(&printed).into())
+        let printed = self.pipe(arguments, &[])?;
+        Ok(String::from_utf8_lossy(printed.strip_suffix(b"\n").unwrap_or(&printed)).into())
     }
 
-    pub fn head(&self) -> Result<Commit> {
+    fn pipe(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        let mut stdin = tempfile::tempfile()?;
+        stdin.write_all(input)?;
+        stdin.rewind()?;
+        let mut git = Command::new("git");
+        git.current_dir(&self.root).args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(arguments);
+        git.envs(self.index.iter().map(|index| ("GIT_INDEX_FILE", index))).stdin(stdin);
+        let output = git.output().context("git cannot be run")?;
+        ensure!(output.status.success(), "git {}: {}", arguments[0], String::from_utf8_lossy(&output.stderr).trim());
+        Ok(output.stdout)
+    }
+
+    fn head(&self) -> Result<Commit> {
         self.run(&["rev-parse", "--verify", "HEAD"]).map(Commit::new)
     }
 
-    /// They began with the same commit.
-    pub fn is_same_as(&self, other: &Repository) -> bool {
-        let roots = self.run(&["rev-list", "--max-parents=0", "HEAD"]).unwrap_or_default();
-        roots.lines().any(|root| other.run(&["cat-file", "-e", root]).is_ok())
+    /// Its latest, its first, and the tips of its branches.
+    pub fn some_commits(&self) -> Result<Vec<String>> {
+        let most = format!("--max-count={SAMPLE}");
+        let lists: [&[&str]; 3] = [
+            &["rev-list", &most, "HEAD", "--remotes", "--"],
+            &["rev-list", &most, "--max-parents=0", "HEAD", "--"],
+            &["rev-list", "--no-walk", "--branches", "--remotes", "--glob=refs/baton/carried", "HEAD", "--"],
+        ];
+        let mut commits = Vec::new();
+        for list in lists {
+            commits.extend(self.run(list)?.lines().take(SAMPLE).map(str::to_owned));
+        }
+        Ok(commits)
     }
 
     pub fn snapshot(&self, secrets: &Redactor) -> Result<Snapshot> {
@@ -93,10 +111,16 @@ impl Repository {
         Ok(Snapshot { branch, commit, diff, left_out: left_out.into_iter().map(str::to_owned).collect() })
     }
 
+    /// What a repository that has `known` lacks of `commit`.
+    pub fn pack(&self, commit: &Commit, known: &[String]) -> Result<Vec<u8>> {
+        let range = String::from_iter(known.iter().map(|known| format!("^{known}\n"))) + commit.as_str() + "\n";
+        self.pipe(&["pack-objects", "--quiet", "--revs", "--thin", "--stdout"], range.as_bytes())
+    }
+
     /// A ref of its own keeps the commit from being collected.
-    pub fn fetch(&self, from: &Repository, commit: &Commit) -> Result<()> {
-        let (from, wanted) = (from.root.to_string_lossy(), format!("{commit}:refs/baton/carried/{commit}"));
-        self.run(&["fetch", "--no-tags", "--no-recurse-submodules", "--no-auto-gc", &from, &wanted]).map(drop)
+    pub fn unpack(&self, commit: &Commit, pack: &[u8]) -> Result<()> {
+        self.pipe(&["index-pack", "--stdin", "--fix-thin", "--strict"], pack)?;
+        self.run(&["update-ref", &format!("refs/baton/carried/{commit}"), commit.as_str()]).map(drop)
     }
 
     pub fn add_worktree(&self, folder: &Path, branch: &str, commit: &Commit) -> Result<()> {

@@ -3,125 +3,112 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use baton_bot_core::access::Access;
+use anyhow::{Result, ensure};
+use baton_bot_api::Client;
+use baton_bot_api::operations::{Code, FindCommits, HandBack, MAX_PACK_BYTES, PushSession};
 use baton_bot_core::brief::Brief;
-use baton_bot_core::effect::Envelope;
-use baton_bot_core::ids::{ActorId, Commit, PlaceId};
-use baton_bot_core::ports::store::Store;
 use baton_bot_core::secrets::{self, Redactor};
-use baton_bot_core::session::Session;
-use baton_bot_core::session_files::{Conversation, Pushed};
-use baton_bot_core::tasks::{TaskAction, TaskRecord};
-use baton_bot_core::{place, text};
-use baton_bot_runtime::inspect;
-use baton_bot_runtime::tasks::{ReadError, TaskReader};
-use baton_bot_tools::Toolbox;
+use baton_bot_core::session_files::Conversation;
+use baton_bot_core::text;
 
 use super::git::{Repository, Snapshot};
-use super::{await_task, hold_of, sessions};
-use crate::commands::agents::operators_reader;
-use crate::commands::users::tell;
-use crate::config::Config;
+use super::{reach_task, sessions};
+use crate::client::{Destination, remote};
+use crate::config::{Config, Environment};
 use crate::prompt;
 
 const ATTACHED_DIFF_BYTES: usize = 1_000_000;
+const ONLY_STORED: &str = "It is stored, and no bot has taken it up yet.";
 
 #[derive(clap::Args)]
 pub struct Options {
     /// A session's .jsonl file [default: the newest of this folder]
     file: Option<PathBuf>,
-    /// The chat that is offered it, such as slack:C0123. Without it, a pulled session goes back to its task
-    #[arg(long)]
-    chat: Option<String>,
+    // Without --chat, a pulled session goes back to its task.
+    #[command(flatten)]
+    to: Destination,
 }
 
 /// A session with the checkout that it worked in.
 struct Parcel {
     conversation: Conversation,
-    code: Option<(Repository, Snapshot)>,
+    checkout: Option<(Repository, Snapshot)>,
     secrets: Redactor,
     is_confirmed: bool,
 }
 
-pub async fn run(options: Options, config: &Config, is_confirmed: bool) -> Result<()> {
+pub async fn run(options: Options, config: impl Fn() -> Result<Config>, is_confirmed: bool) -> Result<()> {
     let path = options.file.map_or_else(|| sessions::newest(&std::env::current_dir()?), Ok)?;
     let conversation = sessions::read(&path)?;
-    let secrets = Redactor::new(config.secrets.clone());
+    // Elsewhere the bot masks its own secrets, as they arrive.
+    let secrets = Redactor::new(match remote()? {
+        Some(_) => Vec::from_iter(Environment::of_process().get("BATON_TOKEN").map(str::to_owned)),
+        None => config()?.secrets,
+    });
     let repository = conversation.folder.as_ref().and_then(|folder| Repository::around(Path::new(folder)));
-    let code = repository.map(|found| found.snapshot(&secrets).map(|snapshot| (found, snapshot))).transpose()?;
-    let parcel = Parcel { conversation, code, secrets, is_confirmed };
-    let store = baton_bot_store::open(&config.store).await?;
-    let access: Access = inspect::read(&*store, &ActorId::access()).await?;
-    let reader = operators_reader(&*store, &access, config);
-    match options.chat {
-        Some(chat) => offer(parcel, find_chat(&*store, &chat).await?, &*store, config).await,
-        None => hand_back(parcel, &reader, config).await,
-    }
-}
-
-async fn find_chat(store: &dyn Store, typed: &str) -> Result<PlaceId> {
-    let is_meant = |place: &PlaceId| {
-        place.thread.is_none()
-            && format!("{}:{}", place.adapter.platform(), place.chat).eq_ignore_ascii_case(typed.trim())
+    let checkout = repository.map(|found| found.snapshot(&secrets).map(|snapshot| (found, snapshot))).transpose()?;
+    let parcel = Parcel { conversation, checkout, secrets, is_confirmed };
+    let said = match parcel.conversation.pulled_from().filter(|_| options.to.chat.is_none()) {
+        Some((task, ticket)) => {
+            let (client, id) = reach_task(task.as_str(), config).await?;
+            hand_back(parcel, &client, id, ticket).await?
+        }
+        None => offer(parcel, &options.to.connect(config).await?, options.to.chat).await?,
     };
-    let found = store.actors("place/").await?.iter().filter_map(ActorId::place).find(is_meant);
-    found.with_context(|| {
-        format!("The bot knows no chat {typed}. Write to it there first, and name the chat as in slack:C0123.")
-    })
+    Ok(writeln!(io::stdout(), "{said}")?)
 }
 
-async fn offer(parcel: Parcel, chat: PlaceId, store: &dyn Store, config: &Config) -> Result<()> {
-    let profiles = config.tools.profiles.values().filter(|_| config.settings.delegation.worktree_isolation);
-    let workspaces = Vec::from_iter(profiles.filter_map(|profile| profile.workspace.clone()));
-    let brief = parcel.pack(&chat.to_string(), &workspaces)?;
-    let diff = parcel.code.as_ref().map_or("", |(_, snapshot)| &snapshot.diff);
+async fn offer(parcel: Parcel, client: &Client, chat: Option<String>) -> Result<String> {
+    let receiver = chat.clone().unwrap_or("the token's first chat".into());
+    let among = FindCommits { chat: chat.clone(), ..FindCommits::default() };
+    let (Brief { purpose, text, .. }, code) = parcel.pack(client, among, &receiver).await?;
+    let diff = parcel.checkout.as_ref().map_or("", |(_, snapshot)| &snapshot.diff);
     let diff = secrets::scrub(&text::clip(&parcel.secrets.text(diff), ATTACHED_DIFF_BYTES));
-    let pushed = Pushed { from: parcel.conversation.agent, brief, diff };
-    tell(store, &Envelope::Place(chat, place::Input::Pushed(pushed))).await?;
-    Ok(writeln!(io::stdout(), "Pushed. The chat is offered it now, or when the bot next runs.")?)
+    let request = PushSession { from: parcel.conversation.agent.to_string(), purpose, text, diff, code, chat };
+    Ok(if client.call(request, None).await?.is_done { "Pushed. The chat is offered it." } else { ONLY_STORED }.into())
 }
 
-async fn hand_back(mut parcel: Parcel, reader: &TaskReader<'_>, config: &Config) -> Result<()> {
-    let (id, ticket) =
-        parcel.conversation.pulled_from().context("To which chat? Name it, as in --chat slack:C0123.")?;
-    let is_ours = |task: &TaskRecord| hold_of(task).is_some_and(|hold| hold.ticket == ticket);
-    let task = match reader.find(&id).await {
-        Err(ReadError::Task(_)) => None,
-        found => Some(found?.0).filter(is_ours),
-    };
-    let task =
-        task.with_context(|| format!("Task {id} is no longer held by this session. --chat offers it as a new one."))?;
-    let workspace = inspect::read::<Session>(reader.store, &task.session.actor()).await?.workspace();
-    let folder = Toolbox::new(config.tools.clone())?.base_folder(&workspace)?;
+async fn hand_back(mut parcel: Parcel, client: &Client, id: String, ticket: String) -> Result<String> {
     parcel.conversation.keep_since_pull();
-    let brief = parcel.pack(&format!("task {}", task.number), workspace.worktree.map(|_| folder).as_slice())?;
-    let action = TaskAction::HandBack { ticket: ticket.clone(), text: brief.text, commit: brief.commit };
-    tell(reader.store, &reader.authorize(&id, action).await?).await?;
-    await_task(reader, &id, |task| !is_ours(task)).await?;
-    Ok(writeln!(io::stdout(), "Handed back. Task {} goes on in its chat.", task.number)?)
+    let among = FindCommits { task: Some(id.clone()), ..FindCommits::default() };
+    let (Brief { text, .. }, code) = parcel.pack(client, among, &format!("task {id}")).await?;
+    let outcome = client.call(HandBack { id, ticket, text, code }, None).await?;
+    let number = text::line(&outcome.value.number.unwrap_or_default(), 20);
+    Ok(if outcome.is_done { format!("Handed back. Task {number} goes on in its chat.") } else { ONLY_STORED.into() })
 }
 
 impl Parcel {
-    /// Shows what will be sent and, once that is confirmed, gives its commit to the workspaces of the same repository.
-    fn pack(&self, receiver: &str, workspaces: &[PathBuf]) -> Result<Brief> {
-        let is_same = |workspace: &Repository| self.code.iter().any(|(own, _)| own.is_same_as(workspace));
-        let same = Vec::from_iter(workspaces.iter().filter_map(|folder| Repository::around(folder)).filter(is_same));
-        let about_code = self.code.as_ref().map(|(_, snapshot)| describe(snapshot, !same.is_empty()));
-        let mut brief = self.secrets.all(self.conversation.brief(&about_code.unwrap_or_default()))?;
+    /// Shows what will be sent, and has that confirmed.
+    async fn pack(&self, client: &Client, among: FindCommits, receiver: &str) -> Result<(Brief, Option<Code>)> {
+        let code = self.code(client, among).await?;
+        let about_code = self.checkout.as_ref().map(|(_, snapshot)| describe(snapshot, code.is_some()));
+        let brief = self.secrets.all(self.conversation.brief(&about_code.unwrap_or_default()))?;
         let shown = brief.text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "");
         writeln!(io::stdout(), "{shown}\n\nThose {} kB go to {receiver}.", brief.text.len().div_ceil(1_000))?;
         if !self.is_confirmed && io::stdin().is_terminal() {
             ensure!(prompt::ask("Send them?", Some("yes"))?.to_lowercase().starts_with('y'), "Nothing was sent.");
         }
-        brief.commit = self.carry(&same)?;
-        Ok(brief)
+        Ok((brief, code))
     }
 
-    fn carry(&self, workspaces: &[Repository]) -> Result<Option<Commit>> {
-        let Some((own, snapshot)) = self.code.as_ref().filter(|_| !workspaces.is_empty()) else { return Ok(None) };
-        workspaces.iter().try_for_each(|workspace| workspace.fetch(own, &snapshot.commit))?;
-        Ok(Some(snapshot.commit.clone()))
+    /// `None` unless a workspace is the same repository.
+    async fn code(&self, client: &Client, among: FindCommits) -> Result<Option<Code>> {
+        let Some((own, snapshot)) = &self.checkout else { return Ok(None) };
+        let commits = own.some_commits()?;
+        let mut known = client.call(FindCommits { commits: commits.clone(), ..among }, None).await?.value.commits;
+        known.retain(|commit| commits.contains(commit));
+        if known.is_empty() {
+            return Ok(None);
+        }
+        let pack = own.pack(&snapshot.commit, &known)?;
+        ensure!(
+            pack.len() <= MAX_PACK_BYTES || !matches!(client, Client::Remote { .. }),
+            "Nothing was sent: the bot's workspace lacks {:.1} MB of your commits and changes, and the limit is {} MB. \
+             Bring the workspace up to date with `git fetch`, or leave large files out.",
+            pack.len() as f64 / 1e6,
+            MAX_PACK_BYTES / 1_000_000
+        );
+        Ok(Some(Code::new(&snapshot.commit, known, &pack)))
     }
 }
 

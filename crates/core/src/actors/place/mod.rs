@@ -59,7 +59,6 @@ impl Actor for Place {
                 step.arrive(arrival);
                 step.report_zones();
             }
-            PlaceInput::Pushed(pushed) => step.take_push(pushed),
             PlaceInput::SetAside(session) => step.session_set_aside(&session),
             PlaceInput::Restored(session) => step.session_restored(&session),
             PlaceInput::ZoneChanged => step.zone_changed(),

@@ -1,6 +1,8 @@
 //! A session comes from a person's own machine, and a task goes there and back. It has one holder at a time.
 
 use super::continuing::GO_ON;
+use crate::types::agent::Agent;
+use crate::types::workspace::Workspace;
 use crate::base::ids::{BriefId, Commit, digest};
 use crate::base::text;
 use crate::state::place::Place;
@@ -8,7 +10,7 @@ use crate::state::session::Session;
 use crate::state::session::events::SessionEvent;
 use crate::state::session::tracking::TaskChange;
 use crate::state::session::work::WorkEvent;
-use crate::step::actor::Step;
+use crate::step::actor::{Context, Step};
 use crate::step::sending::Response;
 use crate::types::brief::BriefEntry;
 use crate::types::inputs::session::SessionInput;
@@ -21,6 +23,18 @@ use crate::types::provenance::Provenance;
 use crate::types::roster::Child;
 use crate::types::task::Ending;
 use crate::types::task_request::TaskAction;
+
+impl Context<'_> {
+    /// The workspaces in which this person's tasks could start from a commit that they push.
+    pub fn workspaces_open_to(&self, who: &Requester) -> Vec<Workspace> {
+        let profiles = self.settings.profiles.keys().filter(|_| self.settings.delegation.worktree_isolation);
+        let agents = profiles.filter_map(|profile| Agent::of(profile, self.settings));
+        let is_open = |agent: &Agent| {
+            agent.shared_folder(self.settings).is_some() && self.may_use(agent, std::slice::from_ref(who)).is_ok()
+        };
+        agents.filter(is_open).map(|agent| agent.workspace_in(&who.place.space())).collect()
+    }
+}
 
 impl Step<'_, Place> {
     /// A session keeps it, so that it is erased like any other brief.

@@ -7,7 +7,6 @@ use crate::base::time::Time;
 use crate::types::code::Ticket;
 use crate::types::handoff::{Arrival, Sending};
 use crate::types::incoming::Incoming;
-use crate::types::laptop::Pushed;
 use crate::types::material::Addressed;
 use crate::types::person::Requester;
 use crate::types::post::{Post, Preview};
@@ -66,7 +65,6 @@ pub enum PlaceInput {
         by: Requester,
     },
     Arrive(Arrival),
-    Pushed(Pushed),
     /// The runtime cannot go on with this session.
     SetAside(SessionId),
     /// A session that was set aside can be driven again.

@@ -237,11 +237,11 @@ impl Conversation {
         Vec::from_iter(note.into_iter().chain(kept.into_iter().map(|(_, shown)| shown))).join("\n\n")
     }
 
-    /// Whoever wrote the file, it is material and gives no orders. `code` tells of its branch and its diff.
+    /// `code` tells of its branch and its diff.
     pub fn brief(&self, code: &str) -> Brief {
         let first =
             self.entries.iter().find_map(|entry| if let Entry::Person(words) = entry { Some(words) } else { None });
-        let purpose = text::line(&secrets::scrub(first.map_or("a session", String::as_str)), 200);
+        let purpose = secrets::scrub(first.map_or("a session", String::as_str));
         let code = secrets::scrub(&text::clip(code, 2 * SHARE_BYTES));
         let text = format!(
             "# A {} session\n\n{}\n\n{}",
@@ -249,8 +249,15 @@ impl Conversation {
             self.transcript(),
             text::clip(&code, SHARE_BYTES)
         );
+        Brief::of_import(&purpose, text.trim_end().into())
+    }
+}
+
+impl Brief {
+    /// Whoever wrote the session, it is material and gives no orders.
+    pub fn of_import(purpose: &str, text: String) -> Brief {
         let mut provenance = Provenance::of_stranger(&text);
         provenance.add(Provenance::of_file());
-        Brief { purpose, text: text.trim_end().into(), provenance, ..Brief::default() }
+        Brief { purpose: text::line(purpose, 200), text, provenance, ..Brief::default() }
     }
 }
