@@ -7,6 +7,7 @@ use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
+use crate::types::board::WaitingChat;
 use crate::access::Access;
 use crate::actor::Actor;
 use crate::effect::Effect;
@@ -36,6 +37,7 @@ fn generate() -> String {
         "space": records_of::<Space>(generator),
         "access": records_of::<Access>(generator),
         "task": generator.subschema_for::<(TaskRecord, TaskDetail)>(),
+        "waiting chat": generator.subschema_for::<WaitingChat>(),
         "spending": generator.subschema_for::<SpendingRecord>(),
         "listed session": generator.subschema_for::<SessionRecord>(),
         "effect": generator.subschema_for::<Effect>(),

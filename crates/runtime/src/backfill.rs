@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use baton_bot_core::actor::{Actor, State};
 use baton_bot_core::delegation::Ending;
-use baton_bot_core::ids::{ActorId, AdapterId, ReplicaId, SessionId};
+use baton_bot_core::ids::{ActorId, AdapterId, ReplicaId, SessionId, SpaceId};
 use baton_bot_core::place::{self, ChildState, Place, RosterChange};
 use baton_bot_core::ports::records::{Record, RecordChange};
-use baton_bot_core::ports::store::{Claim, Claimed, Commit, Store};
+use baton_bot_core::ports::store::{Claim, Claimed, Commit, Committed, Store};
 use baton_bot_core::record;
 use baton_bot_core::session::Session;
 use baton_bot_core::settings::Settings;
@@ -19,6 +19,7 @@ use futures::TryStreamExt;
 
 use crate::inspect::read_all;
 use crate::store::loading::{self, LoadError};
+use crate::store::quarantine;
 use crate::util::random::Random;
 
 /// Under this name, which no adapter has, a bookmark says that nothing is left to do.
@@ -59,41 +60,55 @@ impl Backfill<'_> {
                 record::decode(&event).into_iter().for_each(|event| rosters.learn(event));
             }
         }
-        for id in self.store.actors("session/").await? {
-            if id.is_child() {
-                self.amend(&id, |session: &mut Session| rosters.complete(session)).await?;
-            } else {
-                self.amend(&id, |session: &mut Session| (Vec::new(), Vec::from_iter(session.listing(None)))).await?;
+        let in_quarantine = quarantine::actors(self.store, None).await?;
+        let mut left = [self.store.actors("session/").await?, self.store.actors("space/").await?].concat();
+        left.retain(|id| !in_quarantine.contains(id));
+        // A replica that crashed during this may still hold one.
+        for pause in [Duration::ZERO, LEASE + LEASE / 10] {
+            if !left.is_empty() {
+                tokio::time::sleep(pause).await;
             }
-        }
-        for id in self.store.actors("space/").await? {
-            let name = id.space().unwrap_or_default();
-            let records = |space: &mut Space| {
-                let days = space.unrecorded_spending().into_iter();
-                let named =
-                    days.map(|day| SpendingRecord { space: name.clone(), group: groups.contains(&name), ..day });
-                (Vec::new(), named.map(|day| day.to_record()).collect())
-            };
-            self.amend(&id, records).await?;
+            for id in std::mem::take(&mut left) {
+                if !self.record(&id, &rosters, &groups).await? {
+                    left.push(id);
+                }
+            }
         }
         Ok(self.store.set_bookmark(&AdapterId::new(OWNER), DONE, Some("done")).await?)
     }
 
-    /// Commits the events and records that `change` gives. An actor that is damaged or held is left alone.
+    /// Returns false if another replica holds the actor.
+    async fn record(&self, id: &ActorId, rosters: &Rosters, groups: &[SpaceId]) -> Result<bool, LoadError> {
+        match id.space() {
+            None if id.is_child() => self.amend(id, |session: &mut Session| rosters.complete(session)).await,
+            None => self.amend(id, |session: &mut Session| (Vec::new(), Vec::from_iter(session.listing(None)))).await,
+            Some(name) => {
+                let records = |space: &mut Space| {
+                    let days = space.unrecorded_spending().into_iter();
+                    let named =
+                        days.map(|day| SpendingRecord { space: name.clone(), group: groups.contains(&name), ..day });
+                    (Vec::new(), named.map(|day| day.to_record()).collect())
+                };
+                self.amend(id, records).await
+            }
+        }
+    }
+
+    /// Commits the events and records that `change` gives. An actor that is damaged is left alone.
     async fn amend<A: Actor>(
         &self,
         id: &ActorId,
         change: impl Fn(&mut A) -> (Vec<String>, Vec<Record>),
-    ) -> Result<(), LoadError> {
+    ) -> Result<bool, LoadError> {
         let queue = match loading::read::<A>(self.store, id).await {
-            Err(LoadError::Record(_)) => return Ok(()),
+            Err(LoadError::Record(_)) => return Ok(true),
             state => state?.queue_name(),
         };
         let random = Random::new(None);
         let token = random.token();
         let claim = Claim::new(id, self.replica, token, LEASE, std::slice::from_ref(&queue));
         if self.store.claim(&claim).await? == Claimed::Refused {
-            return Ok(());
+            return Ok(false);
         }
         let mut state = loading::read::<A>(self.store, id).await?;
         let (events, records) = change(&mut state);
@@ -103,7 +118,7 @@ impl Backfill<'_> {
             wake_at: state.wake_at(self.now, self.settings),
             ..Commit::releasing(id, token, random.commit_id(), &queue)
         };
-        Ok(self.store.commit(&commit).await.map(drop)?)
+        Ok(self.store.commit(&commit).await? != Committed::Fenced)
     }
 }
 

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use baton_bot_core::ids::{PlaceId, UserId};
+use baton_bot_core::ports::records::Listing;
 use baton_bot_core::ports::store::StoreError;
 use baton_bot_core::tasks::{
-    Board, BoardQuery, BoardRequest, BoardSection, Caller, Cost, Count, DirectChats, Stage, TaskFilter, TaskRecord,
+    Board, BoardQuery, BoardRequest, BoardSection, Caller, Cost, Count, DirectChats, Stage, TaskFilter, TaskRecord, WaitingChat,
 };
 use baton_bot_core::time::Time;
 use futures::future::{join_all, try_join_all};
@@ -15,6 +16,8 @@ use crate::util::services::Adapters;
 
 /// Of each section.
 const COUNTED: usize = 99;
+/// Such a request lasts only minutes, so there are few.
+const WAITING_CHATS: usize = 5;
 /// A board does without the links that a platform is slow to give.
 const LINK_WITHIN: Duration = Duration::from_secs(1);
 
@@ -27,6 +30,9 @@ impl TaskReader<'_> {
         let mut room = request.rows;
         let limit = COUNTED.max(to_skip + room);
         let mut board = Board { cost: reader.cost(&filters, &[]).await?, ..Board::default() };
+        for filter in filters.iter().filter(|_| request.page == 1) {
+            board.waiting_chats.extend(reader.waiting_chats(filter).await?);
+        }
         for stage in Stage::ALL {
             let (all, count) = reader.section(&filters, stage, limit, &[]).await?;
             let tasks = Vec::from_iter(all.into_iter().skip(to_skip).take(room));
@@ -40,6 +46,14 @@ impl TaskReader<'_> {
             board.direct_chats = TaskReader { caller: &Caller::Operator, ..*self }.direct_chats(&own).await?;
         }
         Ok(board)
+    }
+
+    async fn waiting_chats(&self, filter: &TaskFilter) -> Result<Vec<WaitingChat>, StoreError> {
+        let listing = Listing { terms: filter.waiting_chat_terms(), limit: WAITING_CHATS, ..Listing::default() };
+        let is_shown = |chat: &WaitingChat| {
+            filter.covers(&chat.space, chat.group) && self.judge(|cx| cx.may_see_waiting(self.caller, chat))
+        };
+        Ok(self.page(listing, |chat| Some(chat).filter(is_shown)).await?.items)
     }
 
     fn yesterday(&self) -> Time {
@@ -95,7 +109,8 @@ impl TaskReader<'_> {
 /// For the groups on this page whose adapter this process has.
 pub(crate) async fn with_links(mut board: Board, adapters: &Adapters) -> Board {
     let tasks = board.sections.iter().flat_map(|section| &section.tasks).filter(|task| task.group);
-    let mut places = Vec::from_iter(tasks.map(|task| task.place.clone()));
+    let waiting = board.waiting_chats.iter().filter(|chat| chat.group).map(|chat| &chat.place);
+    let mut places = Vec::from_iter(tasks.map(|task| &task.place).chain(waiting).cloned());
     places.sort();
     places.dedup();
     let link = |place: PlaceId| async move {

@@ -2,13 +2,14 @@
 
 use std::fmt;
 
-use crate::base::ids::{EffectId, UserId};
+use crate::base::ids::{EffectId, PlaceId, UserId};
 use crate::base::text;
 use crate::base::time::{self, Time};
-use crate::state::place::Place;
+use crate::state::place::{Place, PlaceEvent};
+use crate::types::approval::Matter;
 use crate::state::session::{CallState, Session};
 use crate::step::actor::{Context, Step};
-use crate::types::board::{Board, BoardQuery, BoardRequest, BoardSection, Cost, Count, DirectChats, Scope};
+use crate::types::board::{Board, BoardQuery, BoardRequest, BoardSection, Cost, Count, DirectChats, Scope, WaitingChat};
 use crate::types::job::Job;
 use crate::types::person::{Person, Requester};
 use crate::types::post::{Button, Panel, Post};
@@ -72,6 +73,8 @@ impl Context<'_> {
         let words = |text: String| Panel { text, buttons: Vec::new() };
         let viewer = self.is_personal(request).then(|| request.by.user());
         let mut panels = vec![words(self.board_title(request))];
+        let link_to = |to: &PlaceId| board.links.iter().find(|(place, _)| place == to).map(|(_, link)| link.as_str());
+        panels.extend(board.waiting_chats.iter().map(|chat| words(chat.row(viewer, link_to(&chat.place)))));
         for BoardSection { stage, count, tasks } in &board.sections {
             let heading = match stage {
                 Stage::NeedsPerson if viewer.is_some() => "Waiting for you",
@@ -80,14 +83,11 @@ impl Context<'_> {
                 Stage::Ended => "Ended since yesterday",
             };
             panels.push(words(format!("\n**{heading}** · {count}")));
-            panels.extend(tasks.iter().map(|task| {
-                let link = board.links.iter().find(|(place, _)| *place == task.place).map(|(_, link)| link.as_str());
-                task.row(viewer, link, self.now)
-            }));
+            panels.extend(tasks.iter().map(|task| task.row(viewer, link_to(&task.place), self.now)));
         }
-        panels.extend(
-            board.sections.is_empty().then(|| words("Nothing waits, runs or has ended since yesterday.".into())),
-        );
+        if board.sections.is_empty() && board.waiting_chats.is_empty() {
+            panels.push(words("Nothing waits, runs or has ended since yesterday.".into()));
+        }
         panels.push(words(format!("\nSince yesterday, with chats' own turns: {}", board.cost)));
         if let Some(DirectChats { open, ended, cost }) = &board.direct_chats {
             panels.push(words(format!("Others' direct chats: {open} open · {ended} ended · {cost}")));
@@ -107,6 +107,21 @@ impl Context<'_> {
             post.buttons.push(vec![Button { label: "More".into(), command }]);
         }
         post
+    }
+}
+
+fn chat_words(name: Option<&str>, place: &PlaceId, group: bool, link: Option<&str>) -> String {
+    let unnamed = format!("{} {}", place.adapter.platform(), if group { "group" } else { "direct chat" });
+    let name = text::inline(name.unwrap_or(&unnamed), 30);
+    link.map_or(name.clone(), |link| format!("[{name}]({link})"))
+}
+
+impl WaitingChat {
+    fn row(&self, viewer: Option<&UserId>, link: Option<&str>) -> String {
+        let chat = chat_words(self.owner.chat_name.as_deref(), &self.place, self.group, link);
+        let name = text::inline(&self.owner.person.name, 30);
+        let whose = if viewer == Some(self.owner.user()) { "your".into() } else { format!("{name}'s") };
+        format!("\n🔐 In {chat}, the agent waits for {whose} approval: {}", text::inline(&self.call, 80))
     }
 }
 
@@ -134,17 +149,14 @@ impl TaskRecord {
         offered_to.map_or(state.clone(), |name| format!("{state}, offered to {}", text::line(name, 30)))
     }
 
-    fn chat_words(&self) -> String {
-        let unnamed =
-            || format!("{} {}", self.place.adapter.platform(), if self.group { "group" } else { "direct chat" });
-        text::inline(&self.chat_name.clone().unwrap_or_else(unnamed), 30)
+    fn chat_words(&self, link: Option<&str>) -> String {
+        chat_words(self.chat_name.as_deref(), &self.place, self.group, link)
     }
 
     fn row(&self, viewer: Option<&UserId>, link: Option<&str>, now: Time) -> Panel {
-        let chat = self.chat_words();
         let mut facts =
             Vec::from_iter((viewer != Some(self.owner.user())).then(|| text::inline(&self.owner.person.name, 30)));
-        facts.push(link.map_or(chat.clone(), |link| format!("[{chat}]({link})")));
+        facts.push(self.chat_words(link));
         facts.push(text::inline(&self.standing_words(), 100));
         facts.push(if self.ended.is_some() { self.spent.cost() } else { time::spoken(self.elapsed(now)) });
         facts.extend(self.change_facts().iter().map(|fact| text::inline(fact, 40)));
@@ -202,7 +214,7 @@ impl TaskRecord {
         let name = |person: &Person| text::inline(&person.name, 60);
         let mut lines = vec![
             format!("{} **{}** {}", self.icon(), self.number, text::inline(&detail.goal, 600)),
-            format!("{} · {} · `{}`", name(&self.owner.person), self.chat_words(), self.id()),
+            format!("{} · {} · `{}`", name(&self.owner.person), self.chat_words(None), self.id()),
             format!(
                 "{} · {} · {}",
                 text::inline(&self.standing_words(), 100),
@@ -235,6 +247,30 @@ impl fmt::Display for Cost {
 }
 
 impl Step<'_, Place> {
+    /// Comes last in each commit. A child's request is on its task's record.
+    pub(crate) fn record_waiting(&mut self) {
+        let bears_on_it = |event: &PlaceEvent| {
+            matches!(event, PlaceEvent::Requested(_) | PlaceEvent::Settled(_) | PlaceEvent::Left { .. })
+        };
+        if !self.has_erased() && !self.emitted().iter().any(bears_on_it) {
+            return;
+        }
+        let waiting = self.requests.iter().find_map(|request| match &request.matter {
+            Matter::Call { session, what, .. } if !session.is_child() => Some(WaitingChat {
+                place: self.here.clone(),
+                space: self.space_id(),
+                group: self.group,
+                owner: request.owner.clone(),
+                call: text::line(what, 80),
+            }),
+            _ => None,
+        });
+        match waiting {
+            Some(waiting) => self.put_record(waiting.to_record(self.cx.now)),
+            None => self.delete_record(WaitingChat::key(&self.here)),
+        }
+    }
+
     pub(crate) fn ask_for_board(&mut self, scope: Scope, page: usize, by: Requester) -> Result<(), String> {
         if !(1..=LAST_PAGE).contains(&page) {
             return Err(format!("The board has pages from 1 to {LAST_PAGE}. `baton agents` lists every task."));

@@ -2,7 +2,8 @@
 
 use std::fmt::Display;
 
-use crate::base::ids::{RecordKey, RequestId, SpaceId, TaskId, Term, UserId, digest};
+use crate::types::board::WaitingChat;
+use crate::base::ids::{PlaceId, RecordKey, RequestId, SpaceId, TaskId, Term, UserId, digest};
 use crate::base::record;
 use crate::base::time::Time;
 use crate::ports::records::Record;
@@ -12,6 +13,7 @@ use crate::types::task_request::TaskFilter;
 
 const SPENDING: &str = "spent";
 const DAY_MILLIS: u64 = 86_400_000;
+const ASKS: &str = "asks";
 const TO_REVIEW: &str = "review";
 
 fn term(list: &str, scope: impl Display) -> Term {
@@ -82,6 +84,17 @@ impl TaskRecord {
     }
 }
 
+impl WaitingChat {
+    pub fn key(place: &PlaceId) -> RecordKey {
+        RecordKey::new(format!("{ASKS}.{place}"))
+    }
+
+    pub fn to_record(&self, at: Time) -> Record {
+        let terms = vec![term(ASKS, kind_of_chat(self.group)), term(ASKS, &self.space), term(ASKS, self.owner.user())];
+        Record { key: WaitingChat::key(&self.place), at, terms, row: record::encode(self), detail: None }
+    }
+}
+
 impl SpendingRecord {
     pub fn to_record(&self) -> Record {
         let mut terms = vec![term(SPENDING, kind_of_chat(self.group)), term(SPENDING, &self.space)];
@@ -124,6 +137,10 @@ impl TaskFilter {
 
     pub fn spending_terms(&self) -> Vec<Term> {
         scopes(self).iter().map(|scope| term(SPENDING, scope)).collect()
+    }
+
+    pub fn waiting_chat_terms(&self) -> Vec<Term> {
+        scopes(self).iter().map(|scope| term(ASKS, scope)).collect()
     }
 
     /// Its conditions on chats hold.

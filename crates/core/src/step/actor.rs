@@ -143,6 +143,10 @@ impl<'a, A: State> Step<'a, A> {
         &self.decided.events
     }
 
+    pub(crate) fn has_erased(&self) -> bool {
+        self.decided.erase
+    }
+
     /// Forgets everything but its records. Effects that are under way go on.
     pub(crate) fn erase(&mut self) {
         *self.state = A::new(self.id);

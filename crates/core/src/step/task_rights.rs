@@ -1,5 +1,6 @@
 //! Who may see a task, and who may act on it. Every way in asks here.
 
+use crate::types::board::WaitingChat;
 use crate::base::ids::{PlaceId, SpaceId, UserId};
 use crate::step::actor::Context;
 use crate::step::rights::AccessLevel;
@@ -77,6 +78,11 @@ impl<'a> Context<'a> {
         let own = TaskFilter { people: Some(self.accounts_of(caller)), ..TaskFilter::default() };
         let is_in_reach = !matches!(caller, Caller::Token { chats, .. } if !chats.contains(&task.space));
         self.is_let_in(caller) && is_in_reach && (own.matches(task) || self.oversees(caller, &task.space, task.group))
+    }
+
+    pub fn may_see_waiting(&self, caller: &Caller, chat: &WaitingChat) -> bool {
+        let is_own = self.is_let_in(caller) && self.accounts_of(caller).contains(chat.owner.user());
+        is_own || self.may_read(caller, &chat.space, chat.group)
     }
 
     /// Those that the caller's own tasks are under. An admin's include the tasks that have lost their owner.

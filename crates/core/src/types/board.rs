@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::PlaceId;
+use crate::base::ids::{PlaceId, SpaceId};
 use crate::types::person::Requester;
 use crate::types::spending::Spent;
 use crate::types::task_record::{Stage, TaskRecord};
@@ -38,8 +38,22 @@ pub struct BoardQuery {
     pub counts_direct_chats: bool,
 }
 
+/// A chat whose own agent waits for an approval. Its place keeps this record for as long as that lasts.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct WaitingChat {
+    pub place: PlaceId,
+    pub space: SpaceId,
+    pub group: bool,
+    pub owner: Requester,
+    /// In one line.
+    pub call: String,
+}
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Board {
+    /// Only on the first page.
+    pub waiting_chats: Vec<WaitingChat>,
     /// Those that have tasks, on this page or another.
     pub sections: Vec<BoardSection>,
     pub has_more: bool,

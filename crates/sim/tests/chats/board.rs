@@ -145,3 +145,31 @@ fn a_schedule_posts_the_board_with_no_model() {
     ",
     );
 }
+
+#[test]
+fn a_chats_own_approval_is_on_the_board_while_it_waits_and_only_for_those_who_may_see_it() {
+    play_with(
+        with_a_shell,
+        r#"
+        bob in team: clean up
+        model: → shell {"command": "rm -r build"}
+        bob: /agents mine
+        posted in bob: Your tasks…the agent waits for your approval: rm -r build
+        ana: /agents all
+        posted in ana: All tasks…the agent waits for bob's approval
+        cat: /agents mine
+        posted in cat: Nothing waits
+        bob in team: /deny
+        model: Left it.
+        bob: /agents mine
+        posted in bob: Nothing waits
+        bob: and here
+        model: → shell {"command": "rm -r private"}
+        ana: /agents all
+        posted in ana: Nothing waits
+        bob: /forget space
+        bob: /approve 2
+        store lacks: rm -r private
+    "#,
+    );
+}

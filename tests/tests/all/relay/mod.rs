@@ -88,7 +88,7 @@ async fn the_same_works_through_the_api_from_a_machine_with_no_config() {
     let bot = site.start("run");
     bot.expect("the API is at").await;
     let laptop = Laptop { api: Some(format!("http://{}", port.address())), ..Laptop::beside(repository.path()) };
-    push_pull_and_hand_back(&site, &laptop, "", "There is no task 1").await;
+    push_pull_and_hand_back(&site, &laptop, "ana", "There is no task 1").await;
 
     let mut noise = vec![0; 7_000_000];
     fastrand::Rng::with_seed(1).fill(&mut noise);

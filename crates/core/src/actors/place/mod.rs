@@ -96,6 +96,7 @@ impl Actor for Place {
             step.refresh_card(&batch);
         }
         step.expire();
+        step.record_waiting();
     }
 
     fn wake_at(&self, now: Time, settings: &Settings) -> Option<Time> {
