@@ -110,7 +110,9 @@ async fn run(toolbox: Arc<Toolbox>, setup: Setup, workspace: Workspace, mut turn
     let Some(first) = turns.recv().await else { return };
     let current = watch::Sender::new(Some(first.events.clone()));
     let _ = first.events.send(Event::Taken).await;
-    let started = async { Ok::<_, io::Error>((ToolServer::bind(&toolbox)?, toolbox.start(&setup.options.program, &workspace).await?)) };
+    let started = async {
+        Ok::<_, io::Error>((ToolServer::bind(&toolbox)?, toolbox.start(&setup.options.program, &workspace).await?))
+    };
     let cause = match started.await {
         Ok((tools, (mut process, folder))) => {
             let last_words = tokio::spawn(process.last_words());

@@ -61,7 +61,8 @@ impl ToolServer {
 
 /// By the titles that Claude Code and Gemini CLI give it. A command is of another kind, whatever it is called.
 pub fn is_ours(call: &schema::ToolCall, specs: &[ToolSpec]) -> bool {
-    let titles = |spec: &ToolSpec| [format!("mcp__{NAME}__{}", spec.name), format!("{} ({NAME} MCP Server)", spec.name)];
+    let titles =
+        |spec: &ToolSpec| [format!("mcp__{NAME}__{}", spec.name), format!("{} ({NAME} MCP Server)", spec.name)];
     call.kind == ToolKind::Other && specs.iter().flat_map(titles).any(|title| title == call.title)
 }
 
@@ -94,7 +95,8 @@ impl ServerHandler for Tools {
             return Err(ErrorData::invalid_params("The arguments are too long.", None));
         }
         let (answer, answered) = oneshot::channel();
-        tell(&self.current, Event::Call(ToolCall { id: CallId(0), name: request.name.into(), arguments }, answer)).await;
+        tell(&self.current, Event::Call(ToolCall { id: CallId(0), name: request.name.into(), arguments }, answer))
+            .await;
         let result = match answered.await.unwrap_or_else(|_| Err("Your turn has ended.".into())) {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Err(why) => CallToolResult::error(vec![ContentBlock::text(why)]),

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::schema::{
-    AuthenticateRequest, InitializeRequest, LoadSessionRequest, McpServer, NewSessionRequest, SessionId, SessionModeState,
-    SetSessionModeRequest,
+    AuthenticateRequest, InitializeRequest, LoadSessionRequest, McpServer, NewSessionRequest, SessionId,
+    SessionModeState, SetSessionModeRequest,
 };
 use agent_client_protocol::{Error, ErrorCode, UntypedMessage};
 use baton_bot_tools::Program;
@@ -69,11 +69,15 @@ async fn load_or_begin(
     memory: Option<&String>,
 ) -> Result<(SessionId, Option<SessionModeState>, bool), Error> {
     if let Some(id) = memory.cloned().map(SessionId::new)
-        && let Ok(loaded) = connection.send_request(LoadSessionRequest::new(id.clone(), folder).mcp_servers(vec![tools.clone()])).block_task().await
+        && let Ok(loaded) = connection
+            .send_request(LoadSessionRequest::new(id.clone(), folder).mcp_servers(vec![tools.clone()]))
+            .block_task()
+            .await
     {
         return Ok((id, loaded.modes, true));
     }
-    let begun = connection.send_request(NewSessionRequest::new(folder).mcp_servers(vec![tools.clone()])).block_task().await?;
+    let begun =
+        connection.send_request(NewSessionRequest::new(folder).mcp_servers(vec![tools.clone()])).block_task().await?;
     Ok((begun.session_id, begun.modes, false))
 }
 

@@ -16,8 +16,8 @@ use baton_bot_core::text;
 use baton_bot_core::transcript::{self, Assistant, Usage};
 use baton_bot_tools::Program;
 use futures::future::BoxFuture;
-use futures::{FutureExt, StreamExt};
 use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::sleep;
 

@@ -96,7 +96,8 @@ impl Call {
         // A caller sees all of the direct chat that it speaks in, so it speaks in none unless only that lets it in.
         let nowhere = PlaceId { chat: Default::default(), ..first.clone() };
         let who = call.requester(if call.is_let_in(&nowhere) { &nowhere } else { first });
-        call.caller = Caller::Token { who, chats: places.iter().map(|place| call.access.origin(place).space()).collect() };
+        call.caller =
+            Caller::Token { who, chats: places.iter().map(|place| call.access.origin(place).space()).collect() };
         Ok(call)
     }
 

@@ -17,10 +17,20 @@ use crate::setup::{Api, Grant};
 const PAUSE_SECONDS: [u64; 3] = [1, 2, 4];
 
 pub enum Client {
-    Local { api: Arc<Api>, grant: Grant },
+    Local {
+        api: Arc<Api>,
+        grant: Grant,
+    },
     /// For a task of any chat. The grant names its owner, and no chats.
-    Operator { api: Arc<Api>, grant: Grant },
-    Remote { http: reqwest::Client, url: Url, token: String },
+    Operator {
+        api: Arc<Api>,
+        grant: Grant,
+    },
+    Remote {
+        http: reqwest::Client,
+        url: Url,
+        token: String,
+    },
 }
 
 impl Client {

@@ -12,8 +12,8 @@ use serde_json::{Map, Value};
 
 use crate::call::Call;
 use crate::operations::{
-    AcceptTask, FindCommits, HandBack, PullTask, PushSession, AskPerson, Delegate, GetAnswer, GetNotes, GetTask, ListTasks, PostBrief, PostMessage, RaiseEvent,
-    Search, SteerTask, StopTask, WriteNote,
+    AcceptTask, AskPerson, Delegate, FindCommits, GetAnswer, GetNotes, GetTask, HandBack, ListTasks, PostBrief,
+    PostMessage, PullTask, PushSession, RaiseEvent, Search, SteerTask, StopTask, WriteNote,
 };
 use crate::problem::Problem;
 

@@ -87,7 +87,8 @@ pub struct SetupHandle(Arc<Mutex<Arc<Setup>>>);
 impl SetupHandle {
     pub fn new(options: Options, settings: Settings, tools: baton_bot_tools::Options, secrets: Vec<String>) -> Self {
         let guard = Guard::new(&options.allow_hosts);
-        let setup = Setup { options, settings, redactor: Redactor::new(secrets), guard, tools, client: OnceLock::new() };
+        let setup =
+            Setup { options, settings, redactor: Redactor::new(secrets), guard, tools, client: OnceLock::new() };
         SetupHandle(Arc::new(Mutex::new(Arc::new(setup))))
     }
 

@@ -42,7 +42,9 @@ pub mod programs {
 /// Tasks as everyone outside their chat sees them, and what can be asked about them.
 pub mod tasks {
     pub use crate::types::approval::Choice;
-    pub use crate::types::board::{Board, BoardQuery, BoardRequest, BoardSection, Cost, Count, DirectChats, Scope, WaitingChat};
+    pub use crate::types::board::{
+        Board, BoardQuery, BoardRequest, BoardSection, Cost, Count, DirectChats, Scope, WaitingChat,
+    };
     pub use crate::types::task_record::{
         ChangeRecord, Conclusion, Offer, Stage, TaskDetail, TaskRecord, TaskState, Wait,
     };

@@ -7,7 +7,6 @@ use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
-use crate::types::board::WaitingChat;
 use crate::access::Access;
 use crate::actor::Actor;
 use crate::effect::Effect;
@@ -18,6 +17,7 @@ use crate::session::Session;
 use crate::space::Space;
 use crate::spending::SpendingRecord;
 use crate::tasks::{TaskDetail, TaskRecord};
+use crate::types::board::WaitingChat;
 
 fn records_of<A: Actor<Input: JsonSchema, Event: JsonSchema> + JsonSchema>(generator: &mut SchemaGenerator) -> Value {
     json!({

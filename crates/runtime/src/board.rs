@@ -6,7 +6,8 @@ use baton_bot_core::ids::{PlaceId, UserId};
 use baton_bot_core::ports::records::Listing;
 use baton_bot_core::ports::store::StoreError;
 use baton_bot_core::tasks::{
-    Board, BoardQuery, BoardRequest, BoardSection, Caller, Cost, Count, DirectChats, Stage, TaskFilter, TaskRecord, WaitingChat,
+    Board, BoardQuery, BoardRequest, BoardSection, Caller, Cost, Count, DirectChats, Stage, TaskFilter, TaskRecord,
+    WaitingChat,
 };
 use baton_bot_core::time::Time;
 use futures::future::{join_all, try_join_all};

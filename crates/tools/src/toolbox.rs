@@ -15,12 +15,12 @@ use baton_bot_core::settings::{CommandTerms, Skill};
 use baton_bot_core::spending::Spent;
 use tokio::sync::Mutex;
 
-use crate::process::{bridge, installed_program};
 use crate::confined::{Confined, JobError, Work};
 use crate::documents::Documents;
 use crate::git::Git;
 use crate::layout::Layout;
 use crate::mcp::Servers;
+use crate::process::{bridge, installed_program};
 use crate::shell::Shells;
 use crate::tool::{Call, Tool};
 use crate::web::{Web, WebSearch};

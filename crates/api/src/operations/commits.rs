@@ -175,7 +175,9 @@ impl Operation for FindCommits {
 
     async fn run(self, call: &Call) -> Result<Outcome<Known>, Problem> {
         let repositories = match self.task {
-            Some(id) => Repositories::of_task(call, &call.visible(call.door().task(&TaskId::new(id)).await?)?.0).await?,
+            Some(id) => {
+                Repositories::of_task(call, &call.visible(call.door().task(&TaskId::new(id)).await?)?.0).await?
+            }
             None => Repositories::of_chat(call, &call.place(self.chat.as_deref())?)?,
         };
         let known = repositories.known(&self.commits).await?;

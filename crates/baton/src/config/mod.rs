@@ -226,7 +226,12 @@ impl Config {
     }
 
     pub fn api_setup(&self) -> baton_bot_api::SetupHandle {
-        baton_bot_api::SetupHandle::new(self.api.clone(), self.settings.clone(), self.tools.clone(), self.secrets.clone())
+        baton_bot_api::SetupHandle::new(
+            self.api.clone(),
+            self.settings.clone(),
+            self.tools.clone(),
+            self.secrets.clone(),
+        )
     }
 
     pub fn set_local_model(&mut self, options: ModelOptions) {

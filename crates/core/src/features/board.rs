@@ -6,10 +6,12 @@ use crate::base::ids::{EffectId, PlaceId, UserId};
 use crate::base::text;
 use crate::base::time::{self, Time};
 use crate::state::place::{Place, PlaceEvent};
-use crate::types::approval::Matter;
 use crate::state::session::{CallState, Session};
 use crate::step::actor::{Context, Step};
-use crate::types::board::{Board, BoardQuery, BoardRequest, BoardSection, Cost, Count, DirectChats, Scope, WaitingChat};
+use crate::types::approval::Matter;
+use crate::types::board::{
+    Board, BoardQuery, BoardRequest, BoardSection, Cost, Count, DirectChats, Scope, WaitingChat,
+};
 use crate::types::job::Job;
 use crate::types::person::{Person, Requester};
 use crate::types::post::{Button, Panel, Post};

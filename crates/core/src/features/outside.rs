@@ -10,15 +10,15 @@ use crate::state::session::events::SessionEvent;
 use crate::state::session::relay::RelayEvent;
 use crate::state::session::{Session, Wakes};
 use crate::step::actor::{Context, Step};
+use crate::turn::tool::Tool;
+use crate::types::effect::Hint;
 use crate::types::inputs::place::SessionUpdate;
+use crate::types::job::Job;
 use crate::types::model::{Failure, ModelError};
 use crate::types::outside::AgentNews;
 use crate::types::provenance::Provenance;
-use crate::types::task::Ending;
-use crate::turn::tool::Tool;
-use crate::types::effect::Hint;
-use crate::types::job::Job;
 use crate::types::search::{Found, Search};
+use crate::types::task::Ending;
 use crate::types::transcript::{CallId, Message, ToolCall};
 
 /// Of the latest messages in a briefing: all together, and each.
@@ -100,8 +100,8 @@ impl Step<'_, Session> {
         };
         match search {
             Ok(search) => {
- self.effect(Job::Recall(Search { request: Some(call.id), ..search }));
-}
+                self.effect(Job::Recall(Search { request: Some(call.id), ..search }));
+            }
             Err(why) => self.hint(Hint::ForAgent { request: call.id, answer: Err(why) }),
         }
     }

@@ -2,11 +2,11 @@
 
 use std::fmt::Display;
 
-use crate::types::board::WaitingChat;
 use crate::base::ids::{PlaceId, RecordKey, RequestId, SpaceId, TaskId, Term, UserId, digest};
 use crate::base::record;
 use crate::base::time::Time;
 use crate::ports::records::Record;
+use crate::types::board::WaitingChat;
 use crate::types::spending::SpendingRecord;
 use crate::types::task_record::{Offer, Stage, TaskDetail, TaskRecord, TaskState};
 use crate::types::task_request::TaskFilter;

@@ -1,9 +1,9 @@
 //! Who may see a task, and who may act on it. Every way in asks here.
 
-use crate::types::board::WaitingChat;
 use crate::base::ids::{PlaceId, SpaceId, UserId};
 use crate::step::actor::Context;
 use crate::step::rights::AccessLevel;
+use crate::types::board::WaitingChat;
 use crate::types::effect::Envelope;
 use crate::types::inputs::place::{PlaceInput, SessionUpdate};
 use crate::types::person::Requester;

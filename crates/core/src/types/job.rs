@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::types::transcript::CallId;
 use crate::base::ids::{BriefId, Commit, MessageId, ModelName, PlaceId, SessionId, SpaceId, TaskId};
 use crate::base::time::Time;
 use crate::types::board::{Board, BoardRequest};
@@ -25,6 +24,7 @@ use crate::types::search::{Found, Reader, Search};
 use crate::types::task::Callback;
 use crate::types::task_record::{TaskDetail, TaskRecord};
 use crate::types::task_request::TaskAction;
+use crate::types::transcript::CallId;
 use crate::types::transcript::Image;
 use crate::types::workspace::{GitFacts, OwnFile, Workspace};
 

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::types::laptop::Pushed;
 use crate::base::ids::SessionId;
 use crate::types::brief::Brief;
 use crate::types::incoming::Quote;
+use crate::types::laptop::Pushed;
 use crate::types::note::NoteAction;
 use crate::types::person::Requester;
 use crate::types::reply_to::ReturnAddress;

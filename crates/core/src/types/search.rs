@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::types::transcript::CallId;
 use crate::base::ids::{PlaceId, SessionId, SpaceId};
 use crate::base::time::Time;
 use crate::types::person::Requester;
+use crate::types::transcript::CallId;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]

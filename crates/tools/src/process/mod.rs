@@ -17,7 +17,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde::{Deserialize, Serialize};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 
-pub use self::launcher::{become_launcher_if_asked, own_program, installed_program};
+pub use self::launcher::{become_launcher_if_asked, installed_program, own_program};
 pub use self::limits::lower;
 use crate::{Allowance, Secret};
 

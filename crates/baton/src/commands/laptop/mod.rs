@@ -20,7 +20,8 @@ use crate::config::{Config, Environment};
 async fn reach_task(typed: &str, config: impl FnOnce() -> Result<Config>) -> Result<(Client, String)> {
     let is_number = typed.parse::<Number>().is_ok();
     if let Some(client) = remote()? {
-        let id = if is_number { numbered(list_tasks(&client, ListTasks::default()).await?, typed)? } else { typed.into() };
+        let id =
+            if is_number { numbered(list_tasks(&client, ListTasks::default()).await?, typed)? } else { typed.into() };
         return Ok((client, id));
     }
     let config = config()?;

@@ -39,9 +39,8 @@ pub async fn run(options: Options, config: impl FnOnce() -> Result<Config>) -> R
         commits: clone.as_ref().map(Repository::some_commits).transpose()?.unwrap_or_default(),
     };
     let Pulled { task, session, code } = pull(&client, request).await?;
-    let session = session.context(
-        "The bot has not paused it within a minute. If `baton run` is down, start it. Then pull again.",
-    )?;
+    let session = session
+        .context("The bot has not paused it within a minute. If `baton run` is down, start it. Then pull again.")?;
 
     // The bot may be somebody else's, and chooses nothing outside these folders.
     let is_plain = |word: &str| word.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');

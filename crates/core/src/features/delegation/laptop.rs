@@ -1,8 +1,6 @@
 //! A session comes from a person's own machine, and a task goes there and back. It has one holder at a time.
 
 use super::continuing::GO_ON;
-use crate::types::agent::Agent;
-use crate::types::workspace::Workspace;
 use crate::base::ids::{BriefId, Commit, digest};
 use crate::base::text;
 use crate::state::place::Place;
@@ -12,6 +10,7 @@ use crate::state::session::tracking::TaskChange;
 use crate::state::session::work::WorkEvent;
 use crate::step::actor::{Context, Step};
 use crate::step::sending::Response;
+use crate::types::agent::Agent;
 use crate::types::brief::BriefEntry;
 use crate::types::inputs::session::SessionInput;
 use crate::types::inputs::space::SpaceInput;
@@ -23,6 +22,7 @@ use crate::types::provenance::Provenance;
 use crate::types::roster::Child;
 use crate::types::task::Ending;
 use crate::types::task_request::TaskAction;
+use crate::types::workspace::Workspace;
 
 impl Context<'_> {
     /// The workspaces in which this person's tasks could start from a commit that they push.
