@@ -59,11 +59,9 @@ impl ToolServer {
     }
 }
 
-/// By the titles that Claude Code and Gemini CLI give it. A command is of another kind, whatever it is called.
+/// By the title that Claude Code gives it. A command is of another kind, whatever it is called.
 pub fn is_ours(call: &schema::ToolCall, specs: &[ToolSpec]) -> bool {
-    let titles =
-        |spec: &ToolSpec| [format!("mcp__{NAME}__{}", spec.name), format!("{} ({NAME} MCP Server)", spec.name)];
-    call.kind == ToolKind::Other && specs.iter().flat_map(titles).any(|title| title == call.title)
+    call.kind == ToolKind::Other && specs.iter().any(|spec| call.title == format!("{NAME}: {}", spec.name))
 }
 
 impl ServerHandler for Tools {
@@ -109,7 +107,7 @@ impl ServerHandler for Tools {
 fn a_command_does_not_pass_for_a_tool_of_ours() {
     let specs = [ToolSpec { name: "recall".into(), ..ToolSpec::default() }];
     let call = |title: &str, kind| schema::ToolCall::new("t", title).kind(kind);
-    assert!(is_ours(&call("mcp__baton__recall", ToolKind::Other), &specs));
-    assert!(!is_ours(&call("mcp__baton__recall", ToolKind::Execute), &specs));
-    assert!(!is_ours(&call("mcp__baton__recall_all", ToolKind::Other), &specs));
+    assert!(is_ours(&call("baton: recall", ToolKind::Other), &specs));
+    assert!(!is_ours(&call("baton: recall", ToolKind::Execute), &specs));
+    assert!(!is_ours(&call("baton: recall_all", ToolKind::Other), &specs));
 }

@@ -23,7 +23,7 @@ use tokio::sync::SemaphorePermit;
 
 use crate::problem::Problem;
 use crate::setup::{Api, Grant, MAX_WAITING, Setup};
-use crate::signature::is_same;
+use crate::signature::Digest;
 use crate::views::{Task, chat_of};
 
 /// How long a stored request waits to be carried out, before it is answered with 202.
@@ -56,11 +56,11 @@ pub(crate) fn random_key() -> Result<String, Problem> {
 impl Call {
     pub(crate) async fn by_token(api: &Arc<Api>, given: Option<&str>) -> Result<Call, Problem> {
         let setup = api.setup.current();
-        let tokens = setup.options.tokens.iter();
+        let given = given.map(|given| Digest::of(given.as_bytes()));
         // All are compared, wherever the right one stands.
-        let found =
-            tokens.filter(|token| given.is_some_and(|given| is_same(given.as_bytes(), token.secret.as_bytes())));
-        let Some(token) = found.fold(None, |first, token| first.or(Some(token))) else {
+        let tokens = setup.options.tokens.iter().zip(&setup.digests);
+        let found = tokens.filter(|(_, digest)| given.as_ref().is_some_and(|given| given.is_same(digest)));
+        let Some(token) = found.fold(None, |first, (token, _)| first.or(Some(token))) else {
             let detail = "Send a token of the config as `Authorization: Bearer TOKEN`.";
             return Err(Problem::new(StatusCode::UNAUTHORIZED, detail).at("Authorization"));
         };

@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
 use crate::hooks::when::Condition;
+use crate::signature::Digest;
 use crate::throttle::Throttle;
 
 /// Half of the server's connections.
@@ -71,6 +72,8 @@ pub enum HookKind {
 
 pub(crate) struct Setup {
     pub options: Options,
+    /// One for each of the tokens.
+    pub digests: Vec<Digest>,
     pub settings: Settings,
     pub redactor: Redactor,
     pub guard: Guard,
@@ -87,8 +90,16 @@ pub struct SetupHandle(Arc<Mutex<Arc<Setup>>>);
 impl SetupHandle {
     pub fn new(options: Options, settings: Settings, tools: baton_bot_tools::Options, secrets: Vec<String>) -> Self {
         let guard = Guard::new(&options.allow_hosts);
-        let setup =
-            Setup { options, settings, redactor: Redactor::new(secrets), guard, tools, client: OnceLock::new() };
+        let digests = options.tokens.iter().map(|token| Digest::of(token.secret.as_bytes())).collect();
+        let setup = Setup {
+            options,
+            digests,
+            settings,
+            redactor: Redactor::new(secrets),
+            guard,
+            tools,
+            client: OnceLock::new(),
+        };
         SetupHandle(Arc::new(Mutex::new(Arc::new(setup))))
     }
 

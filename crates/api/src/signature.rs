@@ -18,10 +18,23 @@ pub(crate) fn bearer(headers: &HeaderMap) -> Option<&str> {
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }
 
-/// Digests are compared, so that not even a length shows.
+/// A secret is compared by its digest, so that not even its length shows.
+pub(crate) struct Digest([u64; 4]);
+
+impl Digest {
+    pub fn of(secret: &[u8]) -> Self {
+        let digest = digest::digest(&digest::SHA256, secret);
+        let (words, _) = digest.as_ref().as_chunks();
+        Digest(std::array::from_fn(|nth| u64::from_le_bytes(words[nth])))
+    }
+
+    pub fn is_same(&self, other: &Digest) -> bool {
+        self.0.ct_eq(&other.0).into()
+    }
+}
+
 pub(crate) fn is_same(given: &[u8], secret: &[u8]) -> bool {
-    let [given, secret] = [given, secret].map(|bytes| digest::digest(&digest::SHA256, bytes));
-    given.as_ref().ct_eq(secret.as_ref()).into()
+    Digest::of(given).is_same(&Digest::of(secret))
 }
 
 fn mac(key: &[u8], parts: &[&[u8]]) -> hmac::Tag {

@@ -232,8 +232,4 @@ impl Roster {
     pub(crate) fn is_open(&self, batch: &BatchId) -> bool {
         self.unfinished().any(|child| child.batch == *batch)
     }
-
-    pub(crate) fn open_batches(&self) -> Vec<BatchId> {
-        self.batches.iter().map(|batch| &batch.id).filter(|id| self.is_open(id)).cloned().collect()
-    }
 }

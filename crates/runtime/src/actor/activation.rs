@@ -109,6 +109,11 @@ impl<A: Actor> Activation<'_, A> {
             }
         }
         steps.advance().await?;
+        if let Some((effect, reply)) = self.effects.try_quick_read(&steps.decisions.effects).await {
+            steps.decisions.effects.retain(|(id, _)| *id != effect);
+            steps.reply(effect, reply).await?;
+            steps.advance().await?;
+        }
 
         for &id in &steps.decisions.cancelled {
             self.effects.cancel(id);

@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
+use std::time::Duration;
 
 use baton_bot_core::actor::Context;
 use baton_bot_core::effect::{Effect, Envelope, Reply};
 use baton_bot_core::ids::{ActorId, EffectId};
+use baton_bot_core::job::Job;
 use baton_bot_core::ports::tools::ToolJob;
 use baton_bot_core::post::Post;
 use baton_bot_core::session::Session;
@@ -23,6 +25,10 @@ use super::outbox::{Outbox, Sending};
 use super::tool::ToolCalls;
 use crate::lease::local::Lease;
 use crate::util::services::ServicesHandle;
+
+/// How long delivered envelopes wait to be marked as done. Their answer often comes sooner, and shares the commit.
+const LINGER: Duration = Duration::from_millis(50);
+const QUICK_READ: Duration = Duration::from_millis(100);
 
 /// What carries out each kind of effect.
 pub(crate) struct Executors {
@@ -137,6 +143,17 @@ impl EffectQueue {
                 jobs::run(jobs.clone(), self.actor.clone(), id, job).map(Reply::Job).boxed(),
             ),
         }
+    }
+
+    /// A session's first files are read before its commit, which saves it another. On a slow disk the effect stands.
+    pub async fn try_quick_read(&mut self, effects: &[(EffectId, Effect)]) -> Option<(EffectId, Reply)> {
+        let (id, job) = effects.iter().find_map(|(id, effect)| match effect {
+            Effect::Chore(job @ Job::Prepare { workspace, .. }) if workspace.worktree.is_none() => Some((*id, job)),
+            _ => None,
+        })?;
+        let reading = jobs::run(self.executors.jobs.clone(), self.actor.clone(), id, job.clone());
+        let result = tokio::time::timeout(QUICK_READ, reading.boxed()).await.ok()?;
+        Some((id, self.executors.services.current().redactor.all(Reply::Job(result)).ok()?))
     }
 
     pub fn cancel(&mut self, id: EffectId) {
@@ -271,8 +288,11 @@ impl EffectQueue {
                     self.finished.push(finished);
                     self.start_envelopes();
                     // Repeating an envelope is harmless, so marking it done can wait for the next commit.
-                    if replied || self.running.is_empty() {
+                    if replied {
                         return;
+                    }
+                    if self.running.is_empty() {
+                        return tokio::time::sleep(LINGER).await;
                     }
                 }
                 // The effect stays recorded, so the next activation meets it as it would after a crash.

@@ -141,7 +141,7 @@ fn an_agents_question_outlasts_a_crash_and_its_answer_is_the_next_prompt() {
         ana: /agents steer 1 the release one
         agent sees: The person's answer] the release one
         agent: → ask_person {"question": "Sure?"}
-        -- wait 25h
+        -- wait 1441m
         agent sees: Nobody answered in time
         agent: Mended.
         posted: ✅ 1…Mended.

@@ -92,7 +92,7 @@ async fn clear(store: &RedisStore) -> Result<(), StoreError> {
         unlink(Partition::of(&actor), &keys.all_own(&actor)).await?;
     }
     for partition in Partition::all() {
-        unlink(partition, &keys.records(partition)).await?;
+        unlink(partition, keys.records(partition)).await?;
         unlink(partition, &["due", "actors", "bookmarks"].map(|name| keys.shared(partition, name))).await?;
     }
     Ok(())

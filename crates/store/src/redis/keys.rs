@@ -27,6 +27,7 @@ impl Partition {
 pub struct Keys {
     prefix: String,
     starts: Vec<String>,
+    records: Vec<[String; 4]>,
 }
 
 impl Keys {
@@ -34,10 +35,9 @@ impl Keys {
         if prefix.is_empty() || prefix.contains(['{', '}']) {
             return Err(StoreError::Broken("the key prefix must not be empty or hold braces".into()));
         }
-        Ok(Keys {
-            prefix: prefix.to_owned(),
-            starts: (0..PARTITIONS).map(|number| format!("{prefix}:{{{number}}}:")).collect(),
-        })
+        let starts = Vec::from_iter((0..PARTITIONS).map(|number| format!("{prefix}:{{{number}}}:")));
+        let of_records = |start| ["rows", "details", "entries", "terms"].map(|name| format!("{start}{name}"));
+        Ok(Keys { prefix: prefix.to_owned(), records: starts.iter().map(of_records).collect(), starts })
     }
 
     pub fn format(&self) -> String {
@@ -66,8 +66,13 @@ impl Keys {
     }
 
     /// A partition's records, in the order that `actor.lua` names them.
-    pub fn records(&self, partition: Partition) -> [String; 4] {
-        ["rows", "details", "entries", "terms"].map(|name| self.shared(partition, name))
+    pub fn records(&self, partition: Partition) -> &[String; 4] {
+        &self.records[partition.0]
+    }
+
+    /// The one of those that says which records there are.
+    pub fn entries(&self, partition: Partition) -> &String {
+        &self.records(partition)[2]
     }
 
     pub fn own(&self, actor: &ActorId, name: &str) -> String {

@@ -71,7 +71,12 @@ impl RedisStore {
     fn call_with_records(&self, script: &'static Script, actor: &ActorId) -> Call {
         let partition = Partition::of(actor);
         let keys = &self.link.keys;
-        script.call(partition, &Vec::from_iter(keys.of(actor).into_iter().chain(keys.records(partition))))
+        script.call(partition, &Vec::from_iter(keys.of(actor).into_iter().chain(keys.records(partition).clone())))
+    }
+
+    /// In a cluster a script sees one slot.
+    fn partitions_in_a_call(&self) -> usize {
+        if self.link.dialer.is_cluster() { 1 } else { PARTITIONS }
     }
 
     /// Renews leases of one partition, each given with its position, which the answers repeat.
@@ -160,7 +165,7 @@ impl Store for RedisStore {
         let partition = Partition::of(commit.actor);
         let keys = &self.link.keys;
         let mut names = Vec::from(keys.of(commit.actor));
-        names.extend((!commit.records.is_empty()).then(|| keys.records(partition)).into_iter().flatten());
+        names.extend((!commit.records.is_empty()).then(|| keys.records(partition).clone()).into_iter().flatten());
         names.push(keys.own(commit.actor, "index"));
         let call = scripts::COMMIT
             .call(partition, &names)
@@ -191,11 +196,10 @@ impl Store for RedisStore {
                 .with((millis(head::reach(sweep)), queue_names(sweep.queues)));
             self.link.script::<Reply>(&call, Access::Read).await
         };
-        // In a cluster a script sees one slot, and each node has its own clock.
-        let together = if self.link.dialer.is_cluster() { 1 } else { PARTITIONS };
+        // Each node of a cluster has its own clock.
         let mut found = Vec::new();
         let mut waits = Vec::new();
-        for (now, next, actors) in try_join_all(Partition::all().chunks(together).map(ask)).await? {
+        for (now, next, actors) in try_join_all(Partition::all().chunks(self.partitions_in_a_call()).map(ask)).await? {
             found.extend(actors.into_iter().map(|(at, actor)| (Time(at), ActorId::new(actor))));
             waits.extend(next.map(|at| Time(at).since(Time(now))));
         }

@@ -5,11 +5,10 @@ use baton_bot_core::ports::records::{Cursor, Listing, Record, Row};
 use baton_bot_core::ports::store::StoreError;
 use baton_bot_core::time::Time;
 use futures::future::try_join_all;
-use redis::FromRedisValue;
 
-use super::keys::{PARTITIONS, Partition};
+use super::keys::Partition;
 use super::link::Access;
-use super::scripts::{self, Call, Script};
+use super::scripts;
 use super::{MOST, RedisStore};
 use crate::head::END_OF_TIME;
 
@@ -43,31 +42,28 @@ impl RedisStore {
         let before =
             listing.after.as_ref().map_or(FROM_THE_START.into(), |after| digits(after.at) + after.key.as_str());
         let terms = Vec::from_iter(listing.terms.iter().map(Term::as_str));
-        let arguments =
-            |call: Call| call.with((MOST.min(listing.limit as u64), digits(listing.since), &before, &terms));
-        let found: Vec<Vec<(u64, String, String)>> = self.ask_partitions(&scripts::RECORDS, arguments).await?;
+        let arguments = (MOST.min(listing.limit as u64), digits(listing.since), &before, &terms);
+        let list = async |partitions: &[Partition]| {
+            let keys = Vec::from_iter(partitions.iter().flat_map(|partition| self.link.keys.records(*partition)));
+            let call = scripts::RECORDS.call(partitions[0], &keys).with(&arguments);
+            self.link.script::<Vec<(u64, String, String)>>(&call, Access::Read).await
+        };
+        let found = try_join_all(Partition::all().chunks(self.partitions_in_a_call()).map(list)).await?;
         let row = |(at, key, row)| Row { cursor: Cursor { at: Time(at), key: RecordKey::new(key) }, row };
         Ok(listing.merge(found.into_iter().flatten().map(row).collect()))
     }
 
+    /// Most look-ups are of a record that is not there yet, so they first ask one key of each partition.
     pub(super) async fn find_record(&self, key: &RecordKey) -> Result<Option<Record>, StoreError> {
-        let found: Vec<Option<RecordReply>> =
-            self.ask_partitions(&scripts::RECORD, |call| call.with(key.as_str())).await?;
-        Ok(found.into_iter().flatten().next().map(record))
-    }
-
-    async fn ask_partitions<T: FromRedisValue>(
-        &self,
-        script: &'static Script,
-        arguments: impl Fn(Call) -> Call,
-    ) -> Result<Vec<T>, StoreError> {
-        // In a cluster a script sees one slot.
-        let together = if self.link.dialer.is_cluster() { 1 } else { PARTITIONS };
-        let call = |partitions: &[Partition]| {
-            let keys = Vec::from_iter(partitions.iter().flat_map(|partition| self.link.keys.records(*partition)));
-            arguments(script.call(partitions[0], &keys))
+        let locate = async |partitions: &[Partition]| {
+            let keys = Vec::from_iter(partitions.iter().map(|partition| self.link.keys.entries(*partition)));
+            let call = scripts::LOCATE.call(partitions[0], &keys).with(key.as_str());
+            let nth: Option<usize> = self.link.script(&call, Access::Read).await?;
+            Ok::<_, StoreError>(nth.and_then(|nth| partitions.get(nth).copied()))
         };
-        let calls = Vec::from_iter(Partition::all().chunks(together).map(call));
-        try_join_all(calls.iter().map(|call| self.link.script(call, Access::Read))).await
+        let found = try_join_all(Partition::all().chunks(self.partitions_in_a_call()).map(locate)).await?;
+        let Some(partition) = found.into_iter().flatten().next() else { return Ok(None) };
+        let call = scripts::RECORD.call(partition, self.link.keys.records(partition)).with(key.as_str());
+        Ok(self.link.script::<Option<RecordReply>>(&call, Access::Read).await?.map(record))
     }
 }

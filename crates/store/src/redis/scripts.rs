@@ -41,6 +41,7 @@ scripts! {
     DUE = "lua/due.lua", " flags=no-writes";
     READ = "lua/read.lua", " flags=no-writes";
     RECORDS = "lua/records.lua", " flags=no-writes";
+    LOCATE = "lua/locate.lua", " flags=no-writes";
     RECORD = "lua/record.lua", " flags=no-writes";
     DUMP = "lua/dump.lua", " flags=no-writes";
 }
@@ -52,9 +53,12 @@ pub struct Call {
 }
 
 impl Script {
-    pub fn call(&'static self, partition: Partition, keys: &[String]) -> Call {
+    pub fn call(&'static self, partition: Partition, keys: &[impl AsRef<str>]) -> Call {
         let mut by_hash = Cmd::with_capacity(64, 2048);
-        by_hash.arg("EVALSHA").arg(&*self.hash).arg(keys.len()).arg(keys);
+        by_hash.arg("EVALSHA").arg(&*self.hash).arg(keys.len());
+        for key in keys {
+            by_hash.arg(key.as_ref());
+        }
         Call { script: self, partition, by_hash }
     }
 }

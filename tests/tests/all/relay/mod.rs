@@ -84,7 +84,8 @@ async fn the_same_works_through_the_api_from_a_machine_with_no_config() {
     let tokens = token("ana", OWNER) + &token("bob", Place::direct(2));
     let config = site.home.path().join("baton.toml");
     let api = format!("[api]\nlisten = '{}'\n[api.tokens]\n{tokens}", port.address());
-    fs::write(&config, fs::read_to_string(&config).unwrap() + &api).unwrap();
+    let colleague = format!("allow_users = ['{}']\nadmins =", site.chat.user_id(2));
+    fs::write(&config, fs::read_to_string(&config).unwrap().replace("admins =", &colleague) + &api).unwrap();
     let bot = site.start("run");
     bot.expect("the API is at").await;
     let laptop = Laptop { api: Some(format!("http://{}", port.address())), ..Laptop::beside(repository.path()) };

@@ -3,8 +3,6 @@
 mod intake;
 mod quarantine;
 
-use std::time::Duration;
-
 use crate::base::ids::{EffectId, Queue, SessionId, SpaceId};
 use crate::base::text;
 use crate::base::time::Time;
@@ -18,17 +16,12 @@ use crate::types::job::JobResult;
 use crate::types::post::{Enclosure, Kind, Post, Preview};
 use crate::types::search::Reader;
 use crate::types::settings::Settings;
-use crate::types::task_record::Wait;
 
 pub use crate::state::place::{Place, PlaceEvent as Event};
 pub use crate::types::handoff::Binding;
 pub use crate::types::inputs::place::{PlaceInput as Input, SessionUpdate};
 pub use crate::types::roster::{Child, ChildState, Roster, RosterChange};
 
-/// While children run: how often their cards are brought up to date, and their requesters' rights are checked.
-const TICK: Duration = Duration::from_secs(15);
-/// The same while all of them wait for a person, which may take all night.
-const SLOW_TICK: Duration = Duration::from_secs(600);
 const MAX_DEAD_LETTER_BYTES: usize = 8_000;
 
 impl Actor for Place {
@@ -92,9 +85,7 @@ impl Actor for Place {
         step.end_hook_periods();
         step.stop_children_of_strangers();
         step.start_queued();
-        for batch in step.roster.open_batches() {
-            step.refresh_card(&batch);
-        }
+        step.refresh_cards();
         step.expire();
         step.record_waiting();
     }
@@ -102,17 +93,9 @@ impl Actor for Place {
     fn wake_at(&self, now: Time, settings: &Settings) -> Option<Time> {
         let requests = self.requests.iter().map(|request| request.reminder.unwrap_or(request.expires));
 
-        let pause = |child: &Child| match child.waits {
-            None => Some(TICK),
-            Some(Wait::Event { .. }) => None,
-            Some(_) => Some(SLOW_TICK),
-        };
-        // A parent only waits for its children.
-        let is_leaf = |child: &&Child| !self.roster.unfinished().any(|other| other.parent == child.session);
-        let tick = self.roster.unfinished().filter(is_leaf).filter_map(pause).min().map(|pause| now + pause);
         requests
             .chain(self.next_run())
-            .chain(tick)
+            .chain(self.roster.next_tick(now))
             .chain(self.programs.next_due())
             .chain(self.expiry(now, settings).map(|expiry| expiry.at))
             .min()

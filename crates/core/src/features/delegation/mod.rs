@@ -32,5 +32,6 @@ mod review;
 pub mod routing;
 mod sent;
 pub mod steering;
+mod tick;
 pub mod tool;
 pub mod wait;

@@ -33,12 +33,9 @@ async fn conventions(
     disk: &dyn Workspaces,
     workspace: &Workspace,
 ) -> Option<(&'static str, Result<Vec<u8>, DiskError>)> {
-    for name in CONVENTIONS_FILES {
-        if let Some(file) = disk.read(workspace, name, MAX_CONVENTIONS_BYTES).await.transpose() {
-            return Some((name, file));
-        }
-    }
-    None
+    let read =
+        async |name: &'static str| Some((name, disk.read(workspace, name, MAX_CONVENTIONS_BYTES).await.transpose()?));
+    futures::future::join_all(CONVENTIONS_FILES.map(read)).await.into_iter().flatten().next()
 }
 
 /// Notes in `prepared` what is wrong with the file.
