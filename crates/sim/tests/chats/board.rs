@@ -157,7 +157,7 @@ fn a_chats_own_approval_is_on_the_board_while_it_waits_and_only_for_those_who_ma
         posted in bob: Your tasks…the agent waits for your approval: rm -r build
         ana: /agents all
         posted in ana: All tasks…the agent waits for bob's approval
-        cat in team2: /agents all
+        bob in team2: /agents all
         posted in team2: Nothing waits
         bob in team: /deny
         model: Left it.
