@@ -19,6 +19,8 @@ first_byte_timeout_seconds = 1800
 workspace = 'WORK'
 tools = ['files']
 
+[delegation]
+gateway_mode = 'post'
 [limits]
 turn_steps = 6
 ";
@@ -58,7 +60,8 @@ fn a_small_model_delegates_and_its_child_finds_the_answer_in_a_file() {
     let work = tempfile::tempdir().unwrap();
     std::fs::write(work.path().join("notes.txt"), "The door code is 4711.\n").unwrap();
     machine.configure(&CONFIG.replace("HOST", &machine.ollama_host()).replace("WORK", work.path().to_str().unwrap()));
-    let question = "Delegate this task: read the file /home/user/notes.txt and report the door code.";
+    let question =
+        "Delegate a task to a child agent. Its goal is to report the door code that is in /home/user/notes.txt.";
     let asked = machine.baton(&["chat", "-q", question], "");
     let children = machine.baton(&["agents"], "").out;
     let journals = machine.baton(&["export"], "").out;
