@@ -140,7 +140,7 @@ impl EffectQueue {
             }
             Effect::Chore(job) => make_ready(
                 Kind::Repeatable,
-                jobs::run(jobs.clone(), self.actor.clone(), id, job).map(Reply::Job).boxed(),
+                jobs::run(jobs.clone(), self.actor.clone(), self.lease.clone(), id, job).map(Reply::Job).boxed(),
             ),
         }
     }
@@ -151,7 +151,7 @@ impl EffectQueue {
             Effect::Chore(job @ Job::Prepare { workspace, .. }) if workspace.worktree.is_none() => Some((*id, job)),
             _ => None,
         })?;
-        let reading = jobs::run(self.executors.jobs.clone(), self.actor.clone(), id, job.clone());
+        let reading = jobs::run(self.executors.jobs.clone(), self.actor.clone(), self.lease.clone(), id, job.clone());
         let result = tokio::time::timeout(QUICK_READ, reading.boxed()).await.ok()?;
         Some((id, self.executors.services.current().redactor.all(Reply::Job(result)).ok()?))
     }

@@ -39,7 +39,10 @@ impl Command for Forget {
             (Matter::ForgetSpace, "Erase every session, note, order, schedule and file of this chat and its threads?")
         } else {
             let session = place.session().cloned().ok_or("There is no session here to erase.")?;
-            (Matter::ForgetSession(session), "Erase this session, with its children, briefs and attachments?")
+            (
+                Matter::ForgetSession(session),
+                "Erase this session, with its children, briefs and attachments? Files in the workspace stay.",
+            )
         };
         let question = format!("🗑 {question} Running children end without a result. It cannot be undone.");
         place.ask(matter, by.clone(), &question, &by.place);

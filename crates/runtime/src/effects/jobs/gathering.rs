@@ -10,6 +10,7 @@ use baton_bot_core::ports::adapter::{Attachment, File, History, SendError, Span}
 use baton_bot_core::ports::workspaces::{Preview, Workspace};
 
 use super::handles::{Jobs, adapter, error_text};
+use crate::lease::local::Lease;
 use crate::store::loading;
 use crate::util::backoff::Backoff;
 
@@ -31,20 +32,21 @@ pub async fn read_chat(jobs: &Jobs, place: &PlaceId, span: &Span) -> Result<Hist
     read.map_err(|_| "the platform did not answer in time".to_owned())?
 }
 
-pub async fn gather(jobs: &Jobs, workspace: &Workspace, owner: &SessionId, files: Files) -> Gathered {
+/// The session that files are fetched for.
+pub struct Recipient<'a> {
+    pub session: &'a SessionId,
+    pub workspace: &'a Workspace,
+    pub lease: &'a Lease,
+}
+
+pub async fn gather(jobs: &Jobs, to: &Recipient<'_>, files: Files) -> Gathered {
     Gathered {
-        attachments: fetch_all(jobs, &files.place, workspace, owner, files.attachments).await,
-        pointed_at: fetch_all(jobs, &files.place, workspace, owner, files.pointed_at).await,
+        attachments: fetch_all(jobs, &files.place, to, files.attachments).await,
+        pointed_at: fetch_all(jobs, &files.place, to, files.pointed_at).await,
     }
 }
 
-async fn fetch_all(
-    jobs: &Jobs,
-    place: &PlaceId,
-    workspace: &Workspace,
-    owner: &SessionId,
-    mut files: Vec<Attachment>,
-) -> Vec<Fetched> {
+async fn fetch_all(jobs: &Jobs, place: &PlaceId, to: &Recipient<'_>, mut files: Vec<Attachment>) -> Vec<Fetched> {
     let mut all = Vec::new();
     if files.len() > MAX_ATTACHMENTS {
         let names: Vec<_> = files.drain(MAX_ATTACHMENTS..).map(|attachment| attachment.name).collect();
@@ -53,7 +55,7 @@ async fn fetch_all(
     }
     let mut text_room = TEXT_BYTES;
     for attachment in files {
-        let fetched = fetch(jobs, place, workspace, owner, &attachment, &mut text_room).await;
+        let fetched = fetch(jobs, place, to, &attachment, &mut text_room).await;
         all.extend(fetched.unwrap_or_else(|why| vec![Fetched::Failed { name: attachment.name, why }]));
     }
     all
@@ -86,8 +88,7 @@ async fn persisting<T, F: Future<Output = Result<T, SendError>>>(read: impl Fn()
 async fn fetch(
     jobs: &Jobs,
     place: &PlaceId,
-    workspace: &Workspace,
-    owner: &SessionId,
+    &Recipient { session: owner, workspace, lease }: &Recipient<'_>,
     attachment: &Attachment,
     text_room: &mut usize,
 ) -> Result<Vec<Fetched>, String> {
@@ -106,6 +107,8 @@ async fn fetch(
     if let Some(model) = transcriber.filter(|_| attachment.voice) {
         return Ok(vec![Fetched::Speech { text: services.models.transcribe(model, file).await.map_err(error_text)? }]);
     }
+    // Had this process stood still meanwhile, the session might be erased by now.
+    lease.confirmed().await;
     let path = services.workspaces.save_attachment(workspace, owner, &file).await.map_err(error_text)?;
     Ok(match services.workspaces.preview(workspace, owner, &path, *text_room).await {
         Ok(Preview::Picture(image)) if image.path == path => vec![Fetched::Image(image)],

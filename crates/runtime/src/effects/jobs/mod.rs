@@ -21,14 +21,15 @@ use baton_bot_core::session::Session;
 use self::briefs::{find_brief, read_standing, write_brief, write_standing};
 use self::carrying::carry;
 use self::erasing::erase;
-use self::gathering::{gather, read_chat};
+use self::gathering::{Recipient, gather, read_chat};
 pub(crate) use self::handles::Jobs;
 use self::handles::{adapter, error_text};
 use self::preparing::prepare;
+use crate::lease::local::Lease;
 use crate::search::search;
 use crate::store::loading;
 
-pub(crate) async fn run(jobs: Arc<Jobs>, actor: ActorId, id: EffectId, job: Job) -> JobResult {
+pub(crate) async fn run(jobs: Arc<Jobs>, actor: ActorId, lease: Arc<Lease>, id: EffectId, job: Job) -> JobResult {
     let services = jobs.services.current();
     let disk = &*services.workspaces;
     match job {
@@ -36,7 +37,8 @@ pub(crate) async fn run(jobs: Arc<Jobs>, actor: ActorId, id: EffectId, job: Job)
             JobResult::Prepared(prepare(disk, workspace, read_home, origin.unwrap_or_default()).await)
         }
         Job::Gather { workspace, files } => {
-            JobResult::Gathered(gather(&jobs, &workspace, &actor.session().unwrap_or_default(), files).await)
+            let to = Recipient { session: &actor.session().unwrap_or_default(), workspace: &workspace, lease: &lease };
+            JobResult::Gathered(gather(&jobs, &to, files).await)
         }
         Job::ReadChat { place, span } => JobResult::ChatRead(read_chat(&jobs, &place, &span).await),
         Job::CloseWorktree { session, workspace, message } => {

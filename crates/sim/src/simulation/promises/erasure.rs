@@ -24,6 +24,8 @@ pub async fn leaves_no_words(world: &World, when: &str) {
     // Short of a confirmation, files wait for the disk's next round.
     if erasure.confirmed_after.is_some() {
         holders.extend(lock(&world.stage.disk.files).clone());
+        // A brief that was saved as a file is the workspace's, which outlives a session.
+        holders.retain(|(path, _)| matches!(erasure.reach, Reach::Space(_)) || !path.ends_with("/work/HANDOFF.md"));
     }
     let store = &world.stage.store;
     for actor in store.actors("").await.expect("a store in memory") {
@@ -95,7 +97,9 @@ impl Evidence<'_> {
         let place = &self.said[index].place;
         let was_its_home = |chat: &SessionId| {
             let mut homes = self.sessions.get(chat).into_iter().flat_map(|journal| homes(journal));
-            chat.birthplace().channel() == place.channel() || homes.any(|(_, home)| home == place)
+            chat.birthplace().channel() == place.channel()
+                || homes.any(|(_, home)| home == place)
+                || self.has_arrived(chat, |at| at == place)
         };
         erasure.confirmed_after.is_none_or(|said| index < said)
             && (erasure.holds(place) || self.erased.iter().any(was_its_home))
@@ -111,15 +115,15 @@ impl Evidence<'_> {
                 matches!(&erasure.reach, Reach::Session(named) if named.family() == session.family())
                     || erasure.holds(&session.birthplace())
                     || homes.any(|(_, home)| erasure.holds(home))
-                    || self.has_arrived_in(session, erasure)
+                    || self.has_arrived(session, |place| erasure.holds(place))
             });
             self.world.require(is_in_reach, || format!("{session} was erased, and was not in reach"));
         }
     }
 
     /// A place knows of an arrival before the session does.
-    fn has_arrived_in(&self, session: &SessionId, erasure: &Erasure) -> bool {
-        let in_reach = |actor: &ActorId| actor.place().is_some_and(|place| erasure.holds(&place));
-        self.events.iter().any(|(actor, event)| in_reach(actor) && event.contains(session.family()))
+    fn has_arrived(&self, session: &SessionId, is_meant: impl Fn(&PlaceId) -> bool) -> bool {
+        let mut of_places = self.events.iter().filter(|(actor, _)| actor.place().is_some_and(|place| is_meant(&place)));
+        of_places.any(|(_, event)| event.contains(session.family()))
     }
 }
