@@ -49,7 +49,7 @@ impl TaskReader<'_> {
     pub async fn session(&self, id: &SessionId) -> Result<Option<SessionRecord>, LoadError> {
         let found = match self.store.record(&SessionRecord::key(id)).await? {
             Some(stored) => decode(&stored.row),
-            // One that has only been given commands is not listed.
+            // One that has neither been spoken to nor delegated is not listed.
             None => loading::read::<Session>(self.store, &id.actor()).await?.session_record(None),
         };
         Ok(found.filter(|listed| self.may_read(&listed.space, listed.group)))

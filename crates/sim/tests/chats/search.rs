@@ -235,3 +235,15 @@ fn an_imported_store_is_indexed_in_the_background() {
         chat.imported().await.play("ana: /recall Quillon\nposted: ana · 2027-01-04…We chose Quillon.").await;
     });
 }
+
+#[test]
+fn a_result_is_found_in_a_chat_where_nobody_has_talked() {
+    play(
+        "
+        ana: /delegate find the slow query
+        child slow: It is the join on invoices.
+        ana: /recall invoices
+        posted: 🔎…join on invoices
+    ",
+    );
+}

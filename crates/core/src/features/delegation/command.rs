@@ -69,6 +69,7 @@ impl Command for Delegate {
 
 impl Step<'_, Session> {
     pub(crate) fn delegate_for(&mut self, by: Requester, task: Result<Task, String>) {
+        self.list_as_parent(&by);
         let asker = ReplyTo::Person(by.place.clone());
         match task {
             Ok(task) => self.update_home(SessionUpdate::Delegate(self.spawn_request(

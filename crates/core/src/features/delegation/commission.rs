@@ -20,6 +20,7 @@ impl Step<'_, Session> {
     pub(crate) fn take_commission(&mut self, asked: NewTask, by: Requester, address: ReturnAddress) {
         match self.commissioned_task(asked, &by) {
             Ok(task) => {
+                self.list_as_parent(&by);
                 let spawn = self.spawn_request(vec![task], vec![by], ReplyTo::Program(address), GatewayMode::Post);
                 self.update_home(SessionUpdate::Delegate(SpawnRequest { thread: None, ..spawn }));
             }

@@ -5,6 +5,7 @@ use crate::base::{record, text};
 use crate::ports::records::Record;
 use crate::state::session::Session;
 use crate::step::actor::Step;
+use crate::types::person::Requester;
 use crate::types::search::SessionRecord;
 
 const KEY_PREFIX: &str = "session.";
@@ -18,6 +19,17 @@ impl SessionRecord {
 
     pub fn session_of(key: &RecordKey) -> Option<SessionId> {
         key.as_str().strip_prefix(KEY_PREFIX).map(SessionId::new)
+    }
+
+    fn to_record(&self) -> Record {
+        let terms = vec![SessionRecord::term(Some(&self.space)), SessionRecord::term(None)];
+        Record {
+            key: SessionRecord::key(&self.session),
+            at: self.touched,
+            terms,
+            row: record::encode(self),
+            detail: None,
+        }
     }
 
     /// Lists the sessions of one space, or of all.
@@ -44,13 +56,7 @@ impl Session {
     }
 
     pub fn listing(&self, chat_name: Option<String>) -> Option<Record> {
-        self.session_record(chat_name).map(|listed| Record {
-            key: SessionRecord::key(self.id()),
-            at: self.touched,
-            terms: vec![SessionRecord::term(Some(&self.space)), SessionRecord::term(None)],
-            row: record::encode(&listed),
-            detail: None,
-        })
+        self.session_record(chat_name).map(|listed| listed.to_record())
     }
 }
 
@@ -60,8 +66,16 @@ impl Step<'_, Session> {
         self.intent.words.is_empty() || self.touched.0 / HOUR_MILLIS != self.cx.now.0 / HOUR_MILLIS
     }
 
+    /// Its children's results are searched, even if nobody ever talks to it.
+    pub(crate) fn list_as_parent(&mut self, by: &Requester) {
+        if self.running.is_empty() && self.is_listing_stale() {
+            self.list_in_space(by.chat_name.clone());
+        }
+    }
+
     pub(crate) fn list_in_space(&mut self, chat_name: Option<String>) {
-        self.listing(chat_name).into_iter().for_each(|record| self.put_record(record));
+        let listed = self.session_record(chat_name).map(|listed| SessionRecord { touched: self.cx.now, ..listed });
+        listed.into_iter().for_each(|listed| self.put_record(listed.to_record()));
     }
 
     pub(crate) fn unlist(&mut self) {
