@@ -24,6 +24,8 @@ async fn linked_terminal(site: &Site, project: &tempfile::TempDir) -> Process {
     site.chat.command(OWNER, &format!("link {}", code.trim_end_matches('`')));
     site.chat.expect(OWNER, "Linked").await;
     terminal.expect("Linked").await;
+    // One process made the link, and the other's view of the access list may be a second old.
+    tokio::time::sleep(std::time::Duration::from_secs(1)).await;
     terminal
 }
 

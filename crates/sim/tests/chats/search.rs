@@ -241,7 +241,7 @@ fn a_result_is_found_in_a_chat_where_nobody_has_talked() {
     play(
         "
         ana: /delegate find the slow query
-        child slow: It is the join on invoices.
+        child find: It is the join on invoices.
         ana: /recall invoices
         posted: 🔎…join on invoices
     ",
