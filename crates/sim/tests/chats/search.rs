@@ -243,7 +243,7 @@ fn a_result_is_found_in_a_chat_where_nobody_has_talked() {
         ana: /delegate find the slow query
         child find: It is the join on invoices.
         ana: /recall invoices
-        posted: 🔎…join on invoices
+        posted: (child 1…find the slow query)…> It is the join on invoices
     ",
     );
 }
