@@ -141,9 +141,9 @@ impl Spent {
 
     pub fn cost(&self) -> String {
         match (self.unpriced, self.microdollars) {
-            (true, 0) => "cost unknown".into(),
+            (true, ..10_000) => "cost unknown".into(),
             (_, _) if self.estimated => format!("est. ${:.2}", self.dollars()),
-            (true, _) => format!("over ${:.2}", self.dollars()),
+            (true, known) => format!("over ${:.2}", (known / 10_000) as f64 / 100.0),
             (false, 1..10_000) => "under $0.01".into(),
             (false, _) => format!("${:.2}", self.dollars()),
         }
