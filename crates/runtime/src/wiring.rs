@@ -300,6 +300,7 @@ impl Wiring {
             services: self.services.clone(),
             metrics: self.metrics.clone(),
             random: self.random.clone(),
+            tasks: self.tasks.clone(),
         });
         let agents = OutsideAgents {
             services: self.services.clone(),

@@ -23,6 +23,7 @@ use super::rendering::render_first;
 use crate::util::metrics::Metrics;
 use crate::util::random::Random;
 use crate::util::services::{Adapters, ServicesHandle};
+use crate::util::tasks::Tasks;
 
 /// An answer that comes sooner needs no typing, and one that comes within [`FIRST_DRAFT`] needs no draft.
 const FIRST_TYPING: Duration = Duration::from_millis(60);
@@ -40,6 +41,7 @@ pub(crate) struct Streams {
     pub services: ServicesHandle,
     pub metrics: Arc<Metrics>,
     pub random: Arc<Random>,
+    pub tasks: Tasks,
 }
 
 impl Streams {
@@ -52,6 +54,7 @@ impl Streams {
             restarted: AtomicBool::default(),
             grown: Notify::new(),
             draft: Mutex::default(),
+            drafted: Mutex::default(),
             is_shown: AtomicBool::default(),
             over: CancellationToken::new(),
         }
@@ -68,9 +71,26 @@ pub(crate) struct Stream {
     restarted: AtomicBool,
     grown: Notify,
     draft: Mutex<Option<Preview>>,
+    /// The Markdown that people were last shown.
+    drafted: Mutex<String>,
     /// People see the text, in `draft` or in the platform's own way.
     is_shown: AtomicBool,
     over: CancellationToken,
+}
+
+/// No answer will replace the draft of a cancelled reply, and a platform's own stream stays open until it is edited.
+impl Drop for Stream {
+    fn drop(&mut self) {
+        let Streams { adapters, tasks, .. } = &*self.streams;
+        let Some(Preview { place, message }) = self.draft.get_mut().take() else { return };
+        let Some(adapter) = adapters.get(&place.adapter).cloned() else { return };
+        let markdown = format!("{} …", self.drafted.get_mut());
+        tasks.spawn(async move {
+            if let Some(text) = render_first(&adapter, &markdown, 1).await.pop() {
+                drop(adapter.edit(&message, &Outgoing { quiet: true, ..Outgoing::new(&place, "", &text) }).await);
+            }
+        });
+    }
 }
 
 impl Watcher for Stream {
@@ -168,7 +188,6 @@ impl Stream {
         let key = format!("{:024x}", self.streams.random.number());
         let draft_bytes = if adapter.capabilities().max_parts.is_some() { MAX_DRAFT_BYTES } else { usize::MAX };
         let mut shown = None;
-        let mut streamed = String::new();
         let mut is_native = true;
         let mut going = self.more_text().await && self.pause(FIRST_DRAFT.min(interval)).await;
         while going {
@@ -183,6 +202,7 @@ impl Stream {
             if let Some(text) = part.filter(|text| shown.as_ref() != Some(text)) {
                 let message = Outgoing { provisional: true, ..Outgoing::new(place, &key, &text) };
                 let draft = self.draft.lock().clone().map(|draft| draft.message);
+                let streamed = self.drafted.lock().clone();
                 let earlier = draft.as_ref().map(|draft| (draft, streamed.as_str()));
                 let sent = match &draft {
                     _ if is_native => adapter.stream(&Streamed { message, markdown: &settled, earlier }).await,
@@ -193,7 +213,8 @@ impl Stream {
                     Ok(holder) => {
                         *self.draft.lock() = holder.or(draft).map(|message| Preview { place: place.clone(), message });
                         self.is_shown.store(true, Ordering::Relaxed);
-                        (shown, streamed) = (Some(text), settled);
+                        shown = Some(text);
+                        *self.drafted.lock() = settled;
                     }
                     Err(SendError::Unsupported | SendError::Refused(_)) if is_native => {
                         is_native = false;

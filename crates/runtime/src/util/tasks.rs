@@ -35,8 +35,10 @@ impl Tasks {
 
     /// Runs a task until it ends or the runtime does.
     pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+        // A destructor may ask for one while tokio itself is being dropped.
+        let Ok(tokio) = tokio::runtime::Handle::try_current() else { return };
         let ended = self.ended.clone();
-        tokio::spawn(async move {
+        tokio.spawn(async move {
             tokio::select! {
                 biased;
                 () = ended.cancelled() => {}

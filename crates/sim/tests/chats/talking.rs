@@ -240,3 +240,17 @@ fn help_leads_with_three_things_to_try_and_groups_the_rest() {
         "ana: /start\nposted: Three things to try…starts a child…Work in the background…/agents…What I remember…/orders",
     );
 }
+
+#[test]
+fn a_draft_that_is_stopped_is_closed() {
+    play(
+        "
+        ana: tell me
+        model: It began when …
+        -- wait 5s
+        shown: It began when
+        ana: /stop
+        posted: It began when
+    ",
+    );
+}
