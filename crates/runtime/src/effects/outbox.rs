@@ -242,6 +242,8 @@ impl Sending {
         let mut failures = 0;
         // Set once the platform has taken another message while it refuses this one.
         let mut plain = None;
+        // An edit can be repeated unmarked. A new message after one that may have worked cannot.
+        let edit_in_doubt = message.in_doubt;
         loop {
             self.outbox.pacing.wait_for_turn(adapter, place).await;
             self.lease.confirmed().await;
@@ -251,7 +253,10 @@ impl Sending {
                     None => Outgoing { place, ..message },
                 };
                 match draft {
-                    Some(draft) => adapter.edit(draft, &message).await.map(|()| draft.clone()),
+                    Some(draft) => {
+                        let edit = Outgoing { in_doubt: edit_in_doubt, ..message };
+                        adapter.edit(draft, &edit).await.map(|()| draft.clone())
+                    }
                     None => adapter.send(&message).await,
                 }
             };
@@ -262,7 +267,7 @@ impl Sending {
                     self.outbox.pacing.block(place, wait.max(Duration::from_millis(50)))
                 }
                 Err(error @ (SendError::Failed(_) | SendError::Unknown(_))) => {
-                    message.in_doubt |= matches!(error, SendError::Unknown(_)) && draft.is_none();
+                    message.in_doubt |= matches!(error, SendError::Unknown(_));
                     tracing::warn!(
                         "a send failed, and will be tried again: {}",
                         self.outbox.services.current().redactor.text(&error.to_string())

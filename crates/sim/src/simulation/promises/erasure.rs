@@ -67,10 +67,13 @@ fn doomed_families(erasure: &Erasure, events: &[(ActorId, String)], sessions: &S
         return [session.family().to_owned()].into();
     }
     let has_left_since = |chat: &SessionId, since: usize| {
-        let of_places = events[since..].iter().filter(|(actor, _)| actor.kind() == "place");
-        of_places
-            .filter_map(|(_, event)| record::decode(event).ok())
-            .any(|event| matches!(event, place::Event::Left { session, .. } if session == *chat))
+        let mut of_places = events[since..].iter().filter(|(actor, _)| actor.kind() == "place");
+        of_places.any(|(_, event)| match record::decode(event) {
+            Ok(place::Event::Left { session, .. }) => session == *chat,
+            // It left in the commit that erased its place, which keeps only its new address.
+            Ok(place::Event::Kept(_)) => event.contains(&format!(r#"["{chat}",{{"adapter""#)),
+            _ => false,
+        })
     };
     let chats = sessions.iter().filter(|(session, _)| !session.is_child());
     let stayed = chats.filter(|(chat, journal)| {
