@@ -40,7 +40,7 @@ async fn weigh(process: &Process, starting: impl Future<Output = Result<()>>) ->
 pub async fn children(site: &Site) -> Result<()> {
     let Relay { process: relay, stand_ins: bare, .. } = Relay::start().await?;
     let holding = async {
-        (0..CHILDREN).for_each(|child| bare.say(Chat::Direct(1), &format!("Your goal: {child}")));
+        (0..CHILDREN).for_each(|child| bare.say(Chat::Direct(1), &format!("[]\nYour goal: {child}")));
         bare.until("all requests", |desk| desk.held.len() == CHILDREN as usize).await
     };
     let floor = weigh(&relay, holding).await?;
