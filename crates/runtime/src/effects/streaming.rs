@@ -85,9 +85,10 @@ impl Drop for Stream {
         let Some(Preview { place, message }) = self.draft.get_mut().take() else { return };
         let Some(adapter) = adapters.get(&place.adapter).cloned() else { return };
         let markdown = format!("{} …", self.drafted.get_mut());
+        let key = format!("{place}/{message}");
         tasks.spawn(async move {
             if let Some(text) = render_first(&adapter, &markdown, 1).await.pop() {
-                drop(adapter.edit(&message, &Outgoing { quiet: true, ..Outgoing::new(&place, "", &text) }).await);
+                drop(adapter.edit(&message, &Outgoing { quiet: true, ..Outgoing::new(&place, &key, &text) }).await);
             }
         });
     }
