@@ -19,6 +19,8 @@ const WAITING_CHILDREN: usize = 10_000;
 const AT_ONCE: usize = 100;
 /// As long as between two updates of a chat's cards, so that each measure holds one.
 const REST: Duration = Duration::from_secs(15);
+/// A chat's 40 cards come to say that they wait, at the pace that Telegram allows.
+const CARDS_SETTLE: Duration = Duration::from_secs(90);
 
 #[derive(Clone)]
 struct Api {
@@ -96,7 +98,7 @@ pub async fn waiting_children(site: &Site) -> Result<()> {
     let (bot, api) = Api::start(site).await?;
     let last = api.delegate(WAITING_CHILDREN).await?.pop().context("no task")?;
     site.stand_ins.until("all children", |desk| desk.child_replies.is_empty()).await?;
-    sleep(REST).await;
+    sleep(CARDS_SETTLE).await;
     ensure!(api.read(WAITING_CHILDREN - 1, last, 0).await?["state"] == "waiting", "the last child does not wait");
     show_rest("10,000 children that wait for an event", site, &bot).await
 }
