@@ -19,8 +19,8 @@ const WAITING_CHILDREN: usize = 10_000;
 const AT_ONCE: usize = 100;
 /// As long as between two updates of a chat's cards, so that each measure holds one.
 const REST: Duration = Duration::from_secs(15);
-/// A chat's 40 cards come to say that they wait, at the pace that Telegram allows.
-const CARDS_SETTLE: Duration = Duration::from_secs(90);
+/// A chat's 40 cards come to say that they wait, one every 4 s.
+const CARDS_SETTLE: Duration = Duration::from_secs(200);
 
 #[derive(Clone)]
 struct Api {
