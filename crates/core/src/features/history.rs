@@ -5,6 +5,7 @@ use serde::Serialize;
 use crate::base::ids::BriefId;
 use crate::base::text;
 use crate::base::time::Time;
+use crate::features::seeing::heading::split_heading;
 use crate::state::session::Waiting;
 use crate::state::session::events::SessionEvent;
 use crate::state::session::relay::RelayEvent;
@@ -118,7 +119,8 @@ fn of_message(waiting: &Waiting) -> Vec<Entry> {
         if let Some(what) = what {
             return Some(Entry::new(EntryKind::Detail, what, part));
         }
-        let (name, words) = without_heading(part);
+        let (name, words) = split_heading(part).unzip();
+        let words = words.unwrap_or(part).trim();
         match &waiting.typed {
             // What stands around a person's words is for the model.
             Some(typed) if !typed.text.is_empty() && words.contains(&typed.text) => {
@@ -132,14 +134,4 @@ fn of_message(waiting: &Waiting) -> Vec<Entry> {
         }
     };
     text::frames(&waiting.text).filter_map(entry).map(|entry| entry.at(waiting.at)).collect()
-}
-
-/// Takes the speaker from `[Ana in #ops, Mon 2027-01-04 09:00 UTC]`.
-fn without_heading(part: &str) -> (Option<&str>, &str) {
-    let split = || {
-        let (heading, words) = part.strip_prefix('[')?.split_once(']')?;
-        let (name, time) = heading.rsplit_once(", ")?;
-        time.contains(':').then_some((Some(name), words.trim()))
-    };
-    split().unwrap_or((None, part.trim()))
 }

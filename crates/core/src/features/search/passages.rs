@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 
 use crate::base::text;
 use crate::base::time::Time;
-use crate::features::seeing::heading::plain_name;
+use crate::features::seeing::heading::{plain_name, split_heading};
 use crate::features::seeing::listing::LISTING;
 use crate::state::session::Waiting;
 use crate::state::session::events::SessionEvent;
@@ -86,8 +86,8 @@ impl Passages {
                 continue;
             }
             let mut names = waiting.people.iter().map(|who| plain_name(&who.person.name));
-            if let Some((heading, after)) = words.strip_prefix('[').and_then(|rest| rest.split_once(']'))
-                && let Some(name) = names.find(|name| heading.starts_with(name.as_str()) && heading.contains(':'))
+            if let Some((speaker, after)) = split_heading(words)
+                && let Some(name) = names.find(|name| speaker.starts_with(name.as_str()))
             {
                 author = Some(name);
                 words = after;

@@ -16,6 +16,13 @@ impl Context<'_> {
     }
 }
 
+/// Parts a stored message into who spoke where, as its heading says, and the words after that.
+pub(crate) fn split_heading(message: &str) -> Option<(&str, &str)> {
+    let (heading, words) = message.strip_prefix('[')?.split_once(']')?;
+    let (speaker, time) = heading.rsplit_once(", ")?;
+    time.contains(':').then_some((speaker, words))
+}
+
 /// A name cannot end the brackets that it stands in.
 pub(crate) fn plain_name(name: &str) -> String {
     text::line(&name.replace(['[', ']'], ""), 60)
