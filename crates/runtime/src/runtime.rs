@@ -35,7 +35,7 @@ use crate::util::services::{Adapters, Services, ServicesHandle};
 use crate::util::tasks::{Halted, Tasks};
 use crate::wiring::{Parts, Role, Wiring};
 
-const BETWEEN_LOOKS_AT_ACCESS: Duration = Duration::from_secs(60);
+const BETWEEN_LOOKS_AT_ACCESS: Duration = Duration::from_secs(10);
 
 #[derive(Debug, thiserror::Error)]
 pub enum TellError {
@@ -236,6 +236,7 @@ impl Runtime {
 
 /// Every chat needs the access list, so a newer one should halt the runtime before anyone waits for an answer. A new
 /// config can also give it work, such as moving schedules to another time zone, for which it has no timer stored.
+/// And a process with no chats of its own learns here that a terminal was linked, whose work it may have to take over.
 async fn watch_access(views: Arc<Views>, services: ServicesHandle, mail: Arc<Mail>, clock: Clock) {
     loop {
         let access = views.access().await;

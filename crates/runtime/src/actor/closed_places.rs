@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use baton_bot_core::ids::{ActorId, AdapterId};
+use baton_bot_core::ids::{ActorId, AdapterId, PlaceId};
 use baton_bot_core::ports::store::{Claimed, Commit, StoreError, Sweep};
 use baton_bot_core::settings::Presence;
 use parking_lot::Mutex;
@@ -30,7 +30,8 @@ pub(crate) struct ClosedPlaces {
 }
 
 impl ClosedPlaces {
-    pub async fn look(&self) -> Result<(), StoreError> {
+    /// Returns the places that it has just begun to serve, which have yet to learn that they are closed.
+    pub async fn look(&self) -> Result<Vec<ActorId>, StoreError> {
         let settings = &self.services.current().settings;
         let access = self.views.last_access();
         let adapters = access.reachable_places().map(|place| &place.adapter);
@@ -50,8 +51,9 @@ impl ClosedPlaces {
             }
         }
         self.holder.stand_in_for(served.keys().map(AdapterId::queue_name));
-        *self.served.lock() = served;
-        Ok(())
+        let before = std::mem::replace(&mut *self.served.lock(), served.clone());
+        served.retain(|adapter, _| !before.contains_key(adapter));
+        Ok(access.reachable_places().filter(|place| served.contains_key(&place.adapter)).map(PlaceId::actor).collect())
     }
 
     async fn has_work(&self, adapters: impl Iterator<Item = &AdapterId>) -> Result<bool, StoreError> {

@@ -71,7 +71,9 @@ impl Sweeper {
         if is_first {
             self.quarantine.schedule_trials(&self.holder).await?;
         }
-        self.closed_places.look().await?;
+        for place in self.closed_places.look().await? {
+            self.mail.wake(&place, WakeReason::Mail);
+        }
         let limit = if is_first { FIRST_SWEEP_LIMIT } else { SWEEP_LIMIT };
         let reclaim = is_first.then_some((&self.holder.replica, self.holder.lease_length));
         let due = self.store.due(&Sweep { queues: &self.holder.queues(), reclaim, limit }).await?;

@@ -116,7 +116,9 @@ impl Chat {
                 let platform = self.stage.settings.platforms.get_mut(&AdapterId::new(*platform));
                 platform.ok_or("there is no such platform")?.presence = presence;
                 self.restart(Duration::ZERO).await;
-                self.runtime.iter().for_each(|runtime| runtime.reopen(&people::place("ana")));
+                if presence == Presence::Open {
+                    self.runtime.iter().for_each(|runtime| runtime.reopen(&people::place("ana")));
+                }
                 tokio::time::sleep(LEASE * 2).await;
             }
             ["--", "down", span] => self.restart(duration(span)?).await,
