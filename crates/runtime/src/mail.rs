@@ -7,6 +7,7 @@ use baton_bot_core::ids::ActorId;
 use baton_bot_core::ports::store::{DedupKey, PendingInput, StoreError};
 use tokio::sync::mpsc;
 
+use crate::lease::input_buffer::Novelty;
 use crate::lease::local::Lease;
 use crate::lease::table::Leases;
 use crate::store::client::StoreClient;
@@ -38,9 +39,9 @@ pub(crate) struct Mail {
 
 impl Mail {
     /// Stores inputs, however long the store is away, and has them stepped here if this process may.
-    pub async fn deliver(&self, to: &ActorId, inputs: &[PendingInput]) -> Result<(), StoreError> {
+    pub async fn deliver(&self, to: &ActorId, inputs: &[PendingInput], novelty: Novelty) -> Result<(), StoreError> {
         self.wake(to, WakeReason::Mail);
-        if let Some(receipt) = self.leases.get(to).map(|lease| lease.buffer(inputs))
+        if let Some(receipt) = self.leases.get(to).map(|lease| lease.buffer(inputs, novelty))
             && receipt.await.is_ok()
         {
             return Ok(());
@@ -55,7 +56,7 @@ impl Mail {
     /// Delivers one envelope, unless its receiver was given the same key lately.
     pub async fn deliver_once(&self, envelope: &Envelope, key: String) -> Result<(), StoreError> {
         let (to, input) = envelope.seal();
-        self.deliver(&to, &[PendingInput { dedup_key: DedupKey::Key(key), input }]).await
+        self.deliver(&to, &[PendingInput { dedup_key: DedupKey::Key(key), input }], Novelty::Unknown).await
     }
 
     /// For one input from outside any actor. It fails at once while the store is away.

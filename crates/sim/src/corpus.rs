@@ -145,6 +145,10 @@ impl Store for Tap {
     }
 
     async fn commit(&self, commit: &Commit<'_>) -> Result<Committed, StoreError> {
+        // A right guess would keep its inputs from the corpus.
+        if commit.guess.is_some() {
+            return Ok(Committed::Fenced);
+        }
         let committed = self.0.commit(commit).await?;
         self.offer_commit(commit).await.map(|()| committed)
     }

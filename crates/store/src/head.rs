@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use baton_bot_core::ids::{ActorId, EffectId, Queue, ReplicaId};
-use baton_bot_core::ports::store::{Claim, Commit, CommitId, Due, FencingToken, Hold, Sweep};
+use baton_bot_core::ports::store::{Claim, Commit, CommitId, Due, FencingToken, Guess, Hold, Sweep};
 use baton_bot_core::time::Time;
 
 use crate::ActorRecord;
@@ -76,6 +76,11 @@ impl Head {
         granted
     }
 
+    /// Whether a guess is right about the last commit and the lease.
+    pub fn bears_out(&self, guess: &Guess, token: FencingToken, has_effects: bool) -> bool {
+        self.is_last_commit(guess.last_commit) && (self.is_held_by(token) || (self.lease.is_none() && !has_effects))
+    }
+
     pub fn extend(&mut self, ends: Time) {
         if let Some(lease) = &mut self.lease {
             lease.ends = ends;
@@ -84,6 +89,9 @@ impl Head {
 
     /// `has_input` is whether any input remains after the commit.
     pub fn apply(&mut self, commit: &Commit<'_>, has_input: bool, now: Time) {
+        if let Some(guess) = commit.guess {
+            self.lease = Some(Lease { token: commit.token, replica: guess.replica.clone(), ends: now });
+        }
         self.last_commit = Some(commit.id);
         self.wake_at = commit.wake_at.map(|at| at.min(END_OF_TIME));
         self.queue.clone_from(commit.queue);

@@ -10,8 +10,8 @@ use async_trait::async_trait;
 use baton_bot_core::ids::{ActorId, AdapterId, EffectId, RecordKey};
 use baton_bot_core::ports::records::{Listing, Record, RecordChange, Row};
 use baton_bot_core::ports::store::{
-    Claim, Claimed, Commit, CommitId, Committed, DedupKey, Due, FencingToken, Held, History, INBOX_PAGE, InboxEntry,
-    KEY_LIFETIME, PendingInput, Renewed, Snapshot, Store, StoreError, Sweep,
+    Claim, Claimed, Commit, CommitId, Committed, DedupKey, Due, FencingToken, Guess, Held, History, INBOX_PAGE,
+    InboxEntry, KEY_LIFETIME, PendingInput, Renewed, Snapshot, Store, StoreError, Sweep,
 };
 use baton_bot_core::record::FORMAT;
 use baton_bot_core::time::Time;
@@ -79,12 +79,18 @@ impl Data {
     }
 
     fn commit(&mut self, commit: &Commit<'_>, process: usize, now: Time) -> Committed {
-        let Some(actor) = self.actors.get_mut(commit.actor) else { return Committed::Fenced };
-        if !actor.head.is_last_commit(Some(commit.id)) {
-            if !actor.head.is_held_by(commit.token) {
+        let found = self.actors.get(commit.actor);
+        let is_repeat = found.is_some_and(|actor| actor.head.is_last_commit(Some(commit.id)));
+        let stands = match (found, commit.guess) {
+            (Some(actor), Some(guess)) => actor.bears_out(guess, commit.token),
+            (Some(actor), None) => actor.head.is_held_by(commit.token),
+            (None, guess) => guess.is_some_and(|guess| guess.last_commit.is_none()),
+        };
+        if !is_repeat {
+            if !stands {
                 return Committed::Fenced;
             }
-            actor.apply(commit, now);
+            self.actor(commit.actor).apply(commit, now);
             let index = self.indexes.entry(commit.actor.clone()).or_default();
             if commit.erase {
                 index.clear();
@@ -92,6 +98,7 @@ impl Data {
             index.extend(commit.index);
             commit.records.iter().for_each(|change| self.records.change(commit.actor, change.clone()));
         }
+        let actor = self.actor(commit.actor);
         if actor.head.is_held_by(commit.token) {
             return Committed::Kept { inbox: actor.page() };
         }
@@ -149,7 +156,14 @@ impl Actor {
         inputs.iter().filter(|pending| self.receive(&pending.dedup_key, &pending.input, now)).count()
     }
 
+    fn bears_out(&self, guess: &Guess, token: FencingToken) -> bool {
+        self.head.bears_out(guess, token, !self.effects.is_empty())
+            && self.inbox.is_empty()
+            && guess.envelopes.iter().all(|(sender, number)| self.senders.get(sender) < Some(number))
+    }
+
     fn apply(&mut self, commit: &Commit<'_>, now: Time) {
+        self.senders.extend(commit.guess.iter().flat_map(|guess| guess.envelopes.iter().cloned()));
         self.inbox.retain(|entry| entry.number > commit.consumed);
         self.receive_all(commit.inputs, now);
         if commit.erase {

@@ -27,7 +27,8 @@ pub trait Store: Send + Sync {
     /// Takes an actor's lease if it is free, lapsed or this replica's own, creating the actor if need be.
     async fn claim(&self, claim: &Claim<'_>) -> Result<Claimed, StoreError>;
 
-    /// Applies all of a commit or none of it. Only the token is checked: a lapsed lease that nobody took still counts.
+    /// Applies all of a commit or none of it. Only its token or its [`Guess`] is checked: a lapsed lease that nobody
+    /// took still counts.
     async fn commit(&self, commit: &Commit<'_>) -> Result<Committed, StoreError>;
 
     /// Extends each lease whose token still stands. Answers in the same order.
@@ -187,6 +188,7 @@ pub struct Commit<'a> {
     pub token: FencingToken,
     /// A repeat of the actor's last commit changes nothing, and answers as before.
     pub id: CommitId,
+    pub guess: Option<&'a Guess>,
     /// Removes the inputs up to and including this number; 0 removes none.
     pub consumed: u64,
     /// Appended after that, without notifying anyone.
@@ -216,6 +218,7 @@ impl<'a> Commit<'a> {
             actor,
             token,
             id,
+            guess: None,
             consumed: 0,
             inputs: &[],
             erase: false,
@@ -233,11 +236,25 @@ impl<'a> Commit<'a> {
     }
 }
 
+/// What a commit has assumed, so as to step envelopes without a call that stores them first.
+///
+/// It also assumes an empty inbox, and that the actor is held under the commit's token or has neither a lease nor
+/// effects. If all is so, the commit takes the lease, and the envelopes count as delivered.
+#[derive(Debug, Clone)]
+pub struct Guess {
+    pub replica: ReplicaId,
+    /// `None`: the actor does not exist.
+    pub last_commit: Option<CommitId>,
+    /// The sender and number of each. None is a repeat.
+    pub envelopes: Vec<(ActorId, EffectId)>,
+}
+
 /// A [`Commit`] that can be kept, or sent to another thread.
 pub struct OwnedCommit {
     pub actor: ActorId,
     pub token: FencingToken,
     pub id: CommitId,
+    pub guess: Option<Guess>,
     pub consumed: u64,
     pub inputs: Vec<PendingInput>,
     pub erase: bool,
@@ -259,6 +276,7 @@ impl OwnedCommit {
             actor: commit.actor.clone(),
             token: commit.token,
             id: commit.id,
+            guess: commit.guess.cloned(),
             consumed: commit.consumed,
             inputs: commit.inputs.to_vec(),
             erase: commit.erase,
@@ -280,6 +298,7 @@ impl OwnedCommit {
             actor: &self.actor,
             token: self.token,
             id: self.id,
+            guess: self.guess.as_ref(),
             consumed: self.consumed,
             inputs: &self.inputs,
             erase: self.erase,
@@ -313,7 +332,7 @@ pub enum Committed {
         inbox: Vec<InboxEntry>,
     },
     Released,
-    /// The token no longer stands. Nothing was changed.
+    /// The token no longer stands, or the guess was wrong. Nothing was changed.
     Fenced,
 }
 

@@ -73,6 +73,10 @@ impl Envelope {
             Envelope::Access(input) => (ActorId::access(), record::encode(input)),
         }
     }
+
+    pub fn opens_a_session(&self) -> bool {
+        matches!(self, Envelope::Session(_, SessionInput::Open(_)))
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -8,7 +8,9 @@ use baton_bot_core::actor::{Actor, Decisions};
 use baton_bot_core::effect::Hint;
 use baton_bot_core::ids::{ActorId, EffectId, Queue};
 use baton_bot_core::place::Place;
-use baton_bot_core::ports::store::{Commit, Committed, FencingToken, Held, Hold, InboxEntry, OwnedCommit};
+use baton_bot_core::ports::store::{
+    Commit, Committed, DedupKey, FencingToken, Guess, Held, Hold, InboxEntry, OwnedCommit,
+};
 use baton_bot_core::record;
 use baton_bot_core::search::index::Indexer;
 use baton_bot_core::session::Session;
@@ -19,6 +21,7 @@ use super::stepper::Stepper;
 use crate::effects::hints::Hints;
 use crate::effects::queue::{EffectQueue, Executors};
 use crate::lease::holder::Holder;
+use crate::lease::input_buffer::Batch;
 use crate::lease::local::Lease;
 use crate::store::client::StoreClient;
 use crate::store::loading::Loaded;
@@ -83,13 +86,18 @@ impl Activator {
     ) -> Result<(Activation<'a, A>, Plan), DriveError> {
         let mut loaded = Loaded::from(&*self.store, claimant.id, held.history, Some(cached)).await?;
         loaded.last_effect = held.last_effect;
-        let mut effects = EffectQueue::new(self.executors.clone(), claimant.id.clone(), claimant.lease.clone());
+        let mut activation = self.assume(claimant, loaded);
         for (id, effect) in held.effects {
-            effects.inherit(id, records::decode(claimant.id, Position::Effect(id), &effect)?);
+            activation.effects.inherit(id, records::decode(claimant.id, Position::Effect(id), &effect)?);
         }
-        let mut activation = Activation { activator: self, claimant, loaded, effects, stopping_since: None };
         let plan = activation.plan(held.inbox).await?;
         Ok((activation, plan))
+    }
+
+    /// Goes on from a state, with no effects under way.
+    pub fn assume<'a, A: Actor>(&'a self, claimant: Claimant<'a>, loaded: Loaded<A>) -> Activation<'a, A> {
+        let effects = EffectQueue::new(self.executors.clone(), claimant.id.clone(), claimant.lease.clone());
+        Activation { activator: self, claimant, loaded, effects, stopping_since: None }
     }
 }
 
@@ -153,6 +161,7 @@ impl<A: Actor> Activation<'_, A> {
             actor: self.claimant.id.clone(),
             token: self.claimant.token,
             id: self.activator.random.commit_id(),
+            guess: None,
             consumed,
             inputs: Vec::new(),
             erase: decisions.erase,
@@ -230,6 +239,44 @@ impl<A: Actor> Activation<'_, A> {
         }
         if committed != Committed::Released {
             self.effects.start();
+        }
+        Ok(committed)
+    }
+
+    /// The buffered envelopes, unless a wrong guess about them would cost more than a claim.
+    pub fn take_to_guess(&self) -> Option<Batch> {
+        let may_guess = self.effects.is_at_rest() && self.stopping_since.is_none();
+        may_guess.then(|| self.claimant.lease.input_buffer.take_to_guess(true))?
+    }
+
+    /// Steps envelopes that are in no inbox, and commits that if the store is as this activation believes.
+    /// Otherwise it answers `Fenced`: the senders store their envelopes, and the driver claims the actor afresh.
+    pub async fn guess(&mut self, batch: Batch) -> Result<Committed, DriveError> {
+        let Claimant { lease, token, .. } = self.claimant;
+        let holder = &self.activator.holder;
+        let envelopes = batch.inputs.iter().filter_map(|pending| match &pending.dedup_key {
+            DedupKey::Sequence { sender, number } => Some((sender.clone(), *number)),
+            DedupKey::Key(_) => None,
+        });
+        let guess = Guess {
+            replica: holder.replica.clone(),
+            last_commit: self.loaded.commit_id,
+            envelopes: envelopes.collect(),
+        };
+        let inbox = batch.inputs.iter().map(|pending| InboxEntry { number: 0, input: pending.input.clone() }).collect();
+        let until = holder.lease_end();
+        let committed = match self.plan(inbox).await {
+            Ok(Plan { commit, hints }) => {
+                self.commit(Plan { commit: OwnedCommit { guess: Some(guess), ..commit }, hints }).await?
+            }
+            // If the stored state fails too, that is dealt with once the input is stored.
+            Err(_) => Committed::Fenced,
+        };
+        if committed == Committed::Fenced {
+            lease.notify();
+        } else {
+            lease.begin(token, until);
+            batch.confirm_stored();
         }
         Ok(committed)
     }

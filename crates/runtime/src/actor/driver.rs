@@ -18,6 +18,7 @@ use super::activation::{Activation, Activator, Claimant};
 use super::crash_counter::CrashCounter;
 use super::error::DriveError;
 use super::quarantine::Quarantine;
+use crate::lease::input_buffer::Batch;
 use crate::lease::table::Leases;
 use crate::mail::{Wake, WakeReason};
 use crate::store::cache::Cache;
@@ -132,6 +133,11 @@ impl Driver {
     async fn hold<A: Actor>(&self, claimant: Claimant<'_>, reason: WakeReason) -> Result<(), DriveError> {
         let id = claimant.id;
         let cached = self.idle_actors.take::<A>(id).unwrap_or_else(|| Loaded::blank(id));
+        if let Some(batch) = self.take_to_guess(claimant, reason, &cached) {
+            let mut activation = self.activator.assume(claimant, cached);
+            let committed = activation.guess(batch).await?;
+            return self.work_until_released(claimant, activation, committed).await;
+        }
         // What the first step will see is read in the same round trip.
         let views = self.activator.stepper.views.for_actor(id, &*cached.state);
         let (held, _) = futures::join!(self.claim(claimant, cached.commit_id), views);
@@ -146,6 +152,14 @@ impl Driver {
         }
         drop(attempt);
         self.work_until_released(claimant, activation, committed).await
+    }
+
+    /// The buffered envelopes, if the commit that steps them can also be the claim.
+    fn take_to_guess<A: Actor>(&self, claimant: Claimant<'_>, reason: WakeReason, cached: &Loaded<A>) -> Option<Batch> {
+        let has_state = cached.commit_id.is_some();
+        let queue = if has_state { cached.state.queue_name() } else { claimant.id.first_queue() };
+        let may_guess = reason == WakeReason::Mail && self.activator.holder.queues().contains(&queue);
+        may_guess.then(|| claimant.lease.input_buffer.take_to_guess(has_state))?
     }
 
     /// Stores the buffered inputs in any case. `None`: the actor is another replica's.
@@ -173,8 +187,14 @@ impl Driver {
             if inbox.is_empty() && !activation.wait_for_work().await {
                 return Ok(());
             }
-            let plan = activation.plan(inbox).await?;
-            committed = activation.commit(plan).await?;
+            committed = if inbox.is_empty()
+                && let Some(batch) = activation.take_to_guess()
+            {
+                activation.guess(batch).await?
+            } else {
+                let plan = activation.plan(inbox).await?;
+                activation.commit(plan).await?
+            };
         }
         if committed == Committed::Released {
             if let Some(wait) = activation.time_until_wake() {

@@ -47,6 +47,7 @@ pub(crate) struct EffectQueue {
     actor: ActorId,
     lease: Arc<Lease>,
     envelopes: Vec<(EffectId, Envelope)>,
+    envelopes_in_doubt: bool,
     posts: VecDeque<Queued<Post>>,
     requests: Vec<Queued<Request>>,
     ready: Vec<EffectTask>,
@@ -102,6 +103,7 @@ impl EffectQueue {
             actor,
             lease,
             envelopes: Vec::new(),
+            envelopes_in_doubt: false,
             posts: VecDeque::new(),
             requests: Vec::new(),
             ready: Vec::new(),
@@ -128,7 +130,10 @@ impl EffectQueue {
         let Executors { models, jobs, .. } = &*self.executors;
         let mut make_ready = |kind, work| self.ready.push(EffectTask { id, kind, work });
         match effect {
-            Effect::Letter(envelope) => self.envelopes.push((id, envelope)),
+            Effect::Letter(envelope) => {
+                self.envelopes.push((id, envelope));
+                self.envelopes_in_doubt |= in_doubt;
+            }
             Effect::Post(effect) => self.posts.push_back(Queued { id, effect, in_doubt }),
             Effect::Think => self.requests.push(Queued { id, effect: Request::ToModel, in_doubt }),
             Effect::Prompt => self.requests.push(Queued { id, effect: Request::ToAgent, in_doubt }),
@@ -170,6 +175,11 @@ impl EffectQueue {
             && self.requests.is_empty()
             && self.ready.is_empty()
             && self.running.is_empty()
+    }
+
+    /// Dropping the queue would cut nothing off, and lose no reply.
+    pub fn is_at_rest(&self) -> bool {
+        self.is_empty() && self.finished.iter().all(|finished| finished.reply.is_none())
     }
 
     /// Handing the actor over now would leave a send in doubt.
@@ -251,8 +261,9 @@ impl EffectQueue {
         let executors = self.executors.clone();
         let sender = self.actor.clone();
         let envelopes = std::mem::take(&mut self.envelopes);
+        let in_doubt = std::mem::take(&mut self.envelopes_in_doubt);
         self.spawn(first, Kind::Envelopes, async move {
-            executors.envelopes.deliver(&sender, &envelopes).await;
+            executors.envelopes.deliver(&sender, &envelopes, in_doubt).await;
             Finished { effects: envelopes.iter().map(|(id, _)| *id).collect(), reply: None }
         });
     }

@@ -1,6 +1,6 @@
 //! Inputs for an actor that is driven here. They ride on its driver's next claim or commit.
 
-use baton_bot_core::ports::store::PendingInput;
+use baton_bot_core::ports::store::{INBOX_PAGE, PendingInput};
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
@@ -11,7 +11,18 @@ pub(crate) struct InputBuffer(Mutex<Option<Batch>>);
 #[derive(Default)]
 pub(crate) struct Batch {
     pub inputs: Vec<PendingInput>,
-    receipts: Vec<oneshot::Sender<()>>,
+    senders: Vec<(Novelty, oneshot::Sender<()>)>,
+}
+
+/// What a sender knows of the inputs that it brings.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Novelty {
+    /// They are stored before they are stepped, so that a crash over one is counted.
+    Unknown,
+    /// Envelopes that nobody has tried to deliver.
+    New,
+    /// The same, and the first opens their receiver.
+    Opening,
 }
 
 impl Default for InputBuffer {
@@ -21,11 +32,11 @@ impl Default for InputBuffer {
 }
 
 impl InputBuffer {
-    pub fn put(&self, inputs: &[PendingInput]) -> oneshot::Receiver<()> {
+    pub fn put(&self, inputs: &[PendingInput], novelty: Novelty) -> oneshot::Receiver<()> {
         let (receipt, awaited) = oneshot::channel();
         if let Some(batch) = &mut *self.0.lock() {
             batch.inputs.extend_from_slice(inputs);
-            batch.receipts.push(receipt);
+            batch.senders.push((novelty, receipt));
         }
         awaited
     }
@@ -35,6 +46,17 @@ impl InputBuffer {
         self.0.lock().replace(Batch::default()).unwrap_or_default()
     }
 
+    /// The same, if all that it holds may be stepped before it is stored. Only an opening is stepped on no state.
+    pub fn take_to_guess(&self, has_state: bool) -> Option<Batch> {
+        let mut buffer = self.0.lock();
+        let batch = buffer.as_mut()?;
+        let (first, _) = batch.senders.first()?;
+        let may_guess = (has_state || *first == Novelty::Opening)
+            && batch.senders.iter().all(|(novelty, _)| *novelty != Novelty::Unknown)
+            && batch.inputs.len() <= INBOX_PAGE;
+        may_guess.then(|| std::mem::take(batch))
+    }
+
     pub fn close(&self) {
         self.0.lock().take();
     }
@@ -42,7 +64,7 @@ impl InputBuffer {
 
 impl Batch {
     pub fn confirm_stored(self) {
-        for receipt in self.receipts {
+        for (_, receipt) in self.senders {
             // Its sender may have been stopped.
             let _ = receipt.send(());
         }

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use tokio::sync::{Notify, oneshot};
 use tokio::time::Instant;
 
-use super::input_buffer::{Batch, InputBuffer};
+use super::input_buffer::{Batch, InputBuffer, Novelty};
 
 #[derive(Default)]
 pub(crate) struct Lease {
@@ -96,8 +96,8 @@ impl Lease {
     }
 
     /// The receipt comes once the inputs are stored, or fails if they may not be.
-    pub fn buffer(&self, inputs: &[PendingInput]) -> oneshot::Receiver<()> {
-        let receipt = self.input_buffer.put(inputs);
+    pub fn buffer(&self, inputs: &[PendingInput], novelty: Novelty) -> oneshot::Receiver<()> {
+        let receipt = self.input_buffer.put(inputs, novelty);
         self.notify();
         receipt
     }

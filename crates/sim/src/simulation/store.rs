@@ -85,6 +85,13 @@ impl FaultyStore {
         let erase = commit.erase && world.sabotage != Some(Sabotage::Erasure);
         let snapshot = commit.snapshot.filter(|_| world.sabotage != Some(Sabotage::Erasure));
         let mut committed = self.inner.commit(&Commit { wake_at, erase, snapshot, ..*commit }).await?;
+        if let Some(guess) = commit.guess {
+            if committed == Committed::Fenced {
+                world.fault(format_args!("{} over {}", self.process.name, commit.actor), "wrong guess".into());
+                return Ok(committed);
+            }
+            world.facts().holders.insert(commit.actor.clone(), guess.replica.clone());
+        }
         if committed == Committed::Fenced && world.sabotage == Some(Sabotage::Fencing) {
             let replica = &world.facts().holders[commit.actor].clone();
             let queues = std::slice::from_ref(commit.queue);
@@ -175,7 +182,8 @@ impl Store for FaultyStore {
 
     async fn commit(&self, commit: &Commit<'_>) -> Result<Committed, StoreError> {
         let commit = Commit { inputs: &self.inspect_all(commit.inputs).1, ..*commit };
-        self.call(&format!("{} commit", commit.actor.kind()), ODDS, self.commit_and_record(&commit)).await
+        let what = if commit.guess.is_some() { "guess".into() } else { format!("{} commit", commit.actor.kind()) };
+        self.call(&what, ODDS, self.commit_and_record(&commit)).await
     }
 
     async fn renew(&self, leases: &[(ActorId, FencingToken)], length: Duration) -> Result<Vec<Renewed>, StoreError> {

@@ -72,11 +72,13 @@ fn a_seed_always_gives_the_same_run() {
 
 /// What a full run of seeds must reach, or it proves less than it claims.
 fn faults() -> BTreeSet<String> {
-    let calls = ["event", "letter", "claim", "place commit", "session commit", "space commit"];
+    let calls = ["event", "letter", "claim", "guess", "place commit", "session commit", "space commit"];
     let calls = calls.into_iter().chain(["send", "edit", "model request", "tool"]);
     let crashes = calls.flat_map(|call| ["before", "after"].map(|side| format!("crash {side} {call}")));
     let others = [
         "fenced",
+        "wrong guess",
+        "lost reply to guess",
         "freeze before session commit",
         "freeze after send",
         "partition after place commit",

@@ -170,7 +170,9 @@ impl Store for RedisStore {
         let call = scripts::COMMIT
             .call(partition, &names)
             .with((commit.actor.as_str(), &self.channel, &self.process, commit.token.0, INBOX_PAGE))
-            .with((commit.id.0, commit.consumed))
+            .with(commit.id.0)
+            .guessing(commit.guess)
+            .with(commit.consumed)
             .applying(commit);
         self.link.script(&call, Access::Write).await.and_then(replies::committed)
     }

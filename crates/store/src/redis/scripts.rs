@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use baton_bot_core::ids::EffectId;
-use baton_bot_core::ports::store::{Commit, DedupKey, Hold, KEY_LIFETIME, PendingInput};
+use baton_bot_core::ports::store::{Commit, DedupKey, Guess, Hold, KEY_LIFETIME, PendingInput};
 use redis::{Arg, Cmd, ToRedisArgs};
 
 use super::keys::Partition;
@@ -109,6 +109,13 @@ impl Call {
             RecordChange::Put(record) => call.putting(record),
             RecordChange::Delete(key) => call.with((key.as_str(), "", "", false, "")),
         })
+    }
+
+    /// All that `stands` takes.
+    pub fn guessing(self, guess: Option<&Guess>) -> Self {
+        let Some(Guess { replica, last_commit, envelopes }) = guess else { return self.with("") };
+        let call = self.with(("guess", replica.as_str())).maybe(last_commit.map(|id| id.0)).with(envelopes.len());
+        envelopes.iter().fold(call, |call, (sender, number)| call.with((sender.as_str(), padded(*number))))
     }
 
     /// All that `apply` takes.

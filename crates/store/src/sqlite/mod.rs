@@ -23,7 +23,7 @@ use baton_bot_core::time::Time;
 
 pub use self::connection::back_up;
 pub use self::migration::migrate;
-use self::tables::{Tables, capped, signed, text, unsigned};
+use self::tables::{Id, Tables, capped, signed, text, unsigned};
 use self::worker::{Access, Worker};
 use crate::head::{self, Head};
 use crate::notifications::Notifications;
@@ -82,11 +82,25 @@ fn claim(tables: &Tables<'_>, claim: &Claim<'_>) -> rusqlite::Result<Claimed> {
     }))
 }
 
+fn stands(tables: &Tables<'_>, id: Id, head: &Head, commit: &Commit<'_>) -> rusqlite::Result<bool> {
+    let Some(guess) = commit.guess else { return Ok(head.is_held_by(commit.token)) };
+    for (sender, number) in &guess.envelopes {
+        if tables.is_repeat(id, sender, *number)? {
+            return Ok(false);
+        }
+    }
+    Ok(head.bears_out(guess, commit.token, tables.has_effects(id)?) && !tables.has_input(id)?)
+}
+
 fn commit(tables: &Tables<'_>, commit: &Commit<'_>) -> rusqlite::Result<Committed> {
-    let Some((id, mut head)) = tables.find(commit.actor)? else { return Ok(Committed::Fenced) };
+    let (id, mut head) = match tables.find(commit.actor)? {
+        Some((id, head)) if head.is_last_commit(Some(commit.id)) || stands(tables, id, &head, commit)? => (id, head),
+        None if commit.guess.is_some_and(|guess| guess.last_commit.is_none()) => tables.create(commit.actor)?,
+        _ => return Ok(Committed::Fenced),
+    };
     if !head.is_last_commit(Some(commit.id)) {
-        if !head.is_held_by(commit.token) {
-            return Ok(Committed::Fenced);
+        for (sender, number) in commit.guess.iter().flat_map(|guess| &guess.envelopes) {
+            tables.set_sender(id, sender, *number)?;
         }
         tables.execute("DELETE FROM inbox WHERE actor = ? AND number <= ?", (id, capped(commit.consumed)))?;
         tables.receive(id, &mut head, commit.inputs)?;

@@ -137,14 +137,18 @@ impl<'a> Tables<'a> {
                 self.add_key(id, key, self.now + KEY_LIFETIME)
             }
             DedupKey::Sequence { sender, number } => {
-                let sql = "SELECT number FROM senders WHERE actor = ? AND sender = ?";
-                let fresh = self.row(sql, (id, sender.as_str()), |row| unsigned(row, 0))? < Some(number.0);
+                let fresh = !self.is_repeat(id, sender, *number)?;
                 if fresh {
                     self.set_sender(id, sender, *number)?;
                 }
                 Ok(fresh)
             }
         }
+    }
+
+    pub fn is_repeat(&self, id: Id, sender: &ActorId, number: EffectId) -> Result<bool> {
+        let sql = "SELECT number FROM senders WHERE actor = ? AND sender = ?";
+        Ok(self.row(sql, (id, sender.as_str()), |row| unsigned(row, 0))? >= Some(number.0))
     }
 
     pub fn add_key(&self, id: Id, key: &str, expires: Time) -> Result<bool> {
@@ -163,8 +167,12 @@ impl<'a> Tables<'a> {
         Ok(self.row("SELECT 1 FROM inbox WHERE actor = ?", [id], |_| Ok(()))?.is_some())
     }
 
+    pub fn has_effects(&self, id: Id) -> Result<bool> {
+        Ok(self.row("SELECT 1 FROM effects WHERE actor = ?", [id], |_| Ok(()))?.is_some())
+    }
+
     fn has_work(&self, id: Id) -> Result<bool> {
-        Ok(self.has_input(id)? || self.row("SELECT 1 FROM effects WHERE actor = ?", [id], |_| Ok(()))?.is_some())
+        Ok(self.has_input(id)? || self.has_effects(id)?)
     }
 
     pub fn inbox(&self, id: Id, limit: usize) -> Result<Vec<InboxEntry>> {

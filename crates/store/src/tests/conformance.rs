@@ -3,6 +3,7 @@
 use baton_bot_core::ids::{AdapterId, EffectId};
 use baton_bot_core::ports::store::{Committed, History, INBOX_PAGE, InboxEntry, PendingInput, Renewed, Snapshot};
 
+use super::guesses::*;
 use super::indexes::*;
 use super::records::*;
 use super::*;
@@ -36,6 +37,8 @@ suite! {
     the_inbox_is_paged_and_its_numbers_are_never_reused
     a_lease_keeps_others_out_until_it_lapses
     a_repeated_commit_changes_nothing
+    a_right_guess_takes_the_lease_and_delivers_its_envelopes
+    a_wrong_guess_changes_nothing
     history_starts_at_the_snapshot
     effects_stay_until_done
     a_large_commit_keeps_every_byte

@@ -3,6 +3,7 @@
 mod archives;
 mod conformance;
 mod fail_over;
+mod guesses;
 mod indexes;
 pub mod migration;
 mod records;
@@ -107,24 +108,7 @@ fn texts<const N: usize>(texts: [&str; N]) -> Vec<String> {
 /// A commit under [`TOKEN`] that changes nothing but the id of the last commit, and keeps the lease.
 fn blank(actor: &ActorId) -> Commit<'_> {
     static QUEUE: std::sync::LazyLock<Queue> = std::sync::LazyLock::new(queue);
-    Commit {
-        actor,
-        token: TOKEN,
-        id: CommitId(fastrand::u64(..)),
-        consumed: 0,
-        inputs: &[],
-        erase: false,
-        events: &[],
-        snapshot: None,
-        effects: &[],
-        done: &[],
-        records: &[],
-        index: &[],
-        wake_at: None,
-        queue: &QUEUE,
-        hold: Hold::Keep(LONG),
-        sync: false,
-    }
+    Commit { hold: Hold::Keep(LONG), ..Commit::releasing(actor, TOKEN, CommitId(fastrand::u64(..)), &QUEUE) }
 }
 
 /// Waits for something that is bound to happen.

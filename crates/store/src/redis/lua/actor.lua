@@ -130,6 +130,18 @@ local function pour(command, key)
   cursor = cursor + count
 end
 
+---Notes an envelope's number, unless it is a repeat.
+---@param head Head
+---@param sender string
+---@param number string
+---@return boolean # whether it is new
+local function admit_envelope(head, sender, number)
+  local field = 'from:' .. sender
+  local fresh = number > (head[field] or not head.new and redis.call('HGET', HEAD, field) or '')
+  if fresh then set(head, field, number) end
+  return fresh
+end
+
 ---Takes a count and that many inputs, and notes what guards each against repeats.
 ---@param head Head
 ---@return string[] # those that are no repeats
@@ -143,9 +155,7 @@ local function admit(head)
       fresh = redis.call('ZADD', ONCE, 'NX', now + bound, once) == 1
       redis.call('PEXPIRE', ONCE, bound)
     else
-      local sender = 'from:' .. once
-      fresh = bound > (head[sender] or not head.new and redis.call('HGET', HEAD, sender) or '')
-      if fresh then set(head, sender, bound) end
+      fresh = admit_envelope(head, once, bound)
     end
     if fresh then inputs[#inputs + 1] = input end
   end

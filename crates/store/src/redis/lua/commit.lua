@@ -3,6 +3,23 @@
 
 local INDEX = KEYS[#KEYS]
 
+---Takes a commit's guess, if it has one, and says whether the commit stands. It writes nothing.
+---@param head Head
+---@param token string
+---@return boolean
+local function stands(head, token)
+  if take() ~= 'guess' then return head.token == token end
+  local replica, last_commit = take(), take()
+  if head.stamp ~= last_commit or head.new ~= (last_commit == '') or head.mail > head.consumed then return false end
+  if head.token ~= token and (head.token ~= '' or redis.call('EXISTS', EFFECTS) == 1) then return false end
+  for _ = 1, take() do
+    if not admit_envelope(head, take(), take()) then return false end
+  end
+  set(head, 'token', token)
+  set(head, 'replica', replica)
+  return true
+end
+
 ---Takes a commit's arguments from after `consumed`, and applies it.
 ---@param head Head
 ---@param commit_id string
@@ -43,7 +60,7 @@ end
 local name, channel, process, token, page_size, commit_id = take(), take(), take(), take(), take(), take()
 local head = load(HEAD, name, '')
 if head.stamp ~= commit_id then
-  if head.token ~= token then return false end
+  if not stands(head, token) then return false end
   local consumed = math.min(tonumber(take()), head.mail)
   if consumed > head.consumed then
     redis.call('LTRIM', INBOX, consumed - head.consumed, '-1')
