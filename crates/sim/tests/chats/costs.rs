@@ -20,7 +20,7 @@ fn a_turn_and_a_command_each_take_a_few_commits() {
         let first_turn = commits(&mut chat, "ana: hello\nmodel: Hi.\nposted: Hi.").await;
         let later_turn = commits(&mut chat, "ana: hello\nmodel: Hi.\nposted: Hi.").await;
         let command = commits(&mut chat, "ana: /status\nposted: main").await;
-        assert_eq!([first_turn, later_turn, command], [8, 8, 6]);
+        assert_eq!([first_turn, later_turn, command], [8, 8, 5]);
     });
 }
 
