@@ -49,6 +49,7 @@ impl Site {
             [models.main]\nbase_url = '{url}/v1'\nmodel = 'm'\napi_key = 'bench-key'\ncontext_tokens = 128000
             [models.small]\nbase_url = '{url}/v1'\nmodel = 'm'\ncontext_tokens = 6000
             [delegation]\nmax_concurrent_children = 50\ngateway_mode = 'post'
+            [budgets.space_day]\nsteps = 'unlimited'\ntokens = 'unlimited'
             [limits]\nmessages_per_minute = 100000000
             [telegram]\ntoken = '{TOKEN}'\napi_url = '{url}'\nsends_per_second = 1000000\nrequire_mention = false
             allow_users = {people:?}\nallow_chats = [{FORUM}]"
