@@ -77,15 +77,29 @@ pub struct Config {
     pub warnings: Vec<String>,
 }
 
+/// What copying from a page or a chat has put into the line at `at`, which the parser's own words would not reveal.
+fn pasting_fault(text: &str, at: usize) -> Option<&'static str> {
+    let start = text.get(..at)?.rfind('\n').map_or(0, |end| end + 1);
+    let line = text[start..].lines().next()?;
+    if line.trim_start().starts_with("```") {
+        Some("this line is a Markdown fence. Delete it")
+    } else if line.contains(['“', '”', '„', '‘', '’']) {
+        Some("this line has curly quotes. Type straight ones")
+    } else if line.contains(|letter: char| letter.is_whitespace() && !letter.is_ascii()) {
+        Some("this line has a no-break or other special space. Type its spaces again")
+    } else {
+        None
+    }
+}
+
 impl Config {
     /// Reports all problems at once. It connects to nothing.
     pub fn read(source: &Source) -> Result<Config, ConfigError> {
         let document = toml_edit::Document::parse(source.text.as_str()).map_err(|error| {
             // The error's own display would quote the line, and any token on it.
-            source.error(vec![(
-                error.span().map_or(0, |span| span.start),
-                format!("not TOML: {}", error.message().trim()),
-            )])
+            let at = error.span().map_or(0, |span| span.start);
+            let cause = pasting_fault(&source.text, at).unwrap_or(error.message().trim());
+            source.error(vec![(at, format!("not TOML: {cause}"))])
         })?;
         let reader = Reader::new(source);
         let config = Config::from_root(&reader.root(document.as_table()), source);
