@@ -45,7 +45,9 @@ impl Gitea {
             assert!(output.status.success(), "gitea {words}: {output:?}");
             printed = String::from_utf8(output.stdout).unwrap();
         }
-        let token = printed.split_whitespace().last().unwrap().to_owned();
+        // Its log shares stdout, and is written by another thread.
+        let is_token = |word: &&str| word.len() == 40 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let token = printed.split_whitespace().find(is_token).expect(&printed).to_owned();
         let server = gitea("web").stdout(Stdio::null()).spawn().unwrap();
         eventually(|| TcpStream::connect(port.address()).ok(), || "Gitea does not listen".into()).await;
         let gitea = Gitea { url, token, _server: server, _port: port, _home: home };
