@@ -235,7 +235,7 @@ async fn a_page_finds_one_task_among_idle_chats_and_reviews_its_change() {
 
 #[tokio::test]
 #[ignore = "needs a browser: scripts/test --all runs it"]
-async fn a_page_releases_a_chat_and_sends_a_dead_letter_again() {
+async fn a_page_releases_a_chat_and_resends_or_drops_a_dead_letter() {
     let site = Site::new().await;
     site.baton("quarantine", 0).await;
     let (store, chat) = (sqlite(&site), ActorId::new(CHAT));
@@ -250,7 +250,7 @@ async fn a_page_releases_a_chat_and_sends_a_dead_letter_again() {
     site.chat.expect(OWNER, "heard: are you there").await;
 
     let blocked = json!({ "ok": false, "error_code": 403, "description": "Forbidden: bot was blocked by the user" });
-    site.chat.board().script("sendmessage", 403, blocked);
+    site.chat.board().script("sendmessage", 403, blocked.clone());
     site.chat.command(OWNER, "status");
     page.expect(".letter", "Today, in this chat").await;
     page.photograph("dashboard-troubles").await;
@@ -258,6 +258,17 @@ async fn a_page_releases_a_chat_and_sends_a_dead_letter_again() {
     page.expect("p", "Every message was delivered").await;
     let sent = || Some(site.chat.posts(OWNER).iter().filter(|post| post.text.contains("Today, in this chat")).count());
     assert_eq!(eventually(|| sent().filter(|times| *times > 0), || "it was not sent".into()).await, 1);
+
+    site.chat.board().script("sendmessage", 403, blocked);
+    site.chat.command(OWNER, "status");
+    page.become_a_phone().await;
+    page.expect(".letter", "Today, in this chat").await;
+    page.click("button", "Drop").await;
+    page.expect(".buttons", "Drop it for good?").await;
+    page.photograph("dashboard-troubles-phone").await;
+    page.click("button", "Yes").await;
+    page.expect("p", "Every message was delivered").await;
+    assert_eq!(sent(), Some(1));
 }
 
 #[tokio::test]
