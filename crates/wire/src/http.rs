@@ -45,7 +45,10 @@ pub fn with_causes(error: &(dyn Error + 'static)) -> String {
 
 /// What a status means where the platform says nothing more exact.
 pub fn status_error(status: StatusCode, why: &str) -> SendError {
-    let said = format!("{status} {why}").trim_end().to_owned();
+    // Telegram begins its own words with the status's name.
+    let repeats_name = status.canonical_reason().is_some_and(|name| why.starts_with(name));
+    let said = if repeats_name { format!("{} {why}", status.as_u16()) } else { format!("{status} {why}") };
+    let said = said.trim_end().to_owned();
     match status.as_u16() {
         429 => SendError::RateLimited(Duration::from_secs(5)),
         // A message must outlast a token that is being replaced.

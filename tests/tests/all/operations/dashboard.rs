@@ -253,6 +253,7 @@ async fn a_page_releases_a_chat_and_resends_or_drops_a_dead_letter() {
     site.chat.board().script("sendmessage", 403, blocked.clone());
     site.chat.command(OWNER, "status");
     page.expect(".letter", "Today, in this chat").await;
+    page.expect(".title", "403 Forbidden: bot was blocked").await;
     page.photograph("dashboard-troubles").await;
     page.click_times("button", "Send again", 2).await;
     page.expect("p", "Every message was delivered").await;
