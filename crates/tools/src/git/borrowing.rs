@@ -45,7 +45,7 @@ impl<'a> Git<'a> {
         if self.run(&["rev-list", "--quiet", "--objects", commit, "--not", "--all", "--"]).await.is_ok() {
             return Ok(());
         }
-        let bundle = borrower.temporary_file();
+        let bundle = borrower.temporary_file().await?;
         let name = bundle.to_string_lossy();
         borrower.run(&["update-ref", SENT_REF, commit]).await?;
         borrower.run(&[&["bundle", "create", &name, SENT_REF, "--not"], known].concat()).await?;
@@ -58,15 +58,15 @@ impl<'a> Git<'a> {
     }
 
     /// A name that no lock of a killed call can hold. It is for a borrower that is Baton's own.
-    pub fn temporary_file(&self) -> PathBuf {
+    pub async fn temporary_file(&self) -> Result<PathBuf, DiskError> {
         let directory = self.env.get("GIT_DIR").map_or(".git", |directory| &directory.0);
-        self.root.join(directory).join(TEMPORARY).join(format!("{:x}", fastrand::u64(..)))
+        let folder = self.root.join(directory).join(TEMPORARY);
+        let file = folder.join(format!("{:x}", fastrand::u64(..)));
+        off_thread(move || layout::make(&folder)).await.map(|()| file)
     }
 
     pub async fn remove_temporary_files(&self) -> Result<(), DiskError> {
-        let folder = self.root.join(".git").join(TEMPORARY);
-        layout::remove(folder.clone()).await?;
-        off_thread(move || layout::make(&folder)).await
+        layout::remove(self.root.join(".git").join(TEMPORARY)).await
     }
 }
 
@@ -80,7 +80,7 @@ fn borrow(lender: PathBuf, folder: &Path, refs: Vec<u8>) -> Result<(), DiskError
     let write = || {
         // A model may have put links in the folder, and none may lead Baton out of it.
         let directory = Dir::open_ambient_dir(folder, cap_std::ambient_authority())?.open_dir(".git")?;
-        ["info", TEMPORARY].iter().try_for_each(|name| directory.create_dir_all(name))?;
+        directory.create_dir_all("info")?;
         files.iter().try_for_each(|(name, bytes)| directory.write(name, bytes))
     };
     write().map_err(failed("the worktree"))

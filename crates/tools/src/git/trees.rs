@@ -43,7 +43,7 @@ impl Git<'_> {
     /// With an index of its own, into which `read-tree` has read these.
     pub async fn with_index(&self, trees: &[&str]) -> Result<Self, DiskError> {
         let mut git = self.clone();
-        git.set("GIT_INDEX_FILE", &self.temporary_file().to_string_lossy());
+        git.set("GIT_INDEX_FILE", &self.temporary_file().await?.to_string_lossy());
         git.run(&[&["read-tree"], trees].concat()).await.map(|_| git)
     }
 
